@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace gradplan {
+
+enum class DeviceKind {
+  Auto,      ///< Whichever is expected to finish first.
+  Cpu,       ///< Generated SIMD code; needs a C++ compiler at run time.
+  Gpu,       ///< Generated CUDA; needs the NVIDIA driver and NVRTC.
+  Reference, ///< Interpreted in f64; needs nothing.
+};
+
+enum class Precision { F32, F64 };
+
+/// Where and how kernels run.
+struct Execution {
+  DeviceKind device = DeviceKind::Auto;
+  Precision precision = Precision::F32;
+  /// 0 means every core that the process may use.
+  int threads = 0;
+  std::uint64_t seed = 0;
+  /// Receives warnings and notes, such as why the GPU was not used. The library never prints.
+  std::function<void(const std::string&)> on_warning;
+};
+
+} // namespace gradplan

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gradplan {
+
+struct CheckedModel;
+
+/// RDDL text, and the name that messages call it by.
+struct Source {
+  std::string name;
+  std::string text;
+};
+
+struct LoadOptions {
+  /// Which instance to take when the text holds several.
+  std::string instance;
+};
+
+/// The flat vectors that the API passes around. Each holds one double per ground fluent: bools as
+/// 0 and 1, enum and object values as their index in declaration order.
+enum class Vector { State, Action, Observation };
+
+enum class ValueKind { Bool, Int, Real, Object };
+
+/// A checked RDDL problem. Immutable, cheap to copy and safe to share between threads.
+class Model {
+public:
+  /// Reads one file with all blocks, or several files in any order.
+  static Model load(const std::vector<std::filesystem::path>& files, const LoadOptions& options = {});
+  static Model parse(const std::vector<Source>& sources, const LoadOptions& options = {});
+
+  [[nodiscard]] const std::string& domain_name() const;
+  [[nodiscard]] const std::string& instance_name() const;
+  /// Empty for `pos-inf` and `terminate-when`.
+  [[nodiscard]] std::optional<int> horizon() const;
+  [[nodiscard]] double discount() const;
+  /// What was accepted but may not mean what its author thinks, formatted like errors.
+  [[nodiscard]] std::span<const std::string> warnings() const;
+
+  [[nodiscard]] std::size_t size(Vector vector) const;
+  /// A ground name such as `flow(a,@high)`.
+  [[nodiscard]] std::string name(Vector vector, std::size_t index) const;
+  /// The position of a ground name. Throws, with a suggestion, if there is none.
+  [[nodiscard]] std::size_t index(Vector vector, std::string_view name) const;
+  [[nodiscard]] ValueKind kind(Vector vector, std::size_t index) const;
+  /// The names of the values of an enum or object fluent; empty for other kinds.
+  [[nodiscard]] std::span<const std::string> value_names(Vector vector, std::size_t index) const;
+
+  [[nodiscard]] std::span<const double> initial_state() const;
+  [[nodiscard]] std::span<const double> default_action() const;
+
+private:
+  explicit Model(std::shared_ptr<const CheckedModel> checked) : checked_(std::move(checked)) {}
+  friend const std::shared_ptr<const CheckedModel>& checked_model(const Model& model);
+
+  std::shared_ptr<const CheckedModel> checked_;
+};
+
+} // namespace gradplan

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <gradplan/execution.hpp>
+#include <gradplan/model.hpp>
+#include <gradplan/simulator.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+
+namespace gradplan {
+
+enum class Mode {
+  Offline,   ///< Plan once, then follow the plan.
+  Online,    ///< Replan at every step, from the last plan shifted by one.
+  Hindsight, ///< Online, over noise scenarios that share only their first action.
+};
+
+enum class Optimizer {
+  RmsProp,
+  Adam,
+  GradientDescent,
+  Adagrad,
+  Adadelta,
+  ProximalGradientDescent,
+  ProximalAdagrad,
+};
+
+/// What is maximised, as a function of the random return R.
+struct Objective {
+  enum class Kind {
+    Mean,         ///< E[R]
+    Cvar,         ///< The mean of the worst `parameter` share of returns.
+    MeanVariance, ///< E[R] - parameter * Var[R]
+    Entropic,     ///< -ln(E[exp(-parameter * R)]) / parameter
+  };
+  Kind kind = Kind::Mean;
+  double parameter = 0;
+};
+
+/// How long one plan or decision is optimised. With neither limit: until it has converged.
+struct Budget {
+  /// Exactly this many gradient epochs of the whole batch, unless `seconds` runs out first.
+  std::optional<std::int64_t> epochs;
+  /// Compilation is not counted.
+  std::optional<double> seconds;
+};
+
+struct Progress {
+  int step = 0;
+  std::int64_t epochs = 0;
+  double seconds = 0;
+  /// The best plan's objective in the exact model, on the noise that planning judges by.
+  double best_return = 0;
+};
+
+/// A count of 0, or an empty value, leaves the choice to the planner.
+struct PlanOptions {
+  Execution execution;
+  Mode mode = Mode::Offline;
+  /// Steps executed; the instance's by default.
+  int horizon = 0;
+  /// Steps looked ahead when online.
+  int look_ahead = 0;
+  Budget budget;
+  int plans = 0;
+  int samples = 0;
+  /// Plans times samples. Alone it means plans on a deterministic problem, and samples otherwise.
+  int batch = 0;
+  std::optional<Optimizer> optimizer;
+  /// In the actions' own units.
+  std::optional<double> learning_rate;
+  Objective objective;
+  /// Smooths the discrete operations that lie between actions and reward.
+  bool relax = true;
+  bool ignore_invariants = false;
+  /// Called between launches, on the planning thread.
+  std::function<void(const Progress&)> on_progress;
+};
+
+/// What a planner has done so far.
+struct PlanStatistics {
+  DeviceKind device = DeviceKind::Cpu;
+  int plans = 0;
+  int samples = 0;
+  /// Epochs run for the offline plan, or summed over the decisions of the latest episode.
+  std::int64_t epochs = 0;
+  double compile_seconds = 0;
+  double optimize_seconds = 0;
+  double evaluate_seconds = 0;
+};
+
+/// Finds actions for a model. Use one per thread; only `cancel` may be called from another.
+class Planner {
+public:
+  explicit Planner(const Model& model, const PlanOptions& options = {});
+  Planner(Planner&& other) noexcept;
+  Planner& operator=(Planner&& other) noexcept;
+  ~Planner();
+
+  /// Improves the plan from the latest state, at first the initial one.
+  Progress improve(const Budget& budget);
+  /// A legal action, valid until the next call. Step 0 begins an episode. Spends the options' budget
+  /// at every step when online, and once, unless `improve` was called, when offline.
+  std::span<const double> act(int step, std::span<const double> state);
+  /// Plays whole episodes in the exact model, in f64, on noise that planning never sees.
+  Evaluation evaluate(const EvaluationOptions& options = {});
+  /// Ends optimisation for good: from now on the best plan so far is followed. Signal-safe.
+  void cancel() noexcept;
+
+  [[nodiscard]] PlanStatistics statistics() const;
+
+private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+} // namespace gradplan

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <gradplan/execution.hpp>
+#include <gradplan/model.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace gradplan {
+
+/// One executed step. `state` is the state before the action.
+struct Step {
+  std::vector<double> state;
+  std::vector<double> action;
+  double reward = 0;
+};
+
+struct EvaluationOptions {
+  /// 0 means one episode of a deterministic problem, and several of a stochastic one.
+  int episodes = 0;
+  /// The first episode is recorded unless it has more values than this.
+  std::size_t trajectory_limit = 1'000'000;
+};
+
+/// The discounted return of a policy in the exact model.
+struct Evaluation {
+  double mean = 0;
+  double standard_error = 0;
+  int episodes = 0;
+  /// Steps, over all episodes, with an illegal action and with a broken state-invariant.
+  std::int64_t precondition_violations = 0;
+  std::int64_t invariant_violations = 0;
+  /// The constraints that were broken first, each as `FILE:LINE:COLUMN: message`.
+  std::vector<std::string> broken;
+  std::vector<Step> trajectory;
+  /// The state after the last step of `trajectory`.
+  std::vector<double> final_state;
+};
+
+struct Moments {
+  double mean = 0;
+  double sd = 0;
+};
+
+/// Many samples of one transition.
+struct TransitionSample {
+  std::vector<Moments> next;
+  std::vector<Moments> observation;
+  Moments reward;
+  /// The share of samples whose next state ends the episode.
+  double terminal = 0;
+  bool legal = true;
+};
+
+enum class Baseline { Noop, Random };
+
+/// Runs the exact model in batches. Use one per thread.
+class Simulator {
+public:
+  explicit Simulator(const Model& model, const Execution& execution = {});
+  Simulator(Simulator&& other) noexcept;
+  Simulator& operator=(Simulator&& other) noexcept;
+  ~Simulator();
+
+  /// Each call draws new noise. With one sample, the means are the next state itself.
+  TransitionSample step(std::span<const double> state, std::span<const double> action, int samples = 1);
+  /// A `horizon` of 0 means the instance's.
+  Evaluation evaluate(Baseline policy, int horizon = 0, const EvaluationOptions& options = {});
+  /// Where the last call ran.
+  [[nodiscard]] DeviceKind device() const;
+
+private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+} // namespace gradplan

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+namespace gradplan {
+
+/// Zeroed memory on a device, aligned to 64 bytes.
+class Buffer {
+public:
+  virtual ~Buffer() = default;
+
+  /// The address that kernels use. On the CPU the host may use it too.
+  [[nodiscard]] virtual void* address() const = 0;
+  virtual void upload(const void* from, std::size_t bytes) = 0;
+  virtual void download(void* to, std::size_t bytes) const = 0;
+};
+
+struct LaunchShape {
+  /// Threads on the CPU, blocks on the GPU.
+  int teams = 1;
+  /// Threads of a block.
+  int team_threads = 1;
+  /// Dynamic shared memory of a block.
+  std::size_t shared_bytes = 0;
+  /// Whether teams wait for each other, and so must all run at once.
+  bool cooperative = false;
+};
+
+/// Loaded code with one entry point, which takes one plain struct. On the CPU:
+///   extern "C" void gradplan_kernel(const Arguments*, int team, int teams);
+/// On the GPU:
+///   extern "C" __global__ void gradplan_kernel(Arguments);
+class Kernel {
+public:
+  virtual ~Kernel() = default;
+
+  /// Returns when the work is done. Allocates nothing.
+  virtual void launch(const LaunchShape& shape, const void* arguments) = 0;
+  /// How many teams of this shape can run at once; 0 if not even one can.
+  [[nodiscard]] virtual int resident_teams(const LaunchShape& shape) const = 0;
+};
+
+struct DeviceInfo {
+  bool gpu = false;
+  /// The processor's or the card's name.
+  std::string name;
+  /// Threads on the CPU, multiprocessors on the GPU.
+  int processors = 1;
+  /// The width of the CPU's widest usable vector register.
+  int vector_bytes = 16;
+  /// The most shared memory, static and dynamic together, that one block may have.
+  std::size_t shared_bytes = 0;
+};
+
+/// A processor that compiles source and runs it. Failures are `Error::Kind::Resource` and say why.
+class Device {
+public:
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual const DeviceInfo& info() const = 0;
+  [[nodiscard]] virtual std::size_t free_bytes() const = 0;
+  virtual std::unique_ptr<Buffer> allocate(std::size_t bytes) = 0;
+  /// Compiles a self-contained source, or finds it in the kernel cache. Safe to call concurrently.
+  virtual std::unique_ptr<Kernel> load(const std::string& source) = 0;
+  /// Whether `load` would find it in the cache.
+  [[nodiscard]] virtual bool is_cached(const std::string& source) const = 0;
+};
+
+/// 0 threads means every core that the process may use. A missing compiler fails `load`, not this.
+std::shared_ptr<Device> open_cpu(int threads);
+/// Starts the driver and a context, which takes a good part of a second.
+std::shared_ptr<Device> open_gpu(int ordinal);
+/// Why there is certainly no usable GPU, or nothing if there may be one. Does not start the driver.
+std::string why_no_gpu();
+
+} // namespace gradplan
