@@ -1,0 +1,40 @@
+# Generates the RDDL lexer and parser with ANTLR, and links its runtime.
+
+find_program(ANTLR4_PROGRAM antlr4 REQUIRED)
+find_path(ANTLR4_INCLUDE_DIR antlr4-runtime.h PATH_SUFFIXES antlr4-runtime REQUIRED)
+# The static runtime comes first, because relocating the shared one slows every start.
+find_library(ANTLR4_LIBRARY NAMES libantlr4-runtime.a antlr4-runtime REQUIRED)
+# Some builds of the runtime call libuuid.
+find_library(UUID_LIBRARY NAMES libuuid.a uuid)
+
+function(gradplan_add_grammar target)
+  set(grammar "${PROJECT_SOURCE_DIR}/grammar/Rddl.g4")
+  file(GLOB grammars CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/grammar/*.g4")
+  if(NOT grammars)
+    return()
+  endif()
+  set(folder "${PROJECT_BINARY_DIR}/generated/grammar")
+  set(sources "${folder}/RddlLexer.cpp" "${folder}/RddlParser.cpp")
+  set(headers "${folder}/RddlLexer.h" "${folder}/RddlParser.h")
+  # A bare file name keeps the checkout's path out of the generated text.
+  add_custom_command(
+    OUTPUT ${sources} ${headers}
+    COMMAND "${ANTLR4_PROGRAM}" -Dlanguage=Cpp -no-listener -no-visitor -package gradplan::grammar
+            -o "${folder}" Rddl.g4
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/grammar"
+    DEPENDS "${grammar}"
+    COMMENT "Generating the RDDL parser"
+    VERBATIM)
+
+  target_sources(${target} PRIVATE ${sources} ${headers})
+  target_include_directories(${target} SYSTEM PRIVATE "${folder}" "${ANTLR4_INCLUDE_DIR}")
+  target_link_libraries(${target} PRIVATE "${ANTLR4_LIBRARY}")
+  if(UUID_LIBRARY)
+    target_link_libraries(${target} PRIVATE "${UUID_LIBRARY}")
+  endif()
+
+  # ANTLR's code takes u8"" literals for plain strings.
+  file(GLOB_RECURSE parser_sources "${PROJECT_SOURCE_DIR}/src/parser/*.cpp")
+  set_property(SOURCE ${sources} ${parser_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-char8_t)
+  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -w)
+endfunction()

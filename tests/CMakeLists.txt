@@ -1,0 +1,21 @@
+find_package(Catch2 2.13 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+list(FILTER test_sources EXCLUDE REGEX "^fuzz/")
+
+add_executable(gradplan_tests ${test_sources})
+set_target_properties(gradplan_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+target_include_directories(gradplan_tests PRIVATE . "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(gradplan_tests PRIVATE gradplan::gradplan Catch2::Catch2 Eigen3::Eigen
+                                             nlohmann_json::nlohmann_json)
+# Tests spend their time in the library, and compile several times faster unoptimised.
+target_compile_options(gradplan_tests PRIVATE -O0)
+gradplan_add_warnings(gradplan_tests)
+
+# Only one file sees these paths, so that the others are the same for ccache in every checkout.
+set_property(SOURCE support/paths.cpp PROPERTY COMPILE_DEFINITIONS
+             "GRADPLAN_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"" "GRADPLAN_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
+
+include(Catch)
+catch_discover_tests(gradplan_tests EXTRA_ARGS --skip-status 77 PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
