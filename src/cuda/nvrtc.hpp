@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+namespace gradplan {
+
+/// Why NVRTC cannot be loaded, or nothing if it can. Needs no GPU and no driver.
+std::string why_no_nvrtc();
+
+/// Compiles self-contained CUDA to a CUBIN for a compute capability, such as 90 for sm_90, without the
+/// cache. Needs no GPU and no driver. Throws with the compiler's messages.
+std::string compile_cuda(const std::string& source, int architecture);
+
+namespace cuda {
+
+struct Nvrtc;
+
+/// The newest NVRTC installed whose code runs on a card under its driver.
+class Compiler {
+public:
+  /// `driver_version` is as the driver gives it, such as 12040 for CUDA 12.4. Throws if none fits.
+  Compiler(int architecture, int driver_version);
+
+  /// Changes whenever the same source could compile to different code.
+  [[nodiscard]] std::string identity() const;
+  [[nodiscard]] std::string compile(const std::string& source) const;
+
+private:
+  const Nvrtc* nvrtc_;
+  int architecture_;
+};
+
+} // namespace cuda
+} // namespace gradplan

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace gradplan {
+
+/// The machine's C++ compiler, which builds kernels for the processor that runs them.
+class HostCompiler {
+public:
+  /// Takes GRADPLAN_CXX, or else the first of CXX, c++, g++ and clang++ that exists. Starts no process.
+  HostCompiler();
+
+  /// Changes whenever the same source could compile to different code.
+  [[nodiscard]] const std::string& identity() const { return identity_; }
+  /// The bytes of a shared library. Throws with the compiler's messages, or if there is no compiler.
+  [[nodiscard]] std::string compile(const std::string& source) const;
+
+private:
+  /// The program and its flags; empty if there is no compiler.
+  std::vector<std::string> command_;
+  std::string identity_;
+  std::string why_missing_;
+};
+
+} // namespace gradplan

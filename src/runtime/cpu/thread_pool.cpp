@@ -1,0 +1,153 @@
+#include "runtime/cpu/thread_pool.hpp"
+
+#include "runtime/cpu/processor.hpp"
+#include "runtime/system/files.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+
+namespace gradplan {
+namespace {
+
+/// Kernels keep a step's values on the stack. Only the pages that they touch take memory.
+constexpr std::size_t worker_stack_bytes = std::size_t{64} << 20;
+/// Longer than the host's work between two launches, and several times the cost of a wake-up.
+constexpr std::chrono::microseconds spin_time{200};
+constexpr int pauses_between_yields = 128;
+
+template <typename Condition> bool spin_until(Condition condition) {
+  const auto deadline = std::chrono::steady_clock::now() + spin_time;
+  do {
+    for (int i = 0; i < pauses_between_yields; ++i) {
+      if (condition()) {
+        return true;
+      }
+      spin_pause();
+    }
+    sched_yield(); // On a busy machine the thread that we wait for may need this core.
+  } while (std::chrono::steady_clock::now() < deadline);
+  return false;
+}
+
+} // namespace
+
+void Event::signal() {
+  ++signals_;
+  if (sleeping_) {
+    const std::lock_guard lock(mutex_);
+    wake_.notify_one();
+  }
+}
+
+void Event::wait() {
+  const auto signalled = [this] { return signals_ != consumed_; };
+  if (!spin_until(signalled)) {
+    std::unique_lock lock(mutex_);
+    sleeping_ = true;
+    wake_.wait(lock, signalled);
+    sleeping_ = false;
+  }
+  ++consumed_;
+}
+
+struct ThreadPool::Worker {
+  Event started;
+  ThreadPool* pool = nullptr;
+  int number = 0;
+  pthread_t thread{};
+};
+
+ThreadPool::ThreadPool(int threads) {
+  workers_.reserve(threads);
+  try {
+    while (this->threads() < threads) {
+      start_worker();
+    }
+  } catch (...) {
+    stop_workers();
+    throw;
+  }
+}
+
+ThreadPool::~ThreadPool() {
+  stop_workers();
+}
+
+void ThreadPool::run(Task task, const void* arguments, int teams) {
+  const Job job{task, arguments, teams};
+  const int helpers = std::min(teams, threads()) - 1;
+  if (helpers <= 0) {
+    run_share(job, 0);
+    return;
+  }
+  const std::lock_guard lock(turn_);
+  job_ = job;
+  working_ = helpers;
+  for (int i = 0; i < helpers; ++i) {
+    workers_[i]->started.signal();
+  }
+  run_share(job, 0);
+  finished_.wait();
+}
+
+void ThreadPool::start_worker() {
+  auto worker = std::make_unique<Worker>();
+  worker->pool = this;
+  worker->number = threads();
+  const auto entry = [](void* argument) -> void* {
+    Worker& self = *static_cast<Worker*>(argument);
+    self.pool->serve(self);
+    return nullptr;
+  };
+
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, worker_stack_bytes);
+  // Workers inherit a full mask, so that the host's signals reach the host's own threads.
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  const int code = pthread_create(&worker->thread, &attributes, entry, worker.get());
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  pthread_attr_destroy(&attributes);
+  if (code != 0) {
+    throw Error(Error::Kind::Resource, "cannot start thread " + std::to_string(worker->number + 1) + " (" +
+                                           system_message(code) + "); ask for fewer threads");
+  }
+  workers_.push_back(std::move(worker));
+}
+
+void ThreadPool::stop_workers() {
+  job_ = {};
+  for (const auto& worker : workers_) {
+    worker->started.signal();
+  }
+  for (const auto& worker : workers_) {
+    pthread_join(worker->thread, nullptr);
+  }
+}
+
+void ThreadPool::serve(Worker& worker) {
+  for (worker.started.wait(); job_.task != nullptr; worker.started.wait()) {
+    run_share(job_, worker.number);
+    if (--working_ == 0) {
+      finished_.signal();
+    }
+  }
+}
+
+void ThreadPool::run_share(const Job& job, int thread) const {
+  const KernelFloatMode mode;
+  for (int team = thread; team < job.teams; team += threads()) {
+    job.task(job.arguments, team, job.teams);
+  }
+}
+
+} // namespace gradplan
