@@ -1,0 +1,134 @@
+#include "parser/parse.hpp"
+
+#include "parser/antlr/lexeme_stream.hpp"
+#include "parser/antlr/tree_builder.hpp"
+#include "parser/limits.hpp"
+#include "parser/precedence.hpp"
+#include "parser/syntax_errors.hpp"
+
+#include <exception>
+#include <memory>
+
+namespace gradplan {
+namespace {
+
+/// Reports in our own words, and resumes after the statement that is wrong.
+class Recovery final : public antlr4::DefaultErrorStrategy {
+public:
+  Recovery(std::span<const Lexeme> lexemes, Diagnostics& diagnostics)
+      : lexemes_(lexemes), diagnostics_(diagnostics) {}
+
+  [[nodiscard]] bool failed() const { return reported_at_ != INVALID_INDEX; }
+
+  // ANTLR would guess at single missing or extra tokens, and report the guess's consequences.
+  void sync(antlr4::Parser* /*parser*/) override {}
+  antlr4::Token* recoverInline(antlr4::Parser* parser) override { throw antlr4::InputMismatchException(parser); }
+
+  void reportError(antlr4::Parser* parser, const antlr4::RecognitionException& /*error*/) override {
+    const std::size_t at = parser->getInputStream()->index();
+    const bool ran_off_the_end = failed() && lexemes_[at].kind == LexemeKind::End;
+    if (at != reported_at_ && !ran_off_the_end) {
+      reported_at_ = at;
+      report_syntax_error(lexemes_, at, expectation(*parser), diagnostics_);
+    }
+  }
+
+  void recover(antlr4::Parser* parser, std::exception_ptr error) override {
+    const antlr4::ParserRuleContext& context = *parser->getContext();
+    if (!is_statement(context.getRuleIndex())) {
+      std::rethrow_exception(error);
+    }
+    antlr4::IntStream& input = *parser->getInputStream();
+    input.seek(end_of_statement(lexemes_, input.index(), lexeme_of(context.start).depth));
+  }
+
+private:
+  static bool is_statement(std::size_t rule) {
+    switch (rule) {
+    case RddlParser::RuleDocument:
+    case RddlParser::RuleBlock:
+    case RddlParser::RuleSection:
+    case RddlParser::RuleTypeDefinition:
+    case RddlParser::RuleDeclaration:
+    case RddlParser::RuleCpf:
+    case RddlParser::RuleCondition:
+    case RddlParser::RuleAssignment: return true;
+    default: return false;
+    }
+  }
+
+  static std::string describe(std::size_t type, const antlr4::Parser& parser) {
+    switch (type) {
+    case RddlParser::NAME: return "a name";
+    case RddlParser::VARIABLE: return "a variable such as ?x";
+    case RddlParser::OBJECT: return "an enum value";
+    case RddlParser::NUMBER: return "a number";
+    case antlr4::Token::EOF: return "'domain', 'non-fluents' or 'instance'";
+    default: return parser.getVocabulary().getLiteralName(type);
+    }
+  }
+
+  static std::string expectation(antlr4::Parser& parser) {
+    if (parser.getContext()->getRuleIndex() == RddlParser::RuleAtom &&
+        parser.getContext()->start == parser.getCurrentToken()) {
+      return "an expression";
+    }
+    const std::vector<ssize_t> types = parser.getExpectedTokens().toList();
+    std::string text;
+    for (std::size_t i = 0; i < types.size(); ++i) {
+      if (i > 0) {
+        text += i + 1 == types.size() ? " or " : ", ";
+      }
+      text += describe(types[i], parser);
+    }
+    return text;
+  }
+
+  std::span<const Lexeme> lexemes_;
+  Diagnostics& diagnostics_;
+  std::size_t reported_at_ = INVALID_INDEX;
+};
+
+/// The generated parser, stopped before its recursion can exhaust the stack.
+class BoundedParser final : public RddlParser {
+public:
+  BoundedParser(LexemeStream& stream, const Diagnostics& diagnostics)
+      : RddlParser(&stream), diagnostics_(diagnostics) {}
+
+  void enterRule(antlr4::ParserRuleContext* context, std::size_t state, std::size_t rule) override {
+    if (rule == RuleExpression && nesting_++ > limits::nesting) {
+      syntax::refuse_nesting(lexeme_of(getCurrentToken()).span, diagnostics_);
+    }
+    RddlParser::enterRule(context, state, rule);
+  }
+
+  void exitRule() override {
+    nesting_ -= getContext()->getRuleIndex() == RuleExpression ? 1 : 0;
+    RddlParser::exitRule();
+  }
+
+private:
+  const Diagnostics& diagnostics_;
+  int nesting_ = 0;
+};
+
+} // namespace
+
+std::vector<syntax::Block> parse_blocks(std::string_view text, int source, Diagnostics& diagnostics) {
+  const std::vector<Lexeme> lexemes = tokenize(text, source, diagnostics);
+  diagnostics.throw_errors(); // A dropped character would only bring false syntax errors.
+
+  LexemeStream stream;
+  BoundedParser parser(stream, diagnostics);
+  stream.fill(lexemes, parser.getVocabulary());
+  const auto recovery = std::make_shared<Recovery>(lexemes, diagnostics);
+  parser.setErrorHandler(recovery);
+  parser.removeErrorListeners();
+  parser.setBuildParseTree(false);
+  parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(antlr4::atn::PredictionMode::SLL);
+
+  const RddlParser::DocumentContext& document = *parser.document();
+  return recovery->failed() ? std::vector<syntax::Block>() : build_blocks(document, diagnostics);
+}
+
+} // namespace gradplan
