@@ -12,6 +12,7 @@
 namespace gradplan {
 
 struct CheckedModel;
+class GroundNames;
 
 /// RDDL text, and the name that messages call it by.
 struct Source {
@@ -58,10 +59,11 @@ public:
   [[nodiscard]] std::span<const double> default_action() const;
 
 private:
-  explicit Model(std::shared_ptr<const CheckedModel> checked) : checked_(std::move(checked)) {}
+  explicit Model(std::shared_ptr<const CheckedModel> checked);
   friend const std::shared_ptr<const CheckedModel>& checked_model(const Model& model);
 
   std::shared_ptr<const CheckedModel> checked_;
+  std::shared_ptr<const GroundNames> names_;
 };
 
 } // namespace gradplan

@@ -89,7 +89,8 @@ std::string format_place(const Source& source, const Span& span) {
 }
 
 std::string format_quote(const Source& source, const Span& span, const std::string& message) {
-  return format_place(source, span) + ": " + message + '\n' + underline(line_of(source.text, span.line), span);
+  return format_place(source, span) + ": " + message + '\n' +
+         underline(line_of(source.text, span.line), span);
 }
 
 std::string ticked(std::string_view text) {

@@ -10,12 +10,24 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::array section_words = {
-    "domain"sv,      "non-fluents"sv,          "instance"sv,         "requirements"sv,
-    "types"sv,       "objects"sv,              "pvariables"sv,       "cpfs"sv,
-    "cdfs"sv,        "action-preconditions"sv, "state-invariants"sv, "state-action-constraints"sv,
-    "termination"sv, "init-state"sv,           "reward"sv,           "horizon"sv,
-    "discount"sv,    "max-nondef-actions"sv};
+constexpr std::array section_words = {"domain"sv,
+                                      "non-fluents"sv,
+                                      "instance"sv,
+                                      "requirements"sv,
+                                      "types"sv,
+                                      "objects"sv,
+                                      "pvariables"sv,
+                                      "cpfs"sv,
+                                      "cdfs"sv,
+                                      "action-preconditions"sv,
+                                      "state-invariants"sv,
+                                      "state-action-constraints"sv,
+                                      "termination"sv,
+                                      "init-state"sv,
+                                      "reward"sv,
+                                      "horizon"sv,
+                                      "discount"sv,
+                                      "max-nondef-actions"sv};
 constexpr std::array reserved_words = {"if"sv, "then"sv, "else"sv, "switch"sv, "case"sv, "default"sv};
 constexpr std::array long_symbols = {"<=>"sv, "=>"sv, "=="sv, "~="sv, "<="sv, ">="sv, ".."sv};
 constexpr std::string_view short_symbols = "(){}[],;:=~^&|<>+-*/._";
@@ -58,7 +70,8 @@ bool is_space(char c) {
 class Lexer {
 public:
   Lexer(std::string_view text, int source, Diagnostics& diagnostics)
-      : rest_(text), here_{.source = source, .line = 1, .column = 1, .length = 1}, diagnostics_(diagnostics) {}
+      : rest_(text), here_{.source = source, .line = 1, .column = 1, .length = 1}, diagnostics_(diagnostics) {
+  }
 
   std::vector<Lexeme> run() {
     while (!rest_.empty()) {

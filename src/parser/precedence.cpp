@@ -12,7 +12,17 @@ namespace {
 /// Runs up to this long keep their left-to-right order of rounding.
 constexpr std::size_t longest_unbalanced_run = 32;
 
-enum class Level : std::uint8_t { Reaching, Equivalence, Implication, Or, And, Comparison, Sum, Product, Unary };
+enum class Level : std::uint8_t {
+  Reaching,
+  Equivalence,
+  Implication,
+  Or,
+  And,
+  Comparison,
+  Sum,
+  Product,
+  Unary
+};
 
 Level infix_level(std::string_view symbol) {
   if (symbol == "<=>") {
@@ -35,7 +45,8 @@ Level infix_level(std::string_view symbol) {
 
 /// `Discrete_{..}(p)` ends with its parentheses; other aggregations, and `else`, reach to the right.
 Level prefix_level(const Expr& prefix) {
-  return prefix.form == Form::Unary || prefix.word.text.ends_with("Discrete") ? Level::Unary : Level::Reaching;
+  return prefix.form == Form::Unary || prefix.word.text.ends_with("Discrete") ? Level::Unary
+                                                                              : Level::Reaching;
 }
 
 /// An operand of a run, with the operator before it. The first has none.

@@ -48,8 +48,8 @@ void report_syntax_error(std::span<const Lexeme> lexemes, std::size_t at, const 
     return;
   }
   if (starts_section(previous, found) && (found.depth == 0 || expected == "'}'")) {
-    const std::string what = found.depth == 0 ? "expected 'domain', 'non-fluents' or 'instance', found "
-                                              : "unknown section ";
+    const std::string what =
+        found.depth == 0 ? "expected 'domain', 'non-fluents' or 'instance', found " : "unknown section ";
     diagnostics.error(found.span, what + ticked(found.text) + did_you_mean(found.text, section_keywords()));
     return;
   }

@@ -22,7 +22,9 @@ public:
 
   // ANTLR would guess at single missing or extra tokens, and report the guess's consequences.
   void sync(antlr4::Parser* /*parser*/) override {}
-  antlr4::Token* recoverInline(antlr4::Parser* parser) override { throw antlr4::InputMismatchException(parser); }
+  antlr4::Token* recoverInline(antlr4::Parser* parser) override {
+    throw antlr4::InputMismatchException(parser);
+  }
 
   void reportError(antlr4::Parser* parser, const antlr4::RecognitionException& /*error*/) override {
     const std::size_t at = parser->getInputStream()->index();
@@ -96,20 +98,26 @@ public:
       : RddlParser(&stream), diagnostics_(diagnostics) {}
 
   void enterRule(antlr4::ParserRuleContext* context, std::size_t state, std::size_t rule) override {
-    if (rule == RuleExpression && nesting_++ > limits::nesting) {
+    // There is no hook for leaving a rule, but whatever is open above the parent must have been left.
+    while (!open_.empty() && open_.back().context != context->parent) {
+      open_.pop_back();
+    }
+    const int nesting = (open_.empty() ? -1 : open_.back().nesting) + (rule == RuleExpression ? 1 : 0);
+    if (nesting > limits::nesting) {
       syntax::refuse_nesting(lexeme_of(getCurrentToken()).span, diagnostics_);
     }
+    open_.push_back({.context = context, .nesting = nesting});
     RddlParser::enterRule(context, state, rule);
   }
 
-  void exitRule() override {
-    nesting_ -= getContext()->getRuleIndex() == RuleExpression ? 1 : 0;
-    RddlParser::exitRule();
-  }
-
 private:
+  struct OpenRule {
+    const antlr4::tree::ParseTree* context = nullptr;
+    int nesting = 0;
+  };
+
   const Diagnostics& diagnostics_;
-  int nesting_ = 0;
+  std::vector<OpenRule> open_;
 };
 
 } // namespace
@@ -125,7 +133,8 @@ std::vector<syntax::Block> parse_blocks(std::string_view text, int source, Diagn
   parser.setErrorHandler(recovery);
   parser.removeErrorListeners();
   parser.setBuildParseTree(false);
-  parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(antlr4::atn::PredictionMode::SLL);
+  parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(
+      antlr4::atn::PredictionMode::SLL);
 
   const RddlParser::DocumentContext& document = *parser.document();
   return recovery->failed() ? std::vector<syntax::Block>() : build_blocks(document, diagnostics);

@@ -164,8 +164,8 @@ public:
       const bool placed = block_.kind == BlockKind::Domain ? domain_section(keyword, *section)
                                                            : problem_section(keyword, *section);
       if (!placed) {
-        diagnostics_.error(keyword.span, ticked(keyword.text) + " does not belong in the " + std::string(kind) +
-                                             " block " + ticked(block_.name.text));
+        diagnostics_.error(keyword.span, ticked(keyword.text) + " does not belong in the " +
+                                             std::string(kind) + " block " + ticked(block_.name.text));
       }
     }
     return std::move(block_);
@@ -250,7 +250,8 @@ private:
     return result;
   }
 
-  static void add_types(const RddlParser::SectionContext& section, std::vector<syntax::TypeDefinition>& types) {
+  static void add_types(const RddlParser::SectionContext& section,
+                        std::vector<syntax::TypeDefinition>& types) {
     for (const auto* item : section.types) {
       types.push_back({.name = word(item->name), .base = optional_word(item->base), .members = {}});
       for (const auto* member : item->members) {
@@ -280,7 +281,8 @@ private:
   void add_assignments(const RddlParser::SectionContext& section, std::vector<syntax::Assignment>& list) {
     for (const auto* item : section.assignments) {
       const Word name = word(item->name);
-      syntax::Literal value{.word = {.text = item->negation != nullptr ? "false" : "true", .span = name.span}};
+      syntax::Literal value{
+          .word = {.text = item->negation != nullptr ? "false" : "true", .span = name.span}};
       if (item->value != nullptr) {
         value = literal(item->sign, item->value);
         if (item->negation != nullptr) {

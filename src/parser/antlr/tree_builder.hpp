@@ -9,6 +9,7 @@
 namespace gradplan {
 
 /// Our syntax tree for a document that ANTLR read without error.
-std::vector<syntax::Block> build_blocks(const RddlParser::DocumentContext& document, Diagnostics& diagnostics);
+std::vector<syntax::Block> build_blocks(const RddlParser::DocumentContext& document,
+                                        Diagnostics& diagnostics);
 
 } // namespace gradplan
