@@ -44,6 +44,8 @@ constexpr std::array slips = {
     Slip{.typed = "&&", .advice = "RDDL writes '^' for '&&'"},
     Slip{.typed = "||", .advice = "RDDL writes '|' for '||'"},
     Slip{.typed = "**", .advice = "RDDL writes pow[x, y] for 'x ** y'"},
+    Slip{.typed = "? :", .advice = "rddlsim's vector types are not supported"},
+    Slip{.typed = "?:", .advice = "rddlsim's vector types are not supported"},
     Slip{.typed = "%", .advice = "RDDL writes mod[x, y] for 'x % y'"},
     Slip{.typed = "'", .advice = "a prime goes right after a fluent's name, as in f'(?x)"},
     Slip{.typed = "\xE2\x80\x99", .advice = "a prime is the plain apostrophe ('), not a curly quote"},

@@ -30,6 +30,10 @@ public:
   /// the fluent, its line and `step`. The result is valid until the next call.
   const Transition& step(std::span<const double> state, std::span<const double> action, std::uint64_t noise,
                          int step);
+  /// What `step` would give with other noise, for less work. Only directly after `step` or `redraw`.
+  const Transition& redraw(std::uint64_t noise);
+  /// Whether the latest step drew any noise. If not, no other noise would change its result.
+  [[nodiscard]] bool drew() const;
   /// The place of the first precondition, or of max-nondef-actions, that the action breaks.
   std::optional<Span> broken_precondition(std::span<const double> state, std::span<const double> action);
   std::optional<Span> broken_invariant(std::span<const double> state);
