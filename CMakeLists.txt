@@ -40,6 +40,8 @@ gradplan_add_warnings(gradplan_lib)
 gradplan_add_grammar(gradplan_lib)
 gradplan_embed_kernel_support(gradplan_lib)
 
+add_subdirectory(src/cli)
+
 if(GRADPLAN_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

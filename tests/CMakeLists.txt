@@ -12,6 +12,7 @@ target_link_libraries(gradplan_tests PRIVATE gradplan::gradplan Catch2::Catch2 E
 # Tests spend their time in the library, and compile several times faster unoptimised.
 target_compile_options(gradplan_tests PRIVATE -O0)
 gradplan_add_warnings(gradplan_tests)
+add_dependencies(gradplan_tests gradplan)
 
 # Only one file sees these paths, so that the others are the same for ccache in every checkout.
 set_property(SOURCE support/paths.cpp PROPERTY COMPILE_DEFINITIONS

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace gradplan::cli {
+
+/// Writes one JSON document to stdout as it goes. A tree of values would take many times the memory
+/// and time, with hundreds of thousands of fluents in every line.
+class JsonWriter {
+public:
+  JsonWriter& begin_object() { return open('{'); }
+  JsonWriter& end_object() { return close('}'); }
+  JsonWriter& begin_array() { return open('['); }
+  JsonWriter& end_array() { return close(']'); }
+  JsonWriter& key(std::string_view name);
+
+  JsonWriter& text(std::string_view value);
+  JsonWriter& texts(std::span<const std::string> values);
+  /// The shortest digits that read back exactly; null for an infinity or a NaN.
+  JsonWriter& real(double value);
+  JsonWriter& integer(std::int64_t value);
+  JsonWriter& boolean(bool value) { return token(value ? "true" : "false"); }
+  JsonWriter& null() { return token("null"); }
+
+  /// Ends the line and writes out what is left.
+  void finish();
+
+private:
+  JsonWriter& token(std::string_view token);
+  JsonWriter& open(char bracket);
+  JsonWriter& close(char bracket);
+
+  std::string pending_;
+  bool needs_comma_ = false;
+};
+
+} // namespace gradplan::cli

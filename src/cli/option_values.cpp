@@ -1,0 +1,84 @@
+#include "option_values.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+namespace gradplan::cli {
+namespace {
+
+constexpr int most_threads = 1024;
+
+template <typename Number> std::optional<Number> parse_number(std::string_view text) {
+  Number number{};
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, number); // NOLINT(*-stringview-data-usage)
+  return parsed.ec == std::errc() && parsed.ptr == end && std::isfinite(number) ? std::optional(number)
+                                                                                : std::nullopt;
+}
+
+template <typename Integer>
+Integer parse_integer(std::string_view text, Integer least,
+                      Integer most = std::numeric_limits<Integer>::max()) {
+  const std::optional<Integer> number = parse_number<Integer>(text);
+  if (!number || *number < least || *number > most) {
+    throw BadValue("a whole number from " + std::to_string(least) + " to " + std::to_string(most));
+  }
+  return *number;
+}
+
+} // namespace
+
+bool equal_ignoring_case(std::string_view left, std::string_view right) {
+  return std::ranges::equal(
+      left, right, [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
+}
+
+int parse_count(std::string_view text) {
+  return parse_integer(text, 1);
+}
+
+int parse_threads(std::string_view text) {
+  return parse_integer(text, 1, most_threads);
+}
+
+std::int64_t parse_epochs(std::string_view text) {
+  return parse_integer<std::int64_t>(text, 0, std::numeric_limits<int>::max());
+}
+
+std::uint64_t parse_seed(std::string_view text) {
+  return parse_integer<std::uint64_t>(text, 0);
+}
+
+double parse_positive(std::string_view text) {
+  const double number = parse_number<double>(text).value_or(0);
+  if (number <= 0) {
+    throw BadValue("a number above 0");
+  }
+  return number;
+}
+
+Objective parse_objective(std::string_view text) {
+  if (equal_ignoring_case(text, "mean")) {
+    return {};
+  }
+  const std::size_t colon = text.find(':');
+  const std::string_view name = text.substr(0, colon);
+  const double parameter =
+      colon == std::string_view::npos ? -1 : parse_number<double>(text.substr(colon + 1)).value_or(-1);
+  if (equal_ignoring_case(name, "cvar") && parameter > 0 && parameter <= 1) {
+    return {Objective::Kind::Cvar, parameter};
+  }
+  if (equal_ignoring_case(name, "mean-variance") && parameter >= 0) {
+    return {Objective::Kind::MeanVariance, parameter};
+  }
+  if (equal_ignoring_case(name, "entropic") && parameter > 0) {
+    return {Objective::Kind::Entropic, parameter};
+  }
+  throw BadValue("mean, cvar:A with 0 < A <= 1, mean-variance:B with B >= 0, or entropic:B with B > 0");
+}
+
+} // namespace gradplan::cli

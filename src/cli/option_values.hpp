@@ -1,0 +1,86 @@
+#pragma once
+
+#include "options.hpp"
+
+#include <array>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace gradplan::cli {
+
+/// What is wrong with an option's value, as the words that follow "expected".
+class BadValue : public std::invalid_argument {
+public:
+  using std::invalid_argument::invalid_argument;
+};
+
+template <typename Value> struct Choice {
+  std::string_view name;
+  Value value;
+};
+
+template <typename Value, std::size_t Count> using Choices = std::array<Choice<Value>, Count>;
+
+inline constexpr Choices<DeviceKind, 4> devices = {{{"auto", DeviceKind::Auto},
+                                                    {"cpu", DeviceKind::Cpu},
+                                                    {"gpu", DeviceKind::Gpu},
+                                                    {"reference", DeviceKind::Reference}}};
+inline constexpr Choices<Precision, 2> precisions = {{{"f32", Precision::F32}, {"f64", Precision::F64}}};
+inline constexpr Choices<Mode, 3> modes = {
+    {{"offline", Mode::Offline}, {"online", Mode::Online}, {"hindsight", Mode::Hindsight}}};
+inline constexpr Choices<bool, 2> relaxations = {{{"auto", true}, {"none", false}}};
+inline constexpr Choices<Baseline, 2> baselines = {{{"noop", Baseline::Noop}, {"random", Baseline::Random}}};
+inline constexpr Choices<Display, 2> displays = {
+    {{"generic", Display::Generic}, {"navigation", Display::Navigation}}};
+inline constexpr Choices<Optimizer, 7> optimizers = {{
+    {"RMSProp", Optimizer::RmsProp},
+    {"Adam", Optimizer::Adam},
+    {"GradientDescent", Optimizer::GradientDescent},
+    {"Adagrad", Optimizer::Adagrad},
+    {"Adadelta", Optimizer::Adadelta},
+    {"ProximalGradientDescent", Optimizer::ProximalGradientDescent},
+    {"ProximalAdagrad", Optimizer::ProximalAdagrad},
+}};
+
+bool equal_ignoring_case(std::string_view left, std::string_view right);
+
+template <typename Value, std::size_t Count>
+std::string join_names(const Choices<Value, Count>& choices, std::string_view separator) {
+  std::string names;
+  for (const Choice<Value>& choice : choices) {
+    names.append(names.empty() ? "" : separator).append(choice.name);
+  }
+  return names;
+}
+
+template <typename Value, std::size_t Count>
+Value parse_choice(const Choices<Value, Count>& choices, std::string_view text) {
+  for (const Choice<Value>& choice : choices) {
+    if (equal_ignoring_case(choice.name, text)) {
+      return choice.value;
+    }
+  }
+  throw BadValue("one of " + join_names(choices, ", "));
+}
+
+template <typename Value, std::size_t Count>
+std::string_view name_of(const Choices<Value, Count>& choices, Value value) {
+  for (const Choice<Value>& choice : choices) {
+    if (choice.value == value) {
+      return choice.name;
+    }
+  }
+  return "none";
+}
+
+/// Each of these reads the whole text, or throws `BadValue`.
+int parse_count(std::string_view text);
+int parse_threads(std::string_view text);
+std::int64_t parse_epochs(std::string_view text);
+std::uint64_t parse_seed(std::string_view text);
+double parse_positive(std::string_view text);
+Objective parse_objective(std::string_view text);
+
+} // namespace gradplan::cli

@@ -1,0 +1,9 @@
+#include "version.hpp"
+
+namespace gradplan::cli {
+
+const char* version() {
+  return "gradplan " GRADPLAN_VERSION;
+}
+
+} // namespace gradplan::cli
