@@ -1,7 +1,7 @@
 // The syntax of RDDL, wide enough for the pyRDDLGym, tf-plan, rddlsim and IPPC 2018 dialects.
 //
 // Every decision is LL(1), so the generated parser never runs ANTLR's adaptive prediction, whose
-// cache is slow to warm and locked across threads. Keep it so: a test counts the predictions.
+// cache is slow to warm and locked across threads. Keep it so: a test looks at the generated code.
 // For the same reason tokens come from src/parser/lexer.cpp, which also knows that a word such as
 // `horizon` is a keyword only where a section can start.
 //

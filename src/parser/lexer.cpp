@@ -1,6 +1,7 @@
 #include "parser/lexer.hpp"
 
 #include "parser/decode.hpp"
+#include "parser/limits.hpp"
 
 #include <algorithm>
 #include <array>
@@ -102,6 +103,9 @@ private:
   }
 
   void emit(LexemeKind kind, std::size_t bytes) {
+    if (std::ssize(lexemes_) > limits::tokens) {
+      diagnostics_.exceed(here_, "the file has too many names, numbers and symbols", limits::tokens);
+    }
     Span span = here_;
     span.length = static_cast<int>(bytes);
     lexemes_.push_back({.text = rest_.substr(0, bytes), .span = span, .depth = depth_, .kind = kind});

@@ -6,6 +6,8 @@
 namespace gradplan::limits {
 
 constexpr std::int64_t file_bytes = std::int64_t{64} << 20;
+/// Names, numbers and symbols in one file. These, not bytes, are what parsing takes memory for.
+constexpr std::int64_t tokens = 8'000'000;
 /// Of brackets, operators and else-if arms. Bounds the stack of every pass that recurses.
 constexpr int nesting = 1000;
 /// Parameters of a fluent, and variables of one aggregation.

@@ -31,6 +31,9 @@ std::string advice(const Lexeme& previous, const Lexeme& found, const std::strin
   if (found.text == "{" && previous.kind == LexemeKind::Name && expected != "':'") {
     return "; an aggregation is written like sum_{?x : type}";
   }
+  if (previous.text == "(" && expected == "')'" && found.kind == LexemeKind::Name) {
+    return "; the head of a CPF takes variables, as in f'(?x)";
+  }
   if (found.text == "," && previous.kind == LexemeKind::Number && expected == "';'") {
     return "; a number is written like 1234.5, with no comma";
   }

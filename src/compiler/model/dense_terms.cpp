@@ -41,7 +41,7 @@ std::vector<double> count_terms(const CheckedModel& model) {
 
 } // namespace
 
-void limit_dense_terms(const CheckedModel& model, const Diagnostics& diagnostics) {
+double limit_dense_terms(const CheckedModel& model, const Diagnostics& diagnostics) {
   const std::vector<double> terms = count_terms(model);
   double total = 0;
   double most = 0;
@@ -67,6 +67,7 @@ void limit_dense_terms(const CheckedModel& model, const Diagnostics& diagnostics
     diagnostics.exceed(costliest, "one step has too many aggregation terms, and this expression has the most",
                        limits::dense_terms);
   }
+  return total;
 }
 
 } // namespace gradplan

@@ -5,8 +5,8 @@
 
 namespace gradplan {
 
-/// Refuses a model whose step has more aggregation terms than the stated limit, at its costliest
-/// expression. Non-fluent guards are not taken into account.
-void limit_dense_terms(const CheckedModel& model, const Diagnostics& diagnostics);
+/// Counts the aggregation terms of one step, before non-fluents thin them, and refuses more than the
+/// stated limit at the costliest expression.
+double limit_dense_terms(const CheckedModel& model, const Diagnostics& diagnostics);
 
 } // namespace gradplan

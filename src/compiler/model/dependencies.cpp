@@ -73,8 +73,13 @@ private:
   }
 
   void report_cycle(FluentId first) {
+    constexpr std::size_t longest_list = 1000;
     std::string members;
     for (auto visit = std::ranges::find(path_, first, &Visit::fluent); visit != path_.end(); ++visit) {
+      if (members.size() > longest_list) {
+        members += "... -> ";
+        break;
+      }
       members += head_name(model_.fluents[visit->fluent]) + " -> ";
     }
     diagnostics_.error(cpf_of_[first]->span,

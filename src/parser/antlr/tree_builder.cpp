@@ -43,6 +43,7 @@ public:
       return;
     }
     std::vector<Piece> pieces;
+    pieces.reserve(2 * context.operands.size());
     const auto add = [&](Piece::Role role) -> syntax::Expr& {
       pieces.emplace_back().role = role;
       return pieces.back().expr;
