@@ -37,6 +37,10 @@ if(NVTX_INCLUDE_DIR)
                               COMPILE_OPTIONS "-idirafter;${NVTX_INCLUDE_DIR}")
 endif()
 gradplan_add_warnings(gradplan_lib)
+
+# The generated headers alone, which the linter needs.
+add_custom_target(gradplan_generated)
+add_dependencies(gradplan_lib gradplan_generated)
 gradplan_add_grammar(gradplan_lib)
 gradplan_embed_kernel_support(gradplan_lib)
 

@@ -9,10 +9,6 @@ find_library(UUID_LIBRARY NAMES libuuid.a uuid)
 
 function(gradplan_add_grammar target)
   set(grammar "${PROJECT_SOURCE_DIR}/grammar/Rddl.g4")
-  file(GLOB grammars CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/grammar/*.g4")
-  if(NOT grammars)
-    return()
-  endif()
   set(folder "${PROJECT_BINARY_DIR}/generated/grammar")
   set(sources "${folder}/RddlLexer.cpp" "${folder}/RddlParser.cpp")
   set(headers "${folder}/RddlLexer.h" "${folder}/RddlParser.h")
@@ -26,6 +22,7 @@ function(gradplan_add_grammar target)
     COMMENT "Generating the RDDL parser"
     VERBATIM)
 
+  target_sources(gradplan_generated PRIVATE ${headers})
   target_sources(${target} PRIVATE ${sources} ${headers})
   target_include_directories(${target} SYSTEM PRIVATE "${folder}" "${ANTLR4_INCLUDE_DIR}")
   target_link_libraries(${target} PRIVATE "${ANTLR4_LIBRARY}")

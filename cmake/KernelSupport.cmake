@@ -11,6 +11,7 @@ function(gradplan_embed_kernel_support target)
     DEPENDS ${files} "${script}"
     COMMENT "Embedding the kernels' support code"
     VERBATIM)
+  target_sources(gradplan_generated PRIVATE "${table}")
   target_sources(${target} PRIVATE "${table}")
   target_include_directories(${target} SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/generated/embedded")
 endfunction()

@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# What the scripts share: installing what is missing, and building. Sourced, not run.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+build_packages=(g++ cmake ninja-build antlr4 libantlr4-runtime-dev libeigen3-dev libcli11-dev libspdlog-dev
+  libfmt-dev nlohmann-json3-dev libxxhash-dev uuid-dev catch2)
+
+say() {
+  printf '==> %s\n' "$*" >&2
+}
+
+fail() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+is_installed() {
+  dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -x installed >/dev/null
+}
+
+# Installs those of the given Debian packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    say "There is no apt here, so nothing is installed. The equivalents of these are needed: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    is_installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "there is no sudo. As root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq || say "Some package lists could not be updated."
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
+}
+
+# Arguments go to CMake. An existing build folder keeps its generator.
+configure() {
+  install_packages "${build_packages[@]}"
+  local generator=()
+  if [[ ! -f build/CMakeCache.txt ]] && command -v ninja >/dev/null; then
+    generator=(-G Ninja)
+  fi
+  cmake -S . -B build "${generator[@]}" --log-level=WARNING "$@"
+}
+
+build() {
+  say "Building"
+  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@"
+}
