@@ -14,9 +14,9 @@ target_compile_options(gradplan_tests PRIVATE -O0)
 gradplan_add_warnings(gradplan_tests)
 add_dependencies(gradplan_tests gradplan)
 
-# Only one file sees these paths, so that the others are the same for ccache in every checkout.
-set_property(SOURCE support/paths.cpp PROPERTY COMPILE_DEFINITIONS
-             "GRADPLAN_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"" "GRADPLAN_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
+# Relative, so that a checkout can be copied with its build to a machine with a GPU.
+file(RELATIVE_PATH build_to_source "${PROJECT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}")
+set_property(SOURCE support/paths.cpp PROPERTY COMPILE_DEFINITIONS "GRADPLAN_BUILD_TO_SOURCE=\"${build_to_source}\"")
 
 include(Catch)
 catch_discover_tests(gradplan_tests EXTRA_ARGS --skip-status 77 PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)

@@ -3,11 +3,11 @@
 namespace gradplan::testing {
 
 std::filesystem::path source_file(std::string_view name) {
-  return std::filesystem::path(GRADPLAN_SOURCE_DIR) / name;
+  return (build_file(GRADPLAN_BUILD_TO_SOURCE) / name).lexically_normal();
 }
 
 std::filesystem::path build_file(std::string_view name) {
-  return std::filesystem::path(GRADPLAN_BINARY_DIR) / name;
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
 }
 
 std::filesystem::path example_file(std::string_view name) {

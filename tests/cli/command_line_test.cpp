@@ -1,0 +1,74 @@
+#include "cli/program.hpp"
+#include "support/paths.hpp"
+
+#include <catch2/catch.hpp>
+
+namespace gradplan::testing {
+using Catch::Contains;
+using Catch::StartsWith;
+
+TEST_CASE("Help and the version go to stdout", "[cli]") {
+  CHECK_THAT(run({"--version"}).output, StartsWith("gradplan "));
+  CHECK_THAT(run({"--help"}).output, Contains("simulate") && Contains("Examples:"));
+  const Outcome help = run({"hindsight", "-h"});
+  CHECK(help.status == 0);
+  CHECK_THAT(help.output, Contains("--planning-horizon") && Contains("ProximalAdagrad"));
+}
+
+TEST_CASE("A wrong command line is refused with the cause", "[cli]") {
+  const std::string file = example("lqr");
+  const std::vector<std::pair<Words, std::string>> mistakes = {
+      {{}, "expected a command or an RDDL file"},
+      {{"chekc", file}, "'chekc' is neither a command nor a file"},
+      {{"plan"}, "PROBLEM is required"},
+      {{file, "--bogus"}, "--bogus"},
+      {{file, "-hr", "0"}, "--horizon: expected a whole number from 1"},
+      {{file, "-phr=2.5"}, "--planning-horizon: expected a whole number"},
+      {{file, "-lrnan"}, "--learning-rate: expected a number above 0, found 'nan'"},
+      {{file, "-b", "99999999999"}, "--batch-size: expected a whole number"},
+      {{file, "--seed=-1"}, "--seed: expected a whole number from 0"},
+      {{file, "--opt", "sgd"}, "expected one of RMSProp, Adam"},
+      {{file, "--objective", "cvar:1.5"}, "0 < A <= 1"},
+      {{file, "--device", "\033[2J"}, "found '?[2J'"},
+      {{"step", file, "-e", "3"}, "not expected: -e"},
+      {{"tensorplan", file, "-m", "online"}, "not expected: -m"},
+      {{"simulate", file, "--policy", "saved.json"}, "expected one of noop, random"},
+      {{file, "--policy", "network"}, "networks are not supported"},
+      {{"many", file}, "'many' is not supported"},
+      {{file, "--save=plan.json"}, "--save is not supported"},
+      {{file, "--gpus", "0,1"}, "--gpus is not supported"},
+      {{"hindsight", file, "-sch", "9", "1", "-1"}, "--epoch-scheduler is not supported"},
+  };
+  for (const auto& [words, cause] : mistakes) {
+    const Outcome outcome = run(words);
+    CAPTURE(words);
+    CHECK(outcome.status == 2);
+    CHECK(outcome.output.empty());
+    CHECK_THAT(outcome.errors, Contains(cause));
+  }
+}
+
+TEST_CASE("Bad input is refused with its place", "[cli]") {
+  const ProblemFile misspelt(replaced(vending_machine, "reward = pour", "reward = puor"));
+  const Outcome outcome = run({"check", misspelt.path()});
+  CHECK(outcome.status == 3);
+  CHECK_THAT(outcome.errors, StartsWith(misspelt.path() + ":17:12:") && Contains("puor"));
+
+  const Outcome absent = run({"absent.rddl", "--json"});
+  CHECK(absent.status == 3);
+  CHECK(absent.output.empty());
+  CHECK_THAT(absent.errors, Contains("absent.rddl"));
+}
+
+TEST_CASE("A display that cannot suit the problem is refused before planning", "[cli]") {
+  const ProblemFile one_real(replaced(vending_machine, "{small, large}", "{large}"));
+  const Outcome outcome = run({one_real.path(), "--viz", "navigation"});
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.errors, Contains("needs two real state fluents"));
+}
+
+TEST_CASE("A full disk is an error", "[cli]") {
+  CHECK(Process({build_file("gradplan"), "--help"}, {.output = "/dev/full"}).wait() == 5);
+}
+
+} // namespace gradplan::testing
