@@ -3,6 +3,7 @@
 #include "parser/limits.hpp"
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <utility>
 
@@ -11,37 +12,6 @@ namespace {
 
 /// Runs up to this long keep their left-to-right order of rounding.
 constexpr std::size_t longest_unbalanced_run = 32;
-
-enum class Level : std::uint8_t {
-  Reaching,
-  Equivalence,
-  Implication,
-  Or,
-  And,
-  Comparison,
-  Sum,
-  Product,
-  Unary
-};
-
-Level infix_level(std::string_view symbol) {
-  if (symbol == "<=>") {
-    return Level::Equivalence;
-  }
-  if (symbol == "=>") {
-    return Level::Implication;
-  }
-  switch (symbol[0]) {
-  case '|': return Level::Or;
-  case '^':
-  case '&': return Level::And;
-  case '+':
-  case '-': return Level::Sum;
-  case '*':
-  case '/': return Level::Product;
-  default: return Level::Comparison;
-  }
-}
 
 /// `Discrete_{..}(p)` ends with its parentheses; other aggregations, and `else`, reach to the right.
 Level prefix_level(const Expr& prefix) {
@@ -160,6 +130,28 @@ private:
 };
 
 } // namespace
+
+Level infix_level(std::string_view symbol) {
+  static constexpr auto levels = std::to_array<std::pair<std::string_view, Level>>({
+      {"*", Level::Product},
+      {"/", Level::Product},
+      {"+", Level::Sum},
+      {"-", Level::Sum},
+      {"==", Level::Comparison},
+      {"~=", Level::Comparison},
+      {"<", Level::Comparison},
+      {"<=", Level::Comparison},
+      {">", Level::Comparison},
+      {">=", Level::Comparison},
+      {"^", Level::And},
+      {"&", Level::And},
+      {"|", Level::Or},
+      {"=>", Level::Implication},
+      {"<=>", Level::Equivalence},
+  });
+  const auto* const found = std::ranges::find(levels, symbol, &std::pair<std::string_view, Level>::first);
+  return found == levels.end() ? Level::Reaching : found->second;
+}
 
 Expr apply_precedence(std::vector<Piece>& pieces, const Diagnostics& diagnostics) {
   return Shaper(diagnostics).run(pieces);

@@ -7,6 +7,22 @@
 
 namespace gradplan::syntax {
 
+/// From the loosest to the tightest. Aggregations and `else` are `Reaching`.
+enum class Level : std::uint8_t {
+  Reaching,
+  Equivalence,
+  Implication,
+  Or,
+  And,
+  Comparison,
+  Sum,
+  Product,
+  Unary
+};
+
+/// `Reaching` for anything that is not an infix operator.
+Level infix_level(std::string_view symbol);
+
 /// One item of an expression as the grammar lists it. A prefix (`~`, `sum_{..}`, `if .. else`) still
 /// lacks its last operand, and an infix operator both of its own.
 struct Piece {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
+#include <utility>
 
 namespace gradplan {
 namespace {
@@ -13,6 +13,7 @@ namespace {
 struct Setting {
   FluentId fluent = -1;
   std::int64_t ground = 0;
+  std::size_t order = 0;
   double value = 0;
   const syntax::Assignment* assignment = nullptr;
 };
@@ -95,7 +96,11 @@ private:
     }
     const double value = symbols_.value(assignment.value, fluent);
     if (fluent.role == section) {
-      settings_.push_back({.fluent = id, .ground = ground, .value = value, .assignment = &assignment});
+      settings_.push_back({.fluent = id,
+                           .ground = ground,
+                           .order = settings_.size(),
+                           .value = value,
+                           .assignment = &assignment});
     } else if (fluent.role == Role::Action && section == Role::State) {
       diagnostics_.warn(name.span,
                         ticked(name.text) + " is an action, so setting it in init-state has no effect");
@@ -112,7 +117,8 @@ private:
   /// Of several values for one ground fluent the last counts, as in the other simulators.
   void store_settings() {
     const auto key = [](const Setting& setting) { return std::pair(setting.fluent, setting.ground); };
-    std::ranges::stable_sort(settings_, {}, key);
+    std::ranges::sort(settings_, {},
+                      [&](const Setting& setting) { return std::pair(key(setting), setting.order); });
     for (std::size_t i = 0; i < settings_.size(); ++i) {
       const Setting& setting = settings_[i];
       Fluent& fluent = model_.fluents[setting.fluent];

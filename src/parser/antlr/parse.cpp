@@ -2,6 +2,7 @@
 
 #include "parser/antlr/lexeme_stream.hpp"
 #include "parser/antlr/tree_builder.hpp"
+#include "parser/brackets.hpp"
 #include "parser/limits.hpp"
 #include "parser/precedence.hpp"
 #include "parser/syntax_errors.hpp"
@@ -123,8 +124,9 @@ private:
 } // namespace
 
 std::vector<syntax::Block> parse_blocks(std::string_view text, int source, Diagnostics& diagnostics) {
-  const std::vector<Lexeme> lexemes = tokenize(text, source, diagnostics);
+  std::vector<Lexeme> lexemes = tokenize(text, source, diagnostics);
   diagnostics.throw_errors(); // A dropped character would only bring false syntax errors.
+  drop_chain_brackets(lexemes);
 
   LexemeStream stream;
   BoundedParser parser(stream, diagnostics);

@@ -40,10 +40,10 @@ Cpfs cpfs_behind(const CheckedModel& model, std::span<const ExprId> conditions) 
   };
   std::ranges::for_each(conditions, mark_reads);
   Cpfs cpfs;
-  for (auto cpf = model.cpfs.rbegin(); cpf != model.cpfs.rend(); ++cpf) {
-    if (needed[cpf->fluent]) {
-      mark_reads(cpf->body);
-      cpfs.push_back(&*cpf);
+  for (std::size_t i = model.cpfs.size(); i-- > 0;) {
+    if (const Cpf& cpf = model.cpfs[i]; needed[cpf.fluent]) {
+      mark_reads(cpf.body);
+      cpfs.push_back(&cpf);
     }
   }
   std::ranges::reverse(cpfs);

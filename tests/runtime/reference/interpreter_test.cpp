@@ -165,6 +165,32 @@ TEST_CASE("long chains keep their value when they are balanced", "[reference]") 
   CHECK(value_of(chain + "0") == 25);
 }
 
+TEST_CASE("a chain with brackets around every operation may be any length", "[reference]") {
+  constexpr int terms = 3000;
+  std::string left_nested = std::string(terms, '(') + "0";
+  std::string right_nested;
+  for (int i = 1; i <= terms; ++i) {
+    left_nested += (i % 2 == 0 ? " + (2 * " : " - (2 * ") + std::to_string(i) + "))";
+    right_nested += "[" + std::to_string(i) + " + ";
+  }
+  CHECK(value_of(left_nested) == terms);
+  CHECK(value_of(right_nested + "0" + std::string(terms, ']')) == terms * (terms + 1) / 2);
+}
+
+TEST_CASE("deep brackets that matter are kept", "[reference]") {
+  const auto deep = [](const std::string& text) {
+    return value_of(std::string(50, '(') + text + std::string(50, ')'));
+  };
+  CHECK(deep("(1 + 2) * 3") == 9);
+  CHECK(deep("1 - (2 + 3)") == -4);
+  CHECK(deep("1 + (2 + 3) * 2") == 11);
+  CHECK(deep("2 * +(2 + 3)") == 10);
+  CHECK(deep("false ^ (true | true)") == 0);
+  CHECK(deep("(sum_{?x : t} 1) + 1") == 4);
+  CHECK(deep("(if (true) then 1 else 2) + 1") == 2);
+  CHECK_THAT(error_from([&] { deep("(1 +) + 1"); }), Contains("expected an expression"));
+}
+
 TEST_CASE("matrix operations put the row on the variable named row", "[reference]") {
   CHECK(value_of("det_{?r : two, ?c : two} M(?r, ?c)") == Approx(-2));
   CHECK(entry("cholesky[row=?r, col=?c][S(?r, ?c)]", "@2", "@1") == Approx(1));
