@@ -1,0 +1,108 @@
+#pragma once
+
+// What the host and the kernels agree on. Pointers are to the kernel's precision unless typed.
+// A tiled array holds, for each tile of rollouts or plans, one slot after another, each a value per lane.
+
+namespace gradplan::kernel {
+
+/// Numbers that steer one plan's optimisation without changing its code.
+enum Setting : int {
+  Sharpness,
+  Hardness,
+  Sampling,
+  Penalty, ///< The augmented Lagrangian's weight.
+  Margin,  ///< How far inside its constraints a plan aims.
+  Weight,  ///< What this step's reward counts for; the kernel sets it.
+  kSettingCount,
+  Discount = kSettingCount,
+  Spread,  ///< The standard deviation of the return, which scales a quantile's steps.
+  Age,     ///< Epochs since the moments were cleared.
+  Faulted, ///< Set by the kernel when a gradient was not a number.
+  kPlanSettingCount,
+};
+
+/// A step's scalar outputs. Over a rollout the first four are summed, and the rest keep their first
+/// value that is not zero.
+enum Result : int {
+  Reward,
+  Illegal,
+  Broken,
+  Alive, ///< Whether the episode goes on after the step.
+  IllegalCode,
+  BrokenCode,
+  FaultCode,
+  kResultCount,
+  FaultStep = kResultCount,
+  kTotalCount,
+};
+
+/// In the order of the public `Optimizer`.
+enum class Rule : int { RmsProp, Adam, Descent, Adagrad, Adadelta };
+/// In the order of the public `Objective::Kind`.
+enum class Risk : int { Mean, Cvar, MeanVariance, Entropic };
+
+/// A plan starts with the level that a risk objective measures returns against; its steps follow.
+constexpr int kPlanHeader = 1;
+/// Noise is drawn for this many steps at once.
+constexpr int kNoiseSteps = 4;
+
+struct CommonArguments {
+  const void* reals;
+  const int* indices;
+  /// The encoded state that every rollout starts from.
+  const void* initial;
+  void* scratch;
+  long long scratch_slots; ///< For each team.
+  unsigned* barrier;
+  /// Slots from one plan, or tile of plans, to the next.
+  long long plan_slots;
+  int plans;
+  int samples;
+  int horizon;
+  unsigned seed;
+  unsigned epoch;
+};
+
+struct TrainArguments {
+  CommonArguments common;
+  /// Tiled over plans; one plan after another if the lanes share a plan.
+  void* parameters;
+  void* first_moments;
+  void* second_moments;
+  void* settings;
+  /// A value for each slot of a step, or of a whole plan if the lanes share it. Rates are each plan's
+  /// own; a negative one marks a multiplier, which takes plain steps.
+  const void* rates;
+  const void* lower;
+  const void* upper;
+  /// The gradient of each chunk of each shared plan, or the first step's of each tied tile.
+  void* partial;
+  int chunks;
+  int epochs;
+  /// Steps between checkpoints, a multiple of `kNoiseSteps`.
+  int segment;
+  /// Whether the host updates the first step.
+  int tied;
+  double risk_parameter;
+};
+
+enum class Recording : int { None, FirstRollout, AllRollouts };
+
+struct RolloutArguments {
+  CommonArguments common;
+  const void* parameters;
+  int plan_lanes; ///< How the parameters are tiled.
+  int step_slots; ///< 0 repeats one step's parameters.
+  /// Whether lanes hold different plans, or different samples of one.
+  int across_plans;
+  unsigned first_sample;
+  /// How often a step is drawn again while its action is illegal.
+  int redraws;
+  double discount;
+  void* totals; ///< Tiled.
+  /// For the first rollout a row a step; for all, tiled and of the last step.
+  void* record;
+  Recording recording;
+};
+
+} // namespace gradplan::kernel

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "kernel/maths.hpp"
+
+namespace gradplan::kernel {
+
+/// Consecutive slots of one tile, as this thread sees them.
+struct Slots {
+  Real* first = nullptr;
+
+  GRADPLAN_INLINE Real& operator[](int slot) const { return first[slot * kStride]; }
+  GRADPLAN_INLINE Slots operator+(long long slots) const { return {first + slots * kStride}; }
+};
+
+GRADPLAN_INLINE Slots tiled(const void* array) {
+  return {static_cast<Real*>(const_cast<void*>(array)) + own_lane()};
+}
+
+/// One plan's slots, which every lane reads alike.
+struct Repeated {
+  const Scalar* first = nullptr;
+
+  GRADPLAN_INLINE Real operator[](int slot) const { return splat(first[slot]); }
+  GRADPLAN_INLINE Repeated operator+(long long slots) const { return {first + slots}; }
+};
+
+#if GRADPLAN_SHARED_PLAN
+using PlanSlots = Repeated;
+#else
+using PlanSlots = Slots;
+#endif
+
+/// All that one generated step reads and writes.
+struct Frame {
+  const Scalar* reals = nullptr;
+  const int* indices = nullptr;
+  const Scalar* initial = nullptr;
+  Slots work;
+  /// Uniform slots, then normal ones.
+  Slots noise;
+  PlanSlots parameters;
+  Slots tape;
+  /// Those of the step that runs next, which the GPU fetches early.
+  PlanSlots next_parameters;
+  Slots next_tape;
+  Real settings[kSettingCount] = {};
+
+  Slots gradient;
+  bool adds_gradient = false;
+  Slots record;
+  Recording recording = Recording::None;
+
+  GRADPLAN_INLINE Frame(const CommonArguments& arguments, Slots work_slots)
+      : reals(static_cast<const Scalar*>(arguments.reals)), indices(arguments.indices),
+        initial(static_cast<const Scalar*>(arguments.initial)), work(work_slots) {}
+
+  [[nodiscard]] GRADPLAN_INLINE Real real(int at) const { return splat(read_only(reals + at)); }
+  [[nodiscard]] GRADPLAN_INLINE int index(int at) const { return read_only(indices + at); }
+
+  /// On the GPU a shared plan's gradient is summed over the lanes at once, and is not tiled.
+  GRADPLAN_INLINE void put_gradient(int slot, Real value) const {
+#if defined(__CUDACC_RTC__) && GRADPLAN_SHARED_PLAN
+    const Scalar total = sum_own_lanes(value);
+    if (own_lane() == 0 && adds_gradient) {
+      atomicAdd(gradient.first + slot, total); // Only this thread adds here; it need not wait for a load.
+    } else if (own_lane() == 0) {
+      gradient.first[slot] = total;
+    }
+#else
+    gradient[slot] = adds_gradient ? gradient[slot] + value : value;
+#endif
+  }
+
+  GRADPLAN_INLINE void put_record(int slot, Real value) const {
+    if (recording == Recording::AllRollouts) {
+      record[slot] = value;
+    } else if (recording == Recording::FirstRollout && own_lane() == 0) {
+      reinterpret_cast<Scalar*>(record.first)[slot] = first_lane(value);
+    }
+  }
+};
+
+} // namespace gradplan::kernel

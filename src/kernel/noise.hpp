@@ -1,0 +1,74 @@
+#pragma once
+
+#include "kernel/frame.hpp"
+
+namespace gradplan::kernel {
+
+/// Noise depends on these, the step and the draw, and never on how rollouts are tiled or shared out.
+struct NoiseKey {
+  unsigned seed = 0;
+  unsigned epoch = 0;
+  Bits plan{};
+  Bits sample{};
+};
+
+/// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011): turns a counter into four random words.
+GRADPLAN_INLINE void philox(Bits (&x)[4], unsigned key0, unsigned key1) {
+  GRADPLAN_UNROLL(10)
+  for (int round = 0; round < 10; ++round) {
+    Bits high0;
+    Bits low0;
+    Bits high2;
+    Bits low2;
+    multiply_wide(x[0], 0xD2511F53U, high0, low0);
+    multiply_wide(x[2], 0xCD9E8D57U, high2, low2);
+    x[0] = high2 ^ x[1] ^ key0;
+    x[1] = low2;
+    x[2] = high0 ^ x[3] ^ key1;
+    x[3] = low0;
+    key0 += 0x9E3779B9U;
+    key1 += 0xBB67AE85U;
+  }
+}
+
+/// Strictly between 0 and 1, and the same number in either precision.
+GRADPLAN_INLINE Real to_unit(Bits word) {
+  return (to_real(word >> 9U) + splat(0.5)) * splat(0x1p-23);
+}
+
+/// Box and Muller's transform, in place.
+GRADPLAN_INLINE void to_normals(Real& a, Real& b) {
+  const Real radius = square_root(larger(splat(-2) * noise_logarithm(a), splat(0)));
+  const Real angle = splat(2 * special::kPi) * (b - splat(0.5));
+  a = radius * noise_cosine(angle);
+  b = radius * noise_sine(angle);
+}
+
+/// Fills `kNoiseSteps` rows of `uniforms + normals` slots, for the steps around `step`.
+GRADPLAN_INLINE void draw_noise(Slots noise, int uniforms, int normals, const NoiseKey& key, int step) {
+  const int width = uniforms + normals;
+  if (width == 0) {
+    return;
+  }
+  sync_team();
+  for (int draw = worker(); draw < width; draw += kWorkers) {
+    Bits words[4] = {Bits{} + static_cast<unsigned>(draw), Bits{} + static_cast<unsigned>(step / kNoiseSteps),
+                     key.sample, key.plan};
+    philox(words, key.seed, key.epoch);
+    Real a = to_unit(words[0]);
+    Real b = to_unit(words[1]);
+    Real c = to_unit(words[2]);
+    Real d = to_unit(words[3]);
+    if (draw >= uniforms) {
+      to_normals(a, b);
+      to_normals(c, d);
+    }
+    noise[draw] = a;
+    noise[width + draw] = b;
+    noise[2 * width + draw] = c;
+    noise[3 * width + draw] = d;
+  }
+  sync_team();
+}
+
+} // namespace gradplan::kernel

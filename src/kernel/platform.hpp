@@ -1,0 +1,54 @@
+#pragma once
+
+// Kernels are written once for a team: `kWorkers` workers that share the rows of each stage, over a tile
+// of `kLanes` rollouts. On the CPU a team is a thread and the lanes are a vector. On the GPU it is a block,
+// or the whole grid, with a thread for each worker and lane. Unconfigured, it is the host's one f64 lane.
+
+#include "kernel/arguments.hpp"
+#include "kernel/special.hpp"
+
+#ifndef GRADPLAN_GENERATED
+#define GRADPLAN_LANES 1
+#define GRADPLAN_WORKERS 1
+#define GRADPLAN_F64 1
+#define GRADPLAN_SHARED_PLAN 0
+#define GRADPLAN_STAGED 0
+#define GRADPLAN_STEP_UNROLL 1
+#endif
+
+#define GRADPLAN_PRAGMA(text) _Pragma(#text)
+#ifdef __CUDACC_RTC__
+#define GRADPLAN_INLINE __forceinline__
+#define GRADPLAN_UNROLL(count) GRADPLAN_PRAGMA(unroll count)
+#define GRADPLAN_OVERLAP(count) GRADPLAN_UNROLL(count)
+#else
+#define GRADPLAN_UNROLL(count) GRADPLAN_PRAGMA(GCC unroll count)
+// A CPU overlaps the loads of consecutive iterations by itself; a GPU needs them unrolled.
+#define GRADPLAN_OVERLAP(count)
+#define GRADPLAN_INLINE inline __attribute__((always_inline))
+#endif
+
+namespace gradplan::kernel {
+
+#if GRADPLAN_F64
+using Scalar = double;
+#else
+using Scalar = float;
+#endif
+
+constexpr int kLanes = GRADPLAN_LANES;
+constexpr int kWorkers = GRADPLAN_WORKERS;
+/// Whether the lanes of a tile are samples of one plan.
+constexpr bool kSharedPlan = GRADPLAN_SHARED_PLAN != 0;
+
+} // namespace gradplan::kernel
+
+#ifdef __CUDACC_RTC__
+#include "kernel/team_cuda.cuh"
+#elif GRADPLAN_LANES > 1
+#include "kernel/lanes_vector.hpp"
+#include "kernel/team_host.hpp"
+#else
+#include "kernel/lanes_scalar.hpp"
+#include "kernel/team_host.hpp"
+#endif

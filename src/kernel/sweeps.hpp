@@ -1,0 +1,150 @@
+#pragma once
+
+// One rollout's gradient: forwards, recording the tape, then backwards. `Model` is generated; on the
+// reference device it is an interpreter with the same members.
+
+#include "kernel/noise.hpp"
+#include "kernel/optimizer.hpp"
+
+namespace gradplan::kernel {
+
+/// Where one tile of rollouts finds its plan and keeps what it must remember.
+struct Rollout {
+  PlanSlots plan;
+  Slots tape;
+  Slots checkpoints;
+  Slots gradient;
+  NoiseKey key;
+  Real discount{};
+  Real spread{};
+  /// Each lane's share of the objective.
+  Real share{};
+};
+
+/// Slots that a gradient moves on by for each slot of the plan; see `Frame::put_gradient`.
+GRADPLAN_INLINE Slots gradient_at(Slots gradient, long long slot) {
+  return kGpu && kSharedPlan ? Slots{gradient.first + slot} : gradient + slot;
+}
+
+/// Runs steps `first` to `last`, with the tape starting at `first`. Returns their discounted reward.
+template <class Model, class Forward>
+GRADPLAN_INLINE Real sweep_forward(Model& model, Forward& forward, Frame& frame, const Rollout& rollout,
+                                   int first, int last) {
+  const Slots noise = frame.work + model.work;
+  Real total{};
+  Real weight = splat(1);
+  frame.next_parameters = rollout.plan + (kPlanHeader + 1LL * first * model.parameters);
+  frame.tape = rollout.tape;
+  forward.fetch(frame);
+  GRADPLAN_OVERLAP(GRADPLAN_STEP_UNROLL)
+  for (int step = first; step < last; ++step) {
+    if (step % kNoiseSteps == 0) {
+      draw_noise(noise, model.uniforms, model.normals, rollout.key, step);
+    }
+    frame.noise = noise + step % kNoiseSteps * (model.uniforms + model.normals);
+    frame.parameters = frame.next_parameters;
+    frame.next_parameters = frame.parameters + (step + 1 < last ? model.parameters : 0);
+    forward.step(frame);
+    forward.commit();
+    frame.tape = frame.tape + model.tape;
+    if (model.risk != Risk::Mean) {
+      total += weight * forward.results[Reward];
+      weight *= rollout.discount;
+    }
+  }
+  sync_team();
+  return total;
+}
+
+template <class Model, class Backward>
+GRADPLAN_INLINE void sweep_backward(Model& model, Backward& backward, Frame& frame, const Rollout& rollout,
+                                    Real share, int first, int last) {
+  // Dividing the weight back up would never recover from an underflow, so its logarithm is carried.
+  const Real decay = logarithm(larger(rollout.discount, splat(1e-30)));
+  const bool discounted = any_in_team(as_mask(decay));
+  frame.next_parameters = rollout.plan + (kPlanHeader + (last - 1LL) * model.parameters);
+  frame.next_tape = rollout.tape + (last - 1LL - first) * model.tape;
+  frame.gradient = gradient_at(rollout.gradient, kPlanHeader + 1LL * last * model.parameters);
+  frame.settings[Weight] = share;
+  backward.fetch(frame);
+  GRADPLAN_OVERLAP(GRADPLAN_STEP_UNROLL)
+  for (int step = last - 1; step >= first; --step) {
+    frame.parameters = frame.next_parameters;
+    frame.tape = frame.next_tape;
+    frame.next_parameters = frame.parameters + (step > first ? -model.parameters : 0);
+    frame.next_tape = frame.tape + (step > first ? -model.tape : 0);
+    frame.gradient = gradient_at(frame.gradient, -model.parameters);
+    if (discounted) {
+      frame.settings[Weight] =
+          share * exponential(larger(decay * splat(static_cast<Scalar>(step)), splat(-80)));
+    }
+    backward.step(frame);
+    backward.commit();
+  }
+  sync_team();
+}
+
+/// Each lane's share of the objective, given its return. Also gives the level its gradient.
+template <class Model>
+GRADPLAN_INLINE Real weigh(Model& model, Frame& frame, const Rollout& rollout, double parameter, Real total) {
+  Real move{};
+  Real weight = splat(1);
+  if (model.risk != Risk::Mean) {
+    weight = risk_weight(model.risk, splat(static_cast<Scalar>(parameter)), total, rollout.plan[0],
+                         rollout.spread, move);
+  }
+  frame.gradient = rollout.gradient;
+  if (worker() == 0) {
+    frame.put_gradient(0, -rollout.share * move);
+  }
+  return rollout.share * weight;
+}
+
+/// The tape holds one segment at a time. Each is run forwards twice: to find where the next starts, and
+/// again to record it.
+template <class Model>
+GRADPLAN_INLINE void differentiate_in_segments(Model& model, Frame& frame, const Rollout& rollout,
+                                               const TrainArguments& arguments) {
+  const int horizon = arguments.common.horizon;
+  const int segments = (horizon + arguments.segment - 1) / arguments.segment;
+  auto&& forward = model.forward(frame);
+  auto&& backward = model.backward(frame);
+  forward.start(frame);
+  backward.start(frame);
+  Real total{};
+  Real share{};
+  for (int visit = 0; visit < 2 * segments - 1; ++visit) {
+    const int segment = visit < segments ? visit : 2 * segments - 2 - visit;
+    const int first = segment * arguments.segment;
+    const int last = segment + 1 < segments ? first + arguments.segment : horizon;
+    const Slots checkpoint = rollout.checkpoints + 1LL * segment * model.state;
+    visit < segments ? forward.save(checkpoint) : forward.restore(checkpoint);
+    const Real part = sweep_forward(model, forward, frame, rollout, first, last);
+    total += part * power(rollout.discount, splat(static_cast<Scalar>(first)));
+    if (visit == segments - 1) {
+      share = weigh(model, frame, rollout, arguments.risk_parameter, total);
+    }
+    if (visit >= segments - 1) {
+      sweep_backward(model, backward, frame, rollout, share, first, last);
+    }
+  }
+}
+
+template <class Model>
+GRADPLAN_INLINE void differentiate(Model& model, Frame& frame, const Rollout& rollout,
+                                   const TrainArguments& arguments) {
+  if constexpr (Model::kCheckpoints) {
+    differentiate_in_segments(model, frame, rollout, arguments);
+  } else {
+    const int horizon = arguments.common.horizon;
+    auto&& forward = model.forward(frame);
+    forward.start(frame);
+    const Real total = sweep_forward(model, forward, frame, rollout, 0, horizon);
+    const Real share = weigh(model, frame, rollout, arguments.risk_parameter, total);
+    auto&& backward = model.backward(frame);
+    backward.start(frame);
+    sweep_backward(model, backward, frame, rollout, share, 0, horizon);
+  }
+}
+
+} // namespace gradplan::kernel

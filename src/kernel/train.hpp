@@ -1,0 +1,228 @@
+#pragma once
+
+// The whole optimisation loop: many epochs of noise, rollouts, gradient, optimizer step and projection.
+
+#include "kernel/sweeps.hpp"
+
+namespace gradplan::kernel {
+
+/// A team's scratch, after its work slots: tape, checkpoints, gradient and, if staged, plans and moments.
+template <class Model>
+GRADPLAN_INLINE Rollout carve(const Model& model, const TrainArguments& arguments, Slots scratch) {
+  const int segments = (arguments.common.horizon + arguments.segment - 1) / arguments.segment;
+  Rollout rollout;
+  rollout.tape = scratch;
+  rollout.checkpoints = scratch + 1LL * arguments.segment * model.tape;
+  rollout.gradient = rollout.checkpoints + (Model::kCheckpoints ? 1LL * segments * model.state : 0);
+  rollout.key.seed = arguments.common.seed;
+  return rollout;
+}
+
+GRADPLAN_INLINE void read_settings(PlanSlots settings, Frame& frame, Rollout& rollout) {
+  GRADPLAN_UNROLL(8)
+  for (int setting = 0; setting < kSettingCount; ++setting) {
+    frame.settings[setting] = settings[setting];
+  }
+  rollout.discount = settings[Discount];
+  rollout.spread = settings[Spread];
+}
+
+/// A plan's parameters with the optimizer's moments.
+struct Learner {
+  Slots parameters;
+  Slots first;
+  Slots second;
+
+  GRADPLAN_INLINE Learner(const TrainArguments& arguments, long long slot)
+      : parameters(tiled(arguments.parameters) + slot), first(tiled(arguments.first_moments) + slot),
+        second(tiled(arguments.second_moments) + slot) {}
+
+  template <class Model>
+  GRADPLAN_INLINE void update(const Model& model, int slot, Real gradient, Real rate, Real lower, Real upper,
+                              Real correction) const {
+    const Real value = parameters[slot];
+    Real mean = has_first_moment(model.rule) ? first[slot] : Real{};
+    Real square = model.rule != Rule::Descent ? second[slot] : Real{};
+    Real step = ascent(model.rule, gradient, mean, square, correction);
+    if (model.multipliers) {
+      step = select(rate < splat(0), gradient, step);
+    }
+    parameters[slot] = clamp(value + rate * step, lower, upper);
+    if (has_first_moment(model.rule)) {
+      first[slot] = mean;
+    }
+    if (model.rule != Rule::Descent) {
+      second[slot] = square;
+    }
+  }
+
+  GRADPLAN_INLINE void copy_to(const Learner& other, int slots, Rule rule) const {
+    for (int slot = worker(); slot < slots; slot += kWorkers) {
+      other.parameters[slot] = parameters[slot];
+      other.second[slot] = second[slot];
+      if (has_first_moment(rule)) {
+        other.first[slot] = first[slot];
+      }
+    }
+    sync_team();
+  }
+};
+
+#if !GRADPLAN_SHARED_PLAN
+
+template <class Model>
+GRADPLAN_INLINE void update_tile(const Model& model, const TrainArguments& arguments, const Learner& learner,
+                                 Slots gradient, int tile, Real age, Real& faulted) {
+  const int width = model.parameters;
+  const Slots rates = tiled(arguments.rates) + 1LL * tile * width;
+  const auto* lower = static_cast<const Scalar*>(arguments.lower);
+  const auto* upper = static_cast<const Scalar*>(arguments.upper);
+  const Real correction = model.rule == Rule::Adam ? adam_correction(age) : age;
+  const int skipped = arguments.tied != 0 ? width : 0;
+  for (int slot = worker(); slot < skipped; slot += kWorkers) {
+    (tiled(arguments.partial) + 1LL * tile * width)[slot] = usable(gradient[kPlanHeader + slot], faulted);
+  }
+  const auto update = [&](int at, int slot) {
+    learner.update(model, kPlanHeader + at, usable(gradient[kPlanHeader + at], faulted), rates[slot],
+                   splat(read_only(lower + slot)), splat(read_only(upper + slot)), correction);
+  };
+  const int end = arguments.common.horizon * width;
+  if constexpr (kWorkers > 1) {
+    for (int at = skipped + worker(); at < end; at += kWorkers) {
+      update(at, at % width);
+    }
+  } else {
+    for (int step = skipped; step < end; step += width) {
+      for (int slot = 0; slot < width; ++slot) {
+        update(step + slot, slot);
+      }
+    }
+  }
+  if (model.risk != Risk::Mean && worker() == 0) {
+    learner.parameters[0] -= usable(gradient[0], faulted);
+  }
+  sync_team();
+}
+
+/// Lanes are independent plans, so teams never meet.
+template <class Model>
+GRADPLAN_INLINE void train(Model& model, const TrainArguments& arguments, Team team, Slots work,
+                           Slots scratch) {
+  const CommonArguments& common = arguments.common;
+  const int slots = kPlanHeader + common.horizon * model.parameters;
+  Frame frame(common, work);
+  Rollout rollout = carve(model, arguments, scratch);
+  rollout.share = splat(static_cast<Scalar>(1) / static_cast<Scalar>(common.samples));
+  for (int tile = team.index; tile * kLanes < common.plans; tile += team.count) {
+    const Slots settings = tiled(arguments.settings) + 1LL * tile * kPlanSettingCount;
+    const Learner home(arguments, tile * common.plan_slots);
+    Learner learner = home;
+    if (GRADPLAN_STAGED) {
+      learner.parameters = rollout.gradient + slots;
+      learner.second = learner.parameters + slots;
+      learner.first = learner.second + slots;
+      home.copy_to(learner, slots, model.rule);
+    }
+    read_settings(settings, frame, rollout);
+    rollout.plan = learner.parameters;
+    rollout.key.plan = lane_numbers() + static_cast<unsigned>(tile * kLanes);
+    Real age = settings[Age];
+    Real faulted{};
+    for (int epoch = 0; epoch < arguments.epochs; ++epoch) {
+      rollout.key.epoch = common.epoch + epoch;
+      for (int sample = 0; sample < common.samples; ++sample) {
+        rollout.key.sample = Bits{} + static_cast<unsigned>(sample);
+        frame.adds_gradient = sample > 0;
+        differentiate(model, frame, rollout, arguments);
+      }
+      age += splat(1);
+      update_tile(model, arguments, learner, rollout.gradient, tile, age, faulted);
+    }
+    if (GRADPLAN_STAGED) {
+      learner.copy_to(home, slots, model.rule);
+    }
+    if (any_own_lane(as_mask(faulted))) {
+      settings[Faulted] = faulted;
+    }
+  }
+}
+
+#else
+
+/// Sums the gradient of every `chunks`-th tile of one plan's samples.
+template <class Model>
+GRADPLAN_INLINE void differentiate_chunk(Model& model, const TrainArguments& arguments, Frame& frame,
+                                         Rollout rollout, int unit) {
+  const CommonArguments& common = arguments.common;
+  const int plan = unit / arguments.chunks;
+  Scalar* partial = static_cast<Scalar*>(arguments.partial) + unit * common.plan_slots;
+  read_settings({static_cast<const Scalar*>(arguments.settings) + plan * kPlanSettingCount}, frame, rollout);
+  rollout.plan = {static_cast<const Scalar*>(arguments.parameters) + plan * common.plan_slots};
+  rollout.key.plan = Bits{} + static_cast<unsigned>(plan);
+  if constexpr (kGpu) {
+    rollout.gradient = {reinterpret_cast<Real*>(partial)};
+  }
+  const Real samples = splat(static_cast<Scalar>(common.samples));
+  for (int tile = unit % arguments.chunks; tile * kLanes < common.samples; tile += arguments.chunks) {
+    rollout.key.sample = lane_numbers() + static_cast<unsigned>(tile * kLanes);
+    rollout.share = as_real(to_real(rollout.key.sample) < samples) / samples;
+    frame.adds_gradient = tile >= arguments.chunks;
+    differentiate(model, frame, rollout, arguments);
+  }
+#ifndef __CUDACC_RTC__
+  for (int slot = 0; slot < kPlanHeader + common.horizon * model.parameters; ++slot) {
+    partial[slot] = sum_lanes(&rollout.gradient[slot]);
+  }
+#endif
+}
+
+/// Here lanes run along a plan's slots. The chunks are summed in a fixed order.
+template <class Model>
+GRADPLAN_INLINE void update_plans(const Model& model, const TrainArguments& arguments, Team team, int epoch) {
+  const CommonArguments& common = arguments.common;
+  const int tiles = (kPlanHeader + common.horizon * model.parameters + kLanes - 1) / kLanes;
+  const long long stride = common.plan_slots / kLanes;
+  const int share = ((tiles + team.count - 1) / team.count + kWorkers - 1) / kWorkers * kWorkers;
+  const int last = (team.index + 1) * share < tiles ? (team.index + 1) * share : tiles;
+  for (int plan = 0; plan < common.plans && team.index * share < tiles; ++plan) {
+    Scalar* settings = static_cast<Scalar*>(arguments.settings) + plan * kPlanSettingCount;
+    const Real age = splat(settings[Age] + static_cast<Scalar>(epoch + 1));
+    const Real correction = model.rule == Rule::Adam ? adam_correction(age) : age;
+    const Learner learner(arguments, plan * stride);
+    const Slots partial = tiled(arguments.partial) + plan * arguments.chunks * stride;
+    Real faulted{};
+    for (int tile = team.index * share + worker(); tile < last; tile += kWorkers) {
+      Real gradient{};
+      GRADPLAN_OVERLAP(16)
+      for (int chunk = 0; chunk < arguments.chunks; ++chunk) {
+        gradient += (partial + chunk * stride)[tile];
+      }
+      learner.update(model, tile, usable(gradient, faulted), (tiled(arguments.rates) + plan * stride)[tile],
+                     tiled(arguments.lower)[tile], tiled(arguments.upper)[tile], correction);
+    }
+    if (any_own_lane(as_mask(faulted))) {
+      settings[Faulted] = 1;
+    }
+  }
+}
+
+/// Lanes are samples of a plan, whose gradient all teams meet to sum.
+template <class Model>
+GRADPLAN_INLINE void train(Model& model, const TrainArguments& arguments, Team team, Slots work,
+                           Slots scratch) {
+  Frame frame(arguments.common, work);
+  Rollout rollout = carve(model, arguments, scratch);
+  for (int epoch = 0; epoch < arguments.epochs; ++epoch) {
+    rollout.key.epoch = arguments.common.epoch + epoch;
+    for (int unit = team.index; unit < arguments.common.plans * arguments.chunks; unit += team.count) {
+      differentiate_chunk(model, arguments, frame, rollout, unit);
+    }
+    meet(arguments.common.barrier, team);
+    update_plans(model, arguments, team, epoch);
+    meet(arguments.common.barrier, team);
+  }
+}
+
+#endif
+
+} // namespace gradplan::kernel
