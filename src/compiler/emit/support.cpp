@@ -2,18 +2,17 @@
 
 #include <gradplan/error.hpp>
 
-#include <initializer_list>
 #include <string>
 
 namespace gradplan {
 namespace {
 
 struct EmbeddedFile {
-  std::string_view name;
-  std::string_view text;
+  const char* name;
+  const char* text;
 };
 
-constexpr std::initializer_list<EmbeddedFile> embedded_files = {
+constexpr EmbeddedFile embedded_files[] = {
 #include <kernel_support.inc>
 };
 

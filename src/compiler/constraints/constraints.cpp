@@ -1,0 +1,257 @@
+#include "compiler/constraints/constraints.hpp"
+
+#include "compiler/passes/dataflow.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace gradplan {
+namespace {
+
+/// What a projection may miss by in f32, relative to the values compared.
+constexpr double kProjectionTolerance = 2e-5;
+/// How far inside a strict bound a real action stays.
+constexpr double kStrictGap = 1e-6;
+
+struct Sorted {
+  Atom atom;
+  bool invariant = false;
+  std::optional<Affine> form;
+};
+
+bool reads_noise(Value value) {
+  return reads(value, Array::Uniform) || reads(value, Array::Normal);
+}
+
+bool is_bound(const Sorted& sorted) {
+  return sorted.form && sorted.form->terms.size() == 1 && sorted.form->terms[0].to_row->is_injective();
+}
+
+bool is_fixed(const Sorted& sorted) {
+  return sorted.atom.guard.is_constant() && sorted.form->constant.is_constant() &&
+         sorted.form->terms[0].coefficient.is_constant();
+}
+
+/// One side of a bound on a number. `otherwise` stands in where the guard does not hold.
+Value limit_of(const Sorted& sorted, bool upper, Value otherwise) {
+  const AffineTerm& term = sorted.form->terms[0];
+  const Value applies = upper ? less(term.coefficient, 0) : less(0, term.coefficient);
+  if (applies.is(0)) {
+    return upper ? kInfinity : -kInfinity;
+  }
+  Value limit = -gather(sorted.form->constant, term.to_row) / term.coefficient;
+  if (sorted.atom.strict) {
+    limit = limit + (upper ? -kStrictGap : kStrictGap) * (1 + abs(limit));
+  }
+  if (term.action->type == ValueKind::Int) {
+    const Value whole = upper ? apply(Op::Floor, stop(limit) + 1e-9) : -apply(Op::Floor, 1e-9 - stop(limit));
+    limit = through(whole, limit);
+  }
+  // A relaxed guard blends the two, which an infinite side would not survive.
+  const Value fallback = gather(otherwise, term.to_action);
+  const Value guard = gather(sorted.atom.guard, term.to_row);
+  const Value active = fallback->risky ? less(0.5, stop(guard)) : guard;
+  const Value chosen = select(active, select(less(0.5, stop(applies)), limit, fallback), fallback);
+  return reduce(upper ? Op::Minimum : Op::Maximum, chosen, term.to_action);
+}
+
+Interval tightened(const Interval& interval, const Interval& box, const Sorted& sorted) {
+  const AffineTerm& term = sorted.form->terms[0];
+  if (term.action->type != ValueKind::Bool) {
+    return {max(interval.lower, limit_of(sorted, false, box.lower)),
+            min(interval.upper, limit_of(sorted, true, box.upper))};
+  }
+  const auto breaks = [&](Value margin) {
+    const Value negative = sorted.atom.strict ? less_equal(margin, 0) : less(margin, 0);
+    return reduce(Op::Any, gather(sorted.atom.guard, term.to_row) & negative, term.to_action);
+  };
+  const Value unset = gather(sorted.form->constant, term.to_row);
+  return {interval.lower | breaks(unset), interval.upper & ~breaks(unset + term.coefficient)};
+}
+
+/// Invariants give way where they leave no action that the preconditions allow.
+Interval inside(const Interval& wish, const Interval& law) {
+  if (law.lower->type == ValueKind::Bool) {
+    return {law.lower | (wish.lower & law.upper), law.upper & (wish.upper | law.lower)};
+  }
+  const Value lower = wish.lower.is(-kInfinity) ? law.lower : min(max(wish.lower, law.lower), law.upper);
+  return {lower, wish.upper.is(kInfinity) ? law.upper : max(min(wish.upper, law.upper), law.lower)};
+}
+
+Bounds bounds_of(Value action, const std::vector<Sorted>& atoms, Constraints& constraints) {
+  const bool flag = action->type == ValueKind::Bool;
+  const Interval open{action->graph->literal(flag ? 0 : -kInfinity, action->size, action->type),
+                      action->graph->literal(flag ? 1 : kInfinity, action->size, action->type)};
+  std::vector<const Sorted*> own;
+  for (const Sorted& sorted : atoms) {
+    if (is_bound(sorted) && sorted.form->terms[0].action == action) {
+      own.push_back(&sorted);
+    }
+  }
+  Interval box = open;
+  for (const Sorted* sorted : own) {
+    box = !sorted->invariant && is_fixed(*sorted) ? tightened(box, open, *sorted) : box;
+    for (int row = 0; row < action->size && !constraints.contradiction; ++row) {
+      if (box.lower->value(row) > box.upper->value(row)) {
+        constraints.contradiction = {sorted->atom.span, action->offset + row};
+      }
+    }
+  }
+  Interval law = box;
+  Interval wish = open;
+  for (const Sorted* sorted : own) {
+    if (sorted->invariant || !is_fixed(*sorted)) {
+      Interval& interval = sorted->invariant ? wish : law;
+      interval = tightened(interval, box, *sorted);
+    }
+  }
+  return {box, inside(wish, law)};
+}
+
+bool is_allowance(const Sorted& sorted, const Dynamics& dynamics) {
+  if (!sorted.form || sorted.form->terms.empty() || sorted.invariant) {
+    return false;
+  }
+  std::vector<char> used(dynamics.action_encoding.size());
+  std::size_t flags = 0;
+  bool rises = false;
+  bool falls = false;
+  for (const AffineTerm& term : sorted.form->terms) {
+    const auto field =
+        std::ranges::find(dynamics.action_encoding.fields(), term.action->offset, &Field::offset);
+    if (!term.coefficient.is_constant() || field->kind == ValueKind::Object) {
+      return false;
+    }
+    for (const int slot : term.to_action->targets()) {
+      if (used[term.action->offset + slot]++ != 0) {
+        return false;
+      }
+    }
+    flags += field->kind == ValueKind::Bool ? 1 : 0;
+    rises |= !less(0, term.coefficient).is(0);
+    falls |= !less(term.coefficient, 0).is(0);
+  }
+  // Setting one flag to excuse another could break what was met before.
+  return flags == 0 || (flags == sorted.form->terms.size() && rises != falls);
+}
+
+Value encoded_default(const CheckedModel& model, const Field& field, Graph& graph) {
+  std::vector<double> slots(field.size(), model.fluents[field.fluent].default_value);
+  for (int slot = 0; field.kind == ValueKind::Object && slot < field.size(); ++slot) {
+    slots[slot] = static_cast<double>(slot % field.width == slots[slot]);
+  }
+  return graph.constant(std::move(slots), field.slot_kind());
+}
+
+bool max_nondef_binds(const CheckedModel& model) {
+  return model.max_nondef_actions && std::cmp_less(*model.max_nondef_actions, model.default_action.size());
+}
+
+Allowance max_nondef_allowance(const CheckedModel& model, const Dynamics& dynamics) {
+  Graph& graph = *dynamics.reward->graph;
+  Affine form{graph.literal(static_cast<double>(model.max_nondef_actions.value_or(0)), 1, ValueKind::Int),
+              {}};
+  for (std::size_t i = 0; i < dynamics.actions.size(); ++i) {
+    const Field& field = dynamics.action_encoding.fields()[i];
+    const Value usual = encoded_default(model, field, graph);
+    RowMask counted(field.size(), 1);
+    for (int slot = 0; field.kind == ValueKind::Object && slot < field.size(); ++slot) {
+      counted[slot] = static_cast<char>(usual->value(slot) == 0);
+    }
+    const MapPtr slots = listed_map(set_rows(counted), field.size());
+    const bool inverted = field.kind == ValueKind::Bool && usual.is(1);
+    form.constant = form.constant - (inverted ? field.size() : 0);
+    form.terms.push_back({dynamics.actions[i], slots, collapse_map(slots->from),
+                          graph.literal(inverted ? 1 : -1, slots->from, ValueKind::Int)});
+  }
+  std::erase_if(form.terms, [](const AffineTerm& term) { return term.coefficient->size == 0; });
+  return {form, graph.literal(1, 1, ValueKind::Bool), true};
+}
+
+Check check_of(const Sorted& sorted, bool projected) {
+  const Atom& atom = sorted.atom;
+  const bool rounds = projected && atom.margin->type == ValueKind::Real;
+  const Value fails = rounds ? less(atom.margin, -kProjectionTolerance * (1 + atom.scale)) : ~atom.holds;
+  return {select(atom.guard, atom.margin, 0),
+          atom.guard & fails,
+          atom.scale,
+          sorted.invariant,
+          projected,
+          atom.span};
+}
+
+/// Keeps the rows that an action can reach: the others are not the plan's to mend.
+void keep_reachable(std::vector<Check>& checks, const Dynamics& dynamics) {
+  Program program{dynamics.states, {}};
+  for (const Check& check : checks) {
+    program.outputs.push_back({Array::Result, 0, check.broken});
+  }
+  NodeTable<RowMask> reached = reached_rows(drop_unused_states(program), Array::Action);
+  for (Check& check : checks) {
+    const MapPtr rows = listed_map(set_rows(reached[check.broken]), check.broken->size);
+    for (Value* part : {&check.margin, &check.broken, &check.scale}) {
+      *part = gather(*part, rows);
+    }
+  }
+  std::erase_if(checks, [](const Check& check) { return check.broken->size == 0; });
+}
+
+std::vector<Sorted> sort_atoms(const Dynamics& dynamics, bool with_invariants) {
+  std::vector<Sorted> atoms;
+  for (const bool invariant : {false, true}) {
+    for (const Condition& condition : invariant ? dynamics.invariants : dynamics.preconditions) {
+      for (const Atom& atom :
+           invariant && !with_invariants ? std::vector<Atom>() : split_into_atoms(condition)) {
+        // An action is chosen before the step's noise is drawn.
+        const bool foreseeable = !reads_noise(atom.margin) && !reads_noise(atom.guard);
+        atoms.push_back({atom, invariant, foreseeable ? as_affine(atom.margin) : std::nullopt});
+      }
+    }
+  }
+  return atoms;
+}
+
+} // namespace
+
+Value within_max_nondef(const CheckedModel& model, const Dynamics& dynamics) {
+  Graph& graph = *dynamics.reward->graph;
+  Value changed = graph.literal(0, 1, ValueKind::Int);
+  for (std::size_t i = 0; max_nondef_binds(model) && i < dynamics.actions.size(); ++i) {
+    const Field& field = dynamics.action_encoding.fields()[i];
+    const Value usual = encoded_default(model, field, graph);
+    const Value action = dynamics.actions[i];
+    changed =
+        changed + reduce(Op::Sum, field.kind == ValueKind::Object ? action & ~usual : ~equal(action, usual));
+  }
+  return less_equal(changed, static_cast<double>(model.max_nondef_actions.value_or(0)));
+}
+
+Constraints analyse_constraints(const CheckedModel& model, const Dynamics& dynamics, bool with_invariants) {
+  const std::vector<Sorted> atoms = sort_atoms(dynamics, with_invariants);
+  Constraints constraints;
+  for (const Value action : dynamics.actions) {
+    constraints.bounds.push_back(bounds_of(action, atoms, constraints));
+  }
+  if (max_nondef_binds(model)) {
+    constraints.allowances.push_back(max_nondef_allowance(model, dynamics));
+    const Value within = within_max_nondef(model, dynamics);
+    constraints.checks.push_back({within - 1, ~within, within * 0, false, true, model.max_nondef_span});
+  }
+  for (const Sorted& sorted : atoms) {
+    const bool bound = is_bound(sorted);
+    const bool allowance = !bound && is_allowance(sorted, dynamics);
+    if (allowance) {
+      Affine form = sorted.form.value_or(Affine());
+      form.constant =
+          sorted.atom.strict ? form.constant - kStrictGap * (1 + abs(form.constant)) : form.constant;
+      constraints.allowances.push_back({form, sorted.atom.guard});
+    }
+    if (!bound || sorted.invariant || !is_fixed(sorted)) {
+      constraints.checks.push_back(check_of(sorted, bound || allowance));
+    }
+  }
+  keep_reachable(constraints.checks, dynamics);
+  return constraints;
+}
+
+} // namespace gradplan

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "compiler/constraints/affine.hpp"
+#include "compiler/constraints/atoms.hpp"
+
+namespace gradplan {
+
+/// For bools and one-hot slots: whether each must be set, and whether it may be.
+struct Interval {
+  Value lower;
+  Value upper;
+};
+
+/// The bounds of one field of the action.
+struct Bounds {
+  /// From non-fluents alone.
+  Interval box;
+  /// The box, tightened by the state.
+  Interval now;
+};
+
+/// Rows of `form >= 0` that couple several actions, each slot at most once, and can be projected on.
+struct Allowance {
+  Affine form;
+  Value guard;
+  /// For max-nondef-actions: a number that differs from its default counts as one.
+  bool counts = false;
+};
+
+/// A requirement that a plan can break.
+struct Check {
+  /// Rows that are not guarded have a margin of zero.
+  Value margin;
+  Value broken;
+  Value scale;
+  bool invariant = false;
+  /// Whether decoding a plan's parameters meets it wherever it can. The rest need multipliers.
+  bool projected = false;
+  Span span;
+};
+
+struct Constraints {
+  /// One for each field of the action.
+  std::vector<Bounds> bounds;
+  std::vector<Allowance> allowances;
+  std::vector<Check> checks;
+  /// The first precondition that leaves an action no value in any state, and that action's slot.
+  std::optional<std::pair<Span, int>> contradiction;
+};
+
+/// Sorts constraints by how they can be met. An invariant that is affine in one action becomes a bound.
+Constraints analyse_constraints(const CheckedModel& model, const Dynamics& dynamics, bool with_invariants);
+
+/// Whether the action keeps max-nondef-actions.
+Value within_max_nondef(const CheckedModel& model, const Dynamics& dynamics);
+
+} // namespace gradplan

@@ -1,0 +1,221 @@
+#include "compiler/constraints/projection.hpp"
+
+#include "kernel/arguments.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gradplan {
+namespace {
+
+/// Each round of picking is a stage, so a kernel gets few. Past them, a row over its limit keeps fewer
+/// flags than it could.
+constexpr int kMostKernelRounds = 8;
+constexpr int kMostCarefulRounds = 64;
+constexpr double kTiny = 1e-9;
+
+/// One term of an allowance, with values for each of its rows.
+struct Item {
+  const AffineTerm* term;
+  Choice* choice;
+  Value value;
+  /// The value that uses none of the allowance, and how much of it `value` uses.
+  Value base;
+  Value use;
+  /// From 0 to 1: how much the plan wants it away from its base.
+  Value keenness;
+};
+
+bool is_flag(const Item& item) {
+  return item.choice->input->type == ValueKind::Bool;
+}
+
+template <class Part> Value total(const std::vector<Item>& items, Part part) {
+  Value result = 0;
+  for (const Item& item : items) {
+    result = result + sum(part(item), item.term->to_row);
+  }
+  return result;
+}
+
+Value helpful_end(const AffineTerm& term, const Interval& interval) {
+  return select(less(term.coefficient, 0), gather(interval.lower, term.to_action),
+                gather(interval.upper, term.to_action));
+}
+
+Item make_item(const AffineTerm& term, Choice& choice, bool counts) {
+  Item item{&term, &choice, gather(choice.value, term.to_action), helpful_end(term, choice.bounds.now),
+            {},    {}};
+  if (counts && !is_flag(item)) {
+    const Interval& now = choice.bounds.now;
+    item.base = gather(min(max(now.lower, choice.usual), now.upper), term.to_action);
+    item.use = ~equal(stop(item.value), stop(item.base));
+    item.keenness = 1 - 1 / (1 + abs(item.value - item.base));
+    return item;
+  }
+  const Value preference = gather(choice.parameter, term.to_action);
+  item.use = term.coefficient * (item.base - item.value);
+  item.keenness = select(less(term.coefficient, 0), preference, 1 - preference);
+  return item;
+}
+
+void assign(const Item& item, Value values) {
+  const MapPtr& slots = item.term->to_action;
+  const Value member = reduce(Op::Any, values->graph->literal(1, slots->from, ValueKind::Bool), slots);
+  const Value merged = select(member, sum(values, slots), item.choice->value);
+  item.choice->value = is_flag(item) ? apply(Op::AsBool, merged) : merged;
+}
+
+/// A whole number is rounded towards the side that helps.
+Value rounded(const Item& item, Value value, Decoding decoding) {
+  if (item.choice->input->type != ValueKind::Int || decoding == Decoding::Smooth) {
+    return value;
+  }
+  return select(less(item.term->coefficient, 0), apply(Op::Floor, value + kTiny),
+                -apply(Op::Floor, kTiny - value));
+}
+
+void scale(const std::vector<Item>& items, Value room, Value guard, Decoding decoding) {
+  const Value use = total(items, [](const Item& item) { return item.use; });
+  const Value kept = apply(Op::Clamp, use, -kInfinity, max(room, 0));
+  const Value lost = select(guard, (use - kept) / max(use, kTiny), 0);
+  for (const Item& item : items) {
+    assign(item,
+           rounded(item, item.value + (item.base - item.value) * gather(lost, item.term->to_row), decoding));
+  }
+}
+
+/// With no bound to move towards, the nearest point of the half-space.
+void shift(const std::vector<Item>& items, Value constant, Value guard, Decoding decoding) {
+  const Value use = total(items, [](const Item& item) { return -item.term->coefficient * item.value; });
+  const Value norm =
+      total(items, [](const Item& item) { return item.term->coefficient * item.term->coefficient; });
+  const Value step = select(guard, (use - apply(Op::Clamp, use, -kInfinity, constant)) / max(norm, kTiny), 0);
+  for (const Item& item : items) {
+    const Interval& now = item.choice->bounds.now;
+    const MapPtr& slots = item.term->to_action;
+    const Value moved =
+        rounded(item, item.value + item.term->coefficient * gather(step, item.term->to_row), decoding);
+    assign(item, min(max(moved, gather(now.lower, slots)), gather(now.upper, slots)));
+  }
+}
+
+/// Whole numbers in the order of keenness, or its reverse, that differ within a row and are exact in f32.
+std::vector<Value> ranking_keys(const std::vector<Item>& items, bool keenest_first) {
+  std::vector<int> seen(items[0].term->to_row->to);
+  std::vector<std::vector<double>> ranks;
+  for (const Item& item : items) {
+    std::vector<double>& own = ranks.emplace_back();
+    for (const int row : item.term->to_row->targets()) {
+      own.push_back(++seen[row]);
+    }
+  }
+  const int widest = std::ranges::max(seen);
+  const int levels = std::clamp((1 << 23) / widest, 2, 4096);
+  std::vector<Value> keys;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    const Value keenness = min(max(stop(items[i].keenness), 0), 1);
+    const Value level = apply(Op::Floor, (keenest_first ? keenness : 1 - keenness) * levels);
+    keys.push_back(stop((level + 1) * widest - level->graph->constant(std::move(ranks[i]), ValueKind::Int)));
+  }
+  return keys;
+}
+
+struct Rounds {
+  int count = 0;
+  /// Whether a round picks an item to keep, or one to give up.
+  bool keeps = true;
+};
+
+Rounds plan_rounds(const Allowance& allowance, const std::vector<Item>& items, Decoding decoding) {
+  const auto weight = [](const Item& item) { return abs(item.term->coefficient); };
+  const auto highest = [](Value x) { return std::ranges::max(x->values); };
+  double lightest = kInfinity;
+  for (const Item& item : items) {
+    lightest = std::min(lightest, -highest(select(equal(weight(item), 0), -kInfinity, -weight(item))));
+  }
+  const double widest = highest(total(items, [&](const Item& item) { return less(0, weight(item)); }));
+  double keeps = is_demand(allowance) ? kInfinity : widest;
+  double gives = widest;
+  if (allowance.form.constant.is_constant()) {
+    const Value room = allowance.form.constant +
+                       total(items, [](const Item& item) { return max(item.term->coefficient, 0); });
+    keeps = std::min(keeps, std::floor(highest(room) / lightest));
+    gives = std::min(gives, std::ceil(highest(total(items, weight) - room) / lightest));
+  }
+  const double most = decoding == Decoding::Careful ? kMostCarefulRounds : kMostKernelRounds;
+  const bool keep = !is_demand(allowance) && (keeps <= gives || gives > most);
+  return {static_cast<int>(std::clamp(keep ? keeps : gives, 0.0, most)), keep};
+}
+
+void pick(const std::vector<Item>& items, Value room, Value guard, Rounds rounds, Decoding decoding) {
+  const std::vector<Value> keys = ranking_keys(items, rounds.keeps);
+  const auto weight = [](const Item& item) { return abs(item.term->coefficient); };
+  const auto in_use = [&](const Item& item) { return less(0.5 * weight(item), stop(item.use)); };
+  const Value excess =
+      total(items, [&](const Item& item) { return in_use(item) * weight(item); }) - stop(room);
+  const Value over = less(0.5, stop(guard)) & less(0, excess);
+  Value left = rounds.keeps ? stop(room) : excess;
+  std::vector<Value> picked(items.size(), room->graph->literal(0, 1, ValueKind::Bool));
+  for (int round = 0; round < rounds.count; ++round) {
+    std::vector<Value> bids;
+    Value best = 0;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      const Value here = gather(left, items[i].term->to_row);
+      const Value fits = rounds.keeps ? less_equal(weight(items[i]), here) : less(0, here);
+      bids.push_back(select(in_use(items[i]) & ~picked[i] & fits, keys[i], -1));
+      best = max(best, reduce(Op::Maximum, bids[i], items[i].term->to_row));
+    }
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      const Value wins = equal(bids[i], gather(best, items[i].term->to_row));
+      picked[i] = picked[i] | wins;
+      left = left - sum(wins * weight(items[i]), items[i].term->to_row);
+    }
+  }
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    const Item& item = items[i];
+    const Value gives_way =
+        gather(over, item.term->to_row) & in_use(item) & (rounds.keeps ? ~picked[i] : picked[i]);
+    const Value value = select(gives_way, item.base, item.value);
+    assign(item, decoding == Decoding::Smooth ? through(value, item.value) : value);
+  }
+}
+
+} // namespace
+
+bool is_demand(const Allowance& allowance) {
+  return !allowance.counts && std::ranges::all_of(allowance.form.terms, [](const AffineTerm& term) {
+    return less(term.coefficient, 0).is(0);
+  });
+}
+
+void project(const Allowance& allowance, std::vector<Choice>& choices, Decoding decoding) {
+  std::vector<Item> items;
+  bool bounded = true;
+  for (const AffineTerm& term : allowance.form.terms) {
+    Choice& choice = *std::ranges::find(choices, term.action, &Choice::input);
+    items.push_back(make_item(term, choice, allowance.counts));
+    bounded = bounded && !helpful_end(term, choice.bounds.box)->risky;
+  }
+  const bool flags = std::ranges::all_of(items, is_flag);
+  Value constant = allowance.form.constant;
+  if (decoding == Decoding::Careful && !flags && !allowance.counts) {
+    const bool reals = std::ranges::any_of(
+        items, [](const Item& item) { return item.choice->input->type == ValueKind::Real; });
+    constant = constant - (reals ? 1 : 0) * constant->graph->input(Array::Setting, kernel::Margin, 1) *
+                              (1 + abs(constant));
+  }
+  const Value room = constant + total(items, [&](const Item& item) {
+                       return allowance.counts && !is_flag(item) ? -~equal(item.base, item.choice->usual)
+                                                                 : item.term->coefficient * item.base;
+                     });
+  if (flags ? decoding != Decoding::Smooth : allowance.counts) {
+    pick(items, room, allowance.guard, plan_rounds(allowance, items, decoding), decoding);
+  } else if (bounded) {
+    scale(items, room, allowance.guard, decoding);
+  } else {
+    shift(items, constant, allowance.guard, decoding);
+  }
+}
+
+} // namespace gradplan

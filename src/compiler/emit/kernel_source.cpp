@@ -1,0 +1,122 @@
+#include "compiler/emit/kernel_source.hpp"
+
+#include "compiler/emit/step_writer.hpp"
+#include "compiler/emit/support.hpp"
+
+#include <set>
+
+namespace gradplan {
+namespace {
+
+constexpr std::size_t kTinyStep = 80;
+
+/// A support file with those that it includes, each once, and only the ones for this platform.
+void append_support(std::string_view name, const Mapping& mapping, std::set<std::string_view>& seen,
+                    std::string& source) {
+  const bool for_gpu = name == "team_cuda.cuh" || name == "lanes_scalar.hpp";
+  const bool for_cpu = name == "team_host.hpp" || name == "lanes_vector.hpp";
+  if ((mapping.gpu ? for_cpu : for_gpu) || !seen.insert(name).second) {
+    return;
+  }
+  constexpr std::string_view kInclude = "#include \"kernel/";
+  for (std::string_view rest = kernel_support(name); !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n') + 1);
+    rest.remove_prefix(line.size());
+    if (line.starts_with(kInclude)) {
+      append_support(line.substr(kInclude.size(), line.rfind('"') - kInclude.size()), mapping, seen, source);
+    } else if (!line.starts_with("#pragma once")) {
+      source += line;
+    }
+  }
+}
+
+std::string definitions(const KernelBody& body, const TrainingForm* form, bool work_is_shared) {
+  const Mapping& mapping = body.mapping;
+  Lines lines(0);
+  const auto define = [&](const char* name, long long value) {
+    lines.add("#define GRADPLAN_", name, " ", value);
+  };
+  const auto flag = [&](const char* name, bool value) { define(name, value ? 1 : 0); };
+  flag("GENERATED", true);
+  flag("F64", mapping.f64);
+  define("LANES", mapping.lanes);
+  define("WORKERS", mapping.workers);
+  define("WORK_SLOTS", body.sizes.work_with_inputs(form != nullptr));
+  flag("SHARED_PLAN", form != nullptr && form->shared_plan);
+  if (form != nullptr) {
+    flag("TRAINING", true);
+    flag("STAGED", form->staged);
+    define("STEP_UNROLL", body.tiny ? 4 : 1);
+  }
+  if (mapping.gpu) {
+    flag("GRID", mapping.grid);
+    flag("WORK_IS_SHARED", work_is_shared);
+    define("BLOCK_THREADS", mapping.block_threads());
+    define("RESIDENT_BLOCKS", mapping.resident_blocks);
+  }
+  return lines.str();
+}
+
+std::string model_struct(const KernelSizes& sizes, const TrainingForm* form) {
+  Lines lines(0);
+  lines.add("struct Model {");
+  lines.add("static constexpr int parameters = ", sizes.parameters, ", uniforms = ", sizes.uniforms,
+            ", normals = ", sizes.normals, ";");
+  lines.add("static constexpr int tape = ", sizes.tape, ", state = ", sizes.state,
+            ", record = ", sizes.record, ", work = ", sizes.work, ";");
+  lines.add("GRADPLAN_INLINE Forward forward(const Frame& f) const { return Forward(f); }");
+  if (form != nullptr) {
+    lines.add("GRADPLAN_INLINE Backward backward(const Frame& f) const { return Backward(f); }");
+    lines.add("static constexpr Rule rule = Rule(", static_cast<int>(form->rule), ");");
+    lines.add("static constexpr Risk risk = Risk(", static_cast<int>(form->risk), ");");
+    lines.add("static constexpr bool multipliers = ", form->multipliers ? "true;" : "false;");
+    lines.add("static constexpr bool kCheckpoints = ", form->checkpoints ? "true;" : "false;");
+  }
+  lines.add("};");
+  return lines.str();
+}
+
+KernelBody emit(const Program& forward, const Program* backward, int parameters, const Mapping& mapping) {
+  KernelSizes sizes = sizes_of(forward, parameters);
+  KernelLayout layout{mapping, mapping.gpu && backward != nullptr, sizes.uniforms};
+  std::string steps = StepWriter(forward, layout).write("Forward");
+  std::size_t nodes = forward.nodes().size();
+  if (backward != nullptr) {
+    steps += StepWriter(*backward, layout).write("Backward");
+    nodes += backward->nodes().size();
+  }
+  sizes.work = layout.work_slots;
+  return {mapping, sizes, std::move(layout.tables), std::move(steps),
+          nodes <= kTinyStep && layout.work_slots == 0};
+}
+
+} // namespace
+
+KernelSizes sizes_of(const Program& forward, int parameters) {
+  int state = 0;
+  for (const Carried& carried : forward.states) {
+    state += carried.current->size;
+  }
+  return {
+      parameters, forward.extent(Array::Uniform), forward.extent(Array::Normal), forward.extent(Array::Tape),
+      state,      forward.extent(Array::Record)};
+}
+
+KernelBody emit_training(const Sweeps& sweeps, int parameters, const Mapping& mapping) {
+  return emit(sweeps.forward, &sweeps.backward, parameters, mapping);
+}
+
+KernelBody emit_simulation(const Program& program, int parameters, const Mapping& mapping) {
+  return emit(program, nullptr, parameters, mapping);
+}
+
+std::string kernel_source(const KernelBody& body, const TrainingForm* form, bool work_is_shared) {
+  std::string source = definitions(body, form, work_is_shared);
+  std::set<std::string_view> seen;
+  append_support(form != nullptr ? "train.hpp" : "simulate.hpp", body.mapping, seen, source);
+  source += text("\nnamespace gradplan::kernel {\n\n", body.steps, model_struct(body.sizes, form), "\n}\n");
+  append_support("entry.hpp", body.mapping, seen, source);
+  return source;
+}
+
+} // namespace gradplan

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "compiler/emit/mapping.hpp"
+#include "compiler/emit/tables.hpp"
+#include "compiler/passes/tape.hpp"
+#include "kernel/arguments.hpp"
+
+#include <cstddef>
+#include <string>
+
+namespace gradplan {
+
+/// Slots, for one step of one tile.
+struct KernelSizes {
+  int parameters = 0;
+  int uniforms = 0;
+  int normals = 0;
+  int tape = 0;
+  int state = 0;
+  int record = 0;
+  /// Of the stages alone.
+  int work = 0;
+
+  /// With the noise and, for a simulation, its copy of the parameters.
+  [[nodiscard]] long long work_with_inputs(bool training) const {
+    return work + 1LL * kernel::kNoiseSteps * (uniforms + normals) + (training ? 0 : parameters);
+  }
+};
+
+/// The choices of a training kernel that are made when it is compiled.
+struct TrainingForm {
+  kernel::Rule rule = kernel::Rule::RmsProp;
+  kernel::Risk risk = kernel::Risk::Mean;
+  bool multipliers = false;
+  bool shared_plan = false;
+  bool checkpoints = false;
+  /// Whether tape, gradient and plans are in a block's shared memory.
+  bool staged = false;
+};
+
+/// A kernel's steps as text, before it is decided where its memory lies.
+struct KernelBody {
+  Mapping mapping;
+  KernelSizes sizes;
+  Tables tables;
+  std::string steps;
+  /// Whether a step is so short that a GPU should run several at once.
+  bool tiny = false;
+};
+
+KernelSizes sizes_of(const Program& forward, int parameters);
+KernelBody emit_training(const Sweeps& sweeps, int parameters, const Mapping& mapping);
+KernelBody emit_simulation(const Program& program, int parameters, const Mapping& mapping);
+
+/// A self-contained source. `form` is null for a simulation.
+std::string kernel_source(const KernelBody& body, const TrainingForm* form, bool work_is_shared);
+
+} // namespace gradplan

@@ -1,0 +1,148 @@
+#include "compiler/emit/step_writer.hpp"
+
+#include <algorithm>
+
+namespace gradplan {
+namespace {
+
+/// Up to this many terms a row, a GPU thread's list is written out, so that its loads overlap.
+constexpr int kMostPaddedTerms = 12;
+constexpr int kMostPaddedTotals = 48;
+
+/// Masks are accumulated as reals, which loops carry more cheaply.
+std::string_view combiner(Value reduction) {
+  const Op combine = operation(reduction->op).combine;
+  if (combine == Op::And || combine == Op::Or) {
+    return operation(combine == Op::And ? Op::Min : Op::Max).name;
+  }
+  return operation(combine).name;
+}
+
+} // namespace
+
+void StepWriter::write_terms(const std::vector<Value>& group, Cursor& outer, Cursor& inner,
+                             const std::string& valid) {
+  inner.size = group[0][0]->size;
+  inner.reduced = group[0]->map.get();
+  inner.reduced_row = outer.counter;
+  for (const Value node : group) {
+    const std::string& total = outer.values.at(node->id).name;
+    const std::string term = real(node[0], inner.size == 1 ? owned_cursor(1) : inner);
+    const std::string combined = text(combiner(node), "(", total, ", ", term, ")");
+    body_.add(total, " = ", valid.empty() ? combined : text(valid, " ? ", combined, " : ", total), ";");
+  }
+}
+
+void StepWriter::write_dense_loop(const std::vector<Value>& group, Cursor& outer) {
+  const IndexMap& map = *group[0]->map;
+  Cursor inner;
+  std::string counter = "0";
+  int weight = map.from;
+  int loops = 0;
+  for (const Axis& axis : map.axes) {
+    weight /= axis.extent;
+    std::string digit = text("int(unsigned(", outer.counter, ") / ", axis.stride, " % ", axis.extent, ")");
+    if (axis.stride == 0) {
+      digit = fresh("i");
+      body_.add("GRADPLAN_OVERLAP(4)");
+      body_.add("for (int ", digit, " = 0; ", digit, " < ", axis.extent, "; ++", digit, ") {");
+      ++loops;
+    } else if (axis.extent == map.to) {
+      digit = outer.counter;
+    }
+    inner.digits[{weight, axis.extent}] = digit;
+    counter += text(" + ", digit, " * ", weight);
+  }
+  inner.counter = define("int", counter, false);
+  write_terms(group, outer, inner, "");
+  for (; loops > 0; --loops) {
+    body_.add("}");
+  }
+}
+
+void StepWriter::write_padded_terms(const std::vector<Value>& group, Cursor& outer, const Transposed& lists) {
+  const int rows = outer.size;
+  const int longest = lists.longest();
+  std::vector<int> counts(rows);
+  std::vector<int> order(static_cast<std::size_t>(rows) * longest);
+  for (int row = 0; row < rows; ++row) {
+    counts[row] = lists.starts[row + 1] - lists.starts[row];
+    for (int k = 0; k < counts[row]; ++k) {
+      order[k * rows + row] = lists.rows[lists.starts[row] + k];
+    }
+  }
+  const int shortest = std::ranges::min(counts);
+  const std::string count =
+      shortest == longest
+          ? ""
+          : define("int", text("f.index(", layout_.tables.add_indices(counts), " + ", outer.counter, ")"),
+                   true);
+  const MapPtr padded = listed_map(std::move(order), group[0][0]->size);
+  for (int k = 0; k < longest; ++k) {
+    Cursor inner{0, text("(", k * rows, " + ", outer.counter, ")"), padded};
+    inner.fixed = true;
+    write_terms(group, outer, inner, k < shortest ? "" : text(k, " < ", count));
+  }
+}
+
+void StepWriter::write_list_loop(const std::vector<Value>& group, Cursor& outer) {
+  Transposed lists = transpose(*group[0]->map);
+  const int starts = layout_.tables.add_indices(lists.starts);
+  Cursor inner{0, fresh("i"), listed_map(std::move(lists.rows), group[0][0]->size)};
+  const std::string first = define("int", text("f.index(", starts, " + ", outer.counter, ")"), outer.fixed);
+  const std::string last =
+      define("int", text("f.index(", starts + 1, " + ", outer.counter, ")"), outer.fixed);
+  body_.add("GRADPLAN_OVERLAP(4)");
+  body_.add("for (int ", inner.counter, " = ", first, "; ", inner.counter, " < ", last, "; ++", inner.counter,
+            ") {");
+  write_terms(group, outer, inner, "");
+  body_.add("}");
+}
+
+/// The workers share the terms of a reduction to one row.
+void StepWriter::write_team_reduction(const std::vector<Value>& group, Cursor& outer) {
+  const int terms = group[0][0]->size;
+  if (reduces_registers(group[0], layout_.mapping)) {
+    for (const Value node : group) {
+      const std::string& total = outer.values.at(node->id).name;
+      const std::string term = real(node[0], owned_cursor(terms));
+      body_.add(total, " = worker() < ", terms, " ? ", term, " : ", total, ";");
+    }
+  } else {
+    Cursor inner{0, fresh("i")};
+    body_.add("GRADPLAN_OVERLAP(4)");
+    body_.add("for (int ", inner.counter, " = worker(); ", inner.counter, " < ", terms, "; ", inner.counter,
+              " += kWorkers) {");
+    write_terms(group, outer, inner, "");
+    body_.add("}");
+  }
+  for (const Value node : group) {
+    const std::string& total = outer.values.at(node->id).name;
+    body_.add(total, " = reduce_workers<", terms, ">(", total, ", [](Real a, Real b) { return ",
+              combiner(node), "(a, b); });");
+  }
+}
+
+void StepWriter::write_reductions(const std::vector<Value>& group, Cursor& outer) {
+  for (const Value node : group) {
+    const std::string total = fresh("total");
+    body_.add("Real ", total, " = ", literal(operation(node->op).neutral), ";");
+    outer.values[node->id] = {total};
+  }
+  const IndexMap& map = *group[0]->map;
+  if (outer.size == 1 && layout_.mapping.workers > 1) {
+    write_team_reduction(group, outer);
+    return;
+  }
+  if (outer.size > 1 && outer.fixed && !map.is_projection()) {
+    const Transposed lists = transpose(map);
+    if (lists.longest() <= kMostPaddedTerms &&
+        lists.longest() * static_cast<int>(group.size()) <= kMostPaddedTotals) {
+      write_padded_terms(group, outer, lists);
+      return;
+    }
+  }
+  map.is_projection() ? write_dense_loop(group, outer) : write_list_loop(group, outer);
+}
+
+} // namespace gradplan

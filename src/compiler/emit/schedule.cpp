@@ -1,0 +1,136 @@
+#include "compiler/emit/schedule.hpp"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
+
+namespace gradplan {
+namespace {
+
+/// A loop: that of a stage, or a reduction's inner loop in it. Depth counts back from the last stage.
+struct Loop {
+  int depth = 0;
+  int stage_size = 1;
+  const IndexMap* inner = nullptr;
+
+  auto operator<=>(const Loop&) const = default;
+};
+
+struct Demand {
+  std::set<Loop> loops;
+  /// The least depth at which it is ready for the gathers that read it; -1 without any.
+  int gathered = -1;
+  bool root = false;
+};
+
+class Scheduler {
+public:
+  Scheduler(const Program& program, const Mapping& mapping, bool prefetch) : mapping_(mapping) {
+    const std::vector<Value> roots = program.roots();
+    for (const Value root : roots) {
+      demands_[root].root = true;
+      widest_ = std::max(widest_, 4 * root->size);
+    }
+    const std::vector<Value> nodes = ancestors(roots);
+    for (const Value node : std::views::reverse(nodes)) {
+      if (node->op != Op::Constant && (node->op != Op::Input || is_in_registers(node, mapping, prefetch))) {
+        place(node);
+      }
+    }
+    for (std::size_t i = 0; i < roots.size(); ++i) {
+      stage(depths_[roots[i]], roots[i]->size).roots.push_back(static_cast<int>(i));
+    }
+  }
+
+  Schedule finish() {
+    for (Stage& stage : std::views::values(stages_)) {
+      std::ranges::reverse(stage.nodes);
+      result_.stages.push_back(std::move(stage));
+    }
+    return std::move(result_);
+  }
+
+private:
+  /// Deepest first, and at one depth the scalars first, which the loops may read.
+  Stage& stage(int depth, int size) {
+    Stage& found = stages_[{-depth, size}];
+    found.size = size;
+    return found;
+  }
+
+  [[nodiscard]] bool needs_stage(Value node, const Demand& demand) const {
+    if (demand.root || demand.gathered >= 0 || is_reduction(node->op) || node->op == Op::Input) {
+      return true;
+    }
+    // Computing again is cheaper than a store for a mere read, and than memory for a great many terms.
+    const bool repeatable = node->op == Op::Gather || (node->size > widest_ && node->op != Op::Stop);
+    return demand.loops.size() > 1 && !repeatable;
+  }
+
+  void place(Value node) {
+    const Demand demand = demands_[node];
+    std::set<Loop> loops = demand.loops;
+    if (needs_stage(node, demand)) {
+      int depth = std::max(demand.gathered, 0);
+      for (const Loop& loop : demand.loops) {
+        depth = std::max(depth, loop.depth + (loop.inner != nullptr ? 1 : 0));
+      }
+      const auto elsewhere = [&](const Loop& loop) {
+        return loop.inner != nullptr || (loop.depth != depth && !mapping_.owns(node->size));
+      };
+      result_.stored[node] =
+          node->size > 1 && (demand.gathered >= 0 || std::ranges::any_of(demand.loops, elsewhere));
+      depths_[node] = depth;
+      stage(depth, node->size).nodes.push_back(node);
+      loops = {{depth, node->size, nullptr}};
+    }
+    for (const Value operand : node->operands) {
+      for (const Loop& loop : loops) {
+        require(node, operand, loop);
+      }
+    }
+  }
+
+  void require(Value user, Value operand, const Loop& loop) {
+    Demand& demand = demands_[operand];
+    if (user->op == Op::Gather) {
+      const bool ready_in_time = operand->size == 1 && loop.stage_size > 1;
+      demand.gathered = std::max(demand.gathered, loop.depth + (ready_in_time ? 0 : 1));
+    } else if (!is_reduction(user->op)) {
+      demand.loops.insert(loop);
+    } else if (operand->size == 1) {
+      demand.gathered = std::max(demand.gathered, loop.depth + 1);
+    } else if (reduces_registers(user, mapping_)) {
+      demand.loops.insert({loop.depth + 1, operand->size, nullptr});
+      demand.root = true;
+    } else {
+      demand.loops.insert({loop.depth, loop.stage_size, user->map.get()});
+    }
+  }
+
+  Mapping mapping_;
+  int widest_ = 1024;
+  NodeTable<Demand> demands_;
+  NodeTable<int> depths_;
+  std::map<std::pair<int, int>, Stage> stages_;
+  Schedule result_;
+};
+
+} // namespace
+
+bool is_in_registers(Value input, const Mapping& mapping, bool prefetch) {
+  const bool carried = input->array == Array::State || input->array == Array::Adjoint;
+  const bool fetched = prefetch && (input->array == Array::Parameter || input->array == Array::Tape);
+  return mapping.owns(input->size) && (carried || fetched);
+}
+
+bool reduces_registers(Value reduction, const Mapping& mapping) {
+  return reduction->size == 1 && mapping.owns(reduction[0]->size);
+}
+
+Schedule schedule(const Program& program, const Mapping& mapping, bool prefetch) {
+  return Scheduler(program, mapping, prefetch).finish();
+}
+
+} // namespace gradplan

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "compiler/emit/mapping.hpp"
+#include "compiler/ir/program.hpp"
+
+namespace gradplan {
+
+/// One loop over `size` rows. Nodes that no stage lists are computed wherever they are used.
+struct Stage {
+  int size = 1;
+  std::vector<Value> nodes;
+  /// Indices into `Program::roots`.
+  std::vector<int> roots;
+};
+
+struct Schedule {
+  std::vector<Stage> stages;
+  /// The listed nodes that another loop reads, and that therefore need work memory.
+  NodeTable<bool> stored;
+};
+
+/// Whether an input arrives in registers rather than in memory that any row can be read from.
+bool is_in_registers(Value input, const Mapping& mapping, bool prefetch);
+/// Whether a reduction to one row combines the workers' registers.
+bool reduces_registers(Value reduction, const Mapping& mapping);
+
+/// Fuses nodes into as few loops as their gathers and reductions allow, each as late as possible.
+Schedule schedule(const Program& program, const Mapping& mapping, bool prefetch);
+
+} // namespace gradplan

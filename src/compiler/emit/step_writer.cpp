@@ -1,0 +1,179 @@
+#include "compiler/emit/step_writer.hpp"
+
+#include <algorithm>
+
+namespace gradplan {
+
+StepWriter::StepWriter(const Program& program, KernelLayout& layout)
+    : program_(program), layout_(layout), schedule_(schedule(program, layout.mapping, layout.prefetch)),
+      roots_(program.roots()) {}
+
+/// Spare workers repeat the last row, so that the stage has no branch and its values outlive it.
+StepWriter::Cursor& StepWriter::owned_cursor(int size) {
+  const auto [entry, added] = owned_.try_emplace(size);
+  if (added) {
+    entry->second.size = size;
+    entry->second.fixed = true;
+    if (size > 1) {
+      entry->second.counter = text("row", size);
+      members_.add("int row", size, ";");
+      setup_.add("row", size, " = worker() < ", size, " ? worker() : ", size - 1, ";");
+    }
+  }
+  return entry->second;
+}
+
+void StepWriter::write_store(const std::string& statement, const Cursor& cursor) {
+  const bool spare_workers = cursor.fixed && cursor.size < layout_.mapping.workers;
+  body_.add(spare_workers ? text("if (worker() < ", cursor.size, ") ") : "", statement, ";");
+}
+
+void StepWriter::write_root(int root, Cursor& cursor) {
+  const std::string result = real(roots_[root], cursor);
+  if (root < static_cast<int>(program_.states.size())) {
+    const Value current = program_.states[root].current;
+    if (cursor.fixed) {
+      body_.add("next", root, " = ", result, ";");
+    } else {
+      body_.add("next[", state_offsets_.at(current->id), " + ", cursor.counter, "] = ", result, ";");
+    }
+    return;
+  }
+  const Output& output = program_.outputs[root - program_.states.size()];
+  const std::string slot = text(output.offset, " + ", cursor.counter);
+  switch (output.array) {
+  case Array::Result: body_.add("results[", output.offset, "] = ", result, ";"); break;
+  case Array::Tape: write_store(text("f.tape[", slot, "] = ", result), cursor); break;
+  case Array::Gradient: write_store(text("f.put_gradient(", slot, ", ", result, ")"), cursor); break;
+  default: write_store(text("f.put_record(", slot, ", ", result, ")"), cursor);
+  }
+}
+
+void StepWriter::write_stage(const Stage& stage) {
+  body_ = Lines(2);
+  needs_sync_ = false;
+  const bool owned = layout_.mapping.owns(stage.size);
+  Cursor looped{stage.size, "row"};
+  Cursor& cursor = owned ? owned_cursor(stage.size) : looped;
+  if (!owned) {
+    body_.add("for (int row = worker(); row < ", stage.size, "; row += kWorkers) {");
+  }
+  std::vector<std::vector<Value>> reductions;
+  for (const Value node : stage.nodes) {
+    if (is_reduction(node->op)) {
+      const auto group =
+          std::ranges::find(reductions, node->map, [](const auto& nodes) { return nodes[0]->map; });
+      (group == reductions.end() ? reductions.emplace_back() : *group).push_back(node);
+    }
+  }
+  for (const std::vector<Value>& group : reductions) {
+    write_reductions(group, cursor);
+  }
+  std::vector<int> written;
+  for (const Value node : stage.nodes) {
+    value(node, cursor);
+    if (schedule_.stored[node]) {
+      write_store(text("f.work[", layout_.work_slots, " + ", cursor.counter, "] = ", real(node, cursor)),
+                  cursor);
+      slots_[node->id] = layout_.work_slots;
+      layout_.work_slots += node->size;
+      written.push_back(node->id);
+    }
+  }
+  for (const int root : stage.roots) {
+    write_root(root, cursor);
+  }
+  if (!owned) {
+    body_.add("}");
+  }
+  if (needs_sync_) {
+    step_.add("sync_team();");
+    unsynced_.clear();
+  }
+  unsynced_.insert(written.begin(), written.end());
+  step_.append(body_);
+}
+
+/// `copy(state, its row's variable, that row)` for every row of every state.
+Lines StepWriter::write_state_loops(
+    const std::function<std::string(const Carried&, const std::string&, const std::string&)>& copy,
+    bool stores) {
+  Lines lines(2);
+  for (std::size_t i = 0; i < program_.states.size(); ++i) {
+    const Carried& state = program_.states[i];
+    const int size = state.current->size;
+    if (layout_.mapping.owns(size)) {
+      lines.add(stores ? text("if (worker() < ", size, ") ") : "",
+                copy(state, text("state", i), owned_cursor(size).counter), ";");
+    } else {
+      lines.add("for (int row = worker(); row < ", size, "; row += kWorkers) ",
+                copy(state, memory(state.current, "row"), "row"), ";");
+    }
+  }
+  lines.add("sync_team();");
+  return lines;
+}
+
+std::string StepWriter::write(const std::string& name) {
+  std::map<int, int> checkpoint_offsets;
+  int checkpoint_slots = 0;
+  int in_memory = 0;
+  for (std::size_t i = 0; i < program_.states.size(); ++i) {
+    const Value current = program_.states[i].current;
+    checkpoint_offsets[current->id] = checkpoint_slots;
+    checkpoint_slots += current->size;
+    if (layout_.mapping.owns(current->size)) {
+      members_.add("Real state", i, ", next", i, ";");
+      commit_.add("state", i, " = next", i, ";");
+      owned_cursor(current->size).values[current->id] = {text("state", i)};
+    } else {
+      state_offsets_[current->id] = in_memory;
+      in_memory += current->size;
+    }
+  }
+  if (in_memory > 0) {
+    members_.add("Slots state, next;");
+    setup_.add("state = f.work + ", layout_.work_slots, ", next = state + ", in_memory, ";");
+    commit_.add("const Slots spare = state;");
+    commit_.add("state = next, next = spare;");
+    layout_.work_slots += 2 * in_memory;
+  }
+  for (const Stage& stage : schedule_.stages) {
+    write_stage(stage);
+  }
+  if (in_memory > 0 || !slots_.empty()) {
+    step_.add("sync_team();");
+  }
+  early_.append(step_);
+
+  using Name = const std::string&;
+  const Lines start = write_state_loops(
+      [&](const Carried& state, Name variable, Name row) {
+        if (state.slots.empty()) {
+          return text(variable, " = splat(0)");
+        }
+        return text(variable, " = splat(f.initial[f.index(", layout_.tables.add_indices(state.slots), " + ",
+                    row, ")])");
+      },
+      false);
+  const auto kept = [&](const Carried& state, Name row) {
+    return text("checkpoint[", checkpoint_offsets[state.current->id], " + ", row, "]");
+  };
+  const Lines save = write_state_loops(
+      [&](const Carried& state, Name variable, Name row) { return text(kept(state, row), " = ", variable); },
+      true);
+  const Lines restore = write_state_loops(
+      [&](const Carried& state, Name variable, Name row) { return text(variable, " = ", kept(state, row)); },
+      false);
+
+  const auto method = [](const std::string& signature, const Lines& lines) {
+    return text("  GRADPLAN_INLINE ", signature, " {\n", lines.str(), "  }\n");
+  };
+  return text("struct ", name, " {\n  Real results[kResultCount] = {};\n", members_.str(),
+              method(text("explicit ", name, "(const Frame& f)"), setup_),
+              method("void start(const Frame& f)", start), method("void save(Slots checkpoint)", save),
+              method("void restore(Slots checkpoint)", restore), method("void fetch(const Frame& f)", fetch_),
+              method("void step(const Frame& f)", early_), method("void commit()", commit_), "};\n\n");
+}
+
+} // namespace gradplan

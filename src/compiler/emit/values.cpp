@@ -1,0 +1,186 @@
+#include "compiler/emit/step_writer.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace gradplan {
+namespace {
+
+/// Registers that a GPU thread may spend on what is the same in every step.
+std::size_t most_kept(const Mapping& mapping) {
+  constexpr int kRegisterFile = 65536;
+  const int registers = std::min(kRegisterFile / (mapping.block_threads() * mapping.resident_blocks), 255);
+  return mapping.gpu ? std::max(registers - 40, 0) / (mapping.f64 ? 3 : 2) * 5 / 4 : 0;
+}
+
+bool yields_mask(Op op) {
+  return operation(op).type == TypeRule::Bool && op != Op::AsBool;
+}
+
+} // namespace
+
+std::string StepWriter::literal(double number) {
+  if (!std::isfinite(number)) {
+    return std::isnan(number) ? "splat(GRADPLAN_INFINITY * 0)"
+                              : text("splat(", number < 0 ? "-" : "", "GRADPLAN_INFINITY)");
+  }
+  std::array<char, 32> digits{};
+  char* end =
+      std::to_chars(digits.data(), digits.data() + digits.size(), number, std::chars_format::scientific).ptr;
+  return text("splat(", std::string(digits.data(), end), ")");
+}
+
+std::string StepWriter::define(const char* type, const std::string& expression, bool fixed) {
+  if (fixed && (kept_.contains(expression) || kept_.size() < most_kept(layout_.mapping))) {
+    const auto [entry, added] = kept_.try_emplace(expression, text("kept", kept_.size()));
+    if (added) {
+      members_.add(type, " ", entry->second, ";");
+      setup_.add(entry->second, " = ", expression, ";");
+    }
+    return entry->second;
+  }
+  std::string name = fresh("v");
+  body_.add("const ", type, " ", name, " = ", expression, ";");
+  return name;
+}
+
+std::string StepWriter::index(const MapPtr& map, Cursor& cursor) {
+  if (map.get() == cursor.reduced) {
+    return cursor.reduced_row;
+  }
+  const MapPtr from_counter = cursor.order ? compose(cursor.order, map) : map;
+  if (from_counter->is_identity()) {
+    return cursor.counter;
+  }
+  std::string expression = text(from_counter->offset);
+  if (from_counter->listed) {
+    expression = text("f.index(", layout_.tables.add_indices(from_counter->list), " + ", cursor.counter, ")");
+  } else if (from_counter->axes.empty()) {
+    return expression;
+  }
+  int weight = from_counter->from;
+  for (const Axis& axis : from_counter->axes) {
+    const bool leads = weight == from_counter->from;
+    weight /= axis.extent;
+    const auto named = cursor.digits.find({weight, axis.extent});
+    const std::string digit = named != cursor.digits.end()
+                                  ? named->second
+                                  : text("int(unsigned(", cursor.counter, ") / ", weight,
+                                         leads ? "" : text(" % ", axis.extent), ")");
+    expression += axis.stride == 0 ? "" : text(" + ", digit, " * ", axis.stride);
+  }
+  std::string& name = cursor.indices[expression];
+  name = name.empty() ? define("int", expression, cursor.fixed) : name;
+  return name;
+}
+
+std::string StepWriter::memory(Value node, const std::string& row) {
+  if (const auto slot = slots_.find(node->id); slot != slots_.end()) {
+    return text("f.work[", slot->second, " + ", row, "]");
+  }
+  const std::string at =
+      text("[", node->offset + (node->array == Array::Normal ? layout_.uniforms : 0), " + ", row, "]");
+  switch (node->array) {
+  case Array::Parameter: return "f.parameters" + at;
+  case Array::Tape: return "f.tape" + at;
+  case Array::Setting: return "f.settings" + at;
+  case Array::Uniform:
+  case Array::Normal: return "f.noise" + at;
+  default: return text("state[", state_offsets_.at(node->id), " + ", row, "]");
+  }
+}
+
+std::string StepWriter::constant(Value node, Cursor& cursor) {
+  const bool uniform = node->values.size() == 1;
+  if (uniform && !node->argument) {
+    return literal(node->values[0]);
+  }
+  if (!uniform && cursor.order) {
+    // Laid out in the loop's own order, which saves reading the row's number first.
+    const auto [entry, added] = reordered_.try_emplace({node->id, cursor.order}, 0);
+    if (added) {
+      std::vector<double> ordered(cursor.order->from);
+      std::ranges::transform(cursor.order->targets(), ordered.begin(),
+                             [&](int row) { return node->values[row]; });
+      entry->second = layout_.tables.add_reals(ordered);
+    }
+    return define("Real", text("f.real(", entry->second, " + ", cursor.counter, ")"), cursor.fixed);
+  }
+  return read(node, identity_map(node->size), cursor);
+}
+
+std::string StepWriter::read(Value source, const MapPtr& map, Cursor& cursor) {
+  if (source.is_constant()) {
+    const auto [entry, added] = tabled_.try_emplace(source->id, 0);
+    entry->second = added ? layout_.tables.add_reals(source->values) : entry->second;
+    if (source->values.size() == 1) {
+      return define("Real", text("f.real(", entry->second, ")"), true);
+    }
+    const std::string row = index(map, cursor);
+    // A kept value may only follow from other kept values.
+    return define("Real", text("f.real(", entry->second, " + ", row, ")"),
+                  cursor.fixed && !row.starts_with('v'));
+  }
+  if (source->size == 1 &&
+      (source->op != Op::Input || is_in_registers(source, layout_.mapping, layout_.prefetch))) {
+    return real(source, owned_cursor(1));
+  }
+  const bool own_row = map->is_identity() && cursor.reduced == nullptr;
+  needs_sync_ = needs_sync_ || (!own_row && unsynced_.contains(source->id));
+  return define("Real", memory(source, source->size == 1 ? "0" : index(map, cursor)), false);
+}
+
+StepWriter::Variable StepWriter::compute(Value node, Cursor& cursor) {
+  if (node.is_constant()) {
+    return {constant(node, cursor)};
+  }
+  const bool fetched = node->op == Op::Input && is_in_registers(node, layout_.mapping, layout_.prefetch);
+  if (slots_.contains(node->id) || (node->op == Op::Input && !fetched)) {
+    return {read(node, identity_map(node->size), cursor)};
+  }
+  if (fetched) {
+    const std::string ahead = fresh("ahead");
+    const std::string load = text(ahead, " = f.next_", node->array == Array::Tape ? "tape[" : "parameters[",
+                                  node->offset, " + ", cursor.counter, "];");
+    members_.add("Real ", ahead, ";");
+    fetch_.add(load);
+    const std::string name = fresh("v");
+    early_.add("const Real ", name, " = ", ahead, ";");
+    early_.add(load);
+    return {name};
+  }
+  if (node->op == Op::Gather) {
+    return {read(node[0], node->map, cursor)};
+  }
+  const Operation& info = operation(node->op);
+  if (info.name == "first") {
+    return value(node[0], cursor);
+  }
+  std::string operands;
+  for (int i = 0; i < info.arity; ++i) {
+    operands += text(i > 0 ? ", " : "", i < info.conditions ? mask(node[i], cursor) : real(node[i], cursor));
+  }
+  const bool is_mask = yields_mask(node->op);
+  return {define(is_mask ? "Mask" : "Real", text(info.name, "(", operands, ")"), false), is_mask};
+}
+
+StepWriter::Variable StepWriter::value(Value node, Cursor& cursor) {
+  if (const auto known = cursor.values.find(node->id); known != cursor.values.end()) {
+    return known->second;
+  }
+  const Variable variable = compute(node, cursor);
+  return cursor.values[node->id] = variable;
+}
+
+std::string StepWriter::real(Value node, Cursor& cursor) {
+  const Variable variable = value(node, cursor);
+  return variable.mask ? text("as_real(", variable.name, ")") : variable.name;
+}
+
+std::string StepWriter::mask(Value node, Cursor& cursor) {
+  const Variable variable = value(node, cursor);
+  return variable.mask ? variable.name : text("as_mask(", variable.name, ")");
+}
+
+} // namespace gradplan

@@ -1,0 +1,125 @@
+#include "compiler/lower/dynamics.hpp"
+
+#include "compiler/lower/lowering.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <numeric>
+
+namespace gradplan {
+namespace {
+
+void mark_reads(const CheckedModel& model, ExprId id, std::vector<bool>& read) {
+  if (model[id].kind == ExprKind::Fluent) {
+    read[model[id].fluent] = true;
+  }
+  for (const ExprId argument : model[id].arguments) {
+    mark_reads(model, argument, read);
+  }
+}
+
+Value lower_cpf(const CheckedModel& model, Lowering& lowering, const Cpf& cpf) {
+  return lowering.lower(cpf.body, Scope::dense(model, cpf.parameters));
+}
+
+void note_faults(Lowering& lowering, Value value, const Span& span, const std::string& name,
+                 Dynamics& dynamics) {
+  for (const Value occurs : lowering.faults) {
+    dynamics.faults.push_back({occurs, span, "a distribution in " + name + " has a parameter out of range"});
+  }
+  lowering.faults.clear();
+  if (value->risky) {
+    dynamics.faults.push_back({reduce(Op::Any, ~equal(value, value)), span, name + " is not a number"});
+  }
+}
+
+std::vector<Condition> lower_conditions(const CheckedModel& model, Lowering& lowering,
+                                        const std::vector<ExprId>& ids) {
+  std::vector<Condition> conditions;
+  conditions.reserve(ids.size());
+  for (const ExprId id : ids) {
+    conditions.push_back({lowering.lower(id, {}), model[id].span});
+  }
+  return conditions;
+}
+
+/// Makes the next state current, with the intermediate fluents that invariants and terminations read.
+void advance(const CheckedModel& model, Lowering& lowering, const Dynamics& dynamics) {
+  for (const Field& field : dynamics.state_encoding.fields()) {
+    lowering.current[field.fluent] = lowering.primed[field.fluent];
+  }
+  std::vector<bool> read(model.fluents.size());
+  for (const std::vector<ExprId>* block : {&model.invariants, &model.terminations}) {
+    for (const ExprId id : *block) {
+      mark_reads(model, id, read);
+    }
+  }
+  const auto needed = [&](const Cpf& cpf) {
+    return read[cpf.fluent] && model.fluents[cpf.fluent].role == Role::Intermediate;
+  };
+  for (auto cpf = model.cpfs.rbegin(); cpf != model.cpfs.rend(); ++cpf) {
+    if (needed(*cpf)) {
+      mark_reads(model, cpf->body, read);
+    }
+  }
+  for (const Cpf& cpf : model.cpfs) {
+    if (needed(cpf)) {
+      lowering.current[cpf.fluent] = lower_cpf(model, lowering, cpf);
+    }
+  }
+}
+
+Dynamics lower_step(const CheckedModel& model, Graph& graph) {
+  Dynamics dynamics{{model, Role::State}, {model, Role::Action}, {model, Role::Observation}};
+  Lowering lowering(model, graph);
+  for (const Field& field : dynamics.state_encoding.fields()) {
+    lowering.current[field.fluent] = graph.input(Array::State, field.offset, field.size(), field.slot_kind());
+  }
+  for (const Field& field : dynamics.action_encoding.fields()) {
+    lowering.current[field.fluent] =
+        graph.input(Array::Action, field.offset, field.size(), field.slot_kind());
+    dynamics.actions.push_back(lowering.current[field.fluent]);
+  }
+  for (const Cpf& cpf : model.cpfs) {
+    const Fluent& fluent = model.fluents[cpf.fluent];
+    const Value value = lower_cpf(model, lowering, cpf);
+    (fluent.role == Role::State ? lowering.primed : lowering.current)[cpf.fluent] = value;
+    note_faults(lowering, value, cpf.span, "'" + fluent.name + "'", dynamics);
+  }
+  for (const Field& field : dynamics.state_encoding.fields()) {
+    std::vector<int> slots(field.size());
+    std::iota(slots.begin(), slots.end(), field.offset);
+    dynamics.states.push_back(
+        {lowering.current[field.fluent], lowering.primed[field.fluent], std::move(slots)});
+  }
+  for (const Field& field : dynamics.observation_encoding.fields()) {
+    dynamics.observations.push_back(lowering.current[field.fluent]);
+  }
+  dynamics.reward = lowering.lower(model.reward, {});
+  note_faults(lowering, dynamics.reward, model[model.reward].span, "the reward", dynamics);
+  dynamics.terms = lowering.terms;
+  dynamics.preconditions = lower_conditions(model, lowering, model.preconditions);
+
+  advance(model, lowering, dynamics);
+  dynamics.invariants = lower_conditions(model, lowering, model.invariants);
+  dynamics.terminal = graph.literal(0, 1, ValueKind::Bool);
+  for (const Condition& condition : lower_conditions(model, lowering, model.terminations)) {
+    dynamics.terminal = dynamics.terminal | condition.holds;
+  }
+  return dynamics;
+}
+
+} // namespace
+
+Dynamics lower_model(const CheckedModel& model, Graph& graph) {
+  try {
+    return lower_step(model, graph);
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::Resource || graph.span.line == 0) {
+      throw;
+    }
+    throw Error(error.kind(), model.quote(graph.span, error.what()));
+  }
+}
+
+} // namespace gradplan

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "compiler/ir/program.hpp"
+#include "compiler/lower/encoding.hpp"
+
+namespace gradplan {
+
+struct Condition {
+  Value holds;
+  Span span;
+};
+
+/// Something that makes a step of the exact model meaningless.
+struct Fault {
+  Value occurs;
+  Span span;
+  std::string message;
+};
+
+/// One transition of a model as nodes, with inputs from the state, the action and noise.
+struct Dynamics {
+  Encoding state_encoding;
+  Encoding action_encoding;
+  Encoding observation_encoding;
+
+  /// One for each field of the encodings.
+  std::vector<Carried> states{};
+  std::vector<Value> actions{};
+  std::vector<Value> observations{};
+
+  Value reward{};
+  /// These two are of the next state.
+  Value terminal{};
+  std::vector<Condition> invariants{};
+  std::vector<Condition> preconditions{};
+  /// In the order in which the step would meet them.
+  std::vector<Fault> faults{};
+  std::int64_t terms = 0;
+};
+
+/// Non-fluents are folded on the way: what depends on them alone becomes a constant, and the terms
+/// that they make neutral are never listed.
+Dynamics lower_model(const CheckedModel& model, Graph& graph);
+
+} // namespace gradplan

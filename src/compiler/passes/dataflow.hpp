@@ -1,0 +1,19 @@
+#pragma once
+
+#include "compiler/ir/program.hpp"
+
+namespace gradplan {
+
+/// A flag for each row of a node.
+using RowMask = std::vector<char>;
+
+/// The rows that an input from `array` can reach, in this step or through the state.
+NodeTable<RowMask> reached_rows(const Program& program, Array array);
+/// The rows that an output can see, in this step or through the state.
+NodeTable<RowMask> live_rows(const Program& program);
+std::vector<int> set_rows(const RowMask& mask);
+
+/// The nodes that a parameter reaches along the edges that `passes` accepts, through the state too.
+NodeTable<bool> reached_nodes(const Program& program, const std::function<bool(Value user)>& passes);
+
+} // namespace gradplan

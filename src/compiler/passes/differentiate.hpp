@@ -1,0 +1,12 @@
+#pragma once
+
+#include "compiler/ir/program.hpp"
+
+namespace gradplan {
+
+/// Reverse mode over one step whose only output is its reward. The result runs backwards in time: it
+/// carries the states' adjoints, seeds the reward with the weight setting, and outputs the gradient of
+/// each parameter that has one. It still reads the forward step's inputs; see `split_at_tape`.
+Program differentiate(const Program& step);
+
+} // namespace gradplan

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "compiler/ir/program.hpp"
+
+namespace gradplan {
+
+struct Sweeps {
+  Program forward;
+  Program backward;
+};
+
+/// Chooses the fewest values for the forward sweep to keep, such that the backward sweep draws no noise
+/// and repeats only cheap work. `forward` keeps its other outputs.
+Sweeps split_at_tape(const Program& forward, const Program& backward);
+
+} // namespace gradplan

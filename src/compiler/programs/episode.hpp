@@ -1,0 +1,24 @@
+#pragma once
+
+#include "compiler/lower/dynamics.hpp"
+
+namespace gradplan {
+
+/// The states of a step program, with the flag that says that no termination has been met.
+struct Episode {
+  std::vector<Carried> states;
+  Value alive;
+  Value alive_next;
+};
+
+Episode make_episode(const Dynamics& dynamics);
+/// The state as programs start from it: encoded, and alive.
+void encode_start(const Dynamics& dynamics, std::span<const double> state, std::span<double> encoded);
+std::vector<double> encode_start(const Dynamics& dynamics, std::span<const double> state);
+/// A real parameter for each slot of the encoded action.
+std::vector<Value> parameter_inputs(const Dynamics& dynamics);
+/// Puts `actions` in the place of the action inputs.
+Program with_actions(const Program& program, const Dynamics& dynamics, const std::vector<Value>& actions);
+Program compact_noise(const Program& program);
+
+} // namespace gradplan

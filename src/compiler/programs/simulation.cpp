@@ -1,0 +1,155 @@
+#include "compiler/programs/simulation.hpp"
+
+#include "compiler/constraints/decode.hpp"
+#include "compiler/passes/relax.hpp"
+#include "compiler/programs/episode.hpp"
+#include "kernel/arguments.hpp"
+
+namespace gradplan {
+namespace {
+
+/// Random actions draw from beyond the noise that the model uses.
+constexpr int kPolicyNoise = 1 << 28;
+
+Value first_code(Graph& graph, const std::vector<Value>& events) {
+  Value code = graph.literal(0, 1, ValueKind::Int);
+  for (int i = static_cast<int>(events.size()); i > 0; --i) {
+    code = select(events[i - 1], i, code);
+  }
+  return code;
+}
+
+Value broken_code(Graph& graph, const std::vector<Condition>& conditions) {
+  std::vector<Value> events;
+  events.reserve(conditions.size());
+  for (const Condition& condition : conditions) {
+    events.push_back(~condition.holds);
+  }
+  return first_code(graph, events);
+}
+
+std::vector<Condition> all_preconditions(const CheckedModel& model, const Dynamics& dynamics) {
+  std::vector<Condition> conditions = dynamics.preconditions;
+  conditions.push_back({within_max_nondef(model, dynamics), model.max_nondef_span});
+  return conditions;
+}
+
+Program checking_program(const Dynamics& dynamics, const std::vector<Condition>& conditions,
+                         kernel::Result amount, kernel::Result code) {
+  Graph& graph = *dynamics.reward->graph;
+  Value shortfall = graph.literal(0);
+  for (const Condition& condition : conditions) {
+    for (const Atom& atom : split_into_atoms(condition)) {
+      shortfall = shortfall + reduce(Op::Sum, select(atom.guard & ~atom.holds, max(-atom.margin, 1e-300), 0));
+    }
+  }
+  Program program{
+      {}, {{Array::Result, amount, shortfall}, {Array::Result, code, broken_code(graph, conditions)}}};
+  return compact_noise(harden(program));
+}
+
+Program exact_step(const CheckedModel& model, const Dynamics& dynamics) {
+  Graph& graph = *dynamics.reward->graph;
+  const Episode episode = make_episode(dynamics);
+  std::vector<Value> faults;
+  faults.reserve(dynamics.faults.size());
+  for (const Fault& fault : dynamics.faults) {
+    faults.push_back(fault.occurs);
+  }
+  const Value illegal = broken_code(graph, all_preconditions(model, dynamics));
+  const Value broken = broken_code(graph, dynamics.invariants);
+  Program program{episode.states, {{Array::Record, 0, dynamics.reward}}};
+  for (const auto& [result, value] : {std::pair{kernel::Reward, dynamics.reward},
+                                      {kernel::Illegal, less(0, illegal)},
+                                      {kernel::Broken, less(0, broken)},
+                                      {kernel::Alive, episode.alive_next},
+                                      {kernel::IllegalCode, illegal},
+                                      {kernel::BrokenCode, broken},
+                                      {kernel::FaultCode, first_code(graph, faults)}}) {
+    program.outputs.push_back({Array::Result, result, select(episode.alive, value, 0)});
+  }
+  const RecordLayout layout(dynamics);
+  for (const Carried& state : dynamics.states) {
+    program.outputs.push_back({Array::Record, layout.next + state.current->offset, state.next});
+  }
+  for (std::size_t i = 0; i < dynamics.observations.size(); ++i) {
+    const int offset = layout.observation + dynamics.observation_encoding.fields()[i].offset;
+    program.outputs.push_back({Array::Record, offset, dynamics.observations[i]});
+  }
+  return program;
+}
+
+/// Uniform between two bounds, exponential beyond one, and normal around the default with none.
+Value random_parameter(Value action, const Interval& now, double usual) {
+  Graph& graph = *action->graph;
+  const Value uniform = graph.input(Array::Uniform, kPolicyNoise + action->offset, action->size);
+  if (action->type == ValueKind::Bool) {
+    return uniform;
+  }
+  const double reach = action->type == ValueKind::Int ? 0.5 : 0;
+  const Value lower = now.lower - reach;
+  const Value upper = now.upper + reach;
+  const Value tail = -apply(Op::Ln, uniform);
+  const Value normal = graph.input(Array::Normal, kPolicyNoise + action->offset, action->size);
+  const Value has_upper = apply(Op::IsFinite, upper);
+  return select(apply(Op::IsFinite, lower),
+                select(has_upper, lower + uniform * (upper - lower), lower + tail),
+                select(has_upper, upper - tail, usual + normal));
+}
+
+std::vector<Value> random_actions(const CheckedModel& model, const Dynamics& dynamics,
+                                  const Constraints& constraints) {
+  std::vector<Value> parameters;
+  for (std::size_t i = 0; i < dynamics.actions.size(); ++i) {
+    const double usual = model.fluents[dynamics.action_encoding.fields()[i].fluent].default_value;
+    parameters.push_back(random_parameter(dynamics.actions[i], constraints.bounds[i].now, usual));
+  }
+  return decode_action(model, dynamics, constraints, parameters, Decoding::Exact);
+}
+
+void record_actions(Program& program, const Dynamics& dynamics, int offset) {
+  for (const Value action : dynamics.actions) {
+    program.outputs.push_back({Array::Record, offset + action->offset, action});
+  }
+}
+
+} // namespace
+
+Program simulation_program(const CheckedModel& model, const Dynamics& dynamics) {
+  std::vector<Value> given;
+  given.reserve(dynamics.actions.size());
+  for (const Value action : dynamics.actions) {
+    given.push_back(action->graph->input(Array::Parameter, action->offset, action->size, action->type));
+  }
+  return compact_noise(
+      drop_unused_states(harden(with_actions(exact_step(model, dynamics), dynamics, given))));
+}
+
+Program random_policy_program(const CheckedModel& model, const Dynamics& dynamics,
+                              const Constraints& constraints) {
+  Program program = exact_step(model, dynamics);
+  record_actions(program, dynamics, RecordLayout(dynamics).action);
+  return compact_noise(harden(with_actions(program, dynamics, random_actions(model, dynamics, constraints))));
+}
+
+Program random_action_program(const CheckedModel& model, const Dynamics& dynamics,
+                              const Constraints& constraints) {
+  Program program;
+  record_actions(program, dynamics, 0);
+  return compact_noise(harden(with_actions(program, dynamics, random_actions(model, dynamics, constraints))));
+}
+
+Program legality_program(const CheckedModel& model, const Dynamics& dynamics) {
+  return checking_program(dynamics, all_preconditions(model, dynamics), kernel::Illegal, kernel::IllegalCode);
+}
+
+Program invariant_program(const Dynamics& dynamics) {
+  return checking_program(dynamics, dynamics.invariants, kernel::Broken, kernel::BrokenCode);
+}
+
+Span illegal_place(const CheckedModel& model, const Dynamics& dynamics, int code) {
+  return code > static_cast<int>(dynamics.preconditions.size()) ? model.max_nondef_span
+                                                                : dynamics.preconditions[code - 1].span;
+}
+
+} // namespace gradplan

@@ -1,0 +1,157 @@
+#include "compiler/programs/task.hpp"
+
+#include "compiler/constraints/decode.hpp"
+#include "compiler/passes/continuity.hpp"
+#include "compiler/passes/prune.hpp"
+#include "compiler/programs/episode.hpp"
+#include "kernel/arguments.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gradplan {
+namespace {
+
+/// Pruning splits loops that ran together, so it must save this much of the work.
+constexpr double kLeastSaving = 0.2;
+/// A box this much wider than its default is large is no guide to the size of a good action.
+constexpr double kWidestUseful = 1e4;
+
+/// The augmented Lagrangian's term for `margin >= 0`, whose gradient also moves the multiplier.
+Value penalty(const Check& check, Value multiplier) {
+  Graph& graph = *multiplier->graph;
+  const Value weight = graph.input(Array::Setting, kernel::Penalty, 1);
+  const Value slack = graph.input(Array::Setting, kernel::Margin, 1) * (stop(check.scale) + 0.1);
+  const Value margin = check.margin->type == ValueKind::Real ? check.margin - slack : check.margin;
+  const Value pressure = max(0, multiplier - weight * margin);
+  return reduce(Op::Sum, pressure * pressure - multiplier * multiplier) * (0.5 / weight);
+}
+
+} // namespace
+
+double PlanSlot::range() const {
+  const double natural = std::max(1.0, std::abs(usual));
+  return upper - lower <= kWidestUseful * natural ? upper - lower : 2 * natural;
+}
+
+std::pair<double, double> PlanSlot::start_range() const {
+  const double from = std::max(lower, std::min(usual - range() / 2, upper - range()));
+  return {from, std::min(upper, from + range())};
+}
+
+Task::Task(std::shared_ptr<const CheckedModel> model, bool with_invariants)
+    : model_(std::move(model)), with_invariants_(with_invariants), graph_(std::make_unique<Graph>()),
+      dynamics_(lower_model(*model_, *graph_)),
+      constraints_(analyse_constraints(*model_, dynamics_, with_invariants)) {
+  const Program judging = whole_judging();
+  choose_slots(judging);
+  judging_ = compact_noise(finish(judging));
+}
+
+Program Task::whole_judging() const {
+  const Episode episode = make_episode(dynamics_);
+  Value illegal = graph_->literal(0);
+  Value broken = illegal;
+  for (const Check& check : constraints_.checks) {
+    Value& total = check.invariant ? broken : illegal;
+    total = total + reduce(Op::Sum, select(check.broken, max(-check.margin, 1e-6), 0));
+  }
+  Program program{episode.states, {{Array::Result, kernel::Alive, episode.alive_next}}};
+  for (const auto& [result, value] :
+       {std::pair{kernel::Reward, dynamics_.reward}, {kernel::Illegal, illegal}, {kernel::Broken, broken}}) {
+    program.outputs.push_back({Array::Result, result, select(episode.alive, value, 0)});
+  }
+  const std::vector<Value> actions =
+      decode_action(*model_, dynamics_, constraints_, parameter_inputs(dynamics_), Decoding::Exact);
+  return drop_unused_states(harden(with_actions(program, dynamics_, actions)));
+}
+
+void Task::choose_slots(const Program& judging) {
+  NodeTable<RowMask> live = live_rows(judging);
+  RowMask matters(dynamics_.action_encoding.size());
+  double all_rows = 0;
+  double live_count = 0;
+  for (const Value node : judging.nodes()) {
+    const auto count = static_cast<double>(std::ranges::count(live[node], 1));
+    all_rows += node.is_constant() ? 0 : node->size;
+    live_count += node.is_constant() ? 0 : count;
+    if (node->op == Op::Input && node->array == Array::Parameter) {
+      std::ranges::copy(live[node], matters.begin() + node->offset);
+    }
+    stochastic_ |=
+        node->op == Op::Input && (node->array == Array::Uniform || node->array == Array::Normal) && count > 0;
+  }
+  if (live_count < (1 - kLeastSaving) * all_rows) {
+    kept_ = matters;
+    kept_.push_back(1);
+  }
+  for (int i = 0; i < static_cast<int>(dynamics_.actions.size()); ++i) {
+    const Field& field = dynamics_.action_encoding.fields()[i];
+    const Interval& box = constraints_.bounds[i].box;
+    const double value = model_->fluents[field.fluent].default_value;
+    for (int row = 0; row < field.size(); ++row) {
+      const double usual =
+          field.kind == ValueKind::Object ? static_cast<double>(row % field.width == value) : value;
+      const double lower = box.lower->value(row);
+      const double upper = std::max(lower, box.upper->value(row));
+      if (kept_.empty() || matters[field.offset + row] != 0) {
+        slots_.push_back({field.offset + row, i, field.kind, lower, upper, std::clamp(usual, lower, upper)});
+      }
+    }
+  }
+}
+
+Program Task::finish(const Program& program) const {
+  return kept_.empty() ? drop_unused_states(program) : prune(drop_unused_states(program), kept_);
+}
+
+int Task::multipliers() const {
+  int count = 0;
+  for (const Check& check : constraints_.checks) {
+    count += check.projected ? 0 : check.margin->size;
+  }
+  return count;
+}
+
+Relaxed Task::training(const TrainingOptions& options) const {
+  const Episode episode = make_episode(dynamics_);
+  Value reward = dynamics_.reward;
+  int offset = dynamics_.action_encoding.size();
+  for (const Check& check : constraints_.checks) {
+    if (options.penalties && !check.projected) {
+      graph_->span = check.span;
+      reward = reward - penalty(check, graph_->input(Array::Parameter, offset, check.margin->size));
+      offset += check.margin->size;
+    }
+  }
+  const Program whole{episode.states, {{Array::Result, kernel::Reward, select(episode.alive, reward, 0)}}};
+  const std::vector<Value> actions =
+      decode_action(*model_, dynamics_, constraints_, parameter_inputs(dynamics_),
+                    options.relax ? Decoding::Smooth : Decoding::Exact);
+  const Program step = compact_noise(finish(with_actions(whole, dynamics_, actions)));
+  if (!options.relax) {
+    return {invert_divisors(harden(step)), {}};
+  }
+  std::vector<double> lower;
+  std::vector<double> upper;
+  for (const PlanSlot& slot : slots_) {
+    lower.push_back(slot.start_range().first);
+    upper.push_back(slot.start_range().second);
+  }
+  const std::vector<double> start = encode_start(dynamics_, model_->initial_state);
+  Relaxed relaxed = relax(step, continuous_comparisons(step, {start, lower, upper}));
+  relaxed.program = invert_divisors(relaxed.program);
+  return relaxed;
+}
+
+Program Task::decoding() const {
+  Program program;
+  const std::vector<Value> actions =
+      decode_action(*model_, dynamics_, constraints_, parameter_inputs(dynamics_), Decoding::Careful);
+  for (std::size_t i = 0; i < actions.size(); ++i) {
+    program.outputs.push_back({Array::Record, dynamics_.actions[i]->offset, actions[i]});
+  }
+  return harden(program);
+}
+
+} // namespace gradplan

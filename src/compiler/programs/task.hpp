@@ -1,0 +1,72 @@
+#pragma once
+
+#include "compiler/constraints/constraints.hpp"
+#include "compiler/passes/dataflow.hpp"
+#include "compiler/passes/relax.hpp"
+
+namespace gradplan {
+
+/// One parameter of a step of a plan.
+struct PlanSlot {
+  /// Its place in the encoded action, and the field there.
+  int slot = 0;
+  int field = 0;
+  ValueKind kind = ValueKind::Real;
+  double lower = 0;
+  double upper = 0;
+  /// What stands for the default action, as far as the box allows.
+  double usual = 0;
+
+  [[nodiscard]] bool is_preference() const { return kind == ValueKind::Bool || kind == ValueKind::Object; }
+  /// The width of the box, or a guess at a natural step where it is open.
+  [[nodiscard]] double range() const;
+  /// A finite stretch of the box around the default.
+  [[nodiscard]] std::pair<double, double> start_range() const;
+};
+
+struct TrainingOptions {
+  bool relax = true;
+  /// Whether the constraints that decoding does not meet get multipliers, which follow the slots.
+  bool penalties = false;
+};
+
+/// A model made ready for planning: what a plan's parameters are, and the programs that train, judge
+/// and execute them. Parameters that cannot matter are left out.
+class Task {
+public:
+  Task(std::shared_ptr<const CheckedModel> model, bool with_invariants);
+
+  [[nodiscard]] const CheckedModel& model() const { return *model_; }
+  [[nodiscard]] const Dynamics& dynamics() const { return dynamics_; }
+  [[nodiscard]] const Constraints& constraints() const { return constraints_; }
+  [[nodiscard]] const std::vector<PlanSlot>& slots() const { return slots_; }
+  [[nodiscard]] bool is_stochastic() const { return stochastic_; }
+  [[nodiscard]] bool keeps_invariants() const { return with_invariants_; }
+  /// How many multipliers a step has under `TrainingOptions::penalties`.
+  [[nodiscard]] int multipliers() const;
+
+  /// The exact step under a plan. `Illegal` and `Broken` are how far constraints are missed.
+  [[nodiscard]] const Program& judging() const { return judging_; }
+  /// The smooth step under a plan, whose only output is its reward.
+  [[nodiscard]] Relaxed training(const TrainingOptions& options) const;
+  /// From the state and a parameter for every slot of the encoded action, records that action.
+  [[nodiscard]] Program decoding() const;
+
+private:
+  [[nodiscard]] Program whole_judging() const;
+  [[nodiscard]] Program finish(const Program& program) const;
+  void choose_slots(const Program& judging);
+
+  std::shared_ptr<const CheckedModel> model_;
+  bool with_invariants_;
+  std::unique_ptr<Graph> graph_;
+  Dynamics dynamics_;
+  Constraints constraints_;
+  std::vector<PlanSlot> slots_;
+  /// Empty if nothing is pruned.
+  RowMask kept_;
+  bool stochastic_ = false;
+  Program judging_;
+};
+
+} // namespace gradplan
