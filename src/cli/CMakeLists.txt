@@ -21,7 +21,3 @@ check_linker_flag(CXX "-static-libstdc++;-static-libgcc" HAS_STATIC_STANDARD_LIB
 if(HAS_STATIC_STANDARD_LIBRARY AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_link_options(gradplan PRIVATE -static-libstdc++ -static-libgcc)
 endif()
-
-# TEMPORARY: delete once Model, Simulator, Planner and summarize all exist. Until then a command
-# works if its part of the library does, and crashes otherwise.
-target_link_options(gradplan PRIVATE -no-pie LINKER:--unresolved-symbols=ignore-in-object-files)

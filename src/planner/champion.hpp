@@ -1,0 +1,44 @@
+#pragma once
+
+#include "planner/judge.hpp"
+
+namespace gradplan {
+
+/// The best plan so far. Challengers meet it on fresh noise, since whoever won on the last noise was lucky.
+class Champion {
+public:
+  Champion(const Task& task, Judge& judge, int horizon);
+
+  /// The plan that does nothing.
+  void reset();
+  /// Drops the first of `horizon` steps.
+  void shift(int horizon);
+
+  /// At most `kChallengers` between contests.
+  void challenge(std::span<const double> steps);
+  /// Keeps the winner. Returns whether that is a clear gain.
+  bool contest(const Outlook& outlook, int samples);
+
+  [[nodiscard]] std::span<const double> steps(int horizon) const {
+    return std::span(steps_).first(width_ * horizon);
+  }
+  [[nodiscard]] std::span<const double> step(int index) const {
+    return std::span(steps_).subspan(width_ * index, width_);
+  }
+  [[nodiscard]] const Score& score() const { return score_; }
+
+  static constexpr int kChallengers = 3;
+
+private:
+  const Task& task_;
+  Judge& judge_;
+  std::size_t width_;
+  std::vector<double> steps_;
+  TiledArray ring_;
+  int entrants_ = 1;
+  Score score_;
+  /// The score at the last clear gain.
+  Score milestone_;
+};
+
+} // namespace gradplan

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "compiler/programs/task.hpp"
+#include "runtime/rollouts.hpp"
+
+#include <gradplan/planner.hpp>
+
+namespace gradplan {
+
+/// How a plan fares in the exact model.
+struct Score {
+  /// The mean amounts by which preconditions and invariants are missed.
+  double illegal = kInfinity;
+  double broken = kInfinity;
+  /// The objective, and what a risk objective measures returns against.
+  double value = -kInfinity;
+  double level = 0;
+  /// The standard deviation of the return.
+  double spread = 0;
+
+  [[nodiscard]] bool is_feasible() const { return illegal == 0 && broken == 0; }
+  [[nodiscard]] bool is_number() const { return value > -kInfinity; }
+  /// Constraints come first.
+  [[nodiscard]] bool beats(const Score& other) const;
+};
+
+/// Where a plan starts, and how far it looks.
+struct Outlook {
+  /// Encoded.
+  std::vector<double> state;
+  int horizon = 1;
+  double discount = 1;
+};
+
+/// Scores plans in the exact model, all on the same noise.
+class Judge {
+public:
+  Judge(const Task& task, const Backend& backend, const Objective& objective, unsigned seed, int rollouts);
+
+  Rollouts& rollouts() { return rollouts_; }
+  /// Changes the noise.
+  void redraw() { ++epoch_; }
+  /// The first `count` of `plans`, which have `step_slots` slots for each step. Valid until the next call.
+  std::span<const Score> score(const Outlook& outlook, const TiledArray& plans, int count, int step_slots,
+                               int samples);
+
+private:
+  Score summarize(int plan, int samples);
+
+  Rollouts rollouts_;
+  Objective objective_;
+  unsigned seed_;
+  unsigned epoch_ = 0;
+  std::vector<Score> scores_;
+  std::vector<double> returns_;
+};
+
+} // namespace gradplan

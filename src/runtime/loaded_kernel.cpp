@@ -1,0 +1,102 @@
+#include "runtime/loaded_kernel.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <algorithm>
+
+namespace gradplan {
+namespace {
+
+double bytes_of(const Mapping& mapping, std::int64_t slots) {
+  return static_cast<double>(slots) * mapping.lanes * mapping.scalar_bytes();
+}
+
+} // namespace
+
+bool fits_in_shared(const Backend& backend, const Mapping& mapping, std::int64_t slots, int blocks) {
+  // The driver's own share, and what `reduce_workers` exchanges through.
+  const double reserved = 1024 + bytes_of(mapping, mapping.block_threads() / 32);
+  return mapping.gpu && !mapping.grid &&
+         (bytes_of(mapping, slots) + reserved) * blocks <=
+             static_cast<double>(backend.device->info().shared_bytes);
+}
+
+KernelPlan plan_kernel(const Backend& backend, KernelBody body, const TrainingForm* form,
+                       std::int64_t extra_slots) {
+  const std::int64_t work_slots = body.sizes.work_with_inputs(form != nullptr);
+  KernelPlan plan{std::move(body), {}};
+  const Mapping& mapping = plan.body.mapping;
+  plan.work_is_shared = fits_in_shared(backend, mapping, work_slots, (mapping.resident_blocks + 1) / 2);
+  (plan.work_is_shared ? plan.shared_slots : plan.scratch_slots) += work_slots;
+  (form != nullptr && form->staged ? plan.shared_slots : plan.scratch_slots) += extra_slots;
+  // Teams on a CPU should not share a cache line.
+  plan.scratch_slots = (plan.scratch_slots / 16 + 1) * 16;
+  if (backend.kind != DeviceKind::Reference) {
+    plan.source = kernel_source(plan.body, form, plan.work_is_shared);
+  }
+  return plan;
+}
+
+LoadedKernel::LoadedKernel(const Backend& backend, const KernelPlan& plan,
+                           std::unique_ptr<Kernel> interpreted)
+    : backend_(backend), mapping_(plan.body.mapping), kernel_(std::move(interpreted)),
+      shape_{1, mapping_.gpu ? mapping_.block_threads() : 1,
+             static_cast<std::size_t>(bytes_of(mapping_, plan.shared_slots))},
+      scratch_slots_(plan.scratch_slots), reals_(backend, plan.body.tables.reals()) {
+  const double team_bytes = bytes_of(mapping_, scratch_slots_);
+  backend.require_memory(team_bytes, "one tile of rollouts");
+  if (!kernel_) {
+    kernel_ = backend.device->load(plan.source);
+  }
+  const std::vector<int>& indices = plan.body.tables.indices();
+  indices_ = backend.device->allocate((indices.size() + 1) * sizeof(int));
+  if (!indices.empty()) {
+    indices_->upload(indices.data(), indices.size() * sizeof(int));
+  }
+  barrier_ = backend.device->allocate(2 * sizeof(unsigned));
+  most_teams_ = kernel_->resident_teams(shape_);
+  if (most_teams_ < (mapping_.grid ? mapping_.lanes * mapping_.workers / mapping_.block_threads() : 1)) {
+    throw Error(Error::Kind::Resource, "a kernel needs more registers or shared memory than the GPU has");
+  }
+  most_teams_ = mapping_.grid ? 1 : most_teams_;
+  // The rest of the batch runs in waves.
+  if (team_bytes * most_teams_ > 1e8) {
+    const double affordable = static_cast<double>(backend.device->free_bytes()) / 2 / team_bytes;
+    most_teams_ = static_cast<int>(std::clamp<double>(affordable, 1, most_teams_));
+  }
+}
+
+kernel::CommonArguments LoadedKernel::prepare(int teams, std::span<const double> start) {
+  if (teams > scratch_teams_) {
+    scratch_.reset();
+    scratch_ =
+        backend_.device->allocate(static_cast<std::size_t>(bytes_of(mapping_, scratch_slots_)) * teams);
+    scratch_teams_ = teams;
+  }
+  if (start_.slots() == 0) {
+    start_ = TiledArray(backend_, start);
+  }
+  for (std::size_t slot = 0; slot < start.size(); ++slot) {
+    const double rounded = backend_.f64 ? start[slot] : static_cast<float>(start[slot]);
+    if (start_.get(0, static_cast<std::int64_t>(slot)) != rounded) {
+      start_.write(0, 0, start);
+      break;
+    }
+  }
+  kernel::CommonArguments common{};
+  common.reals = reals_.input();
+  common.indices = static_cast<const int*>(indices_->address());
+  common.initial = start_.input();
+  common.scratch = scratch_->address();
+  common.scratch_slots = scratch_slots_;
+  common.barrier = static_cast<unsigned*>(barrier_->address());
+  return common;
+}
+
+void LoadedKernel::launch(int teams, bool cooperative, const void* arguments) {
+  shape_.teams = mapping_.grid ? mapping_.lanes * mapping_.workers / mapping_.block_threads() : teams;
+  shape_.cooperative = cooperative || mapping_.grid;
+  kernel_->launch(shape_, arguments);
+}
+
+} // namespace gradplan

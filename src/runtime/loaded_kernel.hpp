@@ -1,0 +1,54 @@
+#pragma once
+
+#include "compiler/emit/kernel_source.hpp"
+#include "runtime/tiled_array.hpp"
+
+#include <optional>
+
+namespace gradplan {
+
+/// A kernel as far as it can be prepared without compiling it.
+struct KernelPlan {
+  KernelBody body;
+  /// Empty on the reference device.
+  std::string source;
+  bool work_is_shared = false;
+  /// Slots of a team in shared memory, and in global memory.
+  std::int64_t shared_slots = 0;
+  std::int64_t scratch_slots = 0;
+};
+
+/// Whether a block's slots fit in shared memory without making fewer blocks resident than `blocks`.
+bool fits_in_shared(const Backend& backend, const Mapping& mapping, std::int64_t slots, int blocks);
+/// Decides where the work slots lie, and writes the source. `extra_slots` follow the work slots.
+KernelPlan plan_kernel(const Backend& backend, KernelBody body, const TrainingForm* form,
+                       std::int64_t extra_slots);
+
+/// A kernel with its tables and the scratch of its teams.
+class LoadedKernel {
+public:
+  /// Compiles the plan's source, unless it is given an `interpreted` kernel.
+  LoadedKernel(const Backend& backend, const KernelPlan& plan, std::unique_ptr<Kernel> interpreted);
+
+  /// How many teams can work at once, given the device's processors and memory.
+  [[nodiscard]] int most_teams() const { return most_teams_; }
+  /// The arguments that every launch of this many teams has.
+  kernel::CommonArguments prepare(int teams, std::span<const double> start);
+  void launch(int teams, bool cooperative, const void* arguments);
+
+private:
+  Backend backend_;
+  Mapping mapping_;
+  std::unique_ptr<Kernel> kernel_;
+  LaunchShape shape_;
+  std::int64_t scratch_slots_;
+  int most_teams_ = 1;
+  TiledArray reals_;
+  TiledArray start_;
+  std::unique_ptr<Buffer> indices_;
+  std::unique_ptr<Buffer> barrier_;
+  std::unique_ptr<Buffer> scratch_;
+  int scratch_teams_ = 0;
+};
+
+} // namespace gradplan

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "compiler/emit/mapping.hpp"
+#include "compiler/ir/program.hpp"
+#include "runtime/backend.hpp"
+
+namespace gradplan {
+
+/// How to lay `rollouts` rollouts of a step on a back end. It follows from sizes alone, never from a
+/// measurement, since it decides the order of sums and so the bits of a result.
+Mapping choose_mapping(const Program& step, const Backend& backend, int rollouts);
+/// A GPU mapping with the residency that suits this many rollouts.
+Mapping gpu_mapping(const Backend& backend, int rollouts, int lanes, int workers, bool unrolled);
+
+} // namespace gradplan

@@ -1,0 +1,97 @@
+#include "runtime/reference/interpreted_kernels.hpp"
+
+#include "compiler/ir/evaluator.hpp"
+#include "kernel/simulate.hpp"
+#include "kernel/train.hpp"
+
+namespace gradplan {
+namespace {
+
+using kernel::Frame;
+using kernel::Slots;
+
+/// Stands in for a generated step.
+class InterpretedStep {
+public:
+  InterpretedStep(const Program& program, const KernelSizes& sizes)
+      : evaluator_(program), uniforms_(sizes.uniforms), gradient_(program.extent(Array::Gradient)) {}
+
+  void start(const Frame& frame) { evaluator_.start(frame.initial); }
+  void save(Slots checkpoint) const { evaluator_.save(checkpoint.first); }
+  void restore(Slots checkpoint) { evaluator_.restore(checkpoint.first); }
+  static void fetch(const Frame& /*frame*/) {}
+  void commit() { evaluator_.commit(); }
+
+  void step(const Frame& frame) {
+    evaluator_.bind(Array::Parameter, frame.parameters.first);
+    evaluator_.bind(Array::Uniform, frame.noise.first);
+    evaluator_.bind(Array::Normal, frame.noise.first + uniforms_);
+    evaluator_.bind(Array::Setting, frame.settings);
+    evaluator_.bind(Array::Tape, frame.tape.first);
+    evaluator_.run();
+    evaluator_.write(Array::Result, results);
+    evaluator_.write(Array::Tape, frame.tape.first);
+    evaluator_.write(Array::Gradient, gradient_.data());
+    for (int slot = 0; slot < static_cast<int>(gradient_.size()); ++slot) {
+      frame.put_gradient(slot, gradient_[slot]);
+    }
+    if (frame.recording != kernel::Recording::None) {
+      evaluator_.write(Array::Record, frame.record.first);
+    }
+  }
+
+  double results[kernel::kResultCount] = {};
+
+private:
+  Evaluator evaluator_;
+  int uniforms_;
+  std::vector<double> gradient_;
+};
+
+struct InterpretedModel : KernelSizes, TrainingForm {
+  static constexpr bool kCheckpoints = true;
+
+  InterpretedStep& forward(const Frame& /*frame*/) { return forward_step; }
+  InterpretedStep& backward(const Frame& /*frame*/) { return backward_step; }
+
+  InterpretedStep forward_step;
+  InterpretedStep backward_step;
+};
+
+template <bool Training> class InterpretedKernel final : public Kernel {
+public:
+  InterpretedKernel(const Sweeps& sweeps, const KernelSizes& sizes, const TrainingForm& form)
+      : model_{sizes, form, {sweeps.forward, sizes}, {sweeps.backward, sizes}} {}
+
+  void launch(const LaunchShape& /*shape*/, const void* arguments) override {
+    const Slots work = kernel::tiled(static_cast<const kernel::CommonArguments*>(arguments)->scratch);
+    if constexpr (Training) {
+      train(model_, *static_cast<const kernel::TrainArguments*>(arguments), kernel::Team{}, work,
+            work + model_.work_with_inputs(true));
+    } else {
+      simulate(model_, *static_cast<const kernel::RolloutArguments*>(arguments), kernel::Team{}, work);
+    }
+  }
+
+  [[nodiscard]] int resident_teams(const LaunchShape& /*shape*/) const override { return 1; }
+
+private:
+  InterpretedModel model_;
+};
+
+} // namespace
+
+std::unique_ptr<Kernel> interpret_training(const Sweeps& sweeps, const KernelSizes& sizes,
+                                           const TrainingForm& form) {
+  return std::make_unique<InterpretedKernel<true>>(sweeps, sizes, form);
+}
+
+std::unique_ptr<Kernel> interpret_simulation(const Program& program, const KernelSizes& sizes) {
+  return std::make_unique<InterpretedKernel<false>>(Sweeps{program, {}}, sizes, TrainingForm{});
+}
+
+double host_ascent(kernel::Rule rule, double gradient, double& first, double& second, double age) {
+  return kernel::ascent(rule, gradient, first, second, kernel::adam_correction(age));
+}
+
+} // namespace gradplan

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "compiler/emit/kernel_source.hpp"
+#include "runtime/device.hpp"
+
+namespace gradplan {
+
+// The kernels' own loops, run on the host in f64 around step programs that are interpreted.
+
+std::unique_ptr<Kernel> interpret_training(const Sweeps& sweeps, const KernelSizes& sizes,
+                                           const TrainingForm& form);
+std::unique_ptr<Kernel> interpret_simulation(const Program& program, const KernelSizes& sizes);
+
+/// What Adam, or another rule, makes of one gradient; `first` and `second` are its moments.
+double host_ascent(kernel::Rule rule, double gradient, double& first, double& second, double age);
+
+} // namespace gradplan

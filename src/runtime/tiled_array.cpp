@@ -1,0 +1,100 @@
+#include "runtime/tiled_array.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace gradplan {
+
+TiledArray::TiledArray(const Backend& backend, int rows, std::int64_t slots, int lanes)
+    : device_(backend.device), f64_(backend.f64), rows_(rows), slots_(slots), lanes_(lanes),
+      lane_bits_(std::countr_zero(static_cast<unsigned>(lanes))) {
+  backend.require_memory(static_cast<double>(bytes()), "an array of plans or results");
+  buffer_ = device_->allocate(bytes());
+  host_ = device_->info().gpu ? nullptr : buffer_->address();
+}
+
+TiledArray::TiledArray(const Backend& backend, std::span<const double> values)
+    : TiledArray(backend, 1, static_cast<std::int64_t>(values.size())) {
+  write(0, 0, values);
+}
+
+std::size_t TiledArray::bytes() const {
+  return std::max<std::size_t>(padded_rows() * slots_, 1) * (f64_ ? sizeof(double) : sizeof(float));
+}
+
+void* TiledArray::refresh_host() const {
+  mirror_.resize((bytes() + sizeof(double) - 1) / sizeof(double));
+  host_ = mirror_.data();
+  if (device_is_newer_) {
+    buffer_->download(host_, bytes());
+    device_is_newer_ = false;
+  }
+  return host_;
+}
+
+const void* TiledArray::input() const {
+  if (host_is_newer_ && !mirror_.empty()) {
+    buffer_->upload(host_, bytes());
+  }
+  host_is_newer_ = false;
+  return buffer_->address();
+}
+
+void* TiledArray::output() {
+  void* address = const_cast<void*>(input());
+  device_is_newer_ = device_->info().gpu;
+  return address;
+}
+
+template <class Work> void TiledArray::visit(int row, std::int64_t slot, const Work& work) const {
+  if (f64_) {
+    work(static_cast<double*>(host()) + position(row, slot));
+  } else {
+    work(static_cast<float*>(host()) + position(row, slot));
+  }
+}
+
+void TiledArray::read(int row, std::int64_t first, std::span<double> to) const {
+  visit(row, first, [&](const auto* data) {
+    for (std::size_t i = 0; i < to.size(); ++i) {
+      to[i] = data[i * lanes_];
+    }
+  });
+}
+
+void TiledArray::write(int row, std::int64_t first, std::span<const double> from) {
+  visit(row, first, [&]<class T>(T* data) {
+    for (std::size_t i = 0; i < from.size(); ++i) {
+      data[i * lanes_] = static_cast<T>(from[i]);
+    }
+  });
+  host_is_newer_ = true;
+}
+
+void TiledArray::fill(int row, std::int64_t first, std::int64_t count, double value) {
+  visit(row, first, [&]<class T>(T* data) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      data[i * lanes_] = static_cast<T>(value);
+    }
+  });
+  host_is_newer_ = true;
+}
+
+void TiledArray::copy_row(int from, int to, std::int64_t count) {
+  const std::int64_t distance = position(to, 0) - position(from, 0);
+  visit(from, 0, [&](auto* data) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      data[i * lanes_ + distance] = data[i * lanes_];
+    }
+  });
+  host_is_newer_ = true;
+}
+
+void TiledArray::move_back(std::int64_t from, std::int64_t to, std::int64_t count) {
+  for (int row = 0; row < rows_; row += lanes_) {
+    visit(row, 0, [&](auto* data) { std::copy_n(data + from * lanes_, count * lanes_, data + to * lanes_); });
+  }
+  host_is_newer_ = true;
+}
+
+} // namespace gradplan

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "runtime/loaded_kernel.hpp"
+
+namespace gradplan {
+
+/// The size and the method of a training job.
+struct TrainingJob {
+  int plans = 1;
+  int samples = 1;
+  /// The longest that a launch may look ahead.
+  int horizon = 1;
+  /// The box of a step's parameters, multipliers included.
+  std::vector<double> lower;
+  std::vector<double> upper;
+  kernel::Rule rule = kernel::Rule::RmsProp;
+  kernel::Risk risk = kernel::Risk::Mean;
+  double risk_parameter = 0;
+  bool multipliers = false;
+  /// Whether the plans are scenarios that share their first step, each with noise that stays fixed.
+  bool tied = false;
+  unsigned seed = 0;
+  /// A team's tape is cut into segments past this size.
+  double tape_bytes = 256e6;
+  std::optional<Mapping> mapping = std::nullopt;
+};
+
+/// A batch of plans on a device, and the kernel that improves them.
+class Trainer {
+public:
+  /// Prepares the source for a step whose only output is its reward. Its graph must outlive this.
+  Trainer(const Backend& backend, const Program& step, TrainingJob job);
+
+  [[nodiscard]] const TrainingJob& job() const { return job_; }
+  [[nodiscard]] const KernelPlan& plan() const { return plan_; }
+  [[nodiscard]] const Sweeps& sweeps() const { return sweeps_; }
+  [[nodiscard]] const TrainingForm& form() const { return form_; }
+  [[nodiscard]] int step_slots() const { return static_cast<int>(job_.lower.size()); }
+  /// The first slot of a step in a plan.
+  [[nodiscard]] std::int64_t slot_of(int step) const {
+    return kernel::kPlanHeader + std::int64_t{step} * step_slots();
+  }
+
+  /// Checks that the job fits, compiles and allocates. The members below need it.
+  void load();
+  /// Epochs are numbered from `first_epoch`, which keys their noise.
+  void run(std::span<const double> start, int horizon, unsigned first_epoch, int epochs);
+
+  TiledArray& parameters() { return parameters_; }
+  TiledArray& settings() { return settings_; }
+  /// One for each slot of a step.
+  void set_rates(int plan, std::span<const double> rates);
+  /// Clears the optimizer's moments.
+  void forget(int plan);
+  /// Parameters and moments.
+  void copy_plan(int from, int to, int horizon);
+  /// Drops the first of `horizon` steps of every plan; the last stays.
+  void shift(int horizon);
+
+private:
+  [[nodiscard]] int tiles(int count) const;
+  [[nodiscard]] std::int64_t plan_slots() const;
+  void plan_memory(KernelBody body);
+  void launch(std::span<const double> start, int horizon, unsigned first_epoch, int epochs);
+  void update_first_step();
+
+  Backend backend_;
+  TrainingJob job_;
+  TrainingForm form_;
+  Sweeps sweeps_;
+  KernelPlan plan_;
+  int segment_ = 0;
+  int chunks_ = 1;
+  int teams_ = 1;
+
+  std::optional<LoadedKernel> kernel_;
+  TiledArray parameters_;
+  TiledArray first_moments_;
+  TiledArray second_moments_;
+  TiledArray settings_;
+  TiledArray rates_;
+  TiledArray lower_;
+  TiledArray upper_;
+  TiledArray partial_;
+};
+
+} // namespace gradplan
