@@ -1,0 +1,61 @@
+#include "support/agreement.hpp"
+
+#include "compiler/programs/simulation.hpp"
+#include "runtime/reference/interpreter.hpp"
+
+#include <catch2/catch.hpp>
+
+namespace gradplan::testing {
+
+void check_episodes(const Backend& backend, const Task& task, Experiment experiment) {
+  const Rows actions = random_actions(task, experiment);
+  const Simulated found = simulate(backend, task, experiment, actions);
+  experiment.mapping.reset();
+  const Simulated expected = simulate(backend_of(DeviceKind::Reference), task, experiment, actions);
+  CHECK(distance(found.totals, expected.totals) < tolerance(backend));
+  CHECK(distance(found.first_episode, expected.first_episode) < tolerance(backend));
+  CHECK(distance(found.first_steps, expected.first_steps) < tolerance(backend));
+}
+
+void check_gradients(const Backend& backend, const Task& task, Experiment experiment) {
+  const Rows plans = random_plans(task, experiment);
+  const Rows found = gradients(backend, task, experiment, plans);
+  experiment.mapping.reset();
+  experiment.checkpoints = false;
+  const Rows expected = gradients(backend_of(DeviceKind::Reference), task, experiment, plans);
+  CHECK(largest(expected[0]) > 0.01);
+  CHECK(distance(found, expected) < tolerance(backend));
+}
+
+void check_against_interpreter(const Backend& backend, const Task& task, Experiment experiment) {
+  experiment.plans = 1;
+  const Dynamics& dynamics = task.dynamics();
+  const Rows actions = random_actions(task, experiment);
+  const Simulated found = simulate(backend, task, experiment, actions);
+
+  Interpreter interpreter(task.model());
+  std::vector<double> state = task.model().initial_state;
+  std::vector<double> action(dynamics.action_encoding.flat_size());
+  std::vector<double> totals(kernel::IllegalCode);
+  Rows episode;
+  double weight = 1;
+  for (int step = 0; step < experiment.horizon && totals[kernel::Alive] == step; ++step) {
+    const std::size_t width = dynamics.action_encoding.size();
+    dynamics.action_encoding.decode(std::span(actions[0]).subspan(step * width, width), action);
+    totals[kernel::Illegal] += interpreter.broken_precondition(state, action) ? 1 : 0;
+    const Transition transition = interpreter.step(state, action, 0, step);
+    state = transition.next;
+    totals[kernel::Reward] += weight * transition.reward;
+    totals[kernel::Broken] += interpreter.broken_invariant(state) ? 1 : 0;
+    totals[kernel::Alive] += transition.terminal ? 0 : 1;
+    weight *= experiment.discount;
+    std::vector<double>& record = episode.emplace_back(1, transition.reward);
+    std::ranges::copy(dynamics.state_encoding.encoded(state), std::back_inserter(record));
+    std::ranges::copy(dynamics.observation_encoding.encoded(transition.observation),
+                      std::back_inserter(record));
+  }
+  CHECK(distance(found.first_episode, episode) < tolerance(backend));
+  CHECK(distance(std::span(found.totals[0]).first(totals.size()), totals) < tolerance(backend));
+}
+
+} // namespace gradplan::testing

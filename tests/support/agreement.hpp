@@ -1,0 +1,19 @@
+#pragma once
+
+#include "support/probes.hpp"
+
+namespace gradplan::testing {
+
+/// What rounding may do to a short episode or its gradient.
+inline double tolerance(const Backend& backend) {
+  return backend.f64 ? 1e-9 : 5e-4;
+}
+
+/// Checks a back end's episodes, with the same noise, against the reference device's.
+void check_episodes(const Backend& backend, const Task& task, Experiment experiment);
+/// Checks a back end's gradients against the reference device's, which keeps its whole tape.
+void check_gradients(const Backend& backend, const Task& task, Experiment experiment);
+/// Checks an episode of a model without noise against the interpreter.
+void check_against_interpreter(const Backend& backend, const Task& task, Experiment experiment);
+
+} // namespace gradplan::testing

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <gradplan/model.hpp>
+
+#include <string>
+
+namespace gradplan::testing {
+
+/// `o0, o1, ...`
+std::string object_list(int count);
+
+/// Tanks joined by a few pipes each: real actions, sparse lists, dense and nested reductions, a bound
+/// that reads the state, an invariant and termination. `rain` scales its noise.
+Model network(int tanks, double rain = 0.01, double leak = 0.1);
+/// Machines that wear out: bool, int and enum states and actions, switch, argmax, nested fluents and
+/// max-nondef-actions. Without `chance` it has no draws.
+Model workshop(int machines, bool chance = true);
+
+} // namespace gradplan::testing
