@@ -174,7 +174,7 @@ TEST_CASE("a chain with brackets around every operation may be any length", "[re
     right_nested += "[" + std::to_string(i) + " + ";
   }
   CHECK(value_of(left_nested) == terms);
-  CHECK(value_of(right_nested + "0" + std::string(terms, ']')) == terms * (terms + 1) / 2);
+  CHECK(value_of(right_nested + "0" + std::string(terms, ']')) == terms * (terms + 1) / 2.0);
 }
 
 TEST_CASE("deep brackets that matter are kept", "[reference]") {
