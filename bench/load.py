@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure the time and peak memory of `gradplan check` as its input grows.
+"""Measure the processor time and peak memory of `gradplan check` as its input grows.
 
 Size 1 is 195 kB, that of the largest published instance (RecSim_ippc2023, instance 5).
 """
@@ -9,7 +9,6 @@ import os
 import statistics
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -55,13 +54,12 @@ def polynomial(size: int) -> Iterator[str]:
 
 
 def measure(program: Path, file: Path) -> tuple[float, float]:
-    """Seconds and peak megabytes of one run."""
-    start = time.perf_counter()
+    """Processor seconds and peak megabytes of one run."""
     with subprocess.Popen([program, "check", file], stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         raise SystemExit(f"{program} check failed on {file.name}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def report(program: Path, write: Callable[[int], Iterator[str]], size: int, runs: int) -> str:
@@ -82,7 +80,7 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=[1, 10])
     parser.add_argument("--runs", type=int, default=5)
     args = parser.parse_args()
-    print("input\tsize\tkB\tms\tpeak MB")
+    print("input\tsize\tkB\tCPU ms\tpeak MB")
     for write in (network, polynomial):
         for size in args.sizes:
             print(report(args.bin, write, size, args.runs), flush=True)
