@@ -58,7 +58,9 @@ void check_compiles(const Layout& layout, bool discrete, std::optional<bool> sha
   const Task task = layout.task(discrete);
   const Experiment experiment = layout.experiment(gpu, shared_plan.value_or(false), shared_plan == discrete);
   const std::string source =
-      shared_plan ? Trainer(gpu, task.training({}).program, descent_job(task.slots().size(), experiment)).plan().source
+      shared_plan ? Trainer(gpu, task.training({}).program, descent_job(task.slots().size(), experiment))
+                        .plan()
+                        .source
                   : Rollouts(gpu, simulation_program(task.model(), task.dynamics()),
                              task.dynamics().action_encoding.size(), 1, experiment.mapping)
                         .plan()
@@ -105,7 +107,8 @@ TEST_CASE("NVRTC compiles a kernel of each GPU mapping", "[nvrtc][kernels]") {
   SKIP_IF(why_no_nvrtc());
   const int index = GENERATE(range(0, static_cast<int>(kLayouts.size())));
   CAPTURE(index);
-  check_compiles(kLayouts[index], index % 2 == 1, index % 3 == 0 ? std::nullopt : std::optional(index % 3 == 2));
+  check_compiles(kLayouts[index], index % 2 == 1,
+                 index % 3 == 0 ? std::nullopt : std::optional(index % 3 == 2));
 }
 
 // Hidden because it takes a minute.

@@ -114,7 +114,8 @@ Rows read_plans(Trainer& trainer) {
 }
 
 Rows gradients(const Backend& backend, const Task& task, const Experiment& experiment, const Rows& plans) {
-  return gradients(backend, task.training({experiment.relax, false}).program, start_of(task), experiment, plans);
+  return gradients(backend, task.training({experiment.relax, false}).program, start_of(task), experiment,
+                   plans);
 }
 
 Rows gradients(const Backend& backend, const Program& step, std::span<const double> start,
@@ -186,8 +187,14 @@ Simulated simulate(const Backend& backend, const Task& task, const Experiment& e
     plans.write(plan, kernel::kPlanHeader, actions[plan]);
   }
   const std::vector<double> start = start_of(task);
-  RolloutRequest request{start,          &plans, experiment.plans, width, experiment.samples,
-                         experiment.horizon, experiment.discount, experiment.seed};
+  RolloutRequest request{start,
+                         &plans,
+                         experiment.plans,
+                         width,
+                         experiment.samples,
+                         experiment.horizon,
+                         experiment.discount,
+                         experiment.seed};
   rollouts.run(request);
   Simulated simulated;
   for (int rollout = 0; rollout < experiment.plans * experiment.samples; ++rollout) {

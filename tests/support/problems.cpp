@@ -71,8 +71,9 @@ Model workshop(int machines, bool chance) {
            << "non-fluents { RISK = " << (chance ? 0.25 : 0.0) << "; PAY(@good) = 2; PAY(@worn) = 1;";
   for (int i = 0; i < machines; ++i) {
     instance << "WORTH(o" << i << ") = " << 1 + 0.013 * (i * 17 % 151) << ";";
-    instance << (i % 3 != 2 ? "FEEDS(o" + std::to_string(i) + ", o" + std::to_string((i + 1) % machines) + ");"
-                            : "");
+    instance << (i % 3 != 2
+                     ? "FEEDS(o" + std::to_string(i) + ", o" + std::to_string((i + 1) % machines) + ");"
+                     : "");
   }
   instance << "}; init-state { grade(o1) = @broken; running(o0) = false; }; max-nondef-actions = "
            << machines / 2 + 2 << ";";
