@@ -40,9 +40,10 @@ struct Frame {
   Slots noise;
   PlanSlots parameters;
   Slots tape;
-  /// Those of the step that runs next, which the GPU fetches early.
+  /// Those of the step that runs next, if there is one, which the GPU fetches early.
   PlanSlots next_parameters;
   Slots next_tape;
+  bool has_next = false;
   Real settings[kSettingCount] = {};
 
   Slots gradient;
@@ -67,7 +68,7 @@ struct Frame {
       gradient.first[slot] = total;
     }
 #else
-    gradient[slot] = adds_gradient ? gradient[slot] + value : value;
+    gradient[slot] = GRADPLAN_SUMS_SAMPLES && adds_gradient ? gradient[slot] + value : value;
 #endif
   }
 

@@ -8,6 +8,9 @@
 
 namespace gradplan::kernel {
 
+/// How far ahead of their use the tape and the plans are asked for.
+constexpr int kPrefetchSteps = 2;
+
 /// Where one tile of rollouts finds its plan and keeps what it must remember.
 struct Rollout {
   PlanSlots plan;
@@ -43,7 +46,11 @@ GRADPLAN_INLINE Real sweep_forward(Model& model, Forward& forward, Frame& frame,
     }
     frame.noise = noise + step % kNoiseSteps * (model.uniforms + model.normals);
     frame.parameters = frame.next_parameters;
-    frame.next_parameters = frame.parameters + (step + 1 < last ? model.parameters : 0);
+    frame.next_parameters = frame.parameters + model.parameters;
+    frame.has_next = step + 1 < last;
+    if (!GRADPLAN_STAGED && !kSharedPlan && step + kPrefetchSteps < last) {
+      prefetch((frame.parameters + kPrefetchSteps * model.parameters).first, model.parameters);
+    }
     forward.step(frame);
     forward.commit();
     frame.tape = frame.tape + model.tape;
@@ -61,7 +68,7 @@ GRADPLAN_INLINE void sweep_backward(Model& model, Backward& backward, Frame& fra
                                     Real share, int first, int last) {
   // Dividing the weight back up would never recover from an underflow, so its logarithm is carried.
   const Real decay = logarithm(larger(rollout.discount, splat(1e-30)));
-  const bool discounted = any_in_team(as_mask(decay));
+  const bool discounted = kGpu || any_in_team(as_mask(decay)); // A GPU's branch costs more than this.
   frame.next_parameters = rollout.plan + (kPlanHeader + (last - 1LL) * model.parameters);
   frame.next_tape = rollout.tape + (last - 1LL - first) * model.tape;
   frame.gradient = gradient_at(rollout.gradient, kPlanHeader + 1LL * last * model.parameters);
@@ -71,12 +78,17 @@ GRADPLAN_INLINE void sweep_backward(Model& model, Backward& backward, Frame& fra
   for (int step = last - 1; step >= first; --step) {
     frame.parameters = frame.next_parameters;
     frame.tape = frame.next_tape;
-    frame.next_parameters = frame.parameters + (step > first ? -model.parameters : 0);
-    frame.next_tape = frame.tape + (step > first ? -model.tape : 0);
+    frame.next_parameters = frame.parameters + -model.parameters;
+    frame.next_tape = frame.tape + -model.tape;
+    frame.has_next = step > first;
+    if (!GRADPLAN_STAGED && step - kPrefetchSteps >= first) {
+      prefetch((frame.tape + -kPrefetchSteps * model.tape).first, model.tape);
+      prefetch((frame.parameters + -kPrefetchSteps * model.parameters).first,
+               kSharedPlan ? 0 : model.parameters);
+    }
     frame.gradient = gradient_at(frame.gradient, -model.parameters);
     if (discounted) {
-      frame.settings[Weight] =
-          share * exponential(larger(decay * splat(static_cast<Scalar>(step)), splat(-80)));
+      frame.settings[Weight] = share * exponential(decay * splat(static_cast<Scalar>(step)));
     }
     backward.step(frame);
     backward.commit();

@@ -37,6 +37,16 @@ template <class Function> GRADPLAN_INLINE Real from_lanes(Function value) { retu
 template <class T> GRADPLAN_INLINE T read_only(const T* from) { return __ldg(from); }
 // clang-format on
 
+/// Starts a tile's slots on their way from global memory. `first` is this thread's lane of the first.
+GRADPLAN_INLINE void prefetch(const Scalar* first, int slots) {
+  constexpr int kLine = 128 / sizeof(Scalar);
+  constexpr int kMostValues = 16384;
+  const int values = slots * kLanes;
+  for (int at = threadIdx.x * kLine; at < values && values <= kMostValues; at += kBlockThreads * kLine) {
+    asm volatile("prefetch.L1 [%0];" : : "l"(first - own_lane() + at));
+  }
+}
+
 /// Needs a cooperative launch. Block 0 adds what makes the top bit of the count flip.
 GRADPLAN_INLINE void sync_grid(unsigned* barrier) {
   constexpr unsigned kTopBit = 0x80000000U;

@@ -88,8 +88,9 @@ GRADPLAN_INLINE void update_tile(const Model& model, const TrainArguments& argum
   };
   const int end = arguments.common.horizon * width;
   if constexpr (kWorkers > 1) {
+    GRADPLAN_OVERLAP(4)
     for (int at = skipped + worker(); at < end; at += kWorkers) {
-      update(at, at % width);
+      update(at, static_cast<int>(static_cast<unsigned>(at) % width));
     }
   } else {
     for (int step = skipped; step < end; step += width) {
@@ -161,6 +162,7 @@ GRADPLAN_INLINE void differentiate_chunk(Model& model, const TrainArguments& arg
   rollout.key.plan = Bits{} + static_cast<unsigned>(plan);
   if constexpr (kGpu) {
     rollout.gradient = {reinterpret_cast<Real*>(partial)};
+    prefetch(rollout.plan.first + own_lane(), common.horizon * model.parameters / kLanes);
   }
   const Real samples = splat(static_cast<Scalar>(common.samples));
   for (int tile = unit % arguments.chunks; tile * kLanes < common.samples; tile += arguments.chunks) {

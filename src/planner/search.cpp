@@ -35,8 +35,7 @@ Search::Search(const Task& task, const Setup& setup, const std::atomic<bool>& ca
       outlook_{encode_start(task.dynamics(), task.model().initial_state), setup.look_ahead,
                task.model().discount},
       steps_(task.slots().size() * setup.look_ahead), order_(setup.plans) {
-  if (const char* e = getenv("GP_DISC"))
-    outlook_.discount *= atof(e);
+  outlook_.discount *= atof(e);
 }
 
 void Search::begin(int step, std::span<const double> state, bool warm) {
@@ -208,7 +207,7 @@ void Search::climb(Run& run, std::int64_t epochs) {
   const int samples = task_.is_stochastic() ? 16 : 1;
   const auto moves =
       static_cast<std::int64_t>(climbing_ * static_cast<double>(epochs) * setup_.samples / samples);
-  if (moves < 2 || getenv("GP_NOCLIMB")) {
+  if (moves < 2) {
     climbing_ *= 1.1;
     return;
   }
@@ -220,7 +219,6 @@ void Search::climb(Run& run, std::int64_t epochs) {
        ++move) {
     climber_->climb(outlook_, samples);
   }
-  const Score before = champion_.score();
   bool paid = false;
   if (climber_->take_best(buffer())) {
     champion_.challenge(buffer());
@@ -231,7 +229,6 @@ void Search::climb(Run& run, std::int64_t epochs) {
     }
     population_.adopt(champion_.steps(outlook_.horizon));
   }
-  (void)before;
   climbing_ = std::clamp(climbing_ * (paid ? 1.5 : 0.85), kLeastClimbing, kMostClimbing);
 }
 

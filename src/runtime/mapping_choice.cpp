@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace gradplan {
 namespace {
@@ -22,59 +23,96 @@ double ceil_ratio(double a, double b) {
   return std::ceil(a / b);
 }
 
-/// Instructions that each warp issues in one step, and the cycles that it waits besides.
+/// What each warp does in one step.
 struct Effort {
   double instructions = 0;
-  double waiting = 0;
+  double barriers = 0;
+  double shuffles = 0;
+  /// Turns of loops whose loads wait for each other: over terms, and over rows that are not in registers.
+  double terms = 0;
+  double rows = 0;
+  /// Turns of loops over a step's plan and state, which come from the tape.
+  double fetches = 0;
+  /// Turns of drawing noise and of the optimizer.
+  double chores = 0;
+  /// About how many slots a tile keeps in shared memory.
+  double slots = 0;
+  int parameters = 0;
+  bool noisy = false;
 };
 
+/// Returns how often each worker computes a term.
+double add_reduction(Value node, const Mapping& mapping, Effort& effort) {
+  const double terms =
+      node->map->listed ? transpose(*node->map).longest() : ceil_ratio(node[0]->size, node->size);
+  const bool by_team = node->size == 1 && mapping.workers > 1;
+  const double turns =
+      by_team ? ceil_ratio(terms, mapping.workers) : ceil_ratio(node->size, mapping.workers) * terms;
+  effort.instructions += turns;
+  effort.terms += mapping.owns(node->size) && node->map->listed ? turns / 4 : turns;
+  effort.barriers += mapping.workers > 1 ? 1 : 0;
+  if (by_team) {
+    const double warps = ceil_ratio(std::min<double>(terms, mapping.workers) * mapping.lanes, kWarp);
+    effort.shuffles += std::log2(std::max(kWarp / mapping.lanes, 1));
+    effort.instructions += mapping.block_threads() > kWarp ? 2 * warps + 4 : 0;
+  }
+  return turns;
+}
+
 Effort effort_of(const Program& step, const Mapping& mapping) {
-  const bool one_warp = mapping.lanes * mapping.workers <= kWarp;
-  const double barrier = mapping.grid ? 3000 : one_warp ? 30 : 60;
   Effort effort;
-  NodeTable<double> passes;
-  std::vector<Value> nodes = step.nodes();
-  std::ranges::reverse(nodes);
-  for (const Value node : nodes) {
+  NodeTable<double> turns;
+  const std::vector<Value> nodes = step.nodes();
+  for (const Value node : std::views::reverse(nodes)) {
     const double own = mapping.unrolled ? node->size : ceil_ratio(node->size, mapping.workers);
-    const double rounds = passes[node] = std::max(passes[node], own);
-    const bool moves = node->op == Op::Gather || node->op == Op::Input;
-    const int cost = moves ? (mapping.unrolled ? 0 : 2) : std::min(operation(node->op).cost, 8);
-    effort.instructions += rounds * cost;
-    double operand_rounds = node->op == Op::Gather ? 0 : rounds;
+    const bool looped = !mapping.unrolled && !mapping.owns(node->size);
+    turns[node] = std::max(turns[node], own);
+    const bool moves = node->op == Op::Gather || node->op == Op::Input || node.is_constant();
+    const bool free = (mapping.unrolled && node->op != Op::Input) ||
+                      (node.is_constant() && (!looped || node->values.size() == 1));
+    effort.instructions += turns[node] * (moves ? (free ? 0 : 2) : std::min(operation(node->op).cost, 6));
+    double operand_turns = node->op == Op::Gather ? 0 : turns[node];
     if (is_reduction(node->op) && !mapping.unrolled) {
-      const bool by_team = node->size == 1 && mapping.workers > 1;
-      const double terms =
-          node->map->listed ? transpose(*node->map).longest() : ceil_ratio(node[0]->size, node->size);
-      operand_rounds = by_team ? ceil_ratio(terms, mapping.workers) : own * terms;
-      const double shuffles = by_team ? std::log2(std::max(kWarp / mapping.lanes, 1)) : 0;
-      const double warps = by_team && !one_warp
-                               ? ceil_ratio(std::min<double>(terms, mapping.workers) * mapping.lanes, kWarp)
-                               : 0;
-      effort.instructions += operand_rounds + 2 * shuffles + 2 * warps;
-      effort.waiting += (mapping.workers > 1 ? barrier : 0) * (warps > 0 ? 2 : 1) + 20 * shuffles;
+      operand_turns = add_reduction(node, mapping, effort);
+    }
+    if (looped && (node->op == Op::Input || is_reduction(node->op))) {
+      effort.rows += own;
+      effort.slots += 4.0 * node->size;
+      effort.fetches += node->op == Op::Input ? own : 0;
     }
     for (const Value operand : node->operands) {
-      passes[operand] = std::max(passes[operand], operand_rounds);
+      turns[operand] = std::max(turns[operand], operand_turns);
     }
   }
-  // Noise, the tape and the optimizer's step.
-  const double shared_out = 10.0 * step.extent(Array::Parameter) +
-                            12.0 * (step.extent(Array::Uniform) + step.extent(Array::Normal));
-  effort.instructions += 10 + shared_out / mapping.workers;
+  const int draws = step.extent(Array::Uniform) + step.extent(Array::Normal);
+  effort.noisy = draws > 0;
+  effort.parameters = step.extent(Array::Parameter);
+  effort.chores = ceil_ratio(draws, mapping.workers) + 1.0 * effort.parameters / mapping.workers;
+  effort.slots += 4.0 * draws;
   return effort;
 }
 
-/// Cycles for one step of all rollouts: a warp's own chain, or a multiprocessor's share of the issue slots.
-double estimated_cycles(const Program& step, const Mapping& mapping, int rollouts, int processors) {
-  constexpr double kDependentIssue = 3.5;
+/// Cycles for one step of all rollouts: a warp's own chain, and its share of the issue slots. The weights
+/// are fitted to the benchmark suite on an H100.
+double estimated_cycles(const Program& step, const Mapping& mapping, int rollouts, const DeviceInfo& info) {
   const Effort effort = effort_of(step, mapping);
   const double tiles = ceil_ratio(rollouts, mapping.lanes);
-  const double blocks = mapping.grid ? mapping.resident_blocks : ceil_ratio(tiles, processors);
-  const double together = std::min<double>(blocks, mapping.resident_blocks);
-  const double warps = together * mapping.block_threads() / kWarp;
-  const double chain = effort.instructions * kDependentIssue + effort.waiting;
-  return (mapping.grid ? tiles : ceil_ratio(blocks, together)) * (chain + effort.instructions * warps / 4);
+  const double blocks = mapping.grid ? mapping.resident_blocks : ceil_ratio(tiles, info.processors);
+  const double fitting =
+      static_cast<double>(info.shared_bytes) / (effort.slots * mapping.lanes * mapping.scalar_bytes() + 1024);
+  const double together =
+      mapping.grid
+          ? blocks
+          : std::clamp<double>(std::floor(fitting), 1, std::min<double>(blocks, mapping.resident_blocks));
+  const double block_warps = 1.0 * mapping.block_threads() / kWarp;
+  const double instructions = effort.instructions * (mapping.unrolled ? 1.5 : 1);
+  const double chain = 110 + 2.3 * instructions + effort.barriers * (mapping.grid ? 3000 : 2 * block_warps) +
+                       60 * effort.terms + 38 * effort.rows + 95 * effort.fetches + 310 * effort.chores;
+  const double issue =
+      together * block_warps * (4.4 + 0.47 * instructions + 35 * effort.chores + 1.4 * effort.shuffles);
+  // Under noise the blocks share a plan, and each adds to its gradient.
+  const double summing = effort.noisy && !mapping.grid ? 4.6 * effort.parameters * blocks : 0;
+  return (mapping.grid ? tiles : ceil_ratio(blocks, together)) * std::hypot(chain, issue) + summing;
 }
 
 Mapping choose_gpu_mapping(const Program& step, const Backend& backend, int rollouts) {
@@ -93,8 +131,9 @@ Mapping choose_gpu_mapping(const Program& step, const Backend& backend, int roll
     }
   }
   std::vector<double> cycles(candidates.size());
-  std::ranges::transform(candidates, cycles.begin(),
-                         [&](const Mapping& m) { return estimated_cycles(step, m, rollouts, processors); });
+  std::ranges::transform(candidates, cycles.begin(), [&](const Mapping& m) {
+    return estimated_cycles(step, m, rollouts, backend.device->info());
+  });
   return candidates[std::ranges::min_element(cycles) - cycles.begin()];
 }
 

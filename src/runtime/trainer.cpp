@@ -39,7 +39,7 @@ std::vector<double> repeated(std::span<const double> step, double level, std::in
 Trainer::Trainer(const Backend& backend, const Program& step, TrainingJob job)
     : backend_(backend), job_(std::move(job)),
       form_{job_.rule, job_.risk, job_.multipliers || job_.risk != kernel::Risk::Mean,
-            shares_plan(backend, job_)} {
+            shares_plan(backend, job_), job_.samples > 1} {
   const int rollouts = job_.plans * (form_.shared_plan ? job_.samples : 1);
   const Mapping mapping = job_.mapping ? *job_.mapping : choose_mapping(step, backend, rollouts);
   sweeps_ =

@@ -43,6 +43,7 @@ std::string definitions(const KernelBody& body, const TrainingForm* form, bool w
   define("WORKERS", mapping.workers);
   define("WORK_SLOTS", body.sizes.work_with_inputs(form != nullptr));
   flag("SHARED_PLAN", form != nullptr && form->shared_plan);
+  flag("SUMS_SAMPLES", form != nullptr && form->sums_samples);
   if (form != nullptr) {
     flag("TRAINING", true);
     flag("STAGED", form->staged);

@@ -33,6 +33,8 @@ struct TrainingForm {
   kernel::Risk risk = kernel::Risk::Mean;
   bool multipliers = false;
   bool shared_plan = false;
+  /// Whether a plan has more than one sample.
+  bool sums_samples = false;
   bool checkpoints = false;
   /// Whether tape, gradient and plans are in a block's shared memory.
   bool staged = false;

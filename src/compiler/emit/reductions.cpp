@@ -6,7 +6,7 @@ namespace gradplan {
 namespace {
 
 /// Up to this many terms a row, a GPU thread's list is written out, so that its loads overlap.
-constexpr int kMostPaddedTerms = 12;
+constexpr int kMostPaddedTerms = 24;
 constexpr int kMostPaddedTotals = 48;
 
 /// Masks are accumulated as reals, which loops carry more cheaply.

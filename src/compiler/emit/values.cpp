@@ -147,7 +147,7 @@ StepWriter::Variable StepWriter::compute(Value node, Cursor& cursor) {
     fetch_.add(load);
     const std::string name = fresh("v");
     early_.add("const Real ", name, " = ", ahead, ";");
-    early_.add(load);
+    early_.add("if (f.has_next) ", load);
     return {name};
   }
   if (node->op == Op::Gather) {

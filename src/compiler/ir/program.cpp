@@ -1,7 +1,6 @@
 #include "compiler/ir/program.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 #include <utility>
 
 namespace gradplan {
@@ -42,10 +41,11 @@ int Program::extent(Array array) const {
 }
 
 std::vector<Value> ancestors(const std::vector<Value>& roots) {
-  std::unordered_set<int> seen;
+  std::vector<bool> seen(roots.empty() ? 0 : roots[0]->graph->size());
   std::vector<Value> found;
   const auto visit = [&](Value node) {
-    if (seen.insert(node->id).second) {
+    if (!seen[node->id]) {
+      seen[node->id] = true;
       found.push_back(node);
     }
   };
