@@ -34,9 +34,7 @@ Search::Search(const Task& task, const Setup& setup, const std::atomic<bool>& ca
       champion_(task, *kernels_.judge, setup.look_ahead),
       outlook_{encode_start(task.dynamics(), task.model().initial_state), setup.look_ahead,
                task.model().discount},
-      steps_(task.slots().size() * setup.look_ahead), order_(setup.plans) {
-  outlook_.discount *= atof(e);
-}
+      steps_(task.slots().size() * setup.look_ahead), order_(setup.plans) {}
 
 void Search::begin(int step, std::span<const double> state, bool warm) {
   if (warm) {
