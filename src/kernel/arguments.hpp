@@ -63,6 +63,9 @@ struct CommonArguments {
   unsigned epoch;
 };
 
+/// Cuts every epoch short, so that the profiler can time the phases of the very kernel that plans.
+enum class Cut : int { None, AfterForward, AfterBackward };
+
 struct TrainArguments {
   CommonArguments common;
   /// Tiled over plans; one plan after another if the lanes share a plan.
@@ -84,6 +87,7 @@ struct TrainArguments {
   /// Whether the host updates the first step.
   int tied;
   double risk_parameter;
+  Cut cut;
 };
 
 enum class Recording : int { None, FirstRollout, AllRollouts };

@@ -134,6 +134,9 @@ GRADPLAN_INLINE void differentiate_in_segments(Model& model, Frame& frame, const
     const Real part = sweep_forward(model, forward, frame, rollout, first, last);
     total += part * power(rollout.discount, splat(static_cast<Scalar>(first)));
     if (visit == segments - 1) {
+      if (arguments.cut == Cut::AfterForward) {
+        return;
+      }
       share = weigh(model, frame, rollout, arguments.risk_parameter, total);
     }
     if (visit >= segments - 1) {
@@ -152,6 +155,9 @@ GRADPLAN_INLINE void differentiate(Model& model, Frame& frame, const Rollout& ro
     auto&& forward = model.forward(frame);
     forward.start(frame);
     const Real total = sweep_forward(model, forward, frame, rollout, 0, horizon);
+    if (arguments.cut == Cut::AfterForward) {
+      return;
+    }
     const Real share = weigh(model, frame, rollout, arguments.risk_parameter, total);
     auto&& backward = model.backward(frame);
     backward.start(frame);

@@ -137,7 +137,9 @@ GRADPLAN_INLINE void train(Model& model, const TrainArguments& arguments, Team t
         differentiate(model, frame, rollout, arguments);
       }
       age += splat(1);
-      update_tile(model, arguments, learner, rollout.gradient, tile, age, faulted);
+      if (arguments.cut == Cut::None) {
+        update_tile(model, arguments, learner, rollout.gradient, tile, age, faulted);
+      }
     }
     if (GRADPLAN_STAGED) {
       learner.copy_to(home, slots, model.rule);
@@ -219,9 +221,11 @@ GRADPLAN_INLINE void train(Model& model, const TrainArguments& arguments, Team t
     for (int unit = team.index; unit < arguments.common.plans * arguments.chunks; unit += team.count) {
       differentiate_chunk(model, arguments, frame, rollout, unit);
     }
-    meet(arguments.common.barrier, team);
-    update_plans(model, arguments, team, epoch);
-    meet(arguments.common.barrier, team);
+    if (arguments.cut == Cut::None) {
+      meet(arguments.common.barrier, team);
+      update_plans(model, arguments, team, epoch);
+      meet(arguments.common.barrier, team);
+    }
   }
 }
 

@@ -80,6 +80,14 @@ void TiledArray::fill(int row, std::int64_t first, std::int64_t count, double va
   host_is_newer_ = true;
 }
 
+void TiledArray::clear() {
+  buffer_.reset();
+  buffer_ = device_->allocate(bytes());
+  host_ = device_->info().gpu ? nullptr : buffer_->address();
+  mirror_.clear();
+  host_is_newer_ = device_is_newer_ = false;
+}
+
 void TiledArray::copy_row(int from, int to, std::int64_t count) {
   const std::int64_t distance = position(to, 0) - position(from, 0);
   visit(from, 0, [&](auto* data) {

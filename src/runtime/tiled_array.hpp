@@ -43,6 +43,8 @@ public:
   void read(int row, std::int64_t first, std::span<double> to) const;
   void write(int row, std::int64_t first, std::span<const double> from);
   void fill(int row, std::int64_t first, std::int64_t count, double value);
+  /// Zeroes every row, with no transfer.
+  void clear();
   void copy_row(int from, int to, std::int64_t count);
   /// In every row, moves `count` slots back to `to`.
   void move_back(std::int64_t from, std::int64_t to, std::int64_t count);

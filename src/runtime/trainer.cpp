@@ -115,6 +115,17 @@ void Trainer::load() {
   partial_ = form_.shared_plan ? TiledArray(backend_, job_.plans * chunks_, plan_slots())
                                : TiledArray(backend_, job_.plans, job_.tied ? step_slots() : 0, lanes);
   teams_ = std::min(kernel_->most_teams(), form_.shared_plan ? job_.plans * chunks_ : tiles(job_.plans));
+  set_neutral_settings();
+}
+
+void Trainer::clear() {
+  for (TiledArray* array : {&parameters_, &first_moments_, &second_moments_, &settings_, &rates_}) {
+    array->clear();
+  }
+  set_neutral_settings();
+}
+
+void Trainer::set_neutral_settings() {
   for (int plan = 0; plan < settings_.padded_rows(); ++plan) {
     for (const kernel::Setting setting : {kernel::Sharpness, kernel::Penalty, kernel::Discount}) {
       settings_.set(plan, setting, 1);
@@ -173,6 +184,7 @@ void Trainer::launch(std::span<const double> start, int horizon, unsigned first_
   arguments.segment = std::min(segment_, horizon);
   arguments.tied = job_.tied ? 1 : 0;
   arguments.risk_parameter = job_.risk_parameter;
+  arguments.cut = cut_;
   kernel_->launch(teams_, form_.shared_plan, &arguments);
   for (int plan = 0; job_.rule == kernel::Rule::Adam && plan < settings_.padded_rows(); ++plan) {
     settings_.set(plan, kernel::Age, settings_.get(plan, kernel::Age) + epochs);

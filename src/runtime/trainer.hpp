@@ -46,6 +46,11 @@ public:
   /// Epochs are numbered from `first_epoch`, which keys their noise.
   void run(std::span<const double> start, int horizon, unsigned first_epoch, int epochs);
 
+  /// For timing only: a cut epoch improves nothing.
+  void cut_epochs(kernel::Cut cut) { cut_ = cut; }
+  /// Puts plans, moments, rates and settings back as `load` left them.
+  void clear();
+
   TiledArray& parameters() { return parameters_; }
   TiledArray& settings() { return settings_; }
   /// One for each slot of a step.
@@ -63,6 +68,7 @@ private:
   void plan_memory(KernelBody body);
   void launch(std::span<const double> start, int horizon, unsigned first_epoch, int epochs);
   void update_first_step();
+  void set_neutral_settings();
 
   Backend backend_;
   TrainingJob job_;
@@ -72,6 +78,7 @@ private:
   int segment_ = 0;
   int chunks_ = 1;
   int teams_ = 1;
+  kernel::Cut cut_ = kernel::Cut::None;
 
   std::optional<LoadedKernel> kernel_;
   TiledArray parameters_;
