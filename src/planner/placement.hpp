@@ -3,6 +3,8 @@
 #include "planner/judge.hpp"
 #include "planner/setup.hpp"
 
+#include <functional>
+
 namespace gradplan {
 
 /// A planner's kernels, loaded on their devices.
@@ -13,7 +15,14 @@ struct Kernels {
   std::unique_ptr<Judge> judge;
 };
 
+using OpenBackend = std::function<Backend(DeviceKind, const Execution&)>;
+
 /// Chooses the devices, unless the options name one, and compiles.
-Kernels place_kernels(const Task& task, const Setup& setup);
+Kernels place_kernels(const Task& task, const Setup& setup, const OpenBackend& open = Backend::open);
+
+/// Both kernels on one back end, not yet compiled. `step` is the training program.
+Kernels prepare_kernels(const Task& task, const Setup& setup, const Program& step, const Backend& backend);
+/// Compiles the two side by side.
+void load_kernels(Kernels& kernels);
 
 } // namespace gradplan

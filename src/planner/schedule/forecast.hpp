@@ -1,0 +1,32 @@
+#pragma once
+
+#include "planner/schedule/choice.hpp"
+#include "planner/setup.hpp"
+
+// What can be said of a job before anything is measured.
+namespace gradplan {
+
+/// What a search does between two stretches of epochs.
+struct RoundShape {
+  /// Samples that each plan is judged on; 0 if plans are not judged.
+  int judged_samples = 0;
+  /// Whether losers are replaced, which takes plans and moments to the host and back.
+  bool selects = false;
+  double local_moves = 0;
+};
+
+/// The driver and a context, until this machine's have been timed.
+constexpr double kUsualGpuStartSeconds = 0.25;
+/// A process that has a context takes about this much longer to end, which it cannot time itself.
+constexpr double kGpuExitSeconds = 0.08;
+
+Workload expected_workload(const Task& task, const Setup& setup);
+RoundShape expected_round(const Task& task, const Setup& setup, const Workload& workload);
+
+/// Whether even a slow CPU would finish before a GPU had started. `step` is the training program.
+bool is_brief(const Program& step, const Setup& setup, const Workload& workload);
+/// What a fast GPU might achieve. It errs low, since it only decides whether the GPU is worth timing.
+Cost hoped_gpu_cost(const Program& step, const Setup& setup, const RoundShape& round);
+double likely_gpu_compile_seconds(const Program& step);
+
+} // namespace gradplan
