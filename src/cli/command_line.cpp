@@ -23,7 +23,7 @@ constexpr const char* examples = R"(Examples:
 With no command, gradplan plans. 'gradplan COMMAND --help' lists a command's options.)";
 
 /// Known by name, so that a script which uses them is told so, and does not run with a different meaning.
-constexpr std::array unsupported_commands = {"many", "profile", "devices"};
+constexpr std::array unsupported_commands = {"many", "devices"};
 constexpr std::array unsupported_options = {
     "--hidden",  "--save",   "--from", "--logdir",          "--report",      "--gpus",        "--num-gpus",
     "--num-gpu", "--config", "-c",     "--epoch-scheduler", "--num-samples", "--num-workers",
@@ -88,7 +88,9 @@ public:
     return *this;
   }
 
-  CommandBuilder& planning() {
+  CommandBuilder& planning() { return search().episodes().execution(); }
+
+  CommandBuilder& search() {
     group_ = "Planning";
     value("--planning-horizon", "N", plan_.look_ahead, parse_count, "Also -phr. Steps looked ahead online");
     value("-e,--epochs", "N", plan_.budget.epochs, parse_epochs, "Gradient epochs per plan or decision");
@@ -110,7 +112,25 @@ public:
         throw BadValue("plan (networks are not supported)");
       }
     });
-    return episodes().execution();
+    return *this;
+  }
+
+  CommandBuilder& profiling() {
+    value("--horizon", "N", plan_.horizon, parse_count, "Also -hr. Steps executed");
+    group_ = "Profiling";
+    ProfileOptions& profile = options_.profile;
+    app_.add_flag("--quick", profile.quick, "Time whole epochs only: no kernels, schedules or sweep")
+        ->group(group_);
+    app_.add_flag_callback(
+            "--no-sweep", [&profile] { profile.sweep = false; }, "Time no other batch sizes")
+        ->group(group_);
+    value("--sample-time", "S", profile.sample_seconds, parse_positive, "Seconds per figure (default: 0.3)");
+    option("--trace", "FILE", "Write a Chrome trace", [&file = options_.trace_file](std::string_view text) {
+      file = text.empty() ? throw BadValue("a file name") : text;
+    });
+    app_.add_flag("--emit", profile.listings, "Show the step programs and the generated source")
+        ->group(group_);
+    return *this;
   }
 
   CommandBuilder& tf_plan_defaults(Mode mode) {
@@ -170,6 +190,11 @@ void add_commands(CLI::App& program, Options& options) {
   add(Command::Simulate, "simulate", "Score the no-op or the random policy")
       .baseline()
       .episodes()
+      .execution();
+  add(Command::Profile, "profile", "Time the CPU against the GPU, kernel by kernel")
+      .mode()
+      .search()
+      .profiling()
       .execution();
   add(Command::Check, "check", "Validate and summarise a problem");
   add(Command::Step, "step", "Sample single transitions, as JSON Lines").transition_samples().execution();

@@ -17,6 +17,7 @@ struct Job {
 void run_plan(const Job& job);
 void run_act(const Job& job);
 void run_simulate(const Job& job);
+void run_profile(const Job& job);
 void run_check(const Job& job);
 void run_step(const Job& job);
 

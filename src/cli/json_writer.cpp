@@ -20,6 +20,8 @@ bool is_plain(unsigned char c) {
 
 } // namespace
 
+JsonWriter::JsonWriter() : sink_([](std::string_view text) { print(text); }) {}
+
 JsonWriter& JsonWriter::key(std::string_view name) {
   text(name);
   pending_ += ": ";
@@ -63,14 +65,14 @@ JsonWriter& JsonWriter::integer(std::int64_t value) {
 
 void JsonWriter::finish() {
   pending_ += '\n';
-  print(pending_);
+  sink_(pending_);
   pending_.clear();
   needs_comma_ = false;
 }
 
 JsonWriter& JsonWriter::token(std::string_view token) {
   if (pending_.size() >= block_bytes) {
-    print(pending_);
+    sink_(pending_);
     pending_.clear();
   }
   pending_.append(needs_comma_ ? ", " : "").append(token);

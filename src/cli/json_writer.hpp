@@ -1,16 +1,23 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
 
 namespace gradplan::cli {
 
-/// Writes one JSON document to stdout as it goes. A tree of values would take many times the memory
-/// and time, with hundreds of thousands of fluents in every line.
+/// Writes one JSON document as it goes. A tree of values would take many times the memory and time,
+/// with hundreds of thousands of fluents in every line.
 class JsonWriter {
 public:
+  using Sink = std::function<void(std::string_view)>;
+
+  /// To stdout.
+  JsonWriter();
+  explicit JsonWriter(Sink sink) : sink_(std::move(sink)) {}
+
   JsonWriter& begin_object() { return open('{'); }
   JsonWriter& end_object() { return close('}'); }
   JsonWriter& begin_array() { return open('['); }
@@ -33,6 +40,7 @@ private:
   JsonWriter& open(char bracket);
   JsonWriter& close(char bracket);
 
+  Sink sink_;
   std::string pending_;
   bool needs_comma_ = false;
 };

@@ -14,6 +14,7 @@ void dispatch(const Job& job) {
   case Command::Plan: return run_plan(job);
   case Command::Act: return run_act(job);
   case Command::Simulate: return run_simulate(job);
+  case Command::Profile: return run_profile(job);
   case Command::Check: return run_check(job);
   case Command::Step: return run_step(job);
   }

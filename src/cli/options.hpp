@@ -1,13 +1,14 @@
 #pragma once
 
 #include <gradplan/planner.hpp>
+#include <gradplan/profile.hpp>
 
 #include <filesystem>
 #include <vector>
 
 namespace gradplan::cli {
 
-enum class Command { Plan, Act, Simulate, Check, Step };
+enum class Command { Plan, Act, Simulate, Profile, Check, Step };
 
 enum class Display { None, Generic, Navigation };
 
@@ -19,6 +20,9 @@ struct Options {
   /// Its execution, horizon and samples serve `simulate` and `step` too.
   PlanOptions plan;
   EvaluationOptions evaluation;
+  /// All but its `plan`, which is the one above.
+  ProfileOptions profile;
+  std::filesystem::path trace_file;
   Baseline baseline = Baseline::Noop;
   Display display = Display::None;
   bool verbose = false;

@@ -1,0 +1,281 @@
+#include "planner/profile/profiler.hpp"
+
+#include "compiler/programs/episode.hpp"
+#include "compiler/programs/simulation.hpp"
+#include "planner/host_step.hpp"
+#include "planner/profile/costly_lines.hpp"
+#include "planner/profile/device_bench.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <array>
+
+namespace gradplan {
+namespace {
+
+constexpr std::array kSweptBatches{1, 8, 32, 128, 1024, 4096, 16384};
+/// A device leaves the sweep once an epoch takes this long.
+constexpr double kSlowEpochSeconds = 0.1;
+constexpr std::array kScheduleNames{"cpu", "gpu", "split"};
+
+PlanOptions with_fixed_optimizer(PlanOptions options) {
+  options.optimizer = options.optimizer.value_or(Optimizer::RmsProp);
+  options.learning_rate = options.learning_rate.value_or(0.01);
+  return options;
+}
+
+/// One device's kernels, and what has been measured of them.
+struct Side {
+  DeviceKind kind;
+  std::string label;
+  std::optional<DeviceBench> bench = std::nullopt;
+  Phases phases = {};
+  double judging = 0;
+  double local_move = 0;
+};
+
+class Profiler {
+public:
+  Profiler(const Task& task, const ProfileOptions& options, const OpenBackend& open)
+      : task_(task), options_(options), open_(open), setup_(task, with_fixed_optimizer(options.plan)),
+        step_(task.training({options.plan.relax}).program), workload_(expected_workload(task, setup_)),
+        round_(expected_round(task, setup_, workload_)) {}
+
+  Profile run() {
+    result_.plans = setup_.plans;
+    result_.samples = setup_.samples;
+    result_.horizon = setup_.look_ahead;
+    result_.cpu = time_epoch(cpu_);
+    result_.gpu = time_epoch(gpu_);
+    if (result_.cpu && result_.gpu && overlap(result_.cpu->epoch, result_.gpu->epoch)) {
+      result_.warnings.emplace_back("the CPU's and the GPU's epoch times overlap, so neither is the faster");
+    }
+    result_.lines = costly_lines(task_.model(), any_bench().kernels().trainer->sweeps());
+    if (options_.listings) {
+      add_listings();
+    }
+    if (!options_.quick) {
+      time_kernels(cpu_);
+      time_kernels(gpu_);
+      add_kernels(add_schedules());
+      result_.transfers = gpu_.bench ? gpu_.bench->transfers() : std::vector<TransferProfile>();
+    }
+    if (!options_.quick && options_.sweep) {
+      add_sweep();
+    }
+    return std::move(result_);
+  }
+
+private:
+  DeviceBench& any_bench() { return cpu_.bench ? *cpu_.bench : *gpu_.bench; }
+  Sampler sampler(DeviceKind kind, double share = 1) {
+    return {result_.trace, origin_, kind, share * options_.sample_seconds};
+  }
+
+  /// A device that fails is left out, unless it was asked for or is the last hope.
+  std::optional<DeviceProfile> time_epoch(Side& side) {
+    const Execution& execution = setup_.options.execution;
+    if (execution.device != DeviceKind::Auto && execution.device != side.kind) {
+      return std::nullopt;
+    }
+    try {
+      side.bench.emplace(
+          task_, setup_, step_, [&] { return open_(side.kind, execution); }, sampler(side.kind));
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::Resource || execution.device == side.kind) {
+        throw;
+      }
+      if (side.kind == DeviceKind::Gpu && !cpu_.bench) {
+        throw Error(Error::Kind::Resource, result_.warnings.back() + "\n" + error.what());
+      }
+      result_.warnings.push_back("the " + side.label + " was not timed: " + error.what());
+      return std::nullopt;
+    }
+    if (is_unsteady(side.bench->profile().epoch)) {
+      result_.warnings.push_back("the " + side.label +
+                                 "'s epoch times differ by more than half from p10 to " +
+                                 "p90, so comparisons with them mean little; is the machine busy?");
+    }
+    return side.bench->profile();
+  }
+
+  void time_kernels(Side& side) const {
+    if (side.bench) {
+      DeviceBench& bench = *side.bench;
+      side.phases = bench.phases();
+      side.judging = is_judged() ? bench.judging_seconds(*bench.kernels().judge, round_, "judge") : 0;
+      side.local_move = round_.local_moves > 0 ? bench.local_move_seconds() : 0;
+    }
+  }
+
+  [[nodiscard]] bool is_judged() const { return round_.judged_samples > 0; }
+
+  std::vector<Candidate> candidates() {
+    const auto cost = [&](const Side& trains, double judging, const Side& moves) {
+      return Cost{trains.bench->profile().epoch.median, judging + round_.local_moves * moves.local_move};
+    };
+    std::vector<Candidate> result;
+    if (cpu_.bench) {
+      result.push_back({Schedule::Cpu, cost(cpu_, cpu_.judging, cpu_)});
+    }
+    if (gpu_.bench) {
+      const double start = result_.gpu->context_seconds + kGpuExitSeconds;
+      result.push_back({Schedule::Gpu, cost(gpu_, gpu_.judging, gpu_), start});
+      if (cpu_.bench && is_judged()) {
+        Judge& judge = *cpu_.bench->kernels().judge;
+        const double judging = gpu_.bench->judging_seconds(judge, round_, "judge on the CPU");
+        result.push_back({Schedule::Split, cost(gpu_, judging, cpu_), start});
+      }
+    }
+    return result;
+  }
+
+  Schedule add_schedules() {
+    const std::vector<Candidate> all = candidates();
+    const std::vector<double> seconds = expected_seconds(workload_, all);
+    const Schedule chosen = choose_schedule(workload_, all);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      const auto& [schedule, cost, setup] = all[i];
+      result_.schedules.push_back({kScheduleNames[static_cast<int>(schedule)], setup, cost.epoch, cost.round,
+                                   seconds[i], schedule == chosen});
+    }
+    return chosen;
+  }
+
+  /// `here` and `there` are a kernel's times where it is placed and on the other device.
+  [[nodiscard]] std::string reason(DeviceKind placed, double here, double there) const {
+    if (!cpu_.bench || !gpu_.bench) {
+      return "the only device timed";
+    }
+    if (here <= there) {
+      return "faster here";
+    }
+    const bool start_decides = placed == DeviceKind::Cpu &&
+                               result_.schedules[1].expected_seconds - result_.schedules[1].setup_seconds <
+                                   result_.schedules[0].expected_seconds;
+    return start_decides ? "the job is too short to repay the GPU's start"
+                         : "slower here, but the whole schedule is the quickest";
+  }
+
+  void add_kernel(const char* name, const char* per, double on_cpu, double on_gpu, bool placed_on_gpu) {
+    const DeviceKind placed = placed_on_gpu ? DeviceKind::Gpu : DeviceKind::Cpu;
+    result_.kernels.push_back(
+        {name, per, cpu_.bench ? std::optional(on_cpu) : std::nullopt,
+         gpu_.bench ? std::optional(on_gpu) : std::nullopt, placed,
+         placed_on_gpu ? reason(placed, on_gpu, on_cpu) : reason(placed, on_cpu, on_gpu)});
+  }
+
+  void add_kernels(Schedule schedule) {
+    const bool trains_on_gpu = schedule != Schedule::Cpu;
+    add_kernel("forward", "epoch", cpu_.phases.forward, gpu_.phases.forward, trains_on_gpu);
+    add_kernel("backward", "epoch", cpu_.phases.backward, gpu_.phases.backward, trains_on_gpu);
+    add_kernel("update", "epoch", cpu_.phases.update, gpu_.phases.update, trains_on_gpu);
+    if (is_judged()) {
+      add_kernel("judge", "round", cpu_.judging, gpu_.judging, schedule == Schedule::Gpu);
+    }
+    if (round_.local_moves > 0) {
+      add_kernel("local move", "move", cpu_.local_move, gpu_.local_move, schedule == Schedule::Gpu);
+    }
+    result_.kernels.push_back({"environment", "step", environment_seconds(),
+                               gpu_.bench ? std::optional(gpu_.bench->single_step_seconds()) : std::nullopt,
+                               DeviceKind::Cpu, "executed steps always run on the host, in f64"});
+  }
+
+  double environment_seconds() {
+    const Dynamics& dynamics = task_.dynamics();
+    HostStep exact(simulation_program(task_.model(), dynamics));
+    Random random(setup_.options.execution.seed);
+    const std::vector<double> state = encode_start(dynamics, task_.model().initial_state);
+    const std::vector<double> action = dynamics.action_encoding.encoded(task_.model().default_action);
+    return sampler(DeviceKind::Cpu, 0.25).median("environment", [&] {
+      exact.draw_noise(random);
+      exact.run(state, action);
+    });
+  }
+
+  /// Frees the job's own kernels first, to make room for the larger batches.
+  void sweep(Side& side, std::optional<Timing> SweepPoint::* column) {
+    if (!side.bench) {
+      return;
+    }
+    const auto open = [backend = side.bench->kernels().backend] { return backend; };
+    side.bench.reset();
+    PlanOptions options = setup_.options;
+    options.plans = options.samples = 0;
+    for (SweepPoint& point : result_.sweep) {
+      options.batch = point.batch;
+      try {
+        const Setup setup(task_, options);
+        point.*column = DeviceBench(task_, setup, step_, open, sampler(side.kind, 0.25)).profile().epoch;
+      } catch (const Error& error) {
+        result_.warnings.push_back("the " + side.label + "'s sweep ends before batch " +
+                                   std::to_string(point.batch) + ": " + error.what());
+        return;
+      }
+      if ((point.*column)->median > kSlowEpochSeconds) {
+        return;
+      }
+    }
+  }
+
+  void add_sweep() {
+    for (const int batch : kSweptBatches) {
+      result_.sweep.push_back({batch, {}, {}});
+    }
+    sweep(cpu_, &SweepPoint::cpu);
+    sweep(gpu_, &SweepPoint::gpu);
+    std::erase_if(result_.sweep, [](const SweepPoint& point) { return !point.cpu && !point.gpu; });
+    result_.gpu_wins_from = gpu_wins_from(result_.sweep);
+    for (const SweepPoint& point : result_.sweep) {
+      if (point.cpu && point.gpu && overlap(*point.cpu, *point.gpu)) {
+        result_.warnings.push_back("at batch " + std::to_string(point.batch) +
+                                   " the CPU's and the GPU's times overlap, so neither is the faster");
+      }
+    }
+  }
+
+  void add_listings() {
+    const Sweeps& sweeps = any_bench().kernels().trainer->sweeps();
+    result_.listings = {{"forward step", to_string(sweeps.forward)},
+                        {"backward step", to_string(sweeps.backward)},
+                        {"judging step", to_string(task_.judging())}};
+    for (Side* side : {&cpu_, &gpu_}) {
+      if (side->bench) {
+        const Kernels& kernels = side->bench->kernels();
+        result_.listings.push_back({side->label + " training source", kernels.trainer->plan().source});
+        result_.listings.push_back(
+            {side->label + " judging source", kernels.judge->rollouts().plan().source});
+      }
+    }
+  }
+
+  double origin_ = now();
+  const Task& task_;
+  const ProfileOptions& options_;
+  const OpenBackend& open_;
+  Setup setup_;
+  Program step_;
+  Workload workload_;
+  RoundShape round_;
+  Profile result_;
+  Side cpu_{DeviceKind::Cpu, "CPU"};
+  Side gpu_{DeviceKind::Gpu, "GPU"};
+};
+
+} // namespace
+
+std::optional<int> gpu_wins_from(std::span<const SweepPoint> sweep) {
+  std::optional<int> from;
+  for (const SweepPoint& point : sweep) {
+    if (point.cpu && point.gpu) {
+      from = point.gpu->median < point.cpu->median ? std::optional(from.value_or(point.batch)) : std::nullopt;
+    }
+  }
+  return from;
+}
+
+Profile profile_task(const Task& task, const ProfileOptions& options, const OpenBackend& open) {
+  return Profiler(task, options, open).run();
+}
+
+} // namespace gradplan
