@@ -1,0 +1,177 @@
+"""What the benchmark scripts share: problems, running gradplan, and tables."""
+
+import argparse
+import csv
+import json
+import os
+import queue
+import re
+import shlex
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+ROOT = Path(__file__).resolve().parent.parent
+CORES_PER_JOB = 2
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Row = dict[str, str]
+
+
+class RunFailed(Exception):
+    """A program ended badly. The message is one line."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    name: str
+    files: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Run:
+    output: str
+    seconds: float
+    peak_megabytes: float
+
+    @property
+    def document(self) -> Any:
+        return json.loads(self.output)
+
+
+def make_parser(description: str | None, *, jobs: bool = False) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--bin", type=Path, default=ROOT / "build" / "gradplan")
+    parser.add_argument(
+        "--shared", type=Path, default=ROOT.parent / "shared", help="the folder with corpus/ and bench/"
+    )
+    parser.add_argument("--only", default="", metavar="REGEX", help="the problems whose names match")
+    parser.add_argument(
+        "--flags", type=shlex.split, default=[], help="more options for gradplan, as in --flags='--seed 1'"
+    )
+    parser.add_argument("--out", type=Path, help="also write the rows to this file, as they come")
+    if jobs:
+        parser.add_argument("--jobs", type=int, default=1, help="problems at once, each on its own 2 cores")
+    return parser
+
+
+def is_selected(args: argparse.Namespace, name: str) -> bool:
+    return re.search(args.only, name, re.IGNORECASE) is not None
+
+
+def read_shared(args: argparse.Namespace, name: str) -> str:
+    try:
+        return Path(args.shared, name).read_text()
+    except OSError as error:
+        raise SystemExit(f"{error}; --shared names the folder with corpus/ and bench/") from error
+
+
+def recorded(args: argparse.Namespace, table: str) -> dict[Problem, list[Row]]:
+    """The rows of a recorded table, for each selected problem."""
+    lines = (line for line in read_shared(args, f"bench/{table}").splitlines() if not line.startswith("#"))
+    rows: dict[Problem, list[Row]] = {}
+    for row in csv.DictReader(lines, delimiter="\t"):
+        problem = find_problem(args.shared, row["domain"], row["instance"])
+        if is_selected(args, problem.name):
+            rows.setdefault(problem, []).append(row)
+    if not rows:
+        raise SystemExit(f"no problem of {table} matches '{args.only}'")
+    return rows
+
+
+def find_problem(shared: Path, domain: str, instance: str) -> Problem:
+    """The tables may leave out the suffix of a domain's folder."""
+    name = f"{domain}.{instance}"
+    single = shared / "bench" / f"{domain}.rddl"
+    if single.exists():
+        return Problem(name, (single,))
+    repository = shared / "corpus" / "rddlrepository"
+    folder = repository / domain
+    if not folder.exists():
+        folder = min(repository.glob(f"{domain}_*"), default=folder)
+    return Problem(name, (folder / "domain.rddl", folder / f"instance{instance}.rddl"))
+
+
+def first_instances(args: argparse.Namespace) -> list[Problem]:
+    """The first valid instance of each selected domain of the corpus."""
+    problems: dict[str, Problem] = {}
+    for entry in json.loads(read_shared(args, "corpus/manifest.json")):
+        if "invalid" not in entry and "unsupported" not in entry:
+            files = tuple(args.shared / "corpus" / file for file in entry["files"])
+            problems.setdefault(entry["domain"], Problem(entry["id"], files))
+    return [problem for problem in problems.values() if is_selected(args, problem.name)]
+
+
+def gradplan_command(args: argparse.Namespace, command: str, problem: Problem, *options: object) -> list[str]:
+    return [str(word) for word in (args.bin, command, *problem.files, "--json", *options, *args.flags)]
+
+
+def failure(status: int, errors: str) -> RunFailed:
+    lines = errors.strip().splitlines() or [""]
+    message = next((line for line in reversed(lines) if "error" in line.lower()), lines[-1])
+    return RunFailed(f"exit status {status}: {message}")
+
+
+def run(command: Sequence[str], environment: Mapping[str, str] | None = None) -> Run:
+    """Runs a program to its end. Its peak memory includes that of any compiler that it starts."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+", errors="replace") as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            command, stdout=output, stderr=errors, env={**os.environ, **(environment or {})}
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode != 0:
+            raise failure(process.returncode, errors.read())
+        return Run(output.read(), seconds, usage.ru_maxrss / 1024)
+
+
+def run_from_cold(command: Sequence[str], runs: int) -> list[Run]:
+    """Several runs on a kernel cache that is empty at first."""
+    with tempfile.TemporaryDirectory() as cache:
+        return [run(command, {"GRADPLAN_CACHE_DIR": cache}) for _ in range(runs)]
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], jobs: int) -> Iterator[Result]:
+    """Results in order. Each call, with the programs that it starts, has two cores to itself."""
+    cores = sorted(os.sched_getaffinity(0))
+    jobs = max(1, min(jobs, len(cores) // CORES_PER_JOB))
+    free: queue.SimpleQueue[list[int]] = queue.SimpleQueue()
+    for job in range(jobs):
+        free.put(cores[job * CORES_PER_JOB : (job + 1) * CORES_PER_JOB])
+    # On Linux this pins the calling thread, whose children inherit it.
+    with ThreadPoolExecutor(jobs, initializer=lambda: os.sched_setaffinity(0, free.get())) as pool:
+        yield from pool.map(work, items)
+
+
+class Table:
+    """Tab-separated rows, written as they come."""
+
+    def __init__(self, file: Path | None, *heading: str) -> None:
+        self._file = file
+        if file:
+            file.write_text("")
+        self.row(*heading)
+
+    def row(self, *cells: object) -> None:
+        self._write("\t".join(f"{cell:.6g}" if isinstance(cell, float) else str(cell) for cell in cells))
+
+    def note(self, text: str) -> None:
+        self._write(f"# {text}")
+
+    def _write(self, line: str) -> None:
+        print(f"{line}\n", end="", flush=True)
+        if self._file:
+            with self._file.open("a") as stream:
+                stream.write(f"{line}\n")
