@@ -16,7 +16,7 @@ constexpr int kWaveEpisodes = 1 << 18;
 
 Evaluation interpret_random(const CheckedModel& model, const Dynamics& dynamics,
                             const EpisodeOptions& options) {
-  HostStep drawing(random_action_program(model, dynamics, analyse_constraints(model, dynamics, false)));
+  HostStep drawing(random_action_program(model, dynamics));
   HostStep legality(legality_program(model, dynamics));
   Random random(options.seed + 1);
   std::vector<double> action = model.default_action;
@@ -54,9 +54,7 @@ Evaluation run_batched(const CheckedModel& model, const Dynamics& dynamics, cons
                        bool random, const EpisodeOptions& options) {
   const int parameters = random ? 0 : dynamics.action_encoding.size();
   Rollouts rollouts(backend,
-                    random
-                        ? random_policy_program(model, dynamics, analyse_constraints(model, dynamics, false))
-                        : simulation_program(model, dynamics),
+                    random ? random_policy_program(model, dynamics) : simulation_program(model, dynamics),
                     parameters, options.episodes);
   TiledArray usual(backend, 1, kernel::kPlanHeader + parameters);
   usual.write(

@@ -33,7 +33,7 @@ void Champion::challenge(std::span<const double> steps) {
   ring_.write(entrants_++, kernel::kPlanHeader, steps);
 }
 
-bool Champion::contest(const Outlook& outlook, int samples) {
+Champion::Verdict Champion::contest(const Outlook& outlook, int samples) {
   const std::span<double> own = std::span(steps_).first(width_ * outlook.horizon);
   ring_.write(0, kernel::kPlanHeader, own);
   judge_.redraw();
@@ -51,7 +51,8 @@ bool Champion::contest(const Outlook& outlook, int samples) {
   doubted.broken *= 1.05;
   const bool gained = doubted.beats(milestone_);
   milestone_ = gained ? score_ : milestone_;
-  return gained;
+  const double margin = score_.value - scores[0].value - score_.spread / std::sqrt(samples);
+  return {scores[0].is_number() ? std::max(margin, 0.0) : 0, gained};
 }
 
 } // namespace gradplan

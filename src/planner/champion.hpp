@@ -7,6 +7,13 @@ namespace gradplan {
 /// The best plan so far. Challengers meet it on fresh noise, since whoever won on the last noise was lucky.
 class Champion {
 public:
+  struct Verdict {
+    /// By how much a challenger won, less what luck would explain.
+    double gain = 0;
+    /// Whether the champion is now clearly better than when this was last true.
+    bool milestone = false;
+  };
+
   Champion(const Task& task, Judge& judge, int horizon);
 
   /// The plan that does nothing.
@@ -16,8 +23,8 @@ public:
 
   /// At most `kChallengers` between contests.
   void challenge(std::span<const double> steps);
-  /// Keeps the winner. Returns whether that is a clear gain.
-  bool contest(const Outlook& outlook, int samples);
+  /// Keeps the winner.
+  Verdict contest(const Outlook& outlook, int samples);
 
   [[nodiscard]] std::span<const double> steps(int horizon) const {
     return std::span(steps_).first(width_ * horizon);

@@ -126,10 +126,34 @@ void Climber::move(int lane, int horizon) {
   }
 }
 
-void Climber::climb(const Outlook& outlook, int samples) {
+/// Takes over what a donor does with one object, since objects often fare well or badly on their own.
+/// Or it has that object imitate another of its own.
+void Climber::graft(int lane, int horizon, Trainer& donors) {
+  const int width = static_cast<int>(slots_.size());
+  const int donor = random_.below(donors.job().plans);
+  const int picked = random_.below(width);
+  const Field& field = fields_[slots_[picked].field];
+  const int twin = random_.below(width);
+  const bool imitates = slots_[twin].field == slots_[picked].field && twin != picked && random_.chance(0.3);
+  const bool whole = !imitates && random_.chance(0.2);
+  const int first = random_.chance(0.7) ? 0 : pick_step(horizon);
+  const int last = whole ? first + 1 + random_.below(horizon - first) : horizon;
+  for (int index = 0; index < width; ++index) {
+    const Field& own = fields_[slots_[index].field];
+    const bool same_object =
+        own.count == field.count &&
+        (slots_[index].slot - own.offset) / own.width == (slots_[picked].slot - field.offset) / field.width;
+    for (int step = first; step < last && (whole || (imitates ? index == picked : same_object)); ++step) {
+      set(lane, step, index,
+          imitates ? get(lane, step, twin) : donors.parameters().get(donor, donors.slot_of(step) + index));
+    }
+  }
+}
+
+void Climber::climb(const Outlook& outlook, int samples, Trainer& donors) {
   changes_.clear();
   for (int lane = 0; lane < plans_.rows(); ++lane) {
-    move(lane, outlook.horizon);
+    random_.chance(0.25) ? graft(lane, outlook.horizon, donors) : move(lane, outlook.horizon);
   }
   const std::span<const Score> tried =
       judge_.score(outlook, plans_, plans_.rows(), static_cast<int>(slots_.size()), samples);

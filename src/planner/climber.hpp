@@ -2,6 +2,7 @@
 
 #include "planner/judge.hpp"
 #include "planner/random.hpp"
+#include "runtime/trainer.hpp"
 
 namespace gradplan {
 
@@ -13,7 +14,8 @@ public:
 
   /// Starts every lane from a plan, on the judge's current noise.
   void start(std::span<const double> steps, const Outlook& outlook, int samples);
-  void climb(const Outlook& outlook, int samples);
+  /// Some moves graft a part of one of the `donors`' plans.
+  void climb(const Outlook& outlook, int samples, Trainer& donors);
   /// The best plan so far, if it is better than the one started from.
   bool take_best(std::span<double> steps) const;
 
@@ -30,6 +32,7 @@ private:
   int pick_slot(int lane, int step);
   void move(int lane, int horizon);
   void change_run(int lane, int first, int last);
+  void graft(int lane, int horizon, Trainer& donors);
   void copy_step(int lane, int from, int to);
 
   const std::vector<PlanSlot>& slots_;

@@ -38,7 +38,8 @@ std::optional<Span> nan_origin(const Program& step, const Outlook& outlook, std:
   Random random(0);
   std::vector<double> uniform(step.extent(Array::Uniform));
   std::vector<double> normal(step.extent(Array::Normal));
-  const std::vector<double> settings(kernel::kSettingCount, 1);
+  std::vector<double> settings(kernel::kSettingCount, 1);
+  settings[kernel::Curiosity] = 0;
   evaluator.bind(Array::Uniform, uniform.data());
   evaluator.bind(Array::Normal, normal.data());
   evaluator.bind(Array::Setting, settings.data());

@@ -51,7 +51,7 @@ void Population::restart(int plan, const Outlook& outlook) {
     }
   } else {
     cookbook_.draw(member.recipe);
-    cookbook_.draw_plan(steps);
+    cookbook_.draw_plan(member.recipe, steps);
   }
   if (setup_.options.budget.epochs) {
     member.recipe.foresight = 1;
@@ -153,6 +153,7 @@ void Population::apply_recipe(int plan, const Outlook& outlook) {
   for (const auto& [setting, value] : {std::pair{kernel::Sharpness, recipe.sharpness},
                                        {kernel::Hardness, recipe.hardness},
                                        {kernel::Sampling, recipe.sampling},
+                                       {kernel::Curiosity, recipe.curiosity},
                                        {kernel::Penalty, penalty},
                                        {kernel::Margin, recipe.margin},
                                        {kernel::Discount, outlook.discount * foresight}}) {

@@ -30,11 +30,14 @@ void Cookbook::draw(Recipe& recipe) {
   standard(recipe);
   recipe.rate = random_.log_between(0.005, 0.5);
   for (std::size_t field = 0; field < open_.size(); ++field) {
-    recipe.boosts[field] = open_[field] ? random_.log_between(0.3, 100) : 1;
+    const bool discrete = task_.dynamics().actions[field]->type == ValueKind::Bool;
+    recipe.boosts[field] =
+        open_[field] ? random_.log_between(0.3, 300) : (discrete ? std::sqrt(0.5 / recipe.rate) : 1);
   }
   recipe.sharpness = random_.log_between(0.1, 100);
   recipe.hardness = draw_share();
   recipe.sampling = draw_share();
+  recipe.curiosity = random_.log_between(1e-5, 0.05);
   recipe.foresight = draw_foresight();
   recipe.penalty = random_.log_between(0.01, 100);
   recipe.margin = random_.log_between(1e-5, 1e-2);
@@ -52,6 +55,7 @@ void Cookbook::vary(Recipe& recipe) {
     scale(boost, open_.size() > 1 || open_[0] ? kOften : 0, 1e-3, 1e6);
   }
   scale(recipe.sharpness, kOften, 1e-3, 1e5);
+  scale(recipe.curiosity, kOften, 1e-6, 0.1);
   scale(recipe.penalty, kOften, 1e-6, 1e8);
   scale(recipe.margin, kOften, 1e-6, 0.1);
   recipe.hardness = random_.chance(kSeldom) ? draw_share() : recipe.hardness;
@@ -59,19 +63,22 @@ void Cookbook::vary(Recipe& recipe) {
   recipe.foresight = random_.chance(kSeldom) ? draw_foresight() : recipe.foresight;
 }
 
-void Cookbook::draw_plan(std::span<double> plan) {
+void Cookbook::draw_plan(const Recipe& recipe, std::span<double> plan) {
   const std::size_t width = task_.slots().size();
   const double steps =
       static_cast<double>(plan.size()) / static_cast<double>(std::max<std::size_t>(width, 1));
   const double change = random_.log_between(0.5 / std::max(steps, 1.0), 1);
   const double reach = std::min(random_.log_between(0.05, 3), 1.0);
+  const bool bold = random_.chance(0.5);
   for (std::size_t at = 0; at < plan.size(); ++at) {
     const PlanSlot& slot = task_.slots()[at % width];
     if (at >= width && !random_.chance(change)) {
       plan[at] = plan[at - width];
     } else {
       const auto [lower, upper] = slot.start_range();
-      plan[at] = std::lerp(slot.usual, random_.between(lower, upper), reach);
+      const double stretch = open_[slot.field] && bold ? recipe.boosts[slot.field] : 1;
+      plan[at] = std::clamp(std::lerp(slot.usual, random_.between(lower, upper), reach * stretch), slot.lower,
+                            slot.upper);
     }
   }
 }

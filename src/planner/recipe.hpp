@@ -13,6 +13,7 @@ struct Recipe {
   double sharpness = 3;
   double hardness = 0.5;
   double sampling = 1;
+  double curiosity = 1e-3;
   /// An extra discount, which shortens what the gradient looks at.
   double foresight = 1;
   /// The multipliers' weight, in rewards of a step.
@@ -30,7 +31,7 @@ public:
   /// Changes a few ingredients a little.
   void vary(Recipe& recipe);
   /// Fills steps of `Task::slots`. Plans that hold a value for a while reach states that noise never does.
-  void draw_plan(std::span<double> plan);
+  void draw_plan(const Recipe& recipe, std::span<double> plan);
 
 private:
   double draw_share();

@@ -6,9 +6,14 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace gradplan {
 namespace {
+double knob(const char* n, double d) {
+  const char* e = getenv(n);
+  return e ? atof(e) : d;
+}
 
 /// So that deadlines and cancellation are noticed.
 constexpr double kLaunchSeconds = 0.01;
@@ -33,7 +38,7 @@ Search::Search(const Task& task, const Setup& setup, const std::atomic<bool>& ca
       kernels_(place_kernels(task, setup)), population_(task, setup, std::move(kernels_.trainer), random_),
       champion_(task, *kernels_.judge, setup.look_ahead),
       outlook_{encode_start(task.dynamics(), task.model().initial_state), setup.look_ahead,
-               task.model().discount},
+               task.model().discount * knob("DISC", 1)},
       steps_(task.slots().size() * setup.look_ahead), order_(setup.plans) {}
 
 void Search::begin(int step, std::span<const double> state, bool warm) {
@@ -167,6 +172,15 @@ void Search::add_multipliers(Run& run) {
   run.rounds_at_gain = run.rounds;
 }
 
+double Search::contest(Run& run, int samples) {
+  const Champion::Verdict verdict = champion_.contest(outlook_, samples);
+  if (verdict.milestone) {
+    run.epochs_at_gain = run.epochs;
+    run.rounds_at_gain = run.rounds;
+  }
+  return verdict.gain;
+}
+
 void Search::judge(Run& run, int samples) {
   const double start = now();
   kernels_.judge->redraw();
@@ -181,10 +195,7 @@ void Search::judge(Run& run, int samples) {
     population_.read(order_[place], buffer());
     champion_.challenge(buffer());
   }
-  if (champion_.contest(outlook_, task_.is_stochastic() ? std::max(8 * samples, 64) / 16 * 16 : 1)) {
-    run.epochs_at_gain = run.epochs;
-    run.rounds_at_gain = run.rounds;
-  }
+  training_gain_ += contest(run, task_.is_stochastic() ? std::max(8 * samples, 64) / 16 * 16 : 1);
   restart_faulty(scores_);
   if (!run.budget.epochs && population_.size() >= kLeastRacers) {
     population_.select(scores_, outlook_);
@@ -200,34 +211,32 @@ void Search::judge(Run& run, int samples) {
 }
 
 void Search::climb(Run& run, std::int64_t epochs) {
-  constexpr double kLeastClimbing = 0.05;
-  constexpr double kMostClimbing = 6;
-  const int samples = task_.is_stochastic() ? 16 : 1;
-  const auto moves =
-      static_cast<std::int64_t>(climbing_ * static_cast<double>(epochs) * setup_.samples / samples);
-  if (moves < 2) {
-    climbing_ *= 1.1;
+  constexpr double kLeastClimbing = 0.15;
+  constexpr double kMostClimbing = 2;
+  const int samples = task_.is_stochastic() ? knob("CS", 16) : 1;
+  climbing_credit_ += climbing_ * static_cast<double>(epochs) * setup_.samples / samples * knob("CM", 1);
+  if (climbing_credit_ < 6) {
     return;
   }
   if (!climber_) {
     climber_.emplace(task_, *kernels_.judge, std::min(population_.size(), 256), setup_.look_ahead, random_);
   }
   climber_->start(champion_.steps(outlook_.horizon), outlook_, samples);
-  for (std::int64_t move = 0; move < moves && !cancelled_ && now() + 2 * judging_seconds_ < run.deadline;
-       ++move) {
-    climber_->climb(outlook_, samples);
+  const auto has_time = [&] { return !cancelled_ && now() + 3 * judging_seconds_ < run.deadline; };
+  for (; climbing_credit_ >= 1 && has_time(); --climbing_credit_) {
+    climber_->climb(outlook_, samples, population_.trainer());
   }
-  bool paid = false;
+  climbing_credit_ = 0;
+  double gain = 0;
   if (climber_->take_best(buffer())) {
     champion_.challenge(buffer());
-    if (champion_.contest(outlook_, task_.is_stochastic() ? 128 : 1)) {
-      run.epochs_at_gain = run.epochs;
-      run.rounds_at_gain = run.rounds;
-      paid = true;
-    }
+    gain = contest(run, task_.is_stochastic() ? 128 : 1);
     population_.adopt(champion_.steps(outlook_.horizon));
   }
-  climbing_ = std::clamp(climbing_ * (paid ? 1.5 : 0.85), kLeastClimbing, kMostClimbing);
+  // Effort goes to whichever gained more for it.
+  const double trained = std::exchange(training_gain_, 0);
+  const double factor = gain > trained * climbing_ ? 1.4 : (trained > 0 ? 0.6 : 1);
+  climbing_ = std::clamp(climbing_ * factor, kLeastClimbing, kMostClimbing);
 }
 
 Progress Search::progress(const Run& run) const {

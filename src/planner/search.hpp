@@ -44,6 +44,8 @@ private:
   [[nodiscard]] int judging_samples(std::int64_t epochs) const;
   [[nodiscard]] Progress progress(const Run& run) const;
   void train(Run& run, std::int64_t epochs);
+  /// Returns what the champion's value gained.
+  double contest(Run& run, int samples);
   void judge(Run& run, int samples);
   void climb(Run& run, std::int64_t epochs);
   void restart_faulty(std::span<const Score> scores);
@@ -70,7 +72,10 @@ private:
   double epoch_step_seconds_ = 0;
   double judging_seconds_ = 0;
   /// Local moves tried for each epoch; it follows their success.
-  double climbing_ = 0.5;
+  double climbing_ = 0.3;
+  double climbing_credit_ = 0;
+  /// What training has added to the champion's value since the last climb.
+  double training_gain_ = 0;
   double late_compile_seconds_ = 0;
   bool nan_reported_ = false;
 };

@@ -3,7 +3,6 @@
 #include "compiler/passes/dataflow.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace gradplan {
 namespace {
@@ -135,39 +134,6 @@ bool is_allowance(const Sorted& sorted, const Dynamics& dynamics) {
   return flags == 0 || (flags == sorted.form->terms.size() && rises != falls);
 }
 
-Value encoded_default(const CheckedModel& model, const Field& field, Graph& graph) {
-  std::vector<double> slots(field.size(), model.fluents[field.fluent].default_value);
-  for (int slot = 0; field.kind == ValueKind::Object && slot < field.size(); ++slot) {
-    slots[slot] = static_cast<double>(slot % field.width == slots[slot]);
-  }
-  return graph.constant(std::move(slots), field.slot_kind());
-}
-
-bool max_nondef_binds(const CheckedModel& model) {
-  return model.max_nondef_actions && std::cmp_less(*model.max_nondef_actions, model.default_action.size());
-}
-
-Allowance max_nondef_allowance(const CheckedModel& model, const Dynamics& dynamics) {
-  Graph& graph = *dynamics.reward->graph;
-  Affine form{graph.literal(static_cast<double>(model.max_nondef_actions.value_or(0)), 1, ValueKind::Int),
-              {}};
-  for (std::size_t i = 0; i < dynamics.actions.size(); ++i) {
-    const Field& field = dynamics.action_encoding.fields()[i];
-    const Value usual = encoded_default(model, field, graph);
-    RowMask counted(field.size(), 1);
-    for (int slot = 0; field.kind == ValueKind::Object && slot < field.size(); ++slot) {
-      counted[slot] = static_cast<char>(usual->value(slot) == 0);
-    }
-    const MapPtr slots = listed_map(set_rows(counted), field.size());
-    const bool inverted = field.kind == ValueKind::Bool && usual.is(1);
-    form.constant = form.constant - (inverted ? field.size() : 0);
-    form.terms.push_back({dynamics.actions[i], slots, collapse_map(slots->from),
-                          graph.literal(inverted ? 1 : -1, slots->from, ValueKind::Int)});
-  }
-  std::erase_if(form.terms, [](const AffineTerm& term) { return term.coefficient->size == 0; });
-  return {form, graph.literal(1, 1, ValueKind::Bool), true};
-}
-
 Check check_of(const Sorted& sorted, bool projected) {
   const Atom& atom = sorted.atom;
   const bool rounds = projected && atom.margin->type == ValueKind::Real;
@@ -213,29 +179,11 @@ std::vector<Sorted> sort_atoms(const Dynamics& dynamics, bool with_invariants) {
 
 } // namespace
 
-Value within_max_nondef(const CheckedModel& model, const Dynamics& dynamics) {
-  Graph& graph = *dynamics.reward->graph;
-  Value changed = graph.literal(0, 1, ValueKind::Int);
-  for (std::size_t i = 0; max_nondef_binds(model) && i < dynamics.actions.size(); ++i) {
-    const Field& field = dynamics.action_encoding.fields()[i];
-    const Value usual = encoded_default(model, field, graph);
-    const Value action = dynamics.actions[i];
-    changed =
-        changed + reduce(Op::Sum, field.kind == ValueKind::Object ? action & ~usual : ~equal(action, usual));
-  }
-  return less_equal(changed, static_cast<double>(model.max_nondef_actions.value_or(0)));
-}
-
-Constraints analyse_constraints(const CheckedModel& model, const Dynamics& dynamics, bool with_invariants) {
+Constraints analyse_constraints(const Dynamics& dynamics, bool with_invariants) {
   const std::vector<Sorted> atoms = sort_atoms(dynamics, with_invariants);
   Constraints constraints;
   for (const Value action : dynamics.actions) {
     constraints.bounds.push_back(bounds_of(action, atoms, constraints));
-  }
-  if (max_nondef_binds(model)) {
-    constraints.allowances.push_back(max_nondef_allowance(model, dynamics));
-    const Value within = within_max_nondef(model, dynamics);
-    constraints.checks.push_back({within - 1, ~within, within * 0, false, true, model.max_nondef_span});
   }
   for (const Sorted& sorted : atoms) {
     const bool bound = is_bound(sorted);

@@ -48,10 +48,8 @@ struct Constraints {
   std::optional<std::pair<Span, int>> contradiction;
 };
 
-/// Sorts constraints by how they can be met. An invariant that is affine in one action becomes a bound.
-Constraints analyse_constraints(const CheckedModel& model, const Dynamics& dynamics, bool with_invariants);
-
-/// Whether the action keeps max-nondef-actions.
-Value within_max_nondef(const CheckedModel& model, const Dynamics& dynamics);
+/// Sorts all but max-nondef-actions by how they can be met.
+/// An invariant that is affine in one action becomes a bound.
+Constraints analyse_constraints(const Dynamics& dynamics, bool with_invariants);
 
 } // namespace gradplan

@@ -12,9 +12,14 @@ namespace {
 /// Keeps an enum's weights from being all zero.
 constexpr double kLeastWeight = 1e-4;
 
+Value curious(Value preference) {
+  const Value least = preference->graph->input(Array::Setting, kernel::Curiosity, 1);
+  return least + (1 - least) * preference;
+}
+
 Value decode_flags(Value preference, const Interval& now, Decoding decoding) {
   if (decoding == Decoding::Smooth) {
-    return apply(Op::AsBool, now.lower + preference * (now.upper & ~now.lower));
+    return apply(Op::AsBool, now.lower + curious(preference) * (now.upper & ~now.lower));
   }
   return now.lower | (less(0.5, preference) & now.upper);
 }
@@ -25,7 +30,7 @@ Value decode_enum(Value preference, const Interval& now, int width, Decoding dec
   }
   const MapPtr rows = row_map(preference->size / width, width);
   const Value open = now.lower | (now.upper & ~gather(reduce(Op::Any, now.lower, rows), rows));
-  const Value weights = (preference + kLeastWeight) * open;
+  const Value weights = (curious(preference) + kLeastWeight) * open;
   return apply(Op::AsBool, weights * gather(1 / max(sum(weights, rows), kLeastWeight), rows));
 }
 

@@ -116,7 +116,8 @@ NodeTable<bool> continuous_comparisons(const Program& program, const ProbeRegion
       std::max<std::size_t>(region.lower.size(), program.extent(Array::Parameter)));
   std::vector<double> uniform(program.extent(Array::Uniform));
   std::vector<double> normal(program.extent(Array::Normal));
-  const std::vector<double> settings(kernel::kSettingCount, 1);
+  std::vector<double> settings(kernel::kSettingCount, 1);
+  settings[kernel::Curiosity] = 0;
   Evaluator evaluator(program);
   evaluator.bind(Array::Parameter, parameters.data());
   evaluator.bind(Array::Uniform, uniform.data());

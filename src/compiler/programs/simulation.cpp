@@ -1,6 +1,7 @@
 #include "compiler/programs/simulation.hpp"
 
 #include "compiler/constraints/decode.hpp"
+#include "compiler/constraints/max_nondef.hpp"
 #include "compiler/passes/relax.hpp"
 #include "compiler/programs/episode.hpp"
 #include "kernel/arguments.hpp"
@@ -97,8 +98,9 @@ Value random_parameter(Value action, const Interval& now, double usual) {
                 select(has_upper, upper - tail, usual + normal));
 }
 
-std::vector<Value> random_actions(const CheckedModel& model, const Dynamics& dynamics,
-                                  const Constraints& constraints) {
+std::vector<Value> random_actions(const CheckedModel& model, const Dynamics& dynamics) {
+  Constraints constraints = analyse_constraints(dynamics, false);
+  add_max_nondef(model, dynamics, false, constraints);
   std::vector<Value> parameters;
   for (std::size_t i = 0; i < dynamics.actions.size(); ++i) {
     const double usual = model.fluents[dynamics.action_encoding.fields()[i].fluent].default_value;
@@ -125,18 +127,16 @@ Program simulation_program(const CheckedModel& model, const Dynamics& dynamics) 
       drop_unused_states(harden(with_actions(exact_step(model, dynamics), dynamics, given))));
 }
 
-Program random_policy_program(const CheckedModel& model, const Dynamics& dynamics,
-                              const Constraints& constraints) {
+Program random_policy_program(const CheckedModel& model, const Dynamics& dynamics) {
   Program program = exact_step(model, dynamics);
   record_actions(program, dynamics, RecordLayout(dynamics).action);
-  return compact_noise(harden(with_actions(program, dynamics, random_actions(model, dynamics, constraints))));
+  return compact_noise(harden(with_actions(program, dynamics, random_actions(model, dynamics))));
 }
 
-Program random_action_program(const CheckedModel& model, const Dynamics& dynamics,
-                              const Constraints& constraints) {
+Program random_action_program(const CheckedModel& model, const Dynamics& dynamics) {
   Program program;
   record_actions(program, dynamics, 0);
-  return compact_noise(harden(with_actions(program, dynamics, random_actions(model, dynamics, constraints))));
+  return compact_noise(harden(with_actions(program, dynamics, random_actions(model, dynamics))));
 }
 
 Program legality_program(const CheckedModel& model, const Dynamics& dynamics) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/constraints/constraints.hpp"
+#include "compiler/lower/dynamics.hpp"
 
 namespace gradplan {
 
@@ -22,11 +22,9 @@ struct RecordLayout {
 /// The exact step, whose parameters are the encoded action.
 Program simulation_program(const CheckedModel& model, const Dynamics& dynamics);
 /// The exact step under an action drawn at random within its bounds and allowances.
-Program random_policy_program(const CheckedModel& model, const Dynamics& dynamics,
-                              const Constraints& constraints);
+Program random_policy_program(const CheckedModel& model, const Dynamics& dynamics);
 /// Only the random action, recorded at 0.
-Program random_action_program(const CheckedModel& model, const Dynamics& dynamics,
-                              const Constraints& constraints);
+Program random_action_program(const CheckedModel& model, const Dynamics& dynamics);
 /// The `IllegalCode` of the action inputs, and as `Illegal` how far they are from being legal.
 Program legality_program(const CheckedModel& model, const Dynamics& dynamics);
 /// The `BrokenCode` of the step that the action inputs take, and as `Broken` by how much.

@@ -1,6 +1,7 @@
 #include "compiler/programs/task.hpp"
 
 #include "compiler/constraints/decode.hpp"
+#include "compiler/constraints/max_nondef.hpp"
 #include "compiler/passes/continuity.hpp"
 #include "compiler/passes/prune.hpp"
 #include "compiler/programs/episode.hpp"
@@ -42,9 +43,10 @@ std::pair<double, double> PlanSlot::start_range() const {
 Task::Task(std::shared_ptr<const CheckedModel> model, bool with_invariants)
     : model_(std::move(model)), with_invariants_(with_invariants), graph_(std::make_unique<Graph>()),
       dynamics_(lower_model(*model_, *graph_)),
-      constraints_(analyse_constraints(*model_, dynamics_, with_invariants)) {
+      constraints_(analyse_constraints(dynamics_, with_invariants)) {
+  const bool has_idle_actions = add_max_nondef(*model_, dynamics_, true, constraints_);
   const Program judging = whole_judging();
-  choose_slots(judging);
+  choose_slots(judging, has_idle_actions);
   judging_ = compact_noise(finish(judging));
 }
 
@@ -66,7 +68,7 @@ Program Task::whole_judging() const {
   return drop_unused_states(harden(with_actions(program, dynamics_, actions)));
 }
 
-void Task::choose_slots(const Program& judging) {
+void Task::choose_slots(const Program& judging, bool must_prune) {
   NodeTable<RowMask> live = live_rows(judging);
   RowMask matters(dynamics_.action_encoding.size());
   double all_rows = 0;
@@ -81,7 +83,7 @@ void Task::choose_slots(const Program& judging) {
     stochastic_ |=
         node->op == Op::Input && (node->array == Array::Uniform || node->array == Array::Normal) && count > 0;
   }
-  if (live_count < (1 - kLeastSaving) * all_rows) {
+  if (must_prune || live_count < (1 - kLeastSaving) * all_rows) {
     kept_ = matters;
     kept_.push_back(1);
   }

@@ -55,7 +55,7 @@ public:
 private:
   [[nodiscard]] Program whole_judging() const;
   [[nodiscard]] Program finish(const Program& program) const;
-  void choose_slots(const Program& judging);
+  void choose_slots(const Program& judging, bool must_prune);
 
   std::shared_ptr<const CheckedModel> model_;
   bool with_invariants_;
