@@ -107,6 +107,7 @@ TEST_CASE("Random preconditions split into atoms and bounds that lose no legal a
       atoms = atoms & reduce(Op::All, ~atom.guard | atom.holds);
       inside = inside & reduce(Op::All, ~atom.guard | less_equal(0, atom.margin));
     }
+    const Constraints constraints = analyse_constraints(dynamics, false);
     for (std::size_t i = 0; i < dynamics.actions.size(); ++i) {
       const Interval& now = constraints.bounds[i].now;
       const Value action = dynamics.actions[i];
