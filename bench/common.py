@@ -38,7 +38,6 @@ class Problem:
 class Run:
     output: str
     seconds: float
-    peak_megabytes: float
 
     @property
     def document(self) -> Any:
@@ -121,20 +120,27 @@ def failure(status: int, errors: str) -> RunFailed:
 
 
 def run(command: Sequence[str], environment: Mapping[str, str] | None = None) -> Run:
-    """Runs a program to its end. Its peak memory includes that of any compiler that it starts."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+", errors="replace") as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            command, stdout=output, stderr=errors, env={**os.environ, **(environment or {})}
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        if process.returncode != 0:
-            raise failure(process.returncode, errors.read())
-        return Run(output.read(), seconds, usage.ru_maxrss / 1024)
+    start = time.perf_counter()
+    result = subprocess.run(
+        command, capture_output=True, text=True, errors="replace", env={**os.environ, **(environment or {})}
+    )
+    seconds = time.perf_counter() - start
+    if result.returncode != 0:
+        raise failure(result.returncode, result.stderr)
+    return Run(result.stdout, seconds)
+
+
+def peak_megabytes(command: Sequence[str]) -> float:
+    """Of the program alone. It is polled, since rusage would count this Python and any compiler too."""
+    kilobytes = 0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            if peak := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+                kilobytes = int(peak[1])
+            time.sleep(0.0005)
+    if process.returncode != 0:
+        raise failure(process.returncode, "")
+    return kilobytes / 1024
 
 
 def run_from_cold(command: Sequence[str], runs: int) -> list[Run]:

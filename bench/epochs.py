@@ -79,7 +79,12 @@ def time_jaxplan(args: argparse.Namespace, case: Case, form: Row) -> tuple[float
     with tempfile.TemporaryFile("w+", errors="replace") as errors:
         pipe = subprocess.PIPE
         with subprocess.Popen(
-            [str(word) for word in command], stdin=pipe, stdout=pipe, stderr=errors, env=environment, text=True
+            [str(word) for word in command],
+            stdin=pipe,
+            stdout=pipe,
+            stderr=errors,
+            env=environment,
+            text=True,
         ) as process:
             assert process.stdin and process.stdout
             answer = ""

@@ -41,7 +41,9 @@ def play(args: argparse.Namespace, problem: Problem) -> Outcome:
         total = result["return"]
         return Outcome(total["mean"], total["stderr"], result["violations"]["preconditions"])
     player = [sys.executable, Path(__file__).with_name("gym_episodes.py"), *problem.files, args.episodes]
-    result = common.run([*map(str, player), *common.gradplan_command(args, "act", problem, *options)]).document
+    result = common.run(
+        [*map(str, player), *common.gradplan_command(args, "act", problem, *options)]
+    ).document
     returns = result["returns"]
     spread = statistics.stdev(returns) if len(returns) > 1 else 0.0
     return Outcome(statistics.fmean(returns), spread / len(returns) ** 0.5, result["illegal"])

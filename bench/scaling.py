@@ -2,7 +2,7 @@
 """Measure what ten times the horizon, the batch or the objects of a sparse network costs.
 
 Time is one epoch in steady state, and a whole run of `gradplan plan`. Memory is that run's peak
-on the host. Kernels are cached first, so the compiler is in neither.
+on the host. Kernels are cached first, so the compiler is in neither. --only picks what grows.
 """
 
 import argparse
@@ -35,7 +35,8 @@ def network(objects: int, horizon: int) -> Iterator[str]:
     """Three canals leave each basin."""
     yield DOMAIN
     yield f"instance delta {{ domain = canals; horizon = {horizon};\n"
-    yield f"objects {{ basin : {{{', '.join(f'b{basin}' for basin in range(objects))}}}; }};\nnon-fluents {{\n"
+    basins = ", ".join(f"b{basin}" for basin in range(objects))
+    yield f"objects {{ basin : {{{basins}}}; }};\nnon-fluents {{\n"
     for basin in range(objects):
         for target in sorted({(basin + 1) % objects, (3 * basin + 2) % objects, (7 * basin + 5) % objects}):
             yield f"CANAL(b{basin}, b{target});\n"
@@ -52,7 +53,8 @@ def measure(args: argparse.Namespace, objects: int, horizon: int, batch: int) ->
         plan = common.gradplan_command(args, "plan", problem, *options, "-e", args.epochs, "--episodes", 1)
         common.run(plan)
         run = common.run(plan)
-    return [1000 * profile["devices"][args.device]["epoch_seconds"]["median"], run.seconds, run.peak_megabytes]
+        megabytes = common.peak_megabytes(plan)
+    return [1000 * profile["devices"][args.device]["epoch_seconds"]["median"], run.seconds, megabytes]
 
 
 def main() -> None:

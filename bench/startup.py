@@ -31,23 +31,26 @@ def main() -> None:
     args = parser.parse_args()
     planner = args.what == "planner"
     problems = list(common.recorded(args, "jaxplan.tsv")) if planner else common.first_instances(args)
-    table = common.Table(args.out, "problem", "cold s", "warm s", "warm peak MB")
+    table = common.Table(args.out, "problem", "cold s", "warm s", "peak MB")
 
     def measure(problem: Problem) -> tuple[float, float] | None:
         command = command_for(args, problem)
         try:
             cold, *warm = common.run_from_cold(command, 4)
+            megabytes = common.peak_megabytes(command)
         except RunFailed as error:
             table.row(problem.name, f"failed: {error}")
             return None
         waits = wait(cold), statistics.median(map(wait, warm))
-        table.row(problem.name, *(f"{seconds:.3f}" for seconds in waits), round(warm[0].peak_megabytes))
+        table.row(problem.name, *(f"{seconds:.3f}" for seconds in waits), round(megabytes))
         return waits
 
     timed = [waits for waits in common.in_parallel(measure, problems, args.jobs) if waits]
     for label, seconds in zip(("cold", "warm"), zip(*timed, strict=True), strict=False):
         count = f"{len(timed)} of {len(problems)}"
-        table.note(f"{label}: median {statistics.median(seconds):.3f} s, most {max(seconds):.3f} s, over {count}")
+        table.note(
+            f"{label}: median {statistics.median(seconds):.3f} s, most {max(seconds):.3f} s, over {count}"
+        )
 
 
 if __name__ == "__main__":
