@@ -18,7 +18,9 @@ std::string describe_mapping(const Backend& backend, const Trainer& trainer) {
         lanes + " x " + std::to_string(mapping.workers) + " threads a " + (mapping.grid ? "grid" : "block");
     text += form.staged ? ", tape in shared memory" : "";
   } else {
-    text = lanes + " a vector, up to " + std::to_string(backend.device->info().processors) + " threads";
+    const int threads = backend.device->info().processors;
+    text =
+        lanes + " a vector, " + (threads > 1 ? "up to " + std::to_string(threads) + " threads" : "1 thread");
   }
   return text + (mapping.unrolled ? ", unrolled" : "") + (form.checkpoints ? ", checkpoints" : "");
 }
