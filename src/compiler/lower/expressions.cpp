@@ -46,11 +46,18 @@ Value lower_unary(ExprKind kind, Value a) {
   return kind == ExprKind::Ceil ? -apply(Op::Floor, -a) : apply(direct.at(kind), a);
 }
 
+/// A zero hides an infinite or NaN factor. A real fluent does so only from the left, which is cheaper.
+Value product(Value a, Value b) {
+  const Value source = b->op == Op::Gather ? b[0] : b;
+  const bool guards = b->type != ValueKind::Real || (a->risky && std::ranges::count(source->values, 0.0) > 0);
+  return guards && !b->risky ? guarded(b, a) : guarded(a, b);
+}
+
 Value lower_binary(ExprKind kind, Value a, Value b) {
   switch (kind) {
   case ExprKind::Add: return a + b;
   case ExprKind::Subtract: return a - b;
-  case ExprKind::Multiply: return b->risky || b->type == ValueKind::Real ? guarded(a, b) : guarded(b, a);
+  case ExprKind::Multiply: return product(a, b);
   case ExprKind::Divide: return a / b;
   case ExprKind::Equivalent:
   case ExprKind::Equal: return equal(a, b);
@@ -153,11 +160,18 @@ Value Lowering::lower_rowwise(const Expr& expr, const Scope& scope) {
     const Value same = same_object(expr.arguments[0], expr.arguments[1], scope);
     return expr.kind == ExprKind::Equal ? same : ~same;
   }
-  const Value a = lower(expr.arguments[0], scope);
   if (expr.arguments.size() == 1) {
-    return lower_unary(expr.kind, a);
+    return lower_unary(expr.kind, lower(expr.arguments[0], scope));
   }
-  const ExprId second = expr.arguments[1];
+  ExprId first = expr.arguments[0];
+  ExprId second = expr.arguments[1];
+  // A guard excuses a draw's parameters on whichever side it was written.
+  const bool commutes =
+      expr.kind == ExprKind::And || expr.kind == ExprKind::Or || expr.kind == ExprKind::Multiply;
+  if (commutes && draws_[first] && !draws_[second]) {
+    std::swap(first, second);
+  }
+  const Value a = lower(first, scope);
   switch (expr.kind) {
   case ExprKind::And: return a & lower_if(a, second, scope);
   case ExprKind::Or: return a | lower_if(~a, second, scope);

@@ -27,6 +27,10 @@ Value not_negative(Value x) {
   return less_equal(0, x);
 }
 
+Value is_count(Value n) {
+  return n->type == ValueKind::Real ? not_negative(n) & equal(apply(Op::Floor, n), n) : not_negative(n);
+}
+
 Value is_probability(Value p) {
   return less_equal(-kProbabilitySlack, p) & less_equal(p, 1 + kProbabilitySlack);
 }
@@ -74,6 +78,12 @@ Value Samplers::gamma(Value shape) {
   return draw * select(small, power(uniform(shape->size), 1 / shape), 1);
 }
 
+Value Samplers::log_gamma(Value shape) {
+  const Value small = less(stop(shape), 1);
+  const Value draw = apply(Op::GammaDraw, shape + small, uniform(shape->size));
+  return ln(draw) - select(small, exponential(shape->size) / shape, 0);
+}
+
 Value Samplers::student(Value degrees) {
   const Value scale = apply(Op::Sqrt, degrees / (2 * gamma(0.5 * degrees)));
   return scale * normal(degrees->size);
@@ -101,7 +111,7 @@ Draw Samplers::count(ExprKind kind, Value a, Value b) {
   switch (kind) {
   case ExprKind::Bernoulli: return {bernoulli(a), is_probability(a)};
   case ExprKind::Poisson: return {poisson(a), not_negative(a)};
-  case ExprKind::Binomial: return {binomial(a, b), not_negative(a) & is_probability(b)};
+  case ExprKind::Binomial: return {binomial(a, b), is_count(a) & is_probability(b)};
   case ExprKind::NegativeBinomial:
     return {poisson(gamma(a) * (1 - b) / b), positive(a) & positive(b) & is_probability(b)};
   default:
@@ -120,8 +130,8 @@ Draw Samplers::scalar(ExprKind kind, Value a, Value b) {
   case ExprKind::Weibull: return {b * power(exponential(size), 1 / a), both_positive};
   case ExprKind::Exponential: return {a * exponential(size), both_positive};
   case ExprKind::Beta: {
-    const Value first = gamma(a);
-    return {first / max(first + gamma(b), 1e-37), both_positive};
+    const Value first = log_gamma(a);
+    return {1 / (1 + apply(Op::Exp, log_gamma(b) - first)), both_positive};
   }
   case ExprKind::Student: return {student(a), both_positive};
   case ExprKind::ChiSquare: return {2 * gamma(0.5 * a), both_positive};
@@ -165,8 +175,9 @@ Draw Samplers::multivariate(Value mean, Value covariance, Value degrees, int wid
 
 Draw Samplers::dirichlet(Value concentration, int width) {
   const MapPtr rows = row_map(concentration->size / width, width);
-  const Value draws = gamma(concentration);
-  return {draws / gather(max(sum(draws, rows), 1e-37), rows), reduce(Op::All, positive(concentration), rows)};
+  const Value logs = log_gamma(concentration);
+  const Value draws = apply(Op::Exp, logs - gather(reduce(Op::Maximum, stop(logs), rows), rows));
+  return {draws / gather(sum(draws, rows), rows), reduce(Op::All, positive(concentration), rows)};
 }
 
 Draw Samplers::multinomial(Value trials, Value probabilities, int width) {
@@ -183,7 +194,7 @@ Draw Samplers::multinomial(Value trials, Value probabilities, int width) {
     mass = mass - p;
   }
   counts.push_back(left);
-  const Value valid = not_negative(trials) & reduce(Op::All, is_probability(probabilities), rows) &
+  const Value valid = is_count(trials) & reduce(Op::All, is_probability(probabilities), rows) &
                       less_equal(abs(total - 1), kTotalSlack);
   return {either(stack(counts), gather(trials, rows) * probabilities), valid};
 }

@@ -30,6 +30,8 @@ private:
   Value normal(int size);
   Value exponential(int size);
   Value gamma(Value shape);
+  /// The logarithm of a gamma draw, which at small shapes would itself underflow.
+  Value log_gamma(Value shape);
   Value student(Value degrees);
   Value bernoulli(Value p);
   Value poisson(Value rate);
