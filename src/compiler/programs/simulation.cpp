@@ -2,6 +2,7 @@
 
 #include "compiler/constraints/decode.hpp"
 #include "compiler/constraints/max_nondef.hpp"
+#include "compiler/passes/keep_nans.hpp"
 #include "compiler/passes/relax.hpp"
 #include "compiler/programs/episode.hpp"
 #include "kernel/arguments.hpp"
@@ -46,7 +47,7 @@ Program checking_program(const Dynamics& dynamics, const std::vector<Condition>&
   }
   Program program{
       {}, {{Array::Result, amount, shortfall}, {Array::Result, code, broken_code(graph, conditions)}}};
-  return compact_noise(harden(program));
+  return compact_noise(harden(keep_nans(program)));
 }
 
 Program exact_step(const CheckedModel& model, const Dynamics& dynamics) {
@@ -77,7 +78,7 @@ Program exact_step(const CheckedModel& model, const Dynamics& dynamics) {
     const int offset = layout.observation + dynamics.observation_encoding.fields()[i].offset;
     program.outputs.push_back({Array::Record, offset, dynamics.observations[i]});
   }
-  return program;
+  return keep_nans(program);
 }
 
 /// Uniform between two bounds, exponential beyond one, and normal around the default with none.

@@ -3,6 +3,7 @@
 #include "compiler/constraints/decode.hpp"
 #include "compiler/constraints/max_nondef.hpp"
 #include "compiler/passes/continuity.hpp"
+#include "compiler/passes/keep_nans.hpp"
 #include "compiler/passes/prune.hpp"
 #include "compiler/programs/episode.hpp"
 #include "kernel/arguments.hpp"
@@ -65,7 +66,7 @@ Program Task::whole_judging() const {
   }
   const std::vector<Value> actions =
       decode_action(*model_, dynamics_, constraints_, parameter_inputs(dynamics_), Decoding::Exact);
-  return drop_unused_states(harden(with_actions(program, dynamics_, actions)));
+  return drop_unused_states(harden(with_actions(keep_nans(program), dynamics_, actions)));
 }
 
 void Task::choose_slots(const Program& judging, bool must_prune) {
