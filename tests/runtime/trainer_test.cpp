@@ -1,0 +1,86 @@
+#include "compiler/programs/simulation.hpp"
+#include "support/models.hpp"
+#include "support/probes.hpp"
+#include "support/problems.hpp"
+
+#include <catch2/catch.hpp>
+
+namespace gradplan::testing {
+namespace {
+
+/// The training kernel's source and the simulation's.
+std::string sources(const Backend& backend, const Model& model) {
+  const Task task(checked_model(model), true);
+  const Trainer trainer(backend, task.training({}).program, descent_job(task.slots().size(), {.plans = 32}));
+  const Rollouts rollouts(backend, simulation_program(task.model(), task.dynamics()),
+                          task.dynamics().action_encoding.size(), 32);
+  return trainer.plan().source + rollouts.plan().source;
+}
+
+} // namespace
+
+TEST_CASE("Source does not grow with the instance", "[trainer]") {
+  const Backend backend = GENERATE(backend_of(DeviceKind::Cpu, Precision::F32), paper_gpu(Precision::F32));
+  const auto size = [&](const Model& model) { return static_cast<double>(sources(backend, model).size()); };
+  CHECK(size(network(400)) < 1.1 * size(network(40)));
+  CHECK(size(workshop(400)) < 1.1 * size(workshop(40)));
+}
+
+TEST_CASE("Source does not change with real non-fluents", "[trainer]") {
+  const Backend backend = GENERATE(backend_of(DeviceKind::Cpu, Precision::F32), paper_gpu(Precision::F32));
+  const int tanks = GENERATE(2, 40);
+  const std::string usual = sources(backend, network(tanks, 0.01, 0.1));
+  CHECK((usual == sources(backend, network(tanks, 0.3, 0.3))));
+  CHECK((usual == sources(backend, network(tanks, 1, 0))));
+  CHECK((usual != sources(backend, network(tanks + 1, 0.01, 0.1))));
+}
+
+TEST_CASE("Training gives the same bits on any number of threads", "[trainer]") {
+  const Task task(checked_model(network(23)), false);
+  const Experiment experiment = GENERATE(Experiment{.plans = 70, .samples = 2}, Experiment{.samples = 500});
+  const auto trained = [&](int threads) {
+    Trainer trainer(backend_of(DeviceKind::Cpu, Precision::F32, threads), task.training({}).program,
+                    descent_job(task.slots().size(), experiment));
+    load_plans(trainer, experiment, random_plans(task, experiment), 0.01);
+    // Nor may it matter how the epochs are cut into launches.
+    trainer.run(start_of(task), experiment.horizon, 0, threads);
+    trainer.run(start_of(task), experiment.horizon, threads, 6 - threads);
+    return read_plans(trainer);
+  };
+  const Rows alone = trained(1);
+  CHECK(distance(alone, random_plans(task, experiment)) > 0.01);
+  CHECK(distance(trained(2), alone) == 0);
+  CHECK(distance(trained(3), alone) == 0);
+}
+
+TEST_CASE("A launch may look ahead less far than the job", "[trainer]") {
+  const Task task(checked_model(network(23)), false);
+  Experiment experiment = GENERATE(Experiment{.plans = 70, .samples = 2}, Experiment{.samples = 500});
+  experiment.horizon = 7;
+  Rows plans = random_plans(task, experiment);
+  Trainer trainer(backend_of(DeviceKind::Cpu, Precision::F32), task.training({}).program,
+                  descent_job(task.slots().size(), experiment));
+  load_plans(trainer, experiment, plans);
+  experiment.horizon = 2;
+  trainer.run(start_of(task), experiment.horizon, 0, 1);
+
+  experiment.plans = 1;
+  const std::vector<double> head(plans[0].begin(),
+                                 plans[0].begin() + std::ptrdiff_t{2} * trainer.step_slots());
+  const std::vector<double> gradient =
+      gradients(backend_of(DeviceKind::Reference), task, experiment, {head})[0];
+  std::ranges::transform(gradient, head, plans[0].begin(), std::plus());
+  CHECK(distance(read_plans(trainer)[0], plans[0]) < 1e-4);
+}
+
+TEST_CASE("A job that cannot fit is refused with the size that it needs", "[trainer]") {
+  const Task task(checked_model(network(23)), false);
+  const Backend backend = GENERATE(backend_of(DeviceKind::Cpu, Precision::F32), paper_gpu(Precision::F32));
+  Trainer trainer(backend, task.training({}).program,
+                  descent_job(task.slots().size(), {.plans = 1 << 20, .horizon = 1 << 16}));
+  // 24 parameters a step and their moments, at 4 bytes each, are 12 TiB.
+  CHECK_THAT(error_from([&] { trainer.load(); }, Error::Kind::Resource),
+             Catch::Matches(".*needs 1258\\d{4} MiB.*"));
+}
+
+} // namespace gradplan::testing

@@ -1,0 +1,33 @@
+#include "support/planning.hpp"
+
+#include "runtime/reference/interpreter.hpp"
+#include "support/expressions.hpp"
+
+#include <catch2/catch.hpp>
+
+namespace gradplan::testing {
+
+PlanOptions cpu_options(Mode mode, std::optional<std::int64_t> epochs) {
+  PlanOptions options;
+  options.execution = on(DeviceKind::Cpu);
+  options.execution.threads = 1;
+  options.mode = mode;
+  options.budget.epochs = epochs;
+  return options;
+}
+
+Evaluation plan_legally(const Model& model, const PlanOptions& options, int episodes) {
+  Evaluation evaluation = Planner(model, options).evaluate({.episodes = episodes});
+  CHECK(evaluation.precondition_violations == 0);
+  CHECK(evaluation.invariant_violations == 0);
+  Interpreter interpreter(*checked_model(model));
+  for (const Step& step : evaluation.trajectory) {
+    CAPTURE(step.state, step.action);
+    CHECK_FALSE(interpreter.broken_precondition(step.state, step.action).has_value());
+    CHECK_FALSE(interpreter.broken_invariant(step.state).has_value());
+  }
+  CHECK_FALSE(interpreter.broken_invariant(evaluation.final_state).has_value());
+  return evaluation;
+}
+
+} // namespace gradplan::testing
