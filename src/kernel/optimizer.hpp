@@ -54,7 +54,8 @@ GRADPLAN_INLINE Real usable(Real gradient, Real& faulted) {
 GRADPLAN_INLINE Real risk_weight(Risk risk, Real parameter, Real total, Real level, Real spread, Real& move) {
   const Real gap = total - level;
   if (risk == Risk::Cvar) {
-    const Real low = as_real(gap < splat(0));
+    // Ties count in part, or a plan whose returns are all equal would have no gradient.
+    const Real low = select(equal(gap, splat(0)), parameter, as_real(gap < splat(0)));
     move = splat(0.1) * spread * (parameter - low) / square_root(parameter);
     return low / parameter;
   }
