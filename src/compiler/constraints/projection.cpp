@@ -43,6 +43,15 @@ Value helpful_end(const AffineTerm& term, const Interval& interval) {
                 gather(interval.upper, term.to_action));
 }
 
+/// Whether a bound is finite in every state. Infinities enter one only as constants and as empty extrema.
+bool is_finite_bound(Value bound) {
+  return std::ranges::none_of(ancestors({bound}), [](Value node) {
+    const bool extremum = node->op == Op::Minimum || node->op == Op::Maximum;
+    const std::vector<int> starts = extremum ? transpose(*node->map).starts : std::vector<int>();
+    return (node.is_constant() && node->risky) || std::ranges::adjacent_find(starts) != starts.end();
+  });
+}
+
 Item make_item(const AffineTerm& term, Choice& choice, bool counts) {
   Item item{&term, &choice, gather(choice.value, term.to_action), helpful_end(term, choice.bounds.now),
             {},    {}};
@@ -195,7 +204,8 @@ void project(const Allowance& allowance, std::vector<Choice>& choices, Decoding 
   for (const AffineTerm& term : allowance.form.terms) {
     Choice& choice = *std::ranges::find(choices, term.action, &Choice::input);
     items.push_back(make_item(term, choice, allowance.counts));
-    bounded = bounded && !helpful_end(term, choice.bounds.box)->risky;
+    bounded = bounded &&
+              (is_finite_bound(helpful_end(term, choice.bounds.box)) || is_finite_bound(items.back().base));
   }
   const bool flags = std::ranges::all_of(items, is_flag);
   Value constant = allowance.form.constant;
