@@ -49,6 +49,10 @@ struct Planner::Impl {
 Planner::Planner(const Model& model, const PlanOptions& options) {
   const double seconds = seconds_of([&] { impl_ = std::make_unique<Impl>(model, options); });
   impl_->statistics = {impl_->search.device(), impl_->setup.plans, impl_->setup.samples, 0, seconds};
+  if (options.mode == Mode::Hindsight) {
+    // Scenarios train as plans, but are samples of one decision.
+    std::swap(impl_->statistics.plans, impl_->statistics.samples);
+  }
   const CheckedModel& checked = impl_->task.model();
   if (!options.ignore_invariants && !checked.invariants.empty()) {
     if (const std::optional<Span> place = Interpreter(checked).broken_invariant(checked.initial_state)) {
