@@ -4,9 +4,11 @@
 #include "compiler/programs/simulation.hpp"
 #include "planner/host_step.hpp"
 #include "runtime/mapping_choice.hpp"
+#include "runtime/reference/interpreter.hpp"
 #include "support/agreement.hpp"
 #include "support/gpu.hpp"
 #include "support/models.hpp"
+#include "support/planning.hpp"
 #include "support/random_programs.hpp"
 
 #include <catch2/catch.hpp>
@@ -119,6 +121,30 @@ TEST_CASE("Random preconditions split into atoms and bounds that lose no legal a
     for (const std::vector<double>& action : random_actions(with_invariants, experiment)) {
       CHECK(holds(equal(atoms, condition.holds), start, action));
       CHECK(holds(~condition.holds | inside, start, action));
+    }
+  });
+}
+
+TEST_CASE("Random programs are given a legal action whenever one is easy to find", "[property]") {
+  for_programs(40, true, [&](const Task& task, Experiment experiment) {
+    const Model model = model_from(random_program(experiment.seed, true));
+    Interpreter interpreter(task.model());
+    const auto is_legal = [&](std::span<const double> action) {
+      return !interpreter.broken_precondition(model.initial_state(), action);
+    };
+    experiment.plans = 20;
+    experiment.horizon = 1;
+    std::vector<double> action = task.model().default_action;
+    for (const std::vector<double>& encoded : random_actions(task, experiment)) {
+      if (!is_legal(action)) {
+        task.dynamics().action_encoding.decode(encoded, action);
+      }
+    }
+    if (is_legal(action)) {
+      PlanOptions options = cpu_options(Mode::Offline, 20);
+      options.execution.device = DeviceKind::Reference;
+      options.plans = 2;
+      CHECK(is_legal(Planner(model, options).act(0, model.initial_state())));
     }
   });
 }

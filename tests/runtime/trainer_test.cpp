@@ -1,4 +1,6 @@
 #include "compiler/programs/simulation.hpp"
+#include "cuda/nvrtc.hpp"
+#include "support/gpu.hpp"
 #include "support/models.hpp"
 #include "support/probes.hpp"
 #include "support/problems.hpp"
@@ -17,7 +19,78 @@ std::string sources(const Backend& backend, const Model& model) {
   return trainer.plan().source + rollouts.plan().source;
 }
 
+struct Form {
+  kernel::Risk risk;
+  bool multipliers;
+  bool tied;
+  Experiment experiment;
+};
+
+/// Between them, every risk, multipliers and tied scenarios, with lanes across plans and across samples.
+const std::vector<Form> kForms{
+    {kernel::Risk::Cvar, true, false, {.plans = 2, .samples = 70, .horizon = 6}},
+    {kernel::Risk::MeanVariance,
+     false,
+     false,
+     {.plans = 37, .horizon = 6, .checkpoints = true, .discount = 0.9}},
+    {kernel::Risk::Entropic, false, false, {.samples = 70, .horizon = 6, .discount = 0.9}},
+    {kernel::Risk::Mean, true, true, {.plans = 37, .horizon = 6}},
+};
+
+Trainer trainer_of(const Backend& backend, const Task& task, const Form& form) {
+  TrainingJob job =
+      descent_job(task.slots().size() + (form.multipliers ? task.multipliers() : 0), form.experiment);
+  job.rule = kernel::Rule::Adam;
+  job.risk = form.risk;
+  job.risk_parameter = 0.1;
+  job.multipliers = form.multipliers;
+  job.tied = form.tied;
+  return {backend, task.training({true, form.multipliers}).program, job};
+}
+
+void check_form(const Backend& backend, const Form& form) {
+  CAPTURE(form.risk);
+  const Task task(checked_model(network(5)), true);
+  REQUIRE(task.multipliers() > 0);
+  const auto trained = [&](const Backend& where, int epochs) {
+    Trainer trainer = trainer_of(where, task, form);
+    const int width = trainer.step_slots();
+    load_plans(trainer, form.experiment,
+               Rows(form.experiment.plans, std::vector(std::size_t{6} * width, 0.25)));
+    // A negative rate marks a multiplier.
+    std::vector<double> rates(task.slots().size(), 0.01);
+    rates.resize(width, -0.01);
+    for (int plan = 0; plan < form.experiment.plans; ++plan) {
+      trainer.set_rates(plan, rates);
+      trainer.settings().set(plan, kernel::Spread, 1);
+    }
+    trainer.run(start_of(task), form.experiment.horizon, 0, epochs);
+    Rows plans = read_plans(trainer);
+    plans[0].push_back(trainer.parameters().get(0, 0));
+    return plans;
+  };
+  const Rows expected = trained(backend_of(DeviceKind::Reference), 4);
+  CHECK(distance(expected, trained(backend_of(DeviceKind::Reference), 0)) > 0.01);
+  CHECK(distance(trained(backend, 4), expected) < 1e-7);
+}
+
 } // namespace
+
+TEST_CASE("Risks, multipliers and scenarios train on the CPU as on the reference", "[trainer]") {
+  check_form(backend_of(DeviceKind::Cpu), GENERATE(from_range(kForms)));
+}
+
+TEST_CASE("Risks, multipliers and scenarios train on the GPU as on the reference", "[gpu][trainer]") {
+  SKIP_WITHOUT_GPU();
+  check_form(backend_of(DeviceKind::Gpu), GENERATE(from_range(kForms)));
+}
+
+TEST_CASE("NVRTC compiles risks, multipliers and scenarios", "[nvrtc][trainer]") {
+  SKIP_IF(why_no_nvrtc());
+  const Task task(checked_model(network(5)), true);
+  const Trainer trainer = trainer_of(paper_gpu(Precision::F32), task, GENERATE(from_range(kForms)));
+  CHECK(compile_cuda(trainer.plan().source, 90).starts_with("\177ELF"));
+}
 
 TEST_CASE("Source does not grow with the instance", "[trainer]") {
   const Backend backend = GENERATE(backend_of(DeviceKind::Cpu, Precision::F32), paper_gpu(Precision::F32));

@@ -57,7 +57,7 @@ Model network(int tanks, double rain, double leak) {
              - (avg_{?t : tank} sqrt[1 + (avg_{?u : tank} pow[level(?t) - level(?u), 2])])
              + (prod_{?k : use} (1 + 0.1 * (min_{?t : tank} NEED(?t, ?k) * level(?t))));
     action-preconditions {
-      forall_{?t : tank} [release(?t) >= 0 ^ release(?t) <= 1 ^ release(?t) <= level(?t)];
+      forall_{?t : tank} [release(?t) >= 0 ^ release(?t) <= 1 ^ release(?t) <= abs[level(?t)]];
       pump >= 0; pump <= 1;
     };
     state-invariants { forall_{?t : tank} level(?t) <= 2.5; };
