@@ -27,7 +27,8 @@ void StepWriter::write_terms(const std::vector<Value>& group, Cursor& outer, Cur
   inner.reduced_row = outer.counter;
   for (const Value node : group) {
     const std::string& total = outer.values.at(node->id).name;
-    const std::string term = real(node[0], inner.size == 1 ? owned_cursor(1) : inner);
+    // A lone term that is still in memory must not be remembered beyond this loop.
+    const std::string term = inner.size == 1 ? read(node[0], identity_map(1), inner) : real(node[0], inner);
     const std::string combined = text(combiner(node), "(", total, ", ", term, ")");
     body_.add(total, " = ", valid.empty() ? combined : text(valid, " ? ", combined, " : ", total), ";");
   }
