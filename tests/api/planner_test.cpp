@@ -130,6 +130,12 @@ TEST_CASE("Plans that turn NaN are restarted, with one warning that gives the li
   CHECK_THAT(warnings[0], StartsWith("test.rddl:3:") && Contains("restarted"));
 }
 
+TEST_CASE("A plan does not end in a state that is not a number", "[planner]") {
+  // No reward sees the last state, so the last step is tempted by u = -2.
+  const double earned = plan_legally(line("sqrt[u + 1]", "x - u", 2), cpu_options(Mode::Offline, 300)).mean;
+  CHECK(earned == Approx(1.25 + 1).margin(0.25));
+}
+
 TEST_CASE("A POMDP is planned offline, and refused online", "[planner]") {
   const Model model = model_of(R"(
     pvariables {

@@ -13,15 +13,12 @@
 
 #include <catch2/catch.hpp>
 
-#include <cstdlib>
-
 namespace gradplan::testing {
 namespace {
 
-/// Runs `check` on the programs of the first seeds. `GRADPLAN_SEEDS=N` multiplies their number.
+/// Runs `check` on the programs of the first seeds.
 template <class Check> void for_programs(unsigned count, bool constrained, const Check& check) {
-  const char* factor = std::getenv("GRADPLAN_SEEDS");
-  for (unsigned seed = 0; seed < count * (factor != nullptr ? std::stoul(factor) : 1); ++seed) {
+  for (unsigned seed = 0; seed < seed_count(count); ++seed) {
     const std::string text = random_program(seed, constrained);
     INFO("seed " << seed << ":\n" << text);
     check(Task(checked_model(model_from(text)), constrained), Experiment{.discount = 0.5, .seed = seed});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 #include <map>
 #include <vector>
 
@@ -272,6 +273,11 @@ std::string Writer::problem(bool constrained) {
 }
 
 } // namespace
+
+unsigned seed_count(unsigned usual) {
+  const char* factor = std::getenv("GRADPLAN_SEEDS");
+  return factor != nullptr ? usual * static_cast<unsigned>(std::stoul(factor)) : usual;
+}
 
 std::string random_program(unsigned seed, bool constrained) {
   return Writer(seed).problem(constrained);

@@ -1,5 +1,7 @@
 #include "compiler/passes/keep_nans.hpp"
 
+#include "kernel/arguments.hpp"
+
 #include <algorithm>
 
 namespace gradplan {
@@ -22,24 +24,50 @@ bool drops_nan(Op op) {
   return op == Op::Min || op == Op::Max || op == Op::Minimum || op == Op::Maximum || op == Op::Sign;
 }
 
+NodeTable<bool> find_suspects(const Program& program) {
+  NodeTable<bool> suspect;
+  for (const Value node : program.nodes()) {
+    const bool inherits = std::ranges::any_of(node->operands, [&](Value x) { return suspect[x]; });
+    // What is stopped is lowering's own bookkeeping, such as the scores of an argmax.
+    suspect[node] =
+        node->type != ValueKind::Bool && node->op != Op::Stop && (inherits || can_leave_domain(node));
+  }
+  return suspect;
+}
+
+/// Zero, or NaN where `x` is.
+Value poison(Value x) {
+  return select(equal(x, x), 0, x);
+}
+
 } // namespace
 
 Program keep_nans(const Program& program) {
-  NodeTable<bool> suspect;
+  NodeTable<bool> suspect = find_suspects(program);
   return rewrite(program, [&](Value node, const std::vector<Value>& operands) {
-    // What is stopped is lowering's own bookkeeping, such as the scores of an argmax.
-    suspect[node] =
-        node->type != ValueKind::Bool && node->op != Op::Stop &&
-        (can_leave_domain(node) || std::ranges::any_of(node->operands, [&](Value x) { return suspect[x]; }));
     Value result = rebuild(node, operands);
     for (int i = 0; drops_nan(node->op) && i < static_cast<int>(operands.size()); ++i) {
       if (suspect[node[i]]) {
-        const Value poison = select(equal(operands[i], operands[i]), 0, operands[i]);
-        result = result + (is_reduction(node->op) ? sum(poison, node->map) : poison);
+        result =
+            result + (is_reduction(node->op) ? sum(poison(operands[i]), node->map) : poison(operands[i]));
       }
     }
     return result;
   });
+}
+
+Program expose_nan_states(Program program) {
+  NodeTable<bool> suspect = find_suspects(program);
+  const auto result = [&](kernel::Result which) -> Value& {
+    return std::ranges::find(program.outputs, static_cast<int>(which), &Output::offset)->value;
+  };
+  for (const Carried& state : program.states) {
+    if (suspect[state.next]) {
+      const Value lost = select(result(kernel::Alive), reduce(Op::Sum, poison(state.next)), 0);
+      result(kernel::Reward) = result(kernel::Reward) + lost;
+    }
+  }
+  return program;
 }
 
 } // namespace gradplan

@@ -48,7 +48,7 @@ Task::Task(std::shared_ptr<const CheckedModel> model, bool with_invariants)
   const bool has_idle_actions = add_max_nondef(*model_, dynamics_, true, constraints_);
   const Program judging = whole_judging();
   choose_slots(judging, has_idle_actions);
-  judging_ = compact_noise(finish(judging));
+  judging_ = compact_noise(expose_nan_states(finish(judging)));
 }
 
 Program Task::whole_judging() const {
