@@ -6,6 +6,7 @@
 #include <cctype>
 #include <cstdlib>
 #include <map>
+#include <ranges>
 #include <vector>
 
 namespace gradplan::testing {
@@ -133,9 +134,9 @@ std::string Writer::read(char type, int depth, bool fixed) {
 }
 
 std::string Writer::leaf(char type, int depth, bool fixed) {
-  for (auto variable = scope_.rbegin(); variable != scope_.rend(); ++variable) {
-    if (variable->second == type && random_.chance(0.65)) {
-      return variable->first;
+  for (const auto& [name, bound] : std::views::reverse(scope_)) {
+    if (bound == type && random_.chance(0.65)) {
+      return name;
     }
   }
   return random_.chance(depth > 0 ? 0.12 : 0.6) ? literal(type) : read(type, depth, fixed);

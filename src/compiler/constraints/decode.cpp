@@ -77,8 +77,9 @@ std::vector<Value> decode_action(const CheckedModel& model, const Dynamics& dyna
         {dynamics.actions[i], value, parameters[i], bounds, model.fluents[fields[i].fluent].default_value});
   }
   // What demands actions comes last, since what limits them only ever clears some.
-  std::vector<Allowance> allowances = constraints.allowances;
-  std::ranges::stable_partition(allowances, std::not_fn(is_demand));
+  std::vector<Allowance> allowances;
+  std::ranges::remove_copy_if(constraints.allowances, std::back_inserter(allowances), is_demand);
+  std::ranges::copy_if(constraints.allowances, std::back_inserter(allowances), is_demand);
   for (const Allowance& allowance : allowances) {
     project(allowance, choices, decoding);
     for (std::size_t i = 0; allowance.counts && i < fields.size(); ++i) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace gradplan {
 namespace {
@@ -29,9 +30,9 @@ int IndexMap::at(int row) const {
     return list[row];
   }
   int target = offset;
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-    target += row % axis->extent * axis->stride;
-    row /= axis->extent;
+  for (const Axis& axis : std::views::reverse(axes)) {
+    target += row % axis.extent * axis.stride;
+    row /= axis.extent;
   }
   return target;
 }
@@ -42,13 +43,13 @@ std::vector<int> IndexMap::targets() const {
   }
   std::vector<int> result(from, offset);
   int filled = 1;
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-    for (int digit = 1; digit < axis->extent; ++digit) {
+  for (const Axis& axis : std::views::reverse(axes)) {
+    for (int digit = 1; digit < axis.extent; ++digit) {
       for (int row = 0; row < filled; ++row) {
-        result[digit * filled + row] = result[row] + digit * axis->stride;
+        result[digit * filled + row] = result[row] + digit * axis.stride;
       }
     }
-    filled *= axis->extent;
+    filled *= axis.extent;
   }
   return result;
 }

@@ -1,7 +1,6 @@
 #include "compiler/lower/lowering.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 namespace gradplan {
@@ -79,18 +78,23 @@ Value Lowering::factored_sum(const Expr& expr, const Scope& scope) {
   for (const ExprId part : parts) {
     factors.push_back({lower(part, Scope::dense(model_, free_variables_[part])), free_variables_[part]});
   }
-  const auto multiply = [&](const Scope& over, auto first, auto last) {
+  const auto multiply = [&](const Scope& over, const std::vector<Factor>& chosen) {
     Value product = graph_.literal(1, over.size(), ValueKind::Int);
-    for (; first != last; ++first) {
-      product = guarded(product, gather(first->value, over.onto(Scope::dense(model_, first->variables))));
+    for (const Factor& factor : chosen) {
+      product = guarded(product, gather(factor.value, over.onto(Scope::dense(model_, factor.variables))));
     }
     return product;
   };
-  std::vector<VariableId> order = expr.variables;
-  std::ranges::stable_partition(order, std::not_fn(is_shared));
+  std::vector<VariableId> order;
+  std::ranges::remove_copy_if(expr.variables, std::back_inserter(order), is_shared);
+  std::ranges::copy_if(expr.variables, std::back_inserter(order), is_shared);
   for (const VariableId variable : order) {
-    const auto users = std::ranges::stable_partition(
-        factors, [&](const Factor& factor) { return std::ranges::count(factor.variables, variable) == 0; });
+    const auto uses = [&](const Factor& factor) {
+      return std::ranges::count(factor.variables, variable) > 0;
+    };
+    std::vector<Factor> users;
+    std::ranges::copy_if(factors, std::back_inserter(users), uses);
+    std::erase_if(factors, uses);
     std::vector<VariableId> kept;
     for (const Factor& factor : users) {
       std::ranges::copy_if(factor.variables, std::back_inserter(kept), [&](VariableId other) {
@@ -99,12 +103,11 @@ Value Lowering::factored_sum(const Expr& expr, const Scope& scope) {
     }
     std::ranges::sort(kept);
     const Terms over = all_terms(Scope::dense(model_, kept), {variable});
-    const Value total = sum(multiply(over.scope, users.begin(), users.end()), over.to_row);
+    const Value total = sum(multiply(over.scope, users), over.to_row);
     terms += total.is_constant() ? 0 : over.scope.size();
-    factors.erase(users.begin(), users.end());
     factors.push_back({total, kept});
   }
-  return multiply(scope, factors.begin(), factors.end());
+  return multiply(scope, factors);
 }
 
 Value Lowering::lower_aggregation(const Expr& expr, const Scope& scope) {

@@ -45,7 +45,7 @@ private:
   // aggregations.cpp
   Value lower_aggregation(const Expr& expr, const Scope& scope);
   [[nodiscard]] Terms all_terms(const Scope& scope, const std::vector<VariableId>& variables) const;
-  Value lower_terms(ExprId body, const Terms& terms);
+  Value lower_terms(ExprId body, const Terms& over);
   Value factored_sum(const Expr& expr, const Scope& scope);
   void collect_factors(ExprId id, std::vector<ExprId>& factors) const;
 
