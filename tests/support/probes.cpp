@@ -141,7 +141,10 @@ std::vector<double> finite_differences(const Program& step, std::span<const doub
   const int normals = step.extent(Array::Normal);
   std::vector<double> noise(std::size_t{kernel::kNoiseSteps} * (drawn + normals) + 1);
   std::vector<double> uniforms(std::max(drawn, step.extent(Array::Uniform)), 0.5);
-  const std::vector<double> settings{1, experiment.hardness, experiment.sampling, 1, 0, 1};
+  std::vector<double> settings(kernel::kSettingCount);
+  settings[kernel::Sharpness] = 1;
+  settings[kernel::Hardness] = experiment.hardness;
+  settings[kernel::Sampling] = experiment.sampling;
   Evaluator evaluator(step);
   evaluator.bind(Array::Setting, settings.data());
   evaluator.bind(Array::Uniform, uniforms.data());
