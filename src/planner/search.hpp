@@ -2,6 +2,8 @@
 
 #include "planner/champion.hpp"
 #include "planner/climber.hpp"
+#include "planner/look_ahead.hpp"
+#include "planner/pacing.hpp"
 #include "planner/placement.hpp"
 #include "planner/population.hpp"
 
@@ -26,30 +28,18 @@ public:
   [[nodiscard]] double late_compile_seconds() const { return late_compile_seconds_; }
 
 private:
-  /// One call of `improve`.
-  struct Run {
-    Budget budget;
-    double start = 0;
-    double deadline = 0;
-    std::int64_t epochs = 0;
-    std::int64_t epochs_at_gain = 0;
-    int rounds = 0;
-    int rounds_at_gain = 0;
-    bool last_round = false;
-  };
-
-  [[nodiscard]] bool is_over(const Run& run) const;
-  [[nodiscard]] std::int64_t round_epochs(Run& run) const;
-  [[nodiscard]] double cooling(const Run& run) const;
-  [[nodiscard]] int judging_samples(std::int64_t epochs) const;
-  [[nodiscard]] Progress progress(const Run& run) const;
-  void train(Run& run, std::int64_t epochs);
+  [[nodiscard]] bool is_hindsight() const { return setup_.options.mode == Mode::Hindsight; }
+  [[nodiscard]] bool is_over(const Pacer& pacer) const {
+    return cancelled_ || task_.slots().empty() || pacer.is_over();
+  }
+  void train(Pacer& pacer);
   /// Returns what the champion's value gained.
-  double contest(Run& run, int samples);
-  void judge(Run& run, int samples);
-  void climb(Run& run, std::int64_t epochs);
-  void restart_faulty(std::span<const Score> scores);
-  void add_multipliers(Run& run);
+  double contest(Pacer& pacer, const RoundShape& round);
+  void judge(Pacer& pacer, const RoundShape& round);
+  void climb(Pacer& pacer, const RoundShape& round);
+  void restart_faulty();
+  void report_nan(int plan);
+  void add_multipliers(Pacer& pacer);
   std::span<double> buffer() { return std::span(steps_).first(task_.slots().size() * outlook_.horizon); }
 
   const Task& task_;
@@ -59,20 +49,20 @@ private:
   Kernels kernels_;
   Population population_;
   Champion champion_;
+  LookAhead look_ahead_;
   std::optional<Climber> climber_;
   Outlook outlook_;
   int step_ = 0;
+  bool warm_ = false;
   /// Keys the training noise.
   unsigned epoch_ = 0;
   std::vector<double> steps_;
   std::vector<Score> scores_;
   std::vector<int> order_;
 
-  /// Seconds for one epoch of one step, and for judging a round; 0 until measured.
-  double epoch_step_seconds_ = 0;
-  double judging_seconds_ = 0;
-  /// Local moves tried for each epoch; it follows their success.
-  double climbing_ = 0.3;
+  Costs costs_;
+  /// The share of effort for local moves, which follows their success, and the moves that are due.
+  double climbing_ = kUsualClimbing;
   double climbing_credit_ = 0;
   /// What training has added to the champion's value since the last climb.
   double training_gain_ = 0;

@@ -25,7 +25,8 @@ Value lower_cpf(const CheckedModel& model, Lowering& lowering, const Cpf& cpf) {
 void note_faults(Lowering& lowering, Value value, const Span& span, const std::string& name,
                  Dynamics& dynamics) {
   for (const Value occurs : lowering.faults) {
-    dynamics.faults.push_back({occurs, span, "a distribution in " + name + " has a parameter out of range"});
+    dynamics.faults.push_back(
+        {occurs, span, "a distribution in " + name + " has a parameter out of range", true});
   }
   lowering.faults.clear();
   if (value->risky) {

@@ -15,6 +15,8 @@ struct Fault {
   Value occurs;
   Span span;
   std::string message;
+  /// Otherwise a value is not a number.
+  bool is_range = false;
 };
 
 /// One transition of a model as nodes, with inputs from the state, the action and noise.

@@ -59,6 +59,13 @@ Program Task::whole_judging() const {
     Value& total = check.invariant ? broken : illegal;
     total = total + reduce(Op::Sum, select(check.broken, max(-check.margin, 1e-6), 0));
   }
+  // A number that an action sets can push a distribution's parameter out of range; no plan may do that.
+  const bool sets_numbers =
+      std::ranges::any_of(dynamics_.actions, [](Value action) { return action->type != ValueKind::Bool; });
+  for (const Fault& fault : dynamics_.faults) {
+    illegal =
+        sets_numbers && fault.is_range && !fault.occurs.is_constant() ? illegal + fault.occurs : illegal;
+  }
   Program program{episode.states, {{Array::Result, kernel::Alive, episode.alive_next}}};
   for (const auto& [result, value] :
        {std::pair{kernel::Reward, dynamics_.reward}, {kernel::Illegal, illegal}, {kernel::Broken, broken}}) {

@@ -49,7 +49,7 @@ std::vector<CostlyLine> costly_lines(const CheckedModel& model, const Sweeps& sw
     }
   }
   std::vector<std::pair<Place, double>> ranked(costs.begin(), costs.end());
-  std::ranges::stable_sort(ranked, std::greater(), &std::pair<Place, double>::second);
+  std::ranges::sort(ranked, {}, [](const auto& entry) { return std::pair(-entry.second, entry.first); });
   ranked.resize(std::min(ranked.size(), kMostLines));
   std::vector<CostlyLine> lines;
   for (const auto& [place, cost] : ranked) {

@@ -103,8 +103,9 @@ double DeviceBench::judging_seconds(Judge& judge, const RoundShape& round, const
   return Trial(task_, setup_, *kernels_.trainer, judge).judging_seconds(timer(name), round);
 }
 
-double DeviceBench::local_move_seconds() {
-  return Trial(task_, setup_, *kernels_.trainer, *kernels_.judge).local_move_seconds(timer("local moves"));
+double DeviceBench::local_move_seconds(const RoundShape& round) {
+  return Trial(task_, setup_, *kernels_.trainer, *kernels_.judge)
+      .local_move_seconds(timer("local moves"), round);
 }
 
 double DeviceBench::single_step_seconds() {

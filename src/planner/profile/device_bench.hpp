@@ -27,7 +27,7 @@ public:
   Phases phases();
   /// Judging and selection by any device's judge, of this device's plans.
   double judging_seconds(Judge& judge, const RoundShape& round, const std::string& name);
-  double local_move_seconds();
+  double local_move_seconds(const RoundShape& round);
   /// One step of one rollout in the exact model, as a launch of its own.
   double single_step_seconds();
   std::vector<TransferProfile> transfers();

@@ -104,7 +104,7 @@ private:
       DeviceBench& bench = *side.bench;
       side.phases = bench.phases();
       side.judging = is_judged() ? bench.judging_seconds(*bench.kernels().judge, round_, "judge") : 0;
-      side.local_move = round_.local_moves > 0 ? bench.local_move_seconds() : 0;
+      side.local_move = round_.local_moves > 0 ? bench.local_move_seconds(round_) : 0;
     }
   }
 

@@ -7,13 +7,10 @@
 namespace gradplan {
 namespace {
 
-/// A decision with no budget: the epochs that it usually takes to converge, and the cap on its time.
+/// A decision with no budget: the epochs that it usually takes to converge.
 constexpr double kOfflineEpochs = 4000;
 constexpr double kOnlineEpochs = 500;
-constexpr double kOfflineCapSeconds = 10;
-constexpr double kOnlineCapSeconds = 1;
-/// Typical of `Search`. They weigh rounds against epochs, and need not be exact.
-constexpr double kFixedRounds = 8;
+/// Typical of `Search`. It weighs rounds against epochs, and need not be exact.
 constexpr double kRacingRoundEpochs = 100;
 
 /// Additions in one epoch: the backward sweep does about twice the work of the forward one.
@@ -37,7 +34,8 @@ Workload expected_workload(const Task& task, const Setup& setup) {
   workload.round_epochs = kRacingRoundEpochs;
   if (budget.epochs) {
     workload.epochs = static_cast<double>(*budget.epochs);
-    workload.round_epochs = std::max({workload.epochs / kFixedRounds, std::min(workload.epochs, 16.0), 1.0});
+    workload.round_epochs =
+        std::clamp<double>(workload.epochs, 1, static_cast<double>(fixed_round_epochs(*budget.epochs)));
   } else if (!budget.seconds) {
     workload.epochs = setup.is_online() ? kOnlineEpochs : kOfflineEpochs;
     workload.seconds = setup.is_online() ? kOnlineCapSeconds : kOfflineCapSeconds;
@@ -47,16 +45,7 @@ Workload expected_workload(const Task& task, const Setup& setup) {
 }
 
 RoundShape expected_round(const Task& task, const Setup& setup, const Workload& workload) {
-  constexpr double kMostJudged = 1 << 18;
-  constexpr double kMoveSamples = 16;
-  if (setup.options.mode == Mode::Hindsight) {
-    return {};
-  }
-  const double effort = 0.5 * workload.round_epochs * setup.samples;
-  const double samples = std::clamp(std::min(effort, kMostJudged / setup.plans), 4.0, 1024.0);
-  const bool races = !setup.options.budget.epochs;
-  return {task.is_stochastic() ? static_cast<int>(samples) : 1, races && setup.plans > 1,
-          races ? effort / (task.is_stochastic() ? kMoveSamples : 1) : 0};
+  return shape_round(task, setup, setup.options.budget, workload.round_epochs, kUsualClimbing);
 }
 
 bool is_brief(const Program& step, const Setup& setup, const Workload& workload) {

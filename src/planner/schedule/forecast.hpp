@@ -1,19 +1,10 @@
 #pragma once
 
+#include "planner/pacing.hpp"
 #include "planner/schedule/choice.hpp"
-#include "planner/setup.hpp"
 
 // What can be said of a job before anything is measured.
 namespace gradplan {
-
-/// What a search does between two stretches of epochs.
-struct RoundShape {
-  /// Samples that each plan is judged on; 0 if plans are not judged.
-  int judged_samples = 0;
-  /// Whether losers are replaced, which takes plans and moments to the host and back.
-  bool selects = false;
-  double local_moves = 0;
-};
 
 /// The driver and a context, until this machine's have been timed.
 constexpr double kUsualGpuStartSeconds = 0.25;

@@ -1,6 +1,7 @@
 #include "planner/schedule/trial.hpp"
 
 #include "compiler/programs/episode.hpp"
+#include "planner/champion.hpp"
 #include "runtime/clock.hpp"
 
 #include <algorithm>
@@ -10,9 +11,7 @@ namespace gradplan {
 namespace {
 
 constexpr double kAllowanceSeconds = 0.003;
-/// The champion and its challengers, and the plans that local moves try at once.
-constexpr int kContestants = 4;
-constexpr int kMostClimbers = 256;
+constexpr int kContestants = 1 + Champion::kChallengers;
 
 /// Disturbances only ever add time, and the first run also touches new memory.
 double best_of_two(const std::function<void(int)>& work, int horizon) {
@@ -45,7 +44,7 @@ Timer frugal_timer(int horizon) {
 }
 
 Trial::Trial(const Task& task, const Setup& setup, Trainer& trainer, Judge& judge)
-    : task_(task), setup_(setup), trainer_(trainer), judge_(judge),
+    : setup_(setup), trainer_(trainer), judge_(judge),
       outlook_{encode_start(task.dynamics(), task.model().initial_state), 1, task.model().discount} {}
 
 void Trial::train(int horizon, int epochs) {
@@ -71,30 +70,29 @@ double Trial::epoch_seconds(const Timer& timer, const Workload& workload) {
 
 double Trial::judging_seconds(const Timer& timer, const RoundShape& round) {
   TiledArray contestants = judges_plans(kContestants);
-  const int contest_samples = task_.is_stochastic() ? std::max(8 * round.judged_samples, 64) : 1;
   return timer([&](int horizon) {
     // One step of training is enough to make the host's copies stale.
     train(1, 1);
     score(trainer_.parameters(), setup_.plans, horizon, round.judged_samples);
     contestants.set(0, 0, trainer_.parameters().get(0, 0) + trainer_.settings().get(0, kernel::Faulted));
-    score(contestants, kContestants, horizon, contest_samples);
+    score(contestants, kContestants, horizon, round.contest_samples);
     if (round.selects) {
       trainer_.copy_plan(0, setup_.plans - 1, horizon);
     }
   });
 }
 
-double Trial::local_move_seconds(const Timer& timer) {
-  TiledArray climbers = judges_plans(std::min(setup_.plans, kMostClimbers));
+double Trial::local_move_seconds(const Timer& timer, const RoundShape& round) {
+  TiledArray climbers = judges_plans(round.climbers);
   return timer([&](int horizon) {
     climbers.set(0, 0, 0);
-    score(climbers, climbers.rows(), horizon, task_.is_stochastic() ? 16 : 1);
+    score(climbers, climbers.rows(), horizon, round.move_samples);
   });
 }
 
 double Trial::round_seconds(const Timer& timer, const RoundShape& round) {
   return (round.judged_samples > 0 ? judging_seconds(timer, round) : 0) +
-         (round.local_moves > 0 ? round.local_moves * local_move_seconds(timer) : 0);
+         (round.local_moves > 0 ? round.local_moves * local_move_seconds(timer, round) : 0);
 }
 
 void Trial::rehearse() {

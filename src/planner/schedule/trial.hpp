@@ -21,7 +21,7 @@ public:
   [[nodiscard]] double epoch_seconds(const Timer& timer, const Workload& workload);
   /// Judging and selection once, with the transfers that they cause.
   [[nodiscard]] double judging_seconds(const Timer& timer, const RoundShape& round);
-  [[nodiscard]] double local_move_seconds(const Timer& timer);
+  [[nodiscard]] double local_move_seconds(const Timer& timer, const RoundShape& round);
   [[nodiscard]] double round_seconds(const Timer& timer, const RoundShape& round);
   /// The least that makes a device allocate and launch what it will need, so that it fails now if at all.
   void rehearse();
@@ -31,7 +31,6 @@ private:
   void score(const TiledArray& plans, int count, int horizon, int samples);
   [[nodiscard]] TiledArray judges_plans(int count) const;
 
-  const Task& task_;
   const Setup& setup_;
   Trainer& trainer_;
   Judge& judge_;
