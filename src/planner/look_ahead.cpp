@@ -7,7 +7,7 @@
 namespace gradplan {
 namespace {
 
-constexpr int kShortSteps = 12;
+constexpr int kShortSteps = 10;
 constexpr int kSamples = 128;
 /// Of the whole plan's gain a step, what its first steps must earn to count as paying off early.
 constexpr double kLeastEarlyShare = 0.2;
