@@ -12,7 +12,7 @@ constexpr double kLeastGain = 2e-5;
 
 Champion::Champion(const Task& task, Judge& judge, int horizon)
     : task_(task), judge_(judge), width_(task.slots().size()), steps_(width_ * horizon),
-      ring_(judge.rollouts().backend(), 1 + kChallengers, kernel::kPlanHeader + std::ssize(steps_)) {
+      ring_(judge.rollouts().backend(), kContestants, kernel::kPlanHeader + std::ssize(steps_)) {
   reset();
 }
 

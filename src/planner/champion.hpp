@@ -1,6 +1,7 @@
 #pragma once
 
 #include "planner/judge.hpp"
+#include "planner/pacing.hpp"
 
 namespace gradplan {
 
@@ -34,7 +35,7 @@ public:
   }
   [[nodiscard]] const Score& score() const { return score_; }
 
-  static constexpr int kChallengers = 3;
+  static constexpr int kChallengers = kContestants - 1;
 
 private:
   const Task& task_;

@@ -55,9 +55,19 @@ std::int64_t fixed_round_epochs(std::int64_t epochs) {
   return std::max<std::int64_t>((epochs - 1) / kRounds + 1, 16);
 }
 
-Pacer::Pacer(const Setup& setup, const Budget& budget, const Costs& costs, int horizon, bool warm)
-    : budget_(budget), costs_(costs), horizon_(horizon), patience_(warm ? kWarmPatience : kPatience),
-      start_(now()) {
+int affordable_horizon(const Setup& setup, const Costs& costs) {
+  constexpr double kLeastEpochs = 40;
+  constexpr double kLeastSteps = 2;
+  const double steps = setup.options.budget.seconds.value_or(kInfinity) / kLeastEpochs / costs.epoch;
+  const bool is_free = setup.is_online() && setup.options.look_ahead == 0 && !setup.options.budget.epochs;
+  return is_free && steps < setup.look_ahead ? static_cast<int>(std::max(steps, kLeastSteps))
+                                             : setup.look_ahead;
+}
+
+Pacer::Pacer(const Task& task, const Setup& setup, const Budget& budget, const Costs& costs, int horizon,
+             bool warm)
+    : task_(task), setup_(setup), budget_(budget), costs_(costs), horizon_(horizon),
+      patience_(warm ? kWarmPatience : kPatience), start_(now()) {
   if (setup.options.mode == Mode::Hindsight && !budget.epochs && !budget.seconds) {
     budget_.epochs = kHindsightEpochs;
   }
@@ -70,7 +80,12 @@ double Pacer::seconds() const {
 }
 
 bool Pacer::is_over() const {
-  if (last_round_ || now() >= deadline_) {
+  const double least_round =
+      horizon_ * (costs_.epoch +
+                  costs_.judging * shape_round(task_, setup_, budget_, 1, 0).judged_rollouts(setup_.plans));
+  // The first round may use the tolerance: without it there would be no plan at all.
+  const double grace = epochs_ == 0 && deadline_ > start_ ? std::max(0.1 * (deadline_ - start_), 0.002) : 0;
+  if (now() + least_round >= deadline_ + grace) {
     return true;
   }
   if (budget_.epochs || budget_.seconds) {
@@ -80,7 +95,7 @@ bool Pacer::is_over() const {
 }
 
 bool Pacer::has_spare_time() const {
-  return now() + 3 * costs_.judging < deadline_;
+  return now() + 2 * seconds_to_end(0) < deadline_;
 }
 
 double Pacer::cooling() const {
@@ -93,43 +108,41 @@ double Pacer::cooling() const {
   return std::pow(0.01, std::min(spent * spent, 1.0));
 }
 
-double Pacer::training_seconds() const {
-  const double unknown_judging = 0.4 * (deadline_ - start_);
-  return std::isinf(deadline_) ? deadline_
-                               : deadline_ - now() - (costs_.judging > 0 ? costs_.judging : unknown_judging);
+RoundShape Pacer::shape_after(double epochs, double climbing) const {
+  const double counted = std::min(static_cast<double>(round_epochs_) + epochs, static_cast<double>(planned_));
+  return shape_round(task_, setup_, budget_, counted, climbing);
 }
 
-std::int64_t Pacer::begin_round() {
-  std::int64_t epochs = 0;
+double Pacer::seconds_to_end(double epochs) const {
+  // Until it is measured, judging a rollout is taken to cost what training on one does.
+  const double judging = costs_.judging > 0 ? costs_.judging : costs_.epoch / setup_.plans / setup_.samples;
+  return horizon_ * (epochs * costs_.epoch + shape_after(epochs, 0).judged_rollouts(setup_.plans) * judging);
+}
+
+void Pacer::begin_round() {
   if (budget_.epochs) {
-    epochs = std::min(fixed_round_epochs(*budget_.epochs), *budget_.epochs - epochs_);
+    planned_ = std::min(fixed_round_epochs(*budget_.epochs), *budget_.epochs - epochs_);
   } else {
     // Rounds lengthen, since late gains are slow to show.
-    epochs = static_cast<std::int64_t>(
+    planned_ = static_cast<std::int64_t>(
         std::clamp(static_cast<double>(epochs_) / 16, kLeastRoundEpochs, kMostRoundEpochs));
   }
   ++idle_rounds_;
-  round_end_ = epochs_ + epochs;
+  round_epochs_ = 0;
   // What would be too little for another round goes to this one.
-  const double round_seconds = static_cast<double>(epochs) * costs_.epoch_step * horizon_;
-  if (!budget_.epochs && costs_.judging > 0 && training_seconds() < 1.2 * round_seconds + costs_.judging) {
-    round_end_ = std::numeric_limits<std::int64_t>::max();
-  }
-  return epochs;
+  stretched_ = !budget_.epochs && now() + 1.5 * seconds_to_end(static_cast<double>(planned_)) > deadline_;
 }
 
 int Pacer::next_launch() {
-  const double epoch_seconds = costs_.epoch_step * horizon_;
-  const double left = training_seconds();
-  if (epochs_ > 0 && left < epoch_seconds / 2) {
-    last_round_ = costs_.judging > 0;
-    return 0;
+  double count = costs_.epoch > 0 ? std::max(std::floor(kLaunchSeconds / costs_.epoch / horizon_), 1.0) : 1;
+  count = stretched_ ? count : std::min(count, static_cast<double>(planned_ - round_epochs_));
+  const double left = deadline_ - now();
+  while (count > (round_epochs_ == 0 ? 1 : 0) && seconds_to_end(count) > left) {
+    count = std::floor(count * 0.8);
   }
-  const double fitting =
-      epoch_seconds > 0 ? std::max(std::min(kLaunchSeconds, left) / epoch_seconds, 1.0) : 1;
-  const int count = static_cast<int>(std::min(fitting, static_cast<double>(round_end_ - epochs_)));
-  epochs_ += count;
-  return count;
+  epochs_ += static_cast<int>(count);
+  round_epochs_ += static_cast<int>(count);
+  return static_cast<int>(count);
 }
 
 void Pacer::note_progress() {

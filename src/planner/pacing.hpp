@@ -12,6 +12,9 @@ constexpr int kLeastRacers = 8;
 /// What local moves cost at first, as a share of the rollouts that training makes.
 constexpr double kUsualClimbing = 0.3;
 
+/// The champion and its challengers.
+constexpr int kContestants = 4;
+
 /// The work that follows a stretch of epochs, sized to cost a part of what they did.
 struct RoundShape {
   /// Samples that each plan is judged on; 0 if plans are not judged.
@@ -24,6 +27,10 @@ struct RoundShape {
   double local_moves = 0;
   int climbers = 0;
   int move_samples = 0;
+
+  [[nodiscard]] double judged_rollouts(int plans) const {
+    return 1.0 * plans * judged_samples + kContestants * contest_samples;
+  }
 };
 
 RoundShape shape_round(const Task& task, const Setup& setup, const Budget& budget, double epochs,
@@ -31,17 +38,21 @@ RoundShape shape_round(const Task& task, const Setup& setup, const Budget& budge
 /// The length of a round when the epochs are fixed.
 std::int64_t fixed_round_epochs(std::int64_t epochs);
 
-/// Seconds for one step of one epoch, and for judging a round; 0 until measured.
+/// Seconds for each step that is looked ahead: of one epoch, and of judging one rollout. 0 until measured.
 struct Costs {
-  double epoch_step = 0;
+  double epoch = 0;
   double judging = 0;
 };
+
+/// The longest look-ahead at which a few rounds fit in a decision's time.
+int affordable_horizon(const Setup& setup, const Costs& costs);
 
 /// Divides one budget into rounds and launches, and says when it is spent.
 class Pacer {
 public:
   /// A `warm` plan is thought to have converged sooner.
-  Pacer(const Setup& setup, const Budget& budget, const Costs& costs, int horizon, bool warm);
+  Pacer(const Task& task, const Setup& setup, const Budget& budget, const Costs& costs, int horizon,
+        bool warm);
 
   [[nodiscard]] const Budget& budget() const { return budget_; }
   [[nodiscard]] std::int64_t epochs() const { return epochs_; }
@@ -52,19 +63,23 @@ public:
   /// A factor on the learning rate that falls as the budget is spent.
   [[nodiscard]] double cooling() const;
 
-  /// Returns the round's epochs.
-  std::int64_t begin_round();
+  void begin_round();
+  /// What should follow the round's epochs so far.
+  [[nodiscard]] RoundShape round(double climbing) const { return shape_after(0, climbing); }
   /// How many epochs to launch next, which are then counted; 0 once the round's training is done.
   int next_launch();
   /// The champion is clearly better, or the problem has changed.
   void note_progress();
-  /// Leaves time that was spent compiling out of the budget.
+  /// Leaves time out of the budget, or with a negative number, counts time from before it began.
   void excuse(double seconds);
 
 private:
-  /// The time for epochs, once some is kept for judging them.
-  [[nodiscard]] double training_seconds() const;
+  [[nodiscard]] RoundShape shape_after(double epochs, double climbing) const;
+  /// The time that this many more epochs would take, with the judging that ends the round.
+  [[nodiscard]] double seconds_to_end(double epochs) const;
 
+  const Task& task_;
+  const Setup& setup_;
   Budget budget_;
   const Costs& costs_;
   int horizon_;
@@ -72,10 +87,13 @@ private:
   double start_;
   double deadline_;
   std::int64_t epochs_ = 0;
-  std::int64_t round_end_ = 0;
+  /// Of the round: those run, and those planned.
+  std::int64_t round_epochs_ = 0;
+  std::int64_t planned_ = 0;
   std::int64_t epochs_at_progress_ = 0;
   int idle_rounds_ = 0;
-  bool last_round_ = false;
+  /// Whether the round goes on to the deadline.
+  bool stretched_ = false;
 };
 
 } // namespace gradplan

@@ -15,7 +15,15 @@ void Cookbook::standard(Recipe& recipe) const {
   std::vector<double> boosts = std::move(recipe.boosts);
   recipe = {};
   recipe.boosts = std::move(boosts);
-  recipe.boosts.assign(open_.size(), 1);
+  recipe.boosts.resize(open_.size());
+  for (std::size_t field = 0; field < open_.size(); ++field) {
+    recipe.boosts[field] = usual_boost(field, recipe.rate);
+  }
+}
+
+/// A preference has only to get from one end of its range to the other, so its steps are never small.
+double Cookbook::usual_boost(std::size_t field, double rate) const {
+  return task_.dynamics().actions[field]->type == ValueKind::Bool ? std::sqrt(0.5 / rate) : 1;
 }
 
 double Cookbook::draw_share() {
@@ -30,9 +38,7 @@ void Cookbook::draw(Recipe& recipe) {
   standard(recipe);
   recipe.rate = random_.log_between(0.005, 0.5);
   for (std::size_t field = 0; field < open_.size(); ++field) {
-    const bool discrete = task_.dynamics().actions[field]->type == ValueKind::Bool;
-    recipe.boosts[field] =
-        open_[field] ? random_.log_between(0.3, 300) : (discrete ? std::sqrt(0.5 / recipe.rate) : 1);
+    recipe.boosts[field] = open_[field] ? random_.log_between(0.3, 300) : usual_boost(field, recipe.rate);
   }
   recipe.sharpness = random_.log_between(0.1, 100);
   recipe.hardness = draw_share();

@@ -34,6 +34,7 @@ public:
   void draw_plan(const Recipe& recipe, std::span<double> plan);
 
 private:
+  [[nodiscard]] double usual_boost(std::size_t field, double rate) const;
   double draw_share();
   double draw_foresight();
 

@@ -17,9 +17,36 @@ Search::Search(const Task& task, const Setup& setup, const std::atomic<bool>& ca
       champion_(task, *kernels_.judge, setup.look_ahead), look_ahead_(task, setup, *kernels_.judge),
       outlook_{encode_start(task.dynamics(), task.model().initial_state), setup.look_ahead,
                task.model().discount},
-      steps_(task.slots().size() * setup.look_ahead), order_(setup.plans) {}
+      steps_(task.slots().size() * setup.look_ahead), order_(setup.plans) {
+  if (setup.options.budget.seconds && !task.slots().empty()) {
+    measure_costs();
+  }
+}
+
+/// Over a few steps, so that even the first deadline is kept. No rate is set yet, so no plan moves.
+void Search::measure_costs() {
+  constexpr double kLongEnough = 2e-4;
+  const RoundShape round = shape_round(task_, setup_, {}, 1, 0);
+  Outlook probe = outlook_;
+  const auto timed = [&](const auto& work) {
+    return std::min(seconds_of(work), seconds_of(work)) / probe.horizon;
+  };
+  for (int steps = 2; costs_.epoch * probe.horizon < kLongEnough || steps == 2; steps *= 4) {
+    probe.horizon = std::min(steps, setup_.look_ahead);
+    costs_.epoch = timed([&] { population_.trainer().run(probe.state, probe.horizon, 0, 1); });
+    if (probe.horizon == setup_.look_ahead) {
+      break;
+    }
+  }
+  if (round.judged_samples > 0) {
+    costs_.judging = timed([&] { population_.score(*kernels_.judge, probe, round.judged_samples); }) /
+                     setup_.plans / round.judged_samples;
+  }
+  population_.trainer().clear();
+}
 
 void Search::begin(int step, std::span<const double> state, bool warm) {
+  const double start = now();
   if (warm) {
     population_.shift(outlook_.horizon);
     champion_.shift(outlook_.horizon);
@@ -29,13 +56,16 @@ void Search::begin(int step, std::span<const double> state, bool warm) {
   encode_start(task_.dynamics(), state, outlook_.state);
   outlook_.horizon = std::clamp(setup_.horizon - step, 1, setup_.look_ahead);
   ++epoch_;
-  if (warm && !cancelled_) {
-    outlook_.horizon = look_ahead_.choose(outlook_, champion_.steps(outlook_.horizon));
-  } else if (!warm) {
+  if (!warm) {
     look_ahead_.reset();
     population_.reset(outlook_);
     champion_.reset();
   }
+  outlook_.horizon = std::min(outlook_.horizon, affordable_horizon(setup_, costs_));
+  if (warm && !cancelled_) {
+    outlook_.horizon = look_ahead_.choose(outlook_, champion_.steps(outlook_.horizon));
+  }
+  preparation_seconds_ = now() - start;
 }
 
 std::span<const double> Search::step(int index) const {
@@ -46,7 +76,7 @@ void Search::train(Pacer& pacer) {
   const bool races = !pacer.budget().epochs && population_.size() >= kLeastRacers && !is_hindsight();
   const double cooling = races ? 1 : pacer.cooling();
   while (const int count = cancelled_ ? 0 : pacer.next_launch()) {
-    costs_.epoch_step =
+    costs_.epoch =
         seconds_of([&] { population_.train(outlook_, epoch_, count, cooling); }) / count / outlook_.horizon;
     // A scenario keeps its noise.
     epoch_ += is_hindsight() ? 0 : count;
@@ -122,7 +152,7 @@ void Search::judge(Pacer& pacer, const RoundShape& round) {
   if (round.selects) {
     population_.select(scores_, outlook_);
   }
-  costs_.judging = now() - start;
+  costs_.judging = (now() - start) / outlook_.horizon / round.judged_rollouts(population_.size());
 
   // Most constraints never bind. Multipliers are compiled in once the most rewarding plan breaks one.
   const Score& richest = *std::ranges::max_element(scores_, {}, &Score::value);
@@ -163,7 +193,8 @@ void Search::climb(Pacer& pacer, const RoundShape& round) {
 }
 
 Progress Search::improve(const Budget& budget) {
-  Pacer pacer(setup_, budget, costs_, outlook_.horizon, warm_);
+  Pacer pacer(task_, setup_, budget, costs_, outlook_.horizon, warm_);
+  pacer.excuse(-std::exchange(preparation_seconds_, 0));
   const auto progress = [&] {
     return Progress{step_, pacer.epochs(), pacer.seconds(), champion_.score().value};
   };
@@ -174,19 +205,22 @@ Progress Search::improve(const Budget& budget) {
     population_.calibrate(population_.score(*kernels_.judge, outlook_, samples), outlook_);
   }
   while (!is_over(pacer)) {
-    const std::int64_t before = pacer.epochs();
-    const std::int64_t planned = pacer.begin_round();
+    pacer.begin_round();
     train(pacer);
-    const auto epochs = static_cast<double>(std::min(planned, pacer.epochs() - before));
-    const RoundShape round = shape_round(task_, setup_, pacer.budget(), epochs, climbing_);
-    if (round.judged_samples > 0 && epochs > 0) {
+    if (const RoundShape round = pacer.round(climbing_); round.judged_samples > 0) {
       judge(pacer, round);
       climb(pacer, round);
-    } else {
-      costs_.judging = std::max(costs_.judging, 1e-9);
     }
     if (setup_.options.on_progress) {
       setup_.options.on_progress(progress());
+    }
+  }
+  if (pacer.epochs() == 0 && budget.seconds > 0 && budget.epochs != 0 && !cancelled_ &&
+      !task_.slots().empty()) {
+    // One slow measurement must not stop all later decisions.
+    costs_ = {0.8 * costs_.epoch, 0.8 * costs_.judging};
+    if (!std::exchange(haste_reported_, true)) {
+      setup_.warn("warning: the time was too short for even one epoch, so the plan was not improved");
     }
   }
   if (is_hindsight()) {

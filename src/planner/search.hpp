@@ -32,6 +32,7 @@ private:
   [[nodiscard]] bool is_over(const Pacer& pacer) const {
     return cancelled_ || task_.slots().empty() || pacer.is_over();
   }
+  void measure_costs();
   void train(Pacer& pacer);
   /// Returns what the champion's value gained.
   double contest(Pacer& pacer, const RoundShape& round);
@@ -67,7 +68,10 @@ private:
   /// What training has added to the champion's value since the last climb.
   double training_gain_ = 0;
   double late_compile_seconds_ = 0;
+  /// What `begin` took, which the next budget pays for.
+  double preparation_seconds_ = 0;
   bool nan_reported_ = false;
+  bool haste_reported_ = false;
 };
 
 } // namespace gradplan

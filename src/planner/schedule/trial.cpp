@@ -1,7 +1,6 @@
 #include "planner/schedule/trial.hpp"
 
 #include "compiler/programs/episode.hpp"
-#include "planner/champion.hpp"
 #include "runtime/clock.hpp"
 
 #include <algorithm>
@@ -11,7 +10,6 @@ namespace gradplan {
 namespace {
 
 constexpr double kAllowanceSeconds = 0.003;
-constexpr int kContestants = 1 + Champion::kChallengers;
 
 /// Disturbances only ever add time, and the first run also touches new memory.
 double best_of_two(const std::function<void(int)>& work, int horizon) {
