@@ -21,6 +21,8 @@ Search::Search(const Task& task, const Setup& setup, const std::atomic<bool>& ca
   if (setup.options.budget.seconds && !task.slots().empty()) {
     measure_costs();
   }
+  affordable_horizon_ = affordable_horizon(setup, costs_);
+  population_.reset(outlook_);
 }
 
 /// Over a few steps, so that even the first deadline is kept. No rate is set yet, so no plan moves.
@@ -56,12 +58,12 @@ void Search::begin(int step, std::span<const double> state, bool warm) {
   encode_start(task_.dynamics(), state, outlook_.state);
   outlook_.horizon = std::clamp(setup_.horizon - step, 1, setup_.look_ahead);
   ++epoch_;
-  if (!warm) {
+  if (!warm && std::exchange(begun_, true)) {
     look_ahead_.reset();
     population_.reset(outlook_);
     champion_.reset();
   }
-  outlook_.horizon = std::min(outlook_.horizon, affordable_horizon(setup_, costs_));
+  outlook_.horizon = std::min(outlook_.horizon, affordable_horizon_);
   if (warm && !cancelled_) {
     outlook_.horizon = look_ahead_.choose(outlook_, champion_.steps(outlook_.horizon));
   }

@@ -55,6 +55,9 @@ private:
   Outlook outlook_;
   int step_ = 0;
   bool warm_ = false;
+  /// The first episode's plans are drawn beforehand.
+  bool begun_ = false;
+  int affordable_horizon_ = 1;
   /// Keys the training noise.
   unsigned epoch_ = 0;
   std::vector<double> steps_;

@@ -26,7 +26,7 @@ TEST_CASE("The examples load with no warning", "[cli]") {
   CHECK(outcome.errors.empty());
 }
 
-TEST_CASE("--instance picks one of several, from files in either order", "[cli]") {
+TEST_CASE("The option --instance picks one of several, from files in either order", "[cli]") {
   const ProblemFile first(vending_machine);
   const ProblemFile second(
       "instance evening { domain = vending; non-fluents = cups; horizon = 7; discount = 1.0; }");
@@ -121,7 +121,7 @@ TEST_CASE("A broken invariant is counted and placed", "[cli]") {
   CHECK_THAT(outcome.errors, Contains("heating.rddl:"));
 }
 
-TEST_CASE("--device gpu with no GPU says why", "[cli]") {
+TEST_CASE("Asking for the GPU with no GPU says why", "[cli]") {
   const ScopedVariable hidden("CUDA_VISIBLE_DEVICES", "");
   const Outcome outcome = run({GENERATE("plan", "simulate"), example("lqr"), "--device", "gpu"});
   CHECK(outcome.status == 5);
