@@ -7,6 +7,13 @@ namespace gradplan::kernel {
 
 #define GRADPLAN_BYTES (GRADPLAN_LANES * (GRADPLAN_F64 ? 8 : 4))
 
+// Whether a vector is one AVX register, which the user's own compiler flags may prevent.
+#if defined(__AVX512VL__) || (defined(__AVX2__) && GRADPLAN_BYTES <= 32)
+#define GRADPLAN_AVX 1
+#else
+#define GRADPLAN_AVX 0
+#endif
+
 using Real = Scalar __attribute__((vector_size(GRADPLAN_BYTES)));
 using Mask = decltype(Real{} < Real{});
 using Bits = unsigned __attribute__((vector_size(GRADPLAN_LANES * 4)));
@@ -59,7 +66,7 @@ template <class Function, class... Reals> GRADPLAN_INLINE Real each_lane(Functio
     return result;                                                                                           \
   }
 
-#ifdef __AVX2__
+#if GRADPLAN_AVX
 
 GRADPLAN_INLINE Real smaller(Real a, Real b) {
   Real result;
@@ -98,7 +105,7 @@ GRADPLAN_BY_LANE(round_even, rint)
 
 #endif
 
-#if defined(__AVX2__) && !GRADPLAN_F64
+#if GRADPLAN_AVX && !GRADPLAN_F64
 
 #ifdef __AVX512VL__
 GRADPLAN_INSTRUCTION(rough_inverse_root, "vrsqrt14ps")
@@ -125,7 +132,7 @@ GRADPLAN_INLINE Real rough_inverse_root(Real a) {
 
 GRADPLAN_INLINE void multiply_wide(Bits x, unsigned factor, Bits& high, Bits& low) {
   low = x * factor;
-#if defined(__AVX2__) && GRADPLAN_LANES >= 4
+#if GRADPLAN_AVX && GRADPLAN_LANES >= 4
   using Pairs = unsigned long long __attribute__((vector_size(sizeof(Bits))));
   const Bits factors = factor + Bits{};
   Pairs even;
@@ -141,7 +148,7 @@ GRADPLAN_INLINE void multiply_wide(Bits x, unsigned factor, Bits& high, Bits& lo
 }
 
 // glibc's vector maths, by the names that the x86-64 vector ABI gives it.
-#if defined(GRADPLAN_LIBMVEC) && (GRADPLAN_BYTES == 16 || defined(__AVX2__))
+#if defined(GRADPLAN_LIBMVEC) && (GRADPLAN_BYTES == 16 || GRADPLAN_AVX)
 
 #if GRADPLAN_BYTES == 64
 #define GRADPLAN_ABI "_ZGVeN" GRADPLAN_QUOTE(GRADPLAN_LANES)
