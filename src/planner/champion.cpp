@@ -10,9 +10,13 @@ constexpr double kLeastGain = 2e-5;
 
 } // namespace
 
-Champion::Champion(const Task& task, Judge& judge, int horizon)
-    : task_(task), judge_(judge), width_(task.slots().size()), steps_(width_ * horizon),
+Champion::Champion(const Task& task, const Setup& setup, Judge& judge)
+    : task_(task), judge_(judge), width_(task.slots().size()), steps_(width_ * setup.look_ahead),
       ring_(judge.rollouts().backend(), kContestants, kernel::kPlanHeader + std::ssize(steps_)) {
+  if (!task.is_stochastic() && !setup.is_online()) {
+    replay_.emplace(task);
+    rival_.resize(steps_.size());
+  }
   reset();
 }
 
@@ -21,6 +25,7 @@ void Champion::reset() {
     steps_[at] = task_.slots()[at % width_].usual;
   }
   score_ = milestone_ = {};
+  replayed_.reset();
 }
 
 void Champion::shift(int horizon) {
@@ -33,6 +38,21 @@ void Champion::challenge(std::span<const double> steps) {
   ring_.write(entrants_++, kernel::kPlanHeader, steps);
 }
 
+bool Champion::confirm(const Outlook& outlook, int entrant, const Score& claimed, Verdict& verdict) {
+  constexpr double kLargestDrift = 0.01;
+  if (!replayed_) {
+    replayed_ = replay_->score(outlook, steps_);
+  }
+  ring_.read(entrant, kernel::kPlanHeader, rival_);
+  const Score replayed = replay_->score(outlook, rival_);
+  if (replayed_->beats(replayed)) {
+    verdict.fluke = claimed.value - replayed.value > kLargestDrift * std::abs(claimed.value);
+    return false;
+  }
+  replayed_ = replayed;
+  return true;
+}
+
 Champion::Verdict Champion::contest(const Outlook& outlook, int samples) {
   const std::span<double> own = std::span(steps_).first(width_ * outlook.horizon);
   ring_.write(0, kernel::kPlanHeader, own);
@@ -40,7 +60,12 @@ Champion::Verdict Champion::contest(const Outlook& outlook, int samples) {
   const std::span<const Score> scores =
       judge_.score(outlook, ring_, entrants_, static_cast<int>(width_), samples);
   entrants_ = 1;
-  const auto winner = std::ranges::min_element(scores, &Score::beats);
+  Verdict verdict;
+  auto winner = std::ranges::min_element(scores, &Score::beats);
+  if (replay_ && winner != scores.begin() &&
+      !confirm(outlook, static_cast<int>(winner - scores.begin()), *winner, verdict)) {
+    winner = scores.begin();
+  }
   score_ = *winner;
   if (winner != scores.begin()) {
     ring_.read(static_cast<int>(winner - scores.begin()), kernel::kPlanHeader, own);
@@ -49,10 +74,11 @@ Champion::Verdict Champion::contest(const Outlook& outlook, int samples) {
   doubted.value -= kLeastGain * std::abs(score_.value) + 3 * score_.spread / std::sqrt(samples);
   doubted.illegal *= 1.05;
   doubted.broken *= 1.05;
-  const bool gained = doubted.beats(milestone_);
-  milestone_ = gained ? score_ : milestone_;
+  verdict.milestone = doubted.beats(milestone_);
+  milestone_ = verdict.milestone ? score_ : milestone_;
   const double margin = score_.value - scores[0].value - score_.spread / std::sqrt(samples);
-  return {scores[0].is_number() ? std::max(margin, 0.0) : 0, gained};
+  verdict.gain = scores[0].is_number() ? std::max(margin, 0.0) : 0;
+  return verdict;
 }
 
 } // namespace gradplan

@@ -2,6 +2,7 @@
 
 #include "planner/judge.hpp"
 #include "planner/pacing.hpp"
+#include "planner/replay.hpp"
 
 namespace gradplan {
 
@@ -13,9 +14,11 @@ public:
     double gain = 0;
     /// Whether the champion is now clearly better than when this was last true.
     bool milestone = false;
+    /// Whether a challenger won only by the kernel's rounding, and was turned away.
+    bool fluke = false;
   };
 
-  Champion(const Task& task, Judge& judge, int horizon);
+  Champion(const Task& task, const Setup& setup, Judge& judge);
 
   /// The plan that does nothing.
   void reset();
@@ -34,10 +37,15 @@ public:
     return std::span(steps_).subspan(width_ * index, width_);
   }
   [[nodiscard]] const Score& score() const { return score_; }
+  /// As the plan will be executed, where that is known.
+  [[nodiscard]] double value() const { return replayed_.value_or(score_).value; }
 
   static constexpr int kChallengers = kContestants - 1;
 
 private:
+  /// Whether a challenger's win holds in f64.
+  bool confirm(const Outlook& outlook, int entrant, const Score& claimed, Verdict& verdict);
+
   const Task& task_;
   Judge& judge_;
   std::size_t width_;
@@ -47,6 +55,10 @@ private:
   Score score_;
   /// The score at the last clear gain.
   Score milestone_;
+  /// Only for a plan that no later decision will correct.
+  std::optional<Replay> replay_;
+  std::optional<Score> replayed_;
+  std::vector<double> rival_;
 };
 
 } // namespace gradplan

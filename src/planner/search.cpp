@@ -14,7 +14,7 @@ Search::Search(const Task& task, const Setup& setup, const std::atomic<bool>& ca
     : task_(task), setup_(setup), cancelled_(cancelled),
       random_(stream_seed(setup.options.execution.seed, Stream::Choices)),
       kernels_(place_kernels(task, setup)), population_(task, setup, std::move(kernels_.trainer), random_),
-      champion_(task, *kernels_.judge, setup.look_ahead), look_ahead_(task, setup, *kernels_.judge),
+      champion_(task, setup, *kernels_.judge), look_ahead_(task, setup, *kernels_.judge),
       outlook_{encode_start(task.dynamics(), task.model().initial_state), setup.look_ahead,
                task.model().discount},
       steps_(task.slots().size() * setup.look_ahead), order_(setup.plans) {
@@ -127,12 +127,12 @@ void Search::add_multipliers(Pacer& pacer) {
   pacer.note_progress();
 }
 
-double Search::contest(Pacer& pacer, const RoundShape& round) {
+Champion::Verdict Search::contest(Pacer& pacer, const RoundShape& round) {
   const Champion::Verdict verdict = champion_.contest(outlook_, round.contest_samples);
   if (verdict.milestone) {
     pacer.note_progress();
   }
-  return verdict.gain;
+  return verdict;
 }
 
 void Search::judge(Pacer& pacer, const RoundShape& round) {
@@ -149,7 +149,14 @@ void Search::judge(Pacer& pacer, const RoundShape& round) {
     population_.read(order_[place], buffer());
     champion_.challenge(buffer());
   }
-  training_gain_ += contest(pacer, round);
+  const Champion::Verdict verdict = contest(pacer, round);
+  training_gain_ += verdict.gain;
+  // Its kin would go on winning the race and losing the contest.
+  for (int plan = 0; verdict.fluke && round.selects && plan < population_.size(); ++plan) {
+    if (scores_[plan].beats(champion_.score())) {
+      population_.write(plan, champion_.steps(outlook_.horizon));
+    }
+  }
   restart_faulty();
   if (round.selects) {
     population_.select(scores_, outlook_);
@@ -184,7 +191,7 @@ void Search::climb(Pacer& pacer, const RoundShape& round) {
   double gain = 0;
   if (climber_->take_best(buffer())) {
     champion_.challenge(buffer());
-    gain = contest(pacer, round);
+    gain = contest(pacer, round).gain;
     population_.adopt(champion_.steps(outlook_.horizon));
   }
   // Effort goes to whichever gained more for it.
@@ -197,9 +204,7 @@ void Search::climb(Pacer& pacer, const RoundShape& round) {
 Progress Search::improve(const Budget& budget) {
   Pacer pacer(task_, setup_, budget, costs_, outlook_.horizon, warm_);
   pacer.excuse(-std::exchange(preparation_seconds_, 0));
-  const auto progress = [&] {
-    return Progress{step_, pacer.epochs(), pacer.seconds(), champion_.score().value};
-  };
+  const auto progress = [&] { return Progress{step_, pacer.epochs(), pacer.seconds(), champion_.value()}; };
   if (is_hindsight()) {
     add_multipliers(pacer);
   } else if (setup_.options.objective.kind != Objective::Kind::Mean && !is_over(pacer)) {

@@ -34,8 +34,7 @@ private:
   }
   void measure_costs();
   void train(Pacer& pacer);
-  /// Returns what the champion's value gained.
-  double contest(Pacer& pacer, const RoundShape& round);
+  Champion::Verdict contest(Pacer& pacer, const RoundShape& round);
   void judge(Pacer& pacer, const RoundShape& round);
   void climb(Pacer& pacer, const RoundShape& round);
   void restart_faulty();
