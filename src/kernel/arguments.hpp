@@ -10,10 +10,12 @@ enum Setting : int {
   Sharpness,
   Hardness,
   Sampling,
-  Curiosity, ///< The least chance of a discrete choice, so that a chain of them has a gradient.
-  Penalty,   ///< The augmented Lagrangian's weight.
-  Margin,    ///< How far inside its constraints a plan aims.
-  Weight,    ///< What this step's reward counts for; the kernel sets it.
+  Curiosity,  ///< The least chance of a discrete choice, so that a chain of them has a gradient.
+  Wanderlust, ///< What a flag of the state is worth to a plan that explores, and which flags are.
+  Whim,
+  Penalty, ///< The augmented Lagrangian's weight.
+  Margin,  ///< How far inside its constraints a plan aims.
+  Weight,  ///< What this step's reward counts for; the kernel sets it.
   kSettingCount,
   Discount = kSettingCount,
   Spread,  ///< The standard deviation of the return, which scales a quantile's steps.

@@ -19,7 +19,7 @@ GRADPLAN_INLINE Rollout carve(const Model& model, const TrainArguments& argument
 }
 
 GRADPLAN_INLINE void read_settings(PlanSlots settings, Frame& frame, Rollout& rollout) {
-  GRADPLAN_UNROLL(8)
+  GRADPLAN_UNROLL(16)
   for (int setting = 0; setting < kSettingCount; ++setting) {
     frame.settings[setting] = settings[setting];
   }

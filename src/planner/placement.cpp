@@ -25,7 +25,7 @@ bool can_compile(const Backend& cpu) {
 class Placer {
 public:
   Placer(const Task& task, const Setup& setup, const OpenBackend& open)
-      : task_(task), setup_(setup), open_(open), step_(task.training({setup.options.relax}).program),
+      : task_(task), setup_(setup), open_(open), step_(task.training(setup.training).program),
         workload_(expected_workload(task, setup)), round_(expected_round(task, setup, workload_)) {}
 
   Kernels on(DeviceKind kind) { return kind == DeviceKind::Gpu ? std::move(gpu()) : loaded(open(kind)); }

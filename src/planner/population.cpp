@@ -64,6 +64,10 @@ void Population::restart(int plan, const Outlook& outlook) {
   trainer_->forget(plan);
   member.age = 0;
   member.lifetime = static_cast<int>(random_.log_between(3, 30));
+  const bool wanders =
+      setup_.training.exploration && is_explorer(plan) && !trainer_->job().tied && random_.chance(0.7);
+  member.wanderlust = wanders ? random_.log_between(1, 300) : 0;
+  member.whim = wanders ? random_.uniform() : 0;
   member.changed = true;
 }
 
@@ -99,6 +103,12 @@ void Population::select(std::span<const Score> scores, const Outlook& outlook) {
     Member& member = members_[plan];
     ++member.age;
     if (is_explorer(plan)) {
+      // Wherever the bonus has led, the second half of its life is for the true reward.
+      if (member.wanderlust > 0 && 2 * member.age >= member.lifetime) {
+        member.wanderlust = 0;
+        member.changed = true;
+        trainer_->forget(plan);
+      }
       if (member.age >= member.lifetime && place >= winners) {
         restart(plan, outlook);
       }
@@ -148,12 +158,15 @@ void Population::calibrate(std::span<const Score> scores, const Outlook& outlook
 
 void Population::apply_recipe(int plan, const Outlook& outlook) {
   const Recipe& recipe = members_[plan].recipe;
-  const double penalty = recipe.penalty * (reward_scale_ > 0 ? reward_scale_ : 1);
+  const double scale = reward_scale_ > 0 ? reward_scale_ : 1;
+  const double penalty = recipe.penalty * scale;
   const double foresight = trainer_->job().risk == kernel::Risk::Mean ? recipe.foresight : 1;
   for (const auto& [setting, value] : {std::pair{kernel::Sharpness, recipe.sharpness},
                                        {kernel::Hardness, recipe.hardness},
                                        {kernel::Sampling, recipe.sampling},
                                        {kernel::Curiosity, recipe.curiosity},
+                                       {kernel::Wanderlust, members_[plan].wanderlust * scale},
+                                       {kernel::Whim, members_[plan].whim},
                                        {kernel::Penalty, penalty},
                                        {kernel::Margin, recipe.margin},
                                        {kernel::Discount, outlook.discount * foresight}}) {

@@ -45,6 +45,9 @@ private:
     /// Rounds since it was started or copied, and for an explorer, how many it gets.
     int age = 0;
     int lifetime = 0;
+    /// What it is paid for exploring, in rewards of a step, and for what.
+    double wanderlust = 0;
+    double whim = 0;
     bool changed = true;
   };
 

@@ -87,8 +87,7 @@ void Search::train(Pacer& pacer) {
 
 void Search::report_nan(int plan) {
   population_.read(plan, buffer());
-  const Program step =
-      scores_[plan].is_number() ? task_.training({setup_.options.relax}).program : task_.judging();
+  const Program step = scores_[plan].is_number() ? task_.training(setup_.training).program : task_.judging();
   const CheckedModel& model = task_.model();
   const std::optional<Span> origin =
       nan_origin(step, outlook_, buffer(), static_cast<int>(task_.slots().size()));
@@ -116,9 +115,9 @@ void Search::add_multipliers(Pacer& pacer) {
     return;
   }
   const double seconds = seconds_of([&] {
-    auto trainer =
-        std::make_unique<Trainer>(kernels_.backend, task_.training({setup_.options.relax, true}).program,
-                                  setup_.job(task_, task_.multipliers()));
+    auto trainer = std::make_unique<Trainer>(
+        kernels_.backend, task_.training({setup_.training.relax, true, setup_.training.exploration}).program,
+        setup_.job(task_, task_.multipliers()));
     trainer->load();
     population_.add_multipliers(std::move(trainer), outlook_.horizon);
   });

@@ -89,6 +89,10 @@ Setup::Setup(const Task& task, PlanOptions given)
     plans *= std::exchange(samples, 1);
   }
   const bool tunes_itself = !options.budget.epochs && !options.learning_rate;
+  training.relax = options.relax;
+  training.exploration = tunes_itself && options.relax && plans > 1 &&
+                         options.objective.kind == Objective::Kind::Mean &&
+                         std::ranges::all_of(task.slots(), &PlanSlot::is_preference);
   rule = rule_of(options.optimizer.value_or(tunes_itself ? Optimizer::Adam : Optimizer::RmsProp));
 }
 

@@ -22,6 +22,7 @@ struct Setup {
   int look_ahead = 1;
   int plans = 1;
   int samples = 1;
+  TrainingOptions training;
   kernel::Rule rule = kernel::Rule::RmsProp;
 };
 

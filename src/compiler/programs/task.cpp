@@ -7,6 +7,7 @@
 #include "compiler/passes/prune.hpp"
 #include "compiler/programs/episode.hpp"
 #include "kernel/arguments.hpp"
+#include "kernel/special.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -27,6 +28,19 @@ Value penalty(const Check& check, Value multiplier) {
   const Value margin = check.margin->type == ValueKind::Real ? check.margin - slack : check.margin;
   const Value pressure = max(0, multiplier - weight * margin);
   return reduce(Op::Sum, pressure * pressure - multiplier * multiplier) * (0.5 / weight);
+}
+
+/// Pays for about a third of a state's flags; the whim setting decides which.
+Value exploration_bonus(const Carried& state) {
+  Graph& graph = *state.next->graph;
+  std::vector<double> keys(state.slots.size());
+  std::ranges::transform(state.slots, keys.begin(), [](int slot) {
+    return 20 * kernel::special::Substream::seeded(slot + 1).uniform() + 20;
+  });
+  const Value phase =
+      graph.constant(std::move(keys), ValueKind::Real) * graph.input(Array::Setting, kernel::Whim, 1);
+  const Value taste = max(phase - apply(Op::Floor, phase) - 0.65, 0);
+  return graph.input(Array::Setting, kernel::Wanderlust, 1) * reduce(Op::Sum, taste * state.next);
 }
 
 } // namespace
@@ -133,6 +147,9 @@ Relaxed Task::training(const TrainingOptions& options) const {
       reward = reward - penalty(check, graph_->input(Array::Parameter, offset, check.margin->size));
       offset += check.margin->size;
     }
+  }
+  for (const Carried& state : options.exploration ? dynamics_.states : std::vector<Carried>()) {
+    reward = state.current->type == ValueKind::Bool ? reward + exploration_bonus(state) : reward;
   }
   const Program whole{episode.states, {{Array::Result, kernel::Reward, select(episode.alive, reward, 0)}}};
   const std::vector<Value> actions =

@@ -28,6 +28,8 @@ struct TrainingOptions {
   bool relax = true;
   /// Whether the constraints that decoding does not meet get multipliers, which follow the slots.
   bool penalties = false;
+  /// Whether a plan can be paid for reaching flags of the state, to get past a reward that misleads.
+  bool exploration = false;
 };
 
 /// A model made ready for planning: what a plan's parameters are, and the programs that train, judge
