@@ -13,6 +13,7 @@ enum Setting : int {
   Curiosity,  ///< The least chance of a discrete choice, so that a chain of them has a gradient.
   Wanderlust, ///< What a flag of the state is worth to a plan that explores, and which flags are.
   Whim,
+  Resolve, ///< How much of a sampled choice replaces its probability.
   Penalty, ///< The augmented Lagrangian's weight.
   Margin,  ///< How far inside its constraints a plan aims.
   Weight,  ///< What this step's reward counts for; the kernel sets it.

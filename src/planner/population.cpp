@@ -73,6 +73,7 @@ void Population::restart(int plan, const Outlook& outlook) {
 
 void Population::reset(const Outlook& outlook) {
   for (int plan = 0; plan < size(); ++plan) {
+    members_[plan].volunteers = false;
     restart(plan, outlook);
   }
   reward_scale_ = 0;
@@ -102,6 +103,8 @@ void Population::select(std::span<const Score> scores, const Outlook& outlook) {
     const int plan = ranking_[place];
     Member& member = members_[plan];
     ++member.age;
+    member.volunteers = member.volunteers && member.age < member.lifetime;
+    const bool is_loser = place >= size() / 2 && place >= winners && member.age >= kGraceRounds;
     if (is_explorer(plan)) {
       // Wherever the bonus has led, the second half of its life is for the true reward.
       if (member.wanderlust > 0 && 2 * member.age >= member.lifetime) {
@@ -112,7 +115,11 @@ void Population::select(std::span<const Score> scores, const Outlook& outlook) {
       if (member.age >= member.lifetime && place >= winners) {
         restart(plan, outlook);
       }
-    } else if (place >= size() / 2 && place >= winners && member.age >= kGraceRounds) {
+    } else if (is_loser && !scores[ranking_[0]].beats(scores[ranking_[size() / 2]])) {
+      // Where half the plans tie for the lead, another copy would teach nothing.
+      member.volunteers = true;
+      restart(plan, outlook);
+    } else if (is_loser) {
       const int parent = ranking_[random_.below(random_.below(winners) + 1)];
       trainer_->copy_plan(parent, plan, outlook.horizon);
       member.recipe = members_[parent].recipe;
@@ -124,8 +131,9 @@ void Population::select(std::span<const Score> scores, const Outlook& outlook) {
 }
 
 void Population::adopt(std::span<const double> steps) {
-  const int plan =
-      *std::ranges::find_if(ranking_.rbegin(), ranking_.rend(), [&](int p) { return !is_explorer(p); });
+  const auto settled =
+      std::ranges::find_if(ranking_.rbegin(), ranking_.rend(), [&](int p) { return !is_explorer(p); });
+  const int plan = settled != ranking_.rend() ? *settled : ranking_.back();
   write(plan, steps);
   members_[plan].age = 0;
 }
@@ -167,6 +175,7 @@ void Population::apply_recipe(int plan, const Outlook& outlook) {
                                        {kernel::Curiosity, recipe.curiosity},
                                        {kernel::Wanderlust, members_[plan].wanderlust * scale},
                                        {kernel::Whim, members_[plan].whim},
+                                       {kernel::Resolve, recipe.resolve},
                                        {kernel::Penalty, penalty},
                                        {kernel::Margin, recipe.margin},
                                        {kernel::Discount, outlook.discount * foresight}}) {

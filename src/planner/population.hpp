@@ -48,11 +48,13 @@ private:
     /// What it is paid for exploring, in rewards of a step, and for what.
     double wanderlust = 0;
     double whim = 0;
+    /// Whether it explores for one lifetime, though its place is not an explorer's.
+    bool volunteers = false;
     bool changed = true;
   };
 
   [[nodiscard]] std::span<double> buffer(const Outlook& outlook);
-  [[nodiscard]] bool is_explorer(int plan) const { return plan % 4 == 3; }
+  [[nodiscard]] bool is_explorer(int plan) const { return plan % 4 == 3 || members_[plan].volunteers; }
   void apply_recipe(int plan, const Outlook& outlook);
 
   const Task& task_;

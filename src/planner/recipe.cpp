@@ -43,6 +43,7 @@ void Cookbook::draw(Recipe& recipe) {
   recipe.sharpness = random_.log_between(0.1, 100);
   recipe.hardness = draw_share();
   recipe.sampling = draw_share();
+  recipe.resolve = draw_share();
   recipe.curiosity = random_.log_between(1e-5, 0.05);
   recipe.foresight = draw_foresight();
   recipe.penalty = random_.log_between(0.01, 100);
@@ -66,6 +67,7 @@ void Cookbook::vary(Recipe& recipe) {
   scale(recipe.margin, kOften, 1e-6, 0.1);
   recipe.hardness = random_.chance(kSeldom) ? draw_share() : recipe.hardness;
   recipe.sampling = random_.chance(kSeldom) ? draw_share() : recipe.sampling;
+  recipe.resolve = random_.chance(kSeldom) ? draw_share() : recipe.resolve;
   recipe.foresight = random_.chance(kSeldom) ? draw_foresight() : recipe.foresight;
 }
 

@@ -14,6 +14,7 @@ struct Recipe {
   double hardness = 0.5;
   double sampling = 1;
   double curiosity = 1e-3;
+  double resolve = 0;
   /// An extra discount, which shortens what the gradient looks at.
   double foresight = 1;
   /// The multipliers' weight, in rewards of a step.

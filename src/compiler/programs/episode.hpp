@@ -4,6 +4,9 @@
 
 namespace gradplan {
 
+/// Random actions draw from beyond the noise that the model uses.
+constexpr int kPolicyNoise = 1 << 28;
+
 /// The states of a step program, with the flag that says that no termination has been met.
 struct Episode {
   std::vector<Carried> states;

@@ -10,9 +10,6 @@
 namespace gradplan {
 namespace {
 
-/// Random actions draw from beyond the noise that the model uses.
-constexpr int kPolicyNoise = 1 << 28;
-
 Value first_code(Graph& graph, const std::vector<Value>& events) {
   Value code = graph.literal(0, 1, ValueKind::Int);
   for (int i = static_cast<int>(events.size()); i > 0; --i) {

@@ -30,6 +30,16 @@ Value penalty(const Check& check, Value multiplier) {
   return reduce(Op::Sum, pressure * pressure - multiplier * multiplier) * (0.5 / weight);
 }
 
+/// Draws a flag from its probability. Half of two actions can do what neither does, and only whole ones
+/// show the plan that.
+Value resolved(Value chance, const Field& field) {
+  Graph& graph = *chance->graph;
+  const Value drawn =
+      less(graph.input(Array::Uniform, kPolicyNoise + field.offset, field.size()), stop(chance));
+  const Value share = graph.input(Array::Setting, kernel::Resolve, 1);
+  return apply(Op::AsBool, through(chance + share * stop(drawn - chance), chance));
+}
+
 /// Pays for about a third of a state's flags; the whim setting decides which.
 Value exploration_bonus(const Carried& state) {
   Graph& graph = *state.next->graph;
@@ -152,9 +162,12 @@ Relaxed Task::training(const TrainingOptions& options) const {
     reward = state.current->type == ValueKind::Bool ? reward + exploration_bonus(state) : reward;
   }
   const Program whole{episode.states, {{Array::Result, kernel::Reward, select(episode.alive, reward, 0)}}};
-  const std::vector<Value> actions =
-      decode_action(*model_, dynamics_, constraints_, parameter_inputs(dynamics_),
-                    options.relax ? Decoding::Smooth : Decoding::Exact);
+  std::vector<Value> actions = decode_action(*model_, dynamics_, constraints_, parameter_inputs(dynamics_),
+                                             options.relax ? Decoding::Smooth : Decoding::Exact);
+  for (std::size_t i = 0; options.exploration && i < actions.size(); ++i) {
+    const Field& field = dynamics_.action_encoding.fields()[i];
+    actions[i] = field.kind == ValueKind::Bool ? resolved(actions[i], field) : actions[i];
+  }
   const Program step = compact_noise(finish(with_actions(whole, dynamics_, actions)));
   if (!options.relax) {
     return {invert_divisors(harden(step)), {}};

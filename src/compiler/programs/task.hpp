@@ -28,7 +28,8 @@ struct TrainingOptions {
   bool relax = true;
   /// Whether the constraints that decoding does not meet get multipliers, which follow the slots.
   bool penalties = false;
-  /// Whether a plan can be paid for reaching flags of the state, to get past a reward that misleads.
+  /// Whether a plan can be paid for reaching flags of the state, and can sample its choices: ways past
+  /// a reward or a relaxation that misleads.
   bool exploration = false;
 };
 
