@@ -83,6 +83,8 @@ Program Task::whole_judging() const {
     Value& total = check.invariant ? broken : illegal;
     total = total + reduce(Op::Sum, select(check.broken, max(-check.margin, 1e-6), 0));
   }
+  // How far past an invariant an episode ends is chance. Counting it as one lets the return rank such plans.
+  broken = select(episode.alive_next, broken, less(0, broken));
   // A number that an action sets can push a distribution's parameter out of range; no plan may do that.
   const bool sets_numbers =
       std::ranges::any_of(dynamics_.actions, [](Value action) { return action->type != ValueKind::Bool; });
