@@ -54,7 +54,6 @@ public:
   Pacer(const Task& task, const Setup& setup, const Budget& budget, const Costs& costs, int horizon,
         bool warm);
 
-  [[nodiscard]] const Budget& budget() const { return budget_; }
   [[nodiscard]] std::int64_t epochs() const { return epochs_; }
   [[nodiscard]] double seconds() const;
   [[nodiscard]] bool is_over() const;

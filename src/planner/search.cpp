@@ -75,8 +75,8 @@ std::span<const double> Search::step(int index) const {
 }
 
 void Search::train(Pacer& pacer) {
-  const bool races = !pacer.budget().epochs && population_.size() >= kLeastRacers && !is_hindsight();
-  const double cooling = races ? 1 : pacer.cooling();
+  // Selection tunes the rates where there is any.
+  const double cooling = pacer.round(climbing_).selects ? 1 : pacer.cooling();
   while (const int count = cancelled_ ? 0 : pacer.next_launch()) {
     costs_.epoch =
         seconds_of([&] { population_.train(outlook_, epoch_, count, cooling); }) / count / outlook_.horizon;
