@@ -2,13 +2,16 @@
 
 #include <gradplan/execution.hpp>
 #include <gradplan/model.hpp>
+#include <gradplan/policy.hpp>
 #include <gradplan/simulator.hpp>
+#include <gradplan/statistics.hpp>
 
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 namespace gradplan {
 
@@ -56,10 +59,25 @@ struct Progress {
   double best_return = 0;
 };
 
+struct NetworkOptions {
+  /// The widths of the hidden layers.
+  std::vector<int> hidden = {128, 64};
+  Activation activation = Activation::Tanh;
+  /// How many recent observations it reads on a POMDP; 0 leaves the choice to the planner.
+  int window = 0;
+  /// Lets cuBLAS round the factors of its f32 products to TF32.
+  bool tf32 = false;
+};
+
 /// A count of 0, or an empty value, leaves the choice to the planner.
 struct PlanOptions {
   Execution execution;
   Mode mode = Mode::Offline;
+  /// A network is trained offline.
+  PolicyKind policy = PolicyKind::Plan;
+  NetworkOptions network;
+  /// Where training starts. Its kind and shape replace `policy` and those of `network`.
+  std::shared_ptr<const Policy> start;
   /// Steps executed; the instance's by default.
   int horizon = 0;
   /// Steps looked ahead when online.
@@ -80,18 +98,6 @@ struct PlanOptions {
   std::function<void(const Progress&)> on_progress;
 };
 
-/// What a planner has done so far.
-struct PlanStatistics {
-  DeviceKind device = DeviceKind::Cpu;
-  int plans = 0;
-  int samples = 0;
-  /// Epochs run for the offline plan, or summed over the decisions of the latest episode.
-  std::int64_t epochs = 0;
-  double compile_seconds = 0;
-  double optimize_seconds = 0;
-  double evaluate_seconds = 0;
-};
-
 /// Finds actions for a model. Use one per thread; only `cancel` may be called from another.
 class Planner {
 public:
@@ -103,8 +109,9 @@ public:
   /// Improves the plan from the latest state, at first the initial one.
   Progress improve(const Budget& budget);
   /// A legal action, valid until the next call. Step 0 begins an episode. Spends the options' budget
-  /// at every step when online, and once, unless `improve` was called, when offline.
-  std::span<const double> act(int step, std::span<const double> state);
+  /// at every step when online, and once, unless `improve` was called, when offline. `input` is as for
+  /// `Policy::act`.
+  std::span<const double> act(int step, std::span<const double> input);
   /// Plays whole episodes in the exact model, in f64, on noise that planning never sees.
   Evaluation evaluate(const EvaluationOptions& options = {});
   /// Ends optimisation for good: from now on the best plan so far is followed. Signal-safe.

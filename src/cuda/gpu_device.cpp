@@ -91,6 +91,12 @@ public:
   }
 
   void launch(const LaunchShape& shape, const void* arguments) override {
+    enqueue(shape, arguments);
+    const Session::Scope scope(*session_);
+    session_->finish(Result::Success, "run a kernel on the GPU");
+  }
+
+  void enqueue(const LaunchShape& shape, const void* arguments) override {
     if (!fits(shape)) {
       throw Error(Error::Kind::Resource, "a block of " + std::to_string(shape.team_threads) +
                                              " threads and " + format_bytes(shape.shared_bytes) +
@@ -109,7 +115,7 @@ public:
                                                        shape.shared_bytes, session_->stream(), &parameter)
                           : driver_.launch(function_, shape.teams, 1, 1, shape.team_threads, 1, 1,
                                            shape.shared_bytes, session_->stream(), &parameter, nullptr);
-    session_->finish(queued, "run a kernel on the GPU");
+    driver_.check(queued, "run a kernel on the GPU");
   }
 
   [[nodiscard]] int resident_teams(const LaunchShape& shape) const override {
@@ -182,6 +188,13 @@ public:
     return cache_.get(key(source)).has_value();
   }
 
+  void finish() override {
+    const Session::Scope scope(*session_);
+    session_->finish(Result::Success, "run a kernel on the GPU");
+  }
+
+  [[nodiscard]] const std::shared_ptr<const Session>& session() const { return session_; }
+
 private:
   [[nodiscard]] CacheKey key(const std::string& source) const { return {compiler_.identity(), source}; }
 
@@ -196,6 +209,10 @@ private:
 std::shared_ptr<Device> open_device(const Driver& driver, int ordinal) {
   const TraceRange range("start the GPU");
   return std::make_shared<GpuDevice>(std::make_shared<Session>(driver, ordinal));
+}
+
+std::shared_ptr<const Session> session_of(const Device& device) {
+  return dynamic_cast<const GpuDevice&>(device).session();
 }
 
 } // namespace gradplan::cuda

@@ -20,7 +20,7 @@ Evaluation interpret_random(const CheckedModel& model, const Dynamics& dynamics,
   HostStep legality(legality_program(model, dynamics));
   Random random(options.seed + 1);
   std::vector<double> action = model.default_action;
-  const Policy policy = [&](int /*step*/, std::span<const double> state) {
+  const Actor policy = [&](int /*step*/, std::span<const double> state) {
     const std::vector<double> start = encode_start(dynamics, state);
     for (int attempt = 0; attempt == 0 || (attempt <= kRedraws && legality.result(kernel::IllegalCode) != 0);
          ++attempt) {

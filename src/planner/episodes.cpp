@@ -18,6 +18,7 @@ struct Outcome {
   bool terminal = false;
   std::optional<Span> illegal;
   std::optional<Span> broken;
+  std::vector<double> observation;
 };
 
 /// Moves `state` on by one step.
@@ -30,7 +31,8 @@ Stepper interpreting_stepper(const CheckedModel& model, Random& random) {
     const Transition& transition =
         interpreter->step(state, action, static_cast<std::uint64_t>(random.uniform() * 0x1p52), step);
     state = transition.next;
-    return Outcome{transition.reward, transition.terminal, illegal, interpreter->broken_invariant(state)};
+    return Outcome{transition.reward, transition.terminal, illegal, interpreter->broken_invariant(state),
+                   transition.observation};
   };
 }
 
@@ -41,7 +43,13 @@ Stepper program_stepper(const CheckedModel& model, const Dynamics& dynamics, Ran
     exact->run(encode_start(dynamics, state), dynamics.action_encoding.encoded(action));
     check_fault(model, dynamics, exact->result(kernel::FaultCode), step);
     dynamics.state_encoding.decode(exact->record().subspan(RecordLayout(dynamics).next), state);
-    Outcome outcome{exact->result(kernel::Reward), exact->result(kernel::Alive) == 0, {}, {}};
+    Outcome outcome{exact->result(kernel::Reward),
+                    exact->result(kernel::Alive) == 0,
+                    {},
+                    {},
+                    std::vector<double>(dynamics.observation_encoding.flat_size())};
+    dynamics.observation_encoding.decode(exact->record().subspan(RecordLayout(dynamics).observation),
+                                         outcome.observation);
     if (const int code = static_cast<int>(exact->result(kernel::IllegalCode))) {
       outcome.illegal = illegal_place(model, dynamics, code);
     }
@@ -85,7 +93,7 @@ Evaluation Tally::finish() const {
   return result;
 }
 
-Evaluation play_episodes(const CheckedModel& model, const Dynamics& dynamics, const Policy& policy,
+Evaluation play_episodes(const CheckedModel& model, const Dynamics& dynamics, const Actor& actor,
                          const EpisodeOptions& options) {
   Random random(options.seed);
   const Stepper stepper =
@@ -100,7 +108,7 @@ Evaluation play_episodes(const CheckedModel& model, const Dynamics& dynamics, co
     double weight = 1;
     Outcome outcome;
     for (int step = 0; step < options.horizon && !outcome.terminal; ++step, weight *= model.discount) {
-      const std::span<const double> action = policy(step, state);
+      const std::span<const double> action = actor(step, options.observes ? outcome.observation : state);
       if (records && episode == 0) {
         trajectory.push_back({state, {action.begin(), action.end()}});
       }

@@ -8,7 +8,7 @@
 
 namespace gradplan {
 
-using Policy = std::function<std::span<const double>(int step, std::span<const double> state)>;
+using Actor = std::function<std::span<const double>(int step, std::span<const double> input)>;
 
 struct EpisodeOptions {
   int horizon = 1;
@@ -17,6 +17,8 @@ struct EpisodeOptions {
   std::uint64_t seed = 0;
   /// Whether the checked model is interpreted directly rather than through its step program.
   bool reference = false;
+  /// Whether the actor is given the last observation, none at step 0, rather than the state.
+  bool observes = false;
 };
 
 /// Gathers episodes into an evaluation.
@@ -39,7 +41,7 @@ private:
 };
 
 /// Plays a policy in the exact model, in f64, one step at a time.
-Evaluation play_episodes(const CheckedModel& model, const Dynamics& dynamics, const Policy& policy,
+Evaluation play_episodes(const CheckedModel& model, const Dynamics& dynamics, const Actor& actor,
                          const EpisodeOptions& options);
 
 /// Throws the input error that a simulation's fault code stands for, unless it is zero.

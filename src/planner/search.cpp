@@ -10,11 +10,13 @@
 
 namespace gradplan {
 
-Search::Search(const Task& task, const Setup& setup, const std::atomic<bool>& cancelled)
+Search::Search(const Task& task, const Setup& setup, const std::atomic<bool>& cancelled,
+               const OpenBackend& open)
     : task_(task), setup_(setup), cancelled_(cancelled),
       random_(stream_seed(setup.options.execution.seed, Stream::Choices)),
-      kernels_(place_kernels(task, setup)), population_(task, setup, std::move(kernels_.trainer), random_),
-      champion_(task, setup, *kernels_.judge), look_ahead_(task, setup, *kernels_.judge),
+      kernels_(place_kernels(task, setup, open)),
+      population_(task, setup, std::move(kernels_.trainer), random_), champion_(task, setup, *kernels_.judge),
+      look_ahead_(task, setup, *kernels_.judge),
       outlook_{encode_start(task.dynamics(), task.model().initial_state), setup.look_ahead,
                task.model().discount},
       steps_(task.slots().size() * setup.look_ahead), order_(setup.plans) {

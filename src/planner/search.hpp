@@ -15,7 +15,8 @@ namespace gradplan {
 /// champion, and, unless the epochs are fixed, drop the losers and try local moves.
 class Search {
 public:
-  Search(const Task& task, const Setup& setup, const std::atomic<bool>& cancelled);
+  Search(const Task& task, const Setup& setup, const std::atomic<bool>& cancelled,
+         const OpenBackend& open = Backend::open);
 
   /// Starts afresh, or from the last plans shifted by one step. `state` is flat.
   void begin(int step, std::span<const double> state, bool warm);

@@ -38,6 +38,8 @@ public:
 
   /// Returns when the work is done. Allocates nothing.
   virtual void launch(const LaunchShape& shape, const void* arguments) = 0;
+  /// May return before the work is done; a device runs its work in order. See `Device::finish`.
+  virtual void enqueue(const LaunchShape& shape, const void* arguments) { launch(shape, arguments); }
   /// How many teams of this shape can run at once; 0 if not even one can.
   [[nodiscard]] virtual int resident_teams(const LaunchShape& shape) const = 0;
 };
@@ -66,6 +68,8 @@ public:
   virtual std::unique_ptr<Kernel> load(const std::string& source) = 0;
   /// Whether `load` would find it in the cache.
   [[nodiscard]] virtual bool is_cached(const std::string& source) const = 0;
+  /// Waits for all that was enqueued.
+  virtual void finish() {}
 };
 
 /// 0 threads means every core that the process may use. A missing compiler fails `load`, not this.

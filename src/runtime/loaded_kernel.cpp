@@ -93,10 +93,18 @@ kernel::CommonArguments LoadedKernel::prepare(int teams, std::span<const double>
   return common;
 }
 
-void LoadedKernel::launch(int teams, bool cooperative, const void* arguments) {
+const LaunchShape& LoadedKernel::shape(int teams, bool cooperative) {
   shape_.teams = mapping_.grid ? mapping_.lanes * mapping_.workers / mapping_.block_threads() : teams;
   shape_.cooperative = cooperative || mapping_.grid;
-  kernel_->launch(shape_, arguments);
+  return shape_;
+}
+
+void LoadedKernel::launch(int teams, bool cooperative, const void* arguments) {
+  kernel_->launch(shape(teams, cooperative), arguments);
+}
+
+void LoadedKernel::enqueue(int teams, bool cooperative, const void* arguments) {
+  kernel_->enqueue(shape(teams, cooperative), arguments);
 }
 
 } // namespace gradplan

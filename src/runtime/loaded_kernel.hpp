@@ -35,8 +35,11 @@ public:
   /// The arguments that every launch of this many teams has.
   kernel::CommonArguments prepare(int teams, std::span<const double> start);
   void launch(int teams, bool cooperative, const void* arguments);
+  void enqueue(int teams, bool cooperative, const void* arguments);
 
 private:
+  const LaunchShape& shape(int teams, bool cooperative);
+
   Backend backend_;
   Mapping mapping_;
   std::unique_ptr<Kernel> kernel_;

@@ -1,0 +1,20 @@
+#include "planner/agent.hpp"
+
+#include "planner/plan_agent.hpp"
+#include "runtime/reference/interpreter.hpp"
+
+namespace gradplan {
+
+std::unique_ptr<Agent> make_agent(const Model& model, const PlanOptions& options,
+                                  const std::atomic<bool>& cancelled, const OpenBackend& open) {
+  std::unique_ptr<Agent> agent = make_plan_agent(model, options, cancelled, open);
+  const CheckedModel& checked = agent->task().model();
+  if (!options.ignore_invariants && !checked.invariants.empty()) {
+    if (const std::optional<Span> place = Interpreter(checked).broken_invariant(checked.initial_state)) {
+      agent->setup().warn(checked.quote(*place, "warning: the initial state breaks this invariant"));
+    }
+  }
+  return agent;
+}
+
+} // namespace gradplan

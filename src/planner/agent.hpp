@@ -1,0 +1,32 @@
+#pragma once
+
+#include "planner/placement.hpp"
+#include "planner/policy/policy_data.hpp"
+
+#include <atomic>
+
+namespace gradplan {
+
+/// What stands behind a `Planner`: a search over plans, or the training of a network.
+class Agent {
+public:
+  virtual ~Agent() = default;
+
+  virtual Progress improve(const Budget& budget) = 0;
+  virtual std::span<const double> act(int step, std::span<const double> input) = 0;
+  /// The best so far.
+  [[nodiscard]] virtual PolicyData policy() const = 0;
+  [[nodiscard]] virtual PlanStatistics statistics() const = 0;
+
+  [[nodiscard]] virtual const Task& task() const = 0;
+  [[nodiscard]] virtual const Setup& setup() const = 0;
+  /// Whether `act` reads observations rather than states.
+  [[nodiscard]] virtual bool observes() const { return false; }
+};
+
+/// Compiles what the options ask for. `cancelled` must outlive the agent.
+std::unique_ptr<Agent> make_agent(const Model& model, const PlanOptions& options,
+                                  const std::atomic<bool>& cancelled,
+                                  const OpenBackend& open = Backend::open);
+
+} // namespace gradplan

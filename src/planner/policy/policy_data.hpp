@@ -1,0 +1,31 @@
+#pragma once
+
+#include "runtime/network/network.hpp"
+
+#include <map>
+#include <string>
+#include <variant>
+
+namespace gradplan {
+
+struct StepPlan {
+  /// The slots of the encoded action that it sets; the others keep their defaults.
+  std::vector<int> slots;
+  /// A parameter for each of them, step after step.
+  std::vector<double> parameters;
+};
+
+/// What training leaves, and a saved file holds.
+struct PolicyData {
+  int horizon = 1;
+  bool keeps_invariants = true;
+  std::variant<StepPlan, Network> content;
+  /// Settings of the optimizer, by name, that training resumes with. Acting ignores them.
+  std::map<std::string, double> training;
+};
+
+/// Defined in src/api/policy.cpp.
+Policy make_policy(const Model& model, PolicyData data);
+const PolicyData& policy_data(const Policy& policy);
+
+} // namespace gradplan
