@@ -11,9 +11,6 @@
 
 namespace gradplan {
 
-struct CheckedModel;
-class GroundNames;
-
 /// RDDL text, and the name that messages call it by.
 struct Source {
   std::string name;
@@ -27,9 +24,21 @@ struct LoadOptions {
 
 /// The flat vectors that the API passes around. Each holds one double per ground fluent: bools as
 /// 0 and 1, enum and object values as their index in declaration order.
-enum class Vector { State, Action, Observation };
+enum class Vector {
+  State,
+  Action,
+  Observation,
+  Intermediate, ///< With the derived fluents.
+  NonFluent,    ///< Can be far too long to hold, so it is read and changed an entry at a time.
+};
 
 enum class ValueKind { Bool, Int, Real, Object };
+
+struct NonFluentValue {
+  /// The position in `Vector::NonFluent`.
+  std::size_t index = 0;
+  double value = 0;
+};
 
 /// A checked RDDL problem. Immutable, cheap to copy and safe to share between threads.
 class Model {
@@ -58,12 +67,19 @@ public:
   [[nodiscard]] std::span<const double> initial_state() const;
   [[nodiscard]] std::span<const double> default_action() const;
 
-private:
-  explicit Model(std::shared_ptr<const CheckedModel> checked);
-  friend const std::shared_ptr<const CheckedModel>& checked_model(const Model& model);
+  [[nodiscard]] double non_fluent(std::size_t index) const;
+  /// Those that differ from their declared default, by position.
+  [[nodiscard]] std::vector<NonFluentValue> non_fluents() const;
+  /// The same problem with other values, for `Planner::update`. Of two for one position, the last counts.
+  [[nodiscard]] Model with_non_fluents(const std::vector<NonFluentValue>& values) const;
+  [[nodiscard]] Model with_non_fluent(std::string_view name, double value) const;
 
-  std::shared_ptr<const CheckedModel> checked_;
-  std::shared_ptr<const GroundNames> names_;
+private:
+  friend struct Access;
+  struct Impl;
+  explicit Model(std::shared_ptr<const Impl> impl);
+
+  std::shared_ptr<const Impl> impl_;
 };
 
 } // namespace gradplan

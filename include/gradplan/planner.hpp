@@ -76,13 +76,20 @@ struct PlanOptions {
   /// A network is trained offline.
   PolicyKind policy = PolicyKind::Plan;
   NetworkOptions network;
-  /// Where training starts. Its kind and shape replace `policy` and those of `network`.
+  /// Where training starts. Its kind and shape replace `policy` and those of `network`. Online, a plan seeds
+  /// the first decision of each episode.
   std::shared_ptr<const Policy> start;
   /// Steps executed; the instance's by default.
   int horizon = 0;
   /// Steps looked ahead when online.
   int look_ahead = 0;
+  /// Online, looks `look_ahead` steps ahead at every step, however late: `act` then takes any step, and
+  /// `horizon` only says how long `evaluate` plays.
+  bool receding = false;
+  /// For the plan when offline, and for each decision when online.
   Budget budget;
+  /// Online, gives each step its own budget. The planner still tunes itself for `budget`.
+  std::function<Budget(int step)> budget_for_step;
   int plans = 0;
   int samples = 0;
   /// Plans times samples. Alone it means plans on a deterministic problem, and samples otherwise.
@@ -98,7 +105,7 @@ struct PlanOptions {
   std::function<void(const Progress&)> on_progress;
 };
 
-/// Finds actions for a model. Use one per thread; only `cancel` may be called from another.
+/// Finds actions for a model. Use one per thread: only `cancel` and `resume` may be called from another.
 class Planner {
 public:
   explicit Planner(const Model& model, const PlanOptions& options = {});
@@ -106,16 +113,35 @@ public:
   Planner& operator=(Planner&& other) noexcept;
   ~Planner();
 
-  /// Improves the plan from the latest state, at first the initial one.
+  /// Improves the plan or network. Online, that is the plan from the latest state, at first the initial one.
   Progress improve(const Budget& budget);
+  /// Online, thinks ahead about a state, such as the one that is expected next. `act` for the same step goes
+  /// on from what was found, whatever its state. Offline, the step must be 0: the plan then starts there.
+  Progress improve(int step, std::span<const double> state, const Budget& budget);
+
   /// A legal action, valid until the next call. Step 0 begins an episode. Spends the options' budget
   /// at every step when online, and once, unless `improve` was called, when offline. `input` is as for
   /// `Policy::act`.
   std::span<const double> act(int step, std::span<const double> input);
+  /// Spends this budget instead, online or not. With 0 epochs, it follows the best plan so far.
+  std::span<const double> act(int step, std::span<const double> input, const Budget& budget);
+  /// What `act` reads: the observation for a network on a POMDP, and otherwise the state.
+  [[nodiscard]] Vector input() const;
+
+  /// Goes on, from the plans or network that it has, with a model that has other non-fluents. Offline, the
+  /// next `act` spends the budget again. Other real values compile nothing, unless they change the
+  /// problem's structure. If it throws, the planner is as it was.
+  void update(const Model& model);
+
   /// Plays whole episodes in the exact model, in f64, on noise that planning never sees.
   Evaluation evaluate(const EvaluationOptions& options = {});
-  /// Ends optimisation for good: from now on the best plan so far is followed. Signal-safe.
+  /// The best plan or network so far. Throws when online.
+  [[nodiscard]] Policy policy() const;
+
+  /// Ends optimisation, now and until `resume`: calls return soon, and follow the best plan so far.
+  /// Safe from any thread, and from a signal handler.
   void cancel() noexcept;
+  void resume() noexcept;
 
   [[nodiscard]] PlanStatistics statistics() const;
 

@@ -1,7 +1,10 @@
 #include <gradplan/model.hpp>
 
+#include "api/access.hpp"
+#include "api/float_mode.hpp"
 #include "compiler/model/check.hpp"
 #include "compiler/model/ground_names.hpp"
+#include "compiler/model/non_fluents.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -47,8 +50,18 @@ Source read_file(const std::filesystem::path& path) {
 
 } // namespace
 
-Model::Model(std::shared_ptr<const CheckedModel> checked)
-    : checked_(std::move(checked)), names_(std::make_shared<GroundNames>(*checked_)) {}
+struct Model::Impl {
+  explicit Impl(CheckedModel model)
+      : checked(std::make_shared<CheckedModel>(std::move(model))), named(checked),
+        names(std::make_shared<GroundNames>(*named)) {}
+
+  std::shared_ptr<const CheckedModel> checked;
+  /// The model as it was loaded. Those with other non-fluents share its names.
+  std::shared_ptr<const CheckedModel> named;
+  std::shared_ptr<const GroundNames> names;
+};
+
+Model::Model(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
 
 Model Model::load(const std::vector<std::filesystem::path>& files, const LoadOptions& options) {
   std::vector<Source> sources;
@@ -60,64 +73,92 @@ Model Model::load(const std::vector<std::filesystem::path>& files, const LoadOpt
 }
 
 Model Model::parse(const std::vector<Source>& sources, const LoadOptions& options) {
-  return Model(std::make_shared<CheckedModel>(check_sources(sources, options)));
+  const DefaultFloatMode mode;
+  return Model(std::make_shared<Impl>(check_sources(sources, options)));
 }
 
 const std::string& Model::domain_name() const {
-  return checked_->domain_name;
+  return impl_->checked->domain_name;
 }
 
 const std::string& Model::instance_name() const {
-  return checked_->instance_name;
+  return impl_->checked->instance_name;
 }
 
 std::optional<int> Model::horizon() const {
-  return checked_->horizon;
+  return impl_->checked->horizon;
 }
 
 double Model::discount() const {
-  return checked_->discount;
+  return impl_->checked->discount;
 }
 
 std::span<const std::string> Model::warnings() const {
-  return checked_->warnings;
+  return impl_->checked->warnings;
 }
 
 std::size_t Model::size(Vector vector) const {
-  return names_->size(vector);
+  return impl_->names->size(vector);
 }
 
 std::string Model::name(Vector vector, std::size_t index) const {
-  const FluentId fluent = names_->fluent_at(vector, index);
-  return checked_->ground_name(fluent, static_cast<std::int64_t>(index) - checked_->fluents[fluent].offset);
+  const FluentId fluent = impl_->names->fluent_at(vector, index);
+  return impl_->checked->ground_name(fluent, static_cast<std::int64_t>(index) -
+                                                 impl_->checked->fluents[fluent].offset);
 }
 
 std::size_t Model::index(Vector vector, std::string_view name) const {
-  return names_->index(vector, name);
+  return impl_->names->index(vector, name);
 }
 
 ValueKind Model::kind(Vector vector, std::size_t index) const {
-  return checked_->fluents[names_->fluent_at(vector, index)].type.kind;
+  return impl_->checked->fluents[impl_->names->fluent_at(vector, index)].type.kind;
 }
 
 std::span<const std::string> Model::value_names(Vector vector, std::size_t index) const {
-  const ValueType type = checked_->fluents[names_->fluent_at(vector, index)].type;
+  const ValueType type = impl_->checked->fluents[impl_->names->fluent_at(vector, index)].type;
   if (type.kind != ValueKind::Object) {
     return {};
   }
-  return checked_->types[type.object_type].objects;
+  return impl_->checked->types[type.object_type].objects;
 }
 
 std::span<const double> Model::initial_state() const {
-  return checked_->initial_state;
+  return impl_->checked->initial_state;
 }
 
 std::span<const double> Model::default_action() const {
-  return checked_->default_action;
+  return impl_->checked->default_action;
+}
+
+double Model::non_fluent(std::size_t index) const {
+  const Fluent& fluent = impl_->checked->fluents[impl_->names->fluent_at(Vector::NonFluent, index)];
+  return fluent.value_at(static_cast<std::int64_t>(index) - fluent.offset);
+}
+
+std::vector<NonFluentValue> Model::non_fluents() const {
+  std::vector<NonFluentValue> values;
+  for (const Fluent& fluent : impl_->checked->fluents) {
+    for (const auto& [ground, value] : fluent.assigned) {
+      values.push_back({static_cast<std::size_t>(fluent.offset + ground), value});
+    }
+  }
+  return values;
+}
+
+Model Model::with_non_fluents(const std::vector<NonFluentValue>& values) const {
+  const DefaultFloatMode mode;
+  auto changed = std::make_shared<Impl>(*impl_);
+  changed->checked = std::make_shared<CheckedModel>(set_non_fluents(*impl_->checked, *impl_->names, values));
+  return Model(std::move(changed));
+}
+
+Model Model::with_non_fluent(std::string_view name, double value) const {
+  return with_non_fluents({{index(Vector::NonFluent, name), value}});
 }
 
 const std::shared_ptr<const CheckedModel>& checked_model(const Model& model) {
-  return model.checked_;
+  return Access::impl(model).checked;
 }
 
 } // namespace gradplan

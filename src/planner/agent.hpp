@@ -14,6 +14,14 @@ public:
 
   virtual Progress improve(const Budget& budget) = 0;
   virtual std::span<const double> act(int step, std::span<const double> input) = 0;
+  virtual std::span<const double> act_within(int step, std::span<const double> input, const Budget& budget) {
+    improve(budget);
+    return act(step, input);
+  }
+  /// Says what `improve` plans from. A network is trained for every state alike.
+  virtual void look_from(int /*step*/, std::span<const double> /*state*/) {}
+  /// Takes other non-fluents. False if a new agent must take over, from this one's policy.
+  virtual bool update(const Model& /*model*/) { return false; }
   /// The best so far.
   [[nodiscard]] virtual PolicyData policy() const = 0;
   [[nodiscard]] virtual PlanStatistics statistics() const = 0;

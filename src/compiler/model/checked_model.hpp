@@ -89,7 +89,7 @@ struct Fluent {
   std::vector<TypeId> parameters;
   Span span;
   std::int64_t size = 1;
-  /// Where it starts in the flat vector of its role. Non-fluents have no such vector.
+  /// Where it starts in the flat vector of its role. That of the non-fluents is never stored.
   std::int64_t offset = 0;
   double default_value = 0;
   /// A non-fluent's values other than the default, sorted by ground number. Kept sparse so that a

@@ -144,16 +144,19 @@ Fluent make_fluent(const syntax::Declaration& declaration, const Symbols& symbol
 }
 
 void lay_out(CheckedModel& model, const Diagnostics& diagnostics) {
+  constexpr std::int64_t kMostFullTables = 1000; // So that positions fit in 64 bits.
   std::array<std::int64_t, 5> sizes{};
   std::int64_t total = 0;
   for (Fluent& fluent : model.fluents) {
-    if (fluent.role == Role::NonFluent) {
-      continue;
-    }
     std::int64_t& size = sizes[static_cast<std::size_t>(fluent.role)];
     fluent.offset = size;
     size += fluent.size;
-    total += fluent.size;
+    if (size > limits::non_fluent_groundings * kMostFullTables) {
+      diagnostics.exceed(fluent.span,
+                         "with " + ticked(fluent.name) + " there are too many ground non-fluents",
+                         limits::non_fluent_groundings * kMostFullTables);
+    }
+    total += fluent.role == Role::NonFluent ? 0 : fluent.size;
     if (total > limits::ground_fluents) {
       diagnostics.exceed(fluent.span, "with " + ticked(fluent.name) + " there are too many ground fluents",
                          limits::ground_fluents);

@@ -11,8 +11,10 @@ namespace gradplan {
 namespace {
 
 // Both in the order of `Vector`.
-constexpr std::array roles = {Role::State, Role::Action, Role::Observation};
-constexpr std::array nouns = {"state fluent", "action fluent", "observation fluent"};
+constexpr std::array roles = {Role::State, Role::Action, Role::Observation, Role::Intermediate,
+                              Role::NonFluent};
+constexpr std::array nouns = {"state fluent", "action fluent", "observation fluent", "intermediate fluent",
+                              "non-fluent"};
 
 std::string_view trim(std::string_view text) {
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(' ')));
@@ -40,10 +42,8 @@ std::vector<std::string_view> split(std::string_view name) {
 GroundNames::GroundNames(const CheckedModel& model) : model_(model) {
   for (FluentId id = 0; id < static_cast<FluentId>(model.fluents.size()); ++id) {
     const Fluent& fluent = model.fluents[id];
-    if (const auto* const role = std::ranges::find(roles, fluent.role); role != roles.end()) {
-      members_[role - roles.begin()].push_back(id);
-      fluents_.emplace(fluent.name, id);
-    }
+    members_[std::ranges::find(roles, fluent.role) - roles.begin()].push_back(id);
+    fluents_.emplace(fluent.name, id);
   }
   for (const ObjectType& type : model.types) {
     auto& positions = objects_.emplace_back();

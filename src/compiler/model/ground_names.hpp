@@ -29,7 +29,7 @@ private:
 
   const CheckedModel& model_;
   /// Per vector, its fluents in order.
-  std::array<std::vector<FluentId>, 3> members_;
+  std::array<std::vector<FluentId>, 5> members_;
   std::unordered_map<std::string_view, FluentId> fluents_;
   /// Per type, by bare name.
   std::vector<std::unordered_map<std::string_view, int>> objects_;
