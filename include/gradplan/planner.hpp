@@ -57,6 +57,8 @@ struct Progress {
   double seconds = 0;
   /// The best plan's objective in the exact model, on the noise that planning judges by.
   double best_return = 0;
+  /// The share of the budget that is spent; with none, of the longest time that converging may take.
+  double spent = 0;
 };
 
 struct NetworkOptions {
@@ -86,10 +88,12 @@ struct PlanOptions {
   /// Online, looks `look_ahead` steps ahead at every step, however late: `act` then takes any step, and
   /// `horizon` only says how long `evaluate` plays.
   bool receding = false;
+  /// Online, whether a decision starts from the last one's plans.
+  bool warm_start = true;
   /// For the plan when offline, and for each decision when online.
   Budget budget;
   /// Online, gives each step its own budget. The planner still tunes itself for `budget`.
-  std::function<Budget(int step)> budget_for_step;
+  std::function<Budget(int step)> step_budget;
   int plans = 0;
   int samples = 0;
   /// Plans times samples. Alone it means plans on a deterministic problem, and samples otherwise.

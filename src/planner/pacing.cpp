@@ -79,6 +79,13 @@ double Pacer::seconds() const {
   return now() - start_;
 }
 
+double Pacer::spent() const {
+  const auto share = [](double part, double whole) { return part < whole ? part / whole : 1; };
+  return std::max(share(seconds(), deadline_ - start_),
+                  budget_.epochs ? share(static_cast<double>(epochs_), static_cast<double>(*budget_.epochs))
+                                 : 0);
+}
+
 bool Pacer::is_over() const {
   const double least_round =
       horizon_ * (costs_.epoch +
@@ -99,13 +106,8 @@ bool Pacer::has_spare_time() const {
 }
 
 double Pacer::cooling() const {
-  double spent = budget_.seconds ? seconds() / (deadline_ - start_) : 0;
-  if (budget_.epochs) {
-    spent = std::max(spent, static_cast<double>(epochs_) / static_cast<double>(*budget_.epochs));
-  } else if (!budget_.seconds) {
-    spent = 1.0 * idle_rounds_ / patience_;
-  }
-  return std::pow(0.01, std::min(spent * spent, 1.0));
+  const double share = budget_.epochs || budget_.seconds ? spent() : 1.0 * idle_rounds_ / patience_;
+  return std::pow(0.01, std::min(share * share, 1.0));
 }
 
 RoundShape Pacer::shape_after(double epochs, double climbing) const {

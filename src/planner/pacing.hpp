@@ -56,6 +56,8 @@ public:
 
   [[nodiscard]] std::int64_t epochs() const { return epochs_; }
   [[nodiscard]] double seconds() const;
+  /// The share of the epochs or of the time, whichever is the greater.
+  [[nodiscard]] double spent() const;
   [[nodiscard]] bool is_over() const;
   /// Whether there is time for more than ending the round.
   [[nodiscard]] bool has_spare_time() const;

@@ -205,7 +205,9 @@ void Search::climb(Pacer& pacer, const RoundShape& round) {
 Progress Search::improve(const Budget& budget) {
   Pacer pacer(task_, setup_, budget, costs_, outlook_.horizon, warm_);
   pacer.excuse(-std::exchange(preparation_seconds_, 0));
-  const auto progress = [&] { return Progress{step_, pacer.epochs(), pacer.seconds(), champion_.value()}; };
+  const auto progress = [&] {
+    return Progress{step_, pacer.epochs(), pacer.seconds(), champion_.value(), pacer.spent()};
+  };
   if (is_hindsight()) {
     add_multipliers(pacer);
   } else if (setup_.options.objective.kind != Objective::Kind::Mean && !is_over(pacer)) {
