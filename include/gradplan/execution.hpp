@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 namespace gradplan {
 
@@ -24,6 +25,11 @@ struct Execution {
   std::uint64_t seed = 0;
   /// Receives warnings and notes, such as why the GPU was not used. The library never prints.
   std::function<void(const std::string&)> on_warning;
+  /// The GPUs that share the work, by CUDA's numbers; one may be named twice. They turn `Auto` into `Gpu`,
+  /// and are an error with any other device.
+  std::vector<int> gpus = {};
+  /// The same for the first so many. With neither, `Gpu` takes the first, and `Auto` as many as pay.
+  int gpu_count = 0;
 };
 
 } // namespace gradplan

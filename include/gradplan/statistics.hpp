@@ -3,8 +3,24 @@
 #include <gradplan/execution.hpp>
 
 #include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace gradplan {
+
+/// What one device got of the batch: `plans` times `samples` rollouts of each epoch.
+struct DeviceShare {
+  DeviceKind device = DeviceKind::Cpu;
+  /// The processor's or the card's.
+  std::string name;
+  /// CUDA's number for a card.
+  std::optional<int> gpu;
+  /// Its process, under MPI.
+  int rank = 0;
+  int plans = 0;
+  int samples = 0;
+};
 
 /// What a planner has done so far.
 struct PlanStatistics {
@@ -16,6 +32,9 @@ struct PlanStatistics {
   double compile_seconds = 0;
   double optimize_seconds = 0;
   double evaluate_seconds = 0;
+  /// The steps of all rollouts that were trained on in `optimize_seconds`, over all devices.
+  std::int64_t rollout_steps = 0;
+  std::vector<DeviceShare> shares = {};
 };
 
 } // namespace gradplan

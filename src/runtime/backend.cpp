@@ -1,7 +1,10 @@
 #include "runtime/backend.hpp"
 
+#include "cuda/gpu_device.hpp"
+
 #include <gradplan/error.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -11,8 +14,47 @@ Backend Backend::open(DeviceKind kind, const Execution& execution) {
   if (kind == DeviceKind::Reference) {
     return {kind, open_cpu(1), true};
   }
-  return {kind, kind == DeviceKind::Gpu ? open_gpu(0) : open_cpu(execution.threads),
-          execution.precision == Precision::F64};
+  const bool f64 = execution.precision == Precision::F64;
+  if (kind != DeviceKind::Gpu) {
+    return {kind, open_cpu(execution.threads), f64};
+  }
+  const int gpu = execution.gpus.empty() ? 0 : execution.gpus.front();
+  Backend backend{kind, open_gpu(gpu), f64, gpu};
+  const cuda::Driver& driver = cuda::session_of(*backend.device)->driver();
+  driver.check(driver.device_count(&backend.visible_gpus), "count the GPUs");
+  return backend;
+}
+
+std::vector<int> named_gpus(const Execution& execution) {
+  constexpr int kMostGpus = 1024;
+  const auto require = [](bool holds, const std::string& message) {
+    if (!holds) {
+      throw Error(Error::Kind::Usage, message);
+    }
+  };
+  std::vector<int> gpus = execution.gpus;
+  const int count = execution.gpu_count;
+  require(count >= 0 && std::max<std::int64_t>(count, std::ssize(gpus)) <= kMostGpus,
+          "the number of GPUs must be from 1 to " + std::to_string(kMostGpus));
+  require(std::ranges::all_of(gpus, [](int gpu) { return gpu >= 0; }), "GPUs are numbered from 0");
+  require(gpus.empty() || count == 0 || count == std::ssize(gpus),
+          "the number of GPUs differs from the number that are named");
+  for (int gpu = static_cast<int>(gpus.size()); gpu < count; ++gpu) {
+    gpus.push_back(gpu);
+  }
+  require(gpus.empty() || execution.device == DeviceKind::Auto || execution.device == DeviceKind::Gpu,
+          "GPUs are asked for, and so is another device");
+  return gpus;
+}
+
+DeviceKind named_device(const Execution& execution) {
+  return named_gpus(execution).empty() ? execution.device : DeviceKind::Gpu;
+}
+
+Execution on_gpu(Execution execution, int gpu) {
+  execution.gpus = {gpu};
+  execution.gpu_count = 0;
+  return execution;
 }
 
 void Backend::require_memory(double bytes, const char* purpose) const {

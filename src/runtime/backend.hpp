@@ -12,14 +12,24 @@ struct Backend {
   DeviceKind kind = DeviceKind::Reference;
   std::shared_ptr<Device> device;
   bool f64 = true;
+  /// CUDA's number for a card, and how many cards the driver sees.
+  int gpu = 0;
+  int visible_gpus = 0;
 
-  /// `kind` must not be `Auto`.
+  /// `kind` must not be `Auto`. Of several GPUs it opens the first.
   static Backend open(DeviceKind kind, const Execution& execution);
 
   [[nodiscard]] std::size_t scalar_bytes() const { return f64 ? sizeof(double) : sizeof(float); }
   /// Throws, with the size that is needed, if this much more memory cannot be had.
   void require_memory(double bytes, const char* purpose) const;
 };
+
+/// The GPUs that are asked for by number or by count, if any. Throws if the request contradicts itself.
+std::vector<int> named_gpus(const Execution& execution);
+/// The device that is asked for, which naming GPUs implies.
+DeviceKind named_device(const Execution& execution);
+/// The same execution on one GPU.
+Execution on_gpu(Execution execution, int gpu);
 
 /// Independent streams of noise under one seed.
 enum class Stream : std::uint8_t { Training, Judging, Scoring, Choices };
