@@ -179,6 +179,15 @@ void load_kernels(Kernels& kernels) {
   judge.get();
 }
 
+std::vector<DeviceShare> device_shares(const Backend& backend, const Setup& setup) {
+  DeviceShare share{backend.kind, backend.device->info().name, {}, 0, setup.plans, setup.samples};
+  share.gpu = backend.kind == DeviceKind::Gpu ? std::optional(backend.gpu) : std::nullopt;
+  if (setup.options.mode == Mode::Hindsight) {
+    std::swap(share.plans, share.samples);
+  }
+  return {share};
+}
+
 Kernels place_kernels(const Task& task, const Setup& setup, const OpenBackend& open) {
   Placer placer(task, setup, open);
   const DeviceKind kind = setup.options.execution.device;

@@ -25,4 +25,7 @@ Kernels prepare_kernels(const Task& task, const Setup& setup, const Program& ste
 /// Compiles the two side by side.
 void load_kernels(Kernels& kernels);
 
+/// What each device behind a back end gets of the batch.
+std::vector<DeviceShare> device_shares(const Backend& backend, const Setup& setup);
+
 } // namespace gradplan
