@@ -15,6 +15,9 @@ namespace gradplan {
 struct Source {
   std::string name;
   std::string text;
+
+  /// Throws an input error if the file cannot be read.
+  static Source read(const std::filesystem::path& file);
 };
 
 struct LoadOptions {

@@ -119,8 +119,8 @@ public:
 
   /// Improves the plan or network. Online, that is the plan from the latest state, at first the initial one.
   Progress improve(const Budget& budget);
-  /// Online, thinks ahead about a state, such as the one that is expected next. `act` for the same step goes
-  /// on from what was found, whatever its state. Offline, the step must be 0: the plan then starts there.
+  /// Improves the plan from this step and state on, such as those that are expected next. `act` for that
+  /// step goes on from what was found, whatever its state.
   Progress improve(int step, std::span<const double> state, const Budget& budget);
 
   /// A legal action, valid until the next call. Step 0 begins an episode. Spends the options' budget
@@ -133,7 +133,7 @@ public:
   [[nodiscard]] Vector input() const;
 
   /// Goes on, from the plans or network that it has, with a model that has other non-fluents. Offline, the
-  /// next `act` spends the budget again. Other real values compile nothing, unless they change the
+  /// next `act` plans the remaining steps again. Other real values compile nothing, unless they change the
   /// problem's structure. If it throws, the planner is as it was.
   void update(const Model& model);
 

@@ -25,30 +25,30 @@ struct FileCloser {
   throw Error(Error::Kind::Input, name + ":1:1: cannot read the file: " + reason);
 }
 
-Source read_file(const std::filesystem::path& path) {
-  Source source{.name = path.string(), .text = {}};
-  const std::unique_ptr<std::FILE, FileCloser> file(std::fopen(path.c_str(), "rb"));
-  if (!file) {
+} // namespace
+
+Source Source::read(const std::filesystem::path& file) {
+  Source source{.name = file.string(), .text = {}};
+  const std::unique_ptr<std::FILE, FileCloser> stream(std::fopen(file.c_str(), "rb"));
+  if (!stream) {
     cannot_read(source.name);
   }
   std::error_code no_size;
-  if (const std::uintmax_t bytes = std::filesystem::file_size(path, no_size); !no_size) {
+  if (const std::uintmax_t bytes = std::filesystem::file_size(file, no_size); !no_size) {
     limit_file_size(source.name, bytes);
     source.text.reserve(bytes);
   }
   // A pipe has no size to ask for, and may never end.
   std::array<char, 16384> buffer{};
-  while (const std::size_t bytes = std::fread(buffer.data(), 1, buffer.size(), file.get())) {
+  while (const std::size_t bytes = std::fread(buffer.data(), 1, buffer.size(), stream.get())) {
     limit_file_size(source.name, source.text.size() + bytes);
     source.text.append(buffer.data(), bytes);
   }
-  if (std::ferror(file.get()) != 0) {
+  if (std::ferror(stream.get()) != 0) {
     cannot_read(source.name);
   }
   return source;
 }
-
-} // namespace
 
 struct Model::Impl {
   explicit Impl(CheckedModel model)
@@ -67,7 +67,7 @@ Model Model::load(const std::vector<std::filesystem::path>& files, const LoadOpt
   std::vector<Source> sources;
   sources.reserve(files.size());
   for (const std::filesystem::path& file : files) {
-    sources.push_back(read_file(file));
+    sources.push_back(Source::read(file));
   }
   return parse(sources, options);
 }

@@ -18,8 +18,8 @@ public:
     improve(budget);
     return act(step, input);
   }
-  /// Says what `improve` plans from. A network is trained for every state alike.
-  virtual void look_from(int /*step*/, std::span<const double> /*state*/) {}
+  /// Says what `improve` is about to spend this budget on. A network is trained for every state alike.
+  virtual void look_from(int /*step*/, std::span<const double> /*state*/, const Budget& /*budget*/) {}
   /// Takes other non-fluents. False if a new agent must take over, from this one's policy.
   virtual bool update(const Model& /*model*/) { return false; }
   /// The best so far.
