@@ -11,18 +11,43 @@
 
 namespace gradplan {
 
+/// Infinite on a side where no bound is known.
+struct Range {
+  double lower = 0;
+  double upper = 0;
+};
+
 /// One executed step. `state` is the state before the action.
 struct Step {
   std::vector<double> state;
   std::vector<double> action;
   double reward = 0;
+
+  // The rest are empty without `EvaluationOptions::details`.
+  std::vector<double> intermediate{};
+  /// What is observed after the action.
+  std::vector<double> observation{};
+  /// What the preconditions on each action alone allow in `state`.
+  std::vector<Range> action_bounds{};
+};
+
+/// One recorded episode.
+struct Trajectory {
+  std::vector<Step> steps;
+  /// The state after the last step.
+  std::vector<double> final_state;
+  double discounted_return = 0;
 };
 
 struct EvaluationOptions {
   /// 0 means one episode of a deterministic problem, and several of a stochastic one.
   int episodes = 0;
-  /// The first episode is recorded unless it has more values than this.
+  /// How many of the first episodes are recorded.
+  int trajectories = 1;
+  /// Fewer are recorded, or none, where they would hold more values than this.
   std::size_t trajectory_limit = 1'000'000;
+  /// Whether intermediate fluents, observations and bounds are recorded too.
+  bool details = false;
 };
 
 /// The discounted return of a policy in the exact model.
@@ -35,9 +60,9 @@ struct Evaluation {
   std::int64_t invariant_violations = 0;
   /// The constraints that were broken first, each as `FILE:LINE:COLUMN: message`.
   std::vector<std::string> broken;
-  std::vector<Step> trajectory;
-  /// The state after the last step of `trajectory`.
-  std::vector<double> final_state;
+  std::vector<Trajectory> trajectories;
+  /// With `EvaluationOptions::details`: the fixed bounds that the invariants set on each state fluent.
+  std::vector<Range> state_bounds;
 };
 
 struct Moments {

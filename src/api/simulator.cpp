@@ -89,9 +89,8 @@ Evaluation Simulator::evaluate(Baseline policy, int horizon, const EvaluationOpt
   const Dynamics& dynamics = self.lowered();
   const int steps = resolve_horizon(*self.model, horizon);
   const bool noisy = policy == Baseline::Random || draws_noise(dynamics);
-  const EpisodeOptions episodes{steps, resolve_episodes(dynamics, noisy, steps, options.episodes),
-                                options.trajectory_limit, stream_seed(self.execution.seed, Stream::Scoring),
-                                true};
+  const EpisodeOptions episodes{steps, resolve_episodes(dynamics, noisy, steps, options.episodes), options,
+                                stream_seed(self.execution.seed, Stream::Scoring), true};
   return self.on_device(1.0 * steps * episodes.episodes, [&] {
     return evaluate_baseline(*self.model, dynamics, *self.backend, policy, episodes);
   });

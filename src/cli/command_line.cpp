@@ -25,8 +25,8 @@ With no command, gradplan plans. 'gradplan COMMAND --help' lists a command's opt
 /// Known by name, so that a script which uses them is told so, and does not run with a different meaning.
 constexpr std::array unsupported_commands = {"many", "devices"};
 constexpr std::array unsupported_options = {
-    "--hidden",  "--save",   "--from", "--logdir",          "--report",      "--gpus",        "--num-gpus",
-    "--num-gpu", "--config", "-c",     "--epoch-scheduler", "--num-samples", "--num-workers",
+    "--save",    "--from",   "--logdir", "--report",          "--gpus",        "--num-gpus",
+    "--num-gpu", "--config", "-c",       "--epoch-scheduler", "--num-samples", "--num-workers",
 };
 
 Error usage_error(const std::string& message) {
@@ -107,11 +107,13 @@ public:
     choice("--relax", plan_.relax, relaxations, "Smooth discrete operations (default: auto)");
     app_.add_flag("--ignore-invariants", plan_.ignore_invariants, "Plan with no regard to state-invariants")
         ->group(group_);
-    option("--policy", "plan", "What is optimised: a sequence of actions", [](std::string_view text) {
-      if (!equal_ignoring_case(text, "plan")) {
-        throw BadValue("plan (networks are not supported)");
-      }
-    });
+    choice("--policy", plan_.policy, policy_kinds, "A sequence of actions (default), or a reactive network");
+    group_ = "Networks";
+    NetworkOptions& network = plan_.network;
+    value("--hidden", "N,...", network.hidden, parse_widths, "The hidden layers' widths (default: 128,64)");
+    choice("--activation", network.activation, activations, "Of the hidden layers (default: tanh)");
+    value("--window", "N", network.window, parse_count, "Recent observations read on a POMDP");
+    app_.add_flag("--tf32", network.tf32, "Let cuBLAS round factors to TF32")->group(group_);
     return *this;
   }
 

@@ -32,11 +32,11 @@ std::array<std::size_t, 2> coordinates(const Model& model) {
 /// One coordinate at every step of an episode.
 class Axis {
 public:
-  Axis(const Evaluation& evaluation, std::size_t index) {
-    for (const Step& step : evaluation.trajectory) {
+  Axis(const Trajectory& episode, std::size_t index) {
+    for (const Step& step : episode.steps) {
       add(step.state[index]);
     }
-    add(evaluation.final_state[index]);
+    add(episode.final_state[index]);
   }
 
   [[nodiscard]] std::size_t points() const { return values_.size(); }
@@ -72,19 +72,18 @@ void check_display(const Model& model, Display display) {
   }
 }
 
-void show_steps(const Model& model, const Evaluation& evaluation, Stream stream) {
+void show_steps(const Model& model, const Trajectory& episode, Stream stream) {
   const FluentTable states(model, Vector::State);
   const FluentTable actions(model, Vector::Action);
-  const std::vector<Step>& steps = evaluation.trajectory;
+  const std::vector<Step>& steps = episode.steps;
   print(fmt::format(">>> ROUND INIT, horizon = {}\n- states: {}\n\n", steps.size(),
-                    states.describe(steps.front().state)),
+                    states.describe(model.initial_state())),
         stream);
   std::vector<double> rewards;
   double objective = 0;
   for (std::size_t time = 0; time < steps.size(); ++time) {
     const Step& step = steps[time];
-    const std::vector<double>& next =
-        time + 1 < steps.size() ? steps[time + 1].state : evaluation.final_state;
+    const std::vector<double>& next = time + 1 < steps.size() ? steps[time + 1].state : episode.final_state;
     print(fmt::format("TIME = {}\n- action: {}\n- states: {}\nreward = {:.4f}\n\n", time,
                       actions.describe(step.action), states.describe(next), step.reward),
           stream);
@@ -96,10 +95,10 @@ void show_steps(const Model& model, const Evaluation& evaluation, Stream stream)
         stream);
 }
 
-std::string draw_path(const Model& model, const Evaluation& evaluation) {
+std::string draw_path(const Model& model, const Trajectory& episode) {
   const auto [across, up] = coordinates(model);
-  const Axis x(evaluation, across);
-  const Axis y(evaluation, up);
+  const Axis x(episode, across);
+  const Axis y(episode, up);
   std::vector<std::string> rows(plot_rows, std::string(plot_columns, ' '));
   const auto mark = [&](std::size_t point, char symbol) {
     rows[plot_rows - 1 - y.cell(point, plot_rows)][x.cell(point, plot_columns)] = symbol;

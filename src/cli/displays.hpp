@@ -16,9 +16,9 @@ inline Stream text_stream(const Options& options) {
 void check_display(const Model& model, Display display);
 
 /// `--viz generic`: each step's action, next state and reward, laid out as tf-plan does.
-void show_steps(const Model& model, const Evaluation& evaluation, Stream stream);
+void show_steps(const Model& model, const Trajectory& episode, Stream stream);
 
 /// `--viz navigation`: the path that the first two real state fluents trace.
-std::string draw_path(const Model& model, const Evaluation& evaluation);
+std::string draw_path(const Model& model, const Trajectory& episode);
 
 } // namespace gradplan::cli

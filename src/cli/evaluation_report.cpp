@@ -10,18 +10,18 @@
 namespace gradplan::cli {
 namespace {
 
-void write_trajectory(JsonWriter& json, const Model& model, const Evaluation& evaluation) {
+void write_trajectory(JsonWriter& json, const Model& model, const Trajectory& episode) {
   const FluentTable states(model, Vector::State);
   const FluentTable actions(model, Vector::Action);
   json.key("trajectory").begin_array();
-  for (const Step& step : evaluation.trajectory) {
+  for (const Step& step : episode.steps) {
     json.begin_object();
     states.write(json.key("state"), step.state);
     actions.write(json.key("action"), step.action);
     json.key("reward").real(step.reward).end_object();
   }
   json.end_array();
-  states.write(json.key("final_state"), evaluation.final_state);
+  states.write(json.key("final_state"), episode.final_state);
 }
 
 std::string describe_return(const Evaluation& evaluation) {
@@ -43,12 +43,12 @@ std::string describe_violations(const Evaluation& evaluation) {
 } // namespace
 
 void show_episode(const Job& job, const Evaluation& evaluation) {
-  if (job.options.display != Display::None && evaluation.trajectory.empty()) {
-    log_message("the episode is empty, or too large to show without --trajectory");
+  if (job.options.display != Display::None && evaluation.trajectories.empty()) {
+    log_message("the episode is too large to show without --trajectory");
   } else if (job.options.display == Display::Generic) {
-    show_steps(job.model, evaluation, text_stream(job.options));
+    show_steps(job.model, evaluation.trajectories[0], text_stream(job.options));
   } else if (job.options.display == Display::Navigation) {
-    print(draw_path(job.model, evaluation), text_stream(job.options));
+    print(draw_path(job.model, evaluation.trajectories[0]), text_stream(job.options));
   }
   for (const std::string& constraint : evaluation.broken) {
     log_message(constraint);
@@ -65,8 +65,8 @@ void write_evaluation(JsonWriter& json, const Model& model, const Evaluation& ev
   json.key("preconditions").integer(evaluation.precondition_violations);
   json.key("invariants").integer(evaluation.invariant_violations).end_object();
   json.key("broken").texts(evaluation.broken);
-  if (!evaluation.trajectory.empty()) {
-    write_trajectory(json, model, evaluation);
+  if (!evaluation.trajectories.empty()) {
+    write_trajectory(json, model, evaluation.trajectories[0]);
   }
 }
 

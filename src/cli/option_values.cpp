@@ -30,6 +30,20 @@ Integer parse_integer(std::string_view text, Integer least,
   return *number;
 }
 
+/// Reads `1,2,3`.
+std::vector<int> parse_list(std::string_view text, int least, const char* wanted) {
+  std::vector<int> numbers;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    const std::size_t end = std::min(text.find(',', begin), text.size());
+    numbers.push_back(parse_number<int>(text.substr(begin, end - begin)).value_or(least - 1));
+    if (numbers.back() < least) {
+      throw BadValue(wanted);
+    }
+    begin = end + 1;
+  }
+  return numbers;
+}
+
 } // namespace
 
 bool equal_ignoring_case(std::string_view left, std::string_view right) {
@@ -59,6 +73,10 @@ double parse_positive(std::string_view text) {
     throw BadValue("a number above 0");
   }
   return number;
+}
+
+std::vector<int> parse_widths(std::string_view text) {
+  return parse_list(text, 1, "widths above 0 with commas between them, such as 128,64");
 }
 
 Objective parse_objective(std::string_view text) {

@@ -30,6 +30,10 @@ inline constexpr Choices<DeviceKind, 4> devices = {{{"auto", DeviceKind::Auto},
 inline constexpr Choices<Precision, 2> precisions = {{{"f32", Precision::F32}, {"f64", Precision::F64}}};
 inline constexpr Choices<Mode, 3> modes = {
     {{"offline", Mode::Offline}, {"online", Mode::Online}, {"hindsight", Mode::Hindsight}}};
+inline constexpr Choices<PolicyKind, 2> policy_kinds = {
+    {{"plan", PolicyKind::Plan}, {"network", PolicyKind::Network}}};
+inline constexpr Choices<Activation, 3> activations = {
+    {{"tanh", Activation::Tanh}, {"relu", Activation::Relu}, {"elu", Activation::Elu}}};
 inline constexpr Choices<bool, 2> relaxations = {{{"auto", true}, {"none", false}}};
 inline constexpr Choices<Baseline, 2> baselines = {{{"noop", Baseline::Noop}, {"random", Baseline::Random}}};
 inline constexpr Choices<Display, 2> displays = {
@@ -81,6 +85,7 @@ int parse_threads(std::string_view text);
 std::int64_t parse_epochs(std::string_view text);
 std::uint64_t parse_seed(std::string_view text);
 double parse_positive(std::string_view text);
+std::vector<int> parse_widths(std::string_view text);
 Objective parse_objective(std::string_view text);
 
 } // namespace gradplan::cli

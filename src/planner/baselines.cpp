@@ -3,6 +3,7 @@
 #include "compiler/programs/episode.hpp"
 #include "compiler/programs/simulation.hpp"
 #include "planner/host_step.hpp"
+#include "planner/recording.hpp"
 #include "runtime/rollouts.hpp"
 
 #include <algorithm>
@@ -34,60 +35,69 @@ Evaluation interpret_random(const CheckedModel& model, const Dynamics& dynamics,
   return play_episodes(model, dynamics, policy, options);
 }
 
-void read_trajectory(const CheckedModel& model, const Dynamics& dynamics, const Rollouts& rollouts,
-                     int horizon, Evaluation& evaluation) {
+Trajectory read_trajectory(const CheckedModel& model, const Dynamics& dynamics, const Rollouts& rollouts,
+                           bool random, const EpisodeOptions& options) {
   const RecordLayout layout(dynamics);
   std::vector<double> row(rollouts.record().slots());
-  std::vector<double>& state = evaluation.final_state = model.initial_state;
-  const int steps = std::min(horizon, static_cast<int>(rollouts.total(0, 0, kernel::Alive)) + 1);
+  Trajectory trajectory{{}, model.initial_state, rollouts.total(0, 0, kernel::Reward)};
+  const int steps = std::min(options.horizon, static_cast<int>(rollouts.total(0, 0, kernel::Alive)) + 1);
   for (int t = 0; t < steps; ++t) {
     rollouts.record().read(t, 0, row);
-    Step& step = evaluation.trajectory.emplace_back(Step{state, model.default_action, row[0]});
-    if (std::ssize(row) > layout.action) {
+    Step& step = trajectory.steps.emplace_back(Step{trajectory.final_state, model.default_action, row[0]});
+    if (random) {
       dynamics.action_encoding.decode(std::span(row).subspan(layout.action), step.action);
     }
-    dynamics.state_encoding.decode(std::span(row).subspan(layout.next), state);
+    if (options.recording.details) {
+      read_details(model, dynamics, row, step);
+    }
+    dynamics.state_encoding.decode(std::span(row).subspan(layout.next), trajectory.final_state);
   }
+  return trajectory;
+}
+
+PlayedEpisode read_totals(const CheckedModel& model, const Dynamics& dynamics, const Rollouts& rollouts,
+                          int sample) {
+  const auto total = [&](kernel::Result result) { return rollouts.total(0, sample, result); };
+  check_fault(model, dynamics, total(kernel::FaultCode), total(kernel::FaultStep));
+  PlayedEpisode episode{total(kernel::Reward)};
+  if (const int code = static_cast<int>(total(kernel::IllegalCode))) {
+    episode.illegal = {std::llround(total(kernel::Illegal)), {illegal_place(model, dynamics, code)}};
+  }
+  if (const int code = static_cast<int>(total(kernel::BrokenCode))) {
+    episode.broken = {std::llround(total(kernel::Broken)), {dynamics.invariants[code - 1].span}};
+  }
+  return episode;
 }
 
 Evaluation run_batched(const CheckedModel& model, const Dynamics& dynamics, const Backend& backend,
                        bool random, const EpisodeOptions& options) {
   const int parameters = random ? 0 : dynamics.action_encoding.size();
-  Rollouts rollouts(backend,
-                    random ? random_policy_program(model, dynamics) : simulation_program(model, dynamics),
-                    parameters, options.episodes);
+  Rollouts rollouts(
+      backend,
+      (random ? random_policy_program : simulation_program)(model, dynamics, options.recording.details),
+      parameters, options.episodes);
   TiledArray usual(backend, 1, kernel::kPlanHeader + parameters);
   usual.write(
       0, kernel::kPlanHeader,
       std::span<const double>(dynamics.action_encoding.encoded(model.default_action)).first(parameters));
   const std::vector<double> start = encode_start(dynamics, model.initial_state);
-  Tally tally(model);
-  Evaluation first_episode;
-  for (int first = 0; first < options.episodes; first += kWaveEpisodes) {
-    const int count = std::min(kWaveEpisodes, options.episodes - first);
-    const bool records = first == 0 && fits_trajectory(model, options.horizon, options.trajectory_limit);
+  const int recorded = recorded_episodes(model, options.horizon, options.recording);
+  Tally tally(model, dynamics, options);
+  for (int first = 0, count = 0; first < options.episodes; first += count) {
+    // A wave records its first episode alone.
+    count = first + 1 < recorded ? 1 : std::min(kWaveEpisodes, options.episodes - first);
     rollouts.run({start, &usual, 1, 0, count, options.horizon, model.discount,
                   static_cast<unsigned>(options.seed), 0, static_cast<unsigned>(first), random ? kRedraws : 0,
-                  records ? kernel::Recording::FirstRollout : kernel::Recording::None});
-    for (int episode = 0; episode < count; ++episode) {
-      const auto total = [&](kernel::Result result) { return rollouts.total(0, episode, result); };
-      check_fault(model, dynamics, total(kernel::FaultCode), total(kernel::FaultStep));
-      tally.add_return(total(kernel::Reward));
-      if (const int code = static_cast<int>(total(kernel::IllegalCode))) {
-        tally.add_illegal(std::llround(total(kernel::Illegal)), illegal_place(model, dynamics, code));
+                  first < recorded ? kernel::Recording::FirstRollout : kernel::Recording::None});
+    for (int sample = 0; sample < count; ++sample) {
+      PlayedEpisode episode = read_totals(model, dynamics, rollouts, sample);
+      if (first + sample < recorded) {
+        episode.trajectory = read_trajectory(model, dynamics, rollouts, random, options);
       }
-      if (const int code = static_cast<int>(total(kernel::BrokenCode))) {
-        tally.add_broken(std::llround(total(kernel::Broken)), dynamics.invariants[code - 1].span);
-      }
-    }
-    if (records) {
-      read_trajectory(model, dynamics, rollouts, options.horizon, first_episode);
+      tally.add(std::move(episode));
     }
   }
-  Evaluation evaluation = tally.finish();
-  evaluation.trajectory = std::move(first_episode.trajectory);
-  evaluation.final_state = std::move(first_episode.final_state);
-  return evaluation;
+  return tally.finish();
 }
 
 Program scored_step(const Dynamics& dynamics) {

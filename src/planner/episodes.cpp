@@ -4,11 +4,13 @@
 #include "compiler/programs/simulation.hpp"
 #include "parser/limits.hpp"
 #include "planner/host_step.hpp"
+#include "planner/recording.hpp"
 #include "runtime/reference/interpreter.hpp"
 
 #include <gradplan/error.hpp>
 
 #include <algorithm>
+#include <bit>
 
 namespace gradplan {
 namespace {
@@ -21,116 +23,164 @@ struct Outcome {
   std::vector<double> observation;
 };
 
-/// Moves `state` on by one step.
-using Stepper = std::function<Outcome(std::vector<double>& state, std::span<const double> action, int step)>;
-
-Stepper interpreting_stepper(const CheckedModel& model, Random& random) {
-  return [&random, interpreter = std::make_shared<Interpreter>(model)](
-             std::vector<double>& state, std::span<const double> action, int step) {
-    const std::optional<Span> illegal = interpreter->broken_precondition(state, action);
-    const Transition& transition =
-        interpreter->step(state, action, static_cast<std::uint64_t>(random.uniform() * 0x1p52), step);
-    state = transition.next;
-    return Outcome{transition.reward, transition.terminal, illegal, interpreter->broken_invariant(state),
-                   transition.observation};
-  };
-}
-
-Stepper program_stepper(const CheckedModel& model, const Dynamics& dynamics, Random& random) {
-  return [&, exact = std::make_shared<HostStep>(simulation_program(model, dynamics))](
-             std::vector<double>& state, std::span<const double> action, int step) {
-    exact->draw_noise(random);
-    exact->run(encode_start(dynamics, state), dynamics.action_encoding.encoded(action));
-    check_fault(model, dynamics, exact->result(kernel::FaultCode), step);
-    dynamics.state_encoding.decode(exact->record().subspan(RecordLayout(dynamics).next), state);
-    Outcome outcome{exact->result(kernel::Reward),
-                    exact->result(kernel::Alive) == 0,
-                    {},
-                    {},
-                    std::vector<double>(dynamics.observation_encoding.flat_size())};
-    dynamics.observation_encoding.decode(exact->record().subspan(RecordLayout(dynamics).observation),
-                                         outcome.observation);
-    if (const int code = static_cast<int>(exact->result(kernel::IllegalCode))) {
-      outcome.illegal = illegal_place(model, dynamics, code);
-    }
-    if (const int code = static_cast<int>(exact->result(kernel::BrokenCode))) {
-      outcome.broken = dynamics.invariants[code - 1].span;
-    }
-    return outcome;
-  };
+/// Returns whether the place is new.
+bool add_once(std::vector<Span>& places, const Span& place) {
+  const bool is_new = std::ranges::none_of(places, [&](const Span& other) {
+    return other.source == place.source && other.line == place.line && other.column == place.column;
+  });
+  if (is_new) {
+    places.push_back(place);
+  }
+  return is_new;
 }
 
 } // namespace
 
-void Tally::add_return(double total) {
-  const double gap = total - evaluation_.mean;
-  evaluation_.mean += gap / ++evaluation_.episodes;
-  squares_ += gap * (total - evaluation_.mean);
+class EpisodePlayer::Stepper {
+public:
+  Stepper(const CheckedModel& model, const Dynamics& dynamics, const EpisodeOptions& options)
+      : model_(model), dynamics_(dynamics) {
+    if (options.reference) {
+      interpreter_ = std::make_unique<Interpreter>(model);
+    } else {
+      exact_ = std::make_unique<HostStep>(simulation_program(model, dynamics, options.recording.details));
+    }
+  }
+
+  /// Moves `state` on by one step, and fills in `details` unless it is null.
+  Outcome advance(std::vector<double>& state, std::span<const double> action, int step, Random& random,
+                  Step* details) {
+    return interpreter_ ? interpret(state, action, step, random, details)
+                        : run_program(state, action, step, random, details);
+  }
+
+private:
+  Outcome interpret(std::vector<double>& state, std::span<const double> action, int step, Random& random,
+                    Step* details) {
+    const std::optional<Span> illegal = interpreter_->broken_precondition(state, action);
+    const Transition& transition =
+        interpreter_->step(state, action, static_cast<std::uint64_t>(random.uniform() * 0x1p52), step);
+    if (details != nullptr) {
+      details->intermediate.assign(interpreter_->intermediate().begin(), interpreter_->intermediate().end());
+      details->observation = transition.observation;
+    }
+    state = transition.next;
+    return {transition.reward, transition.terminal, illegal, interpreter_->broken_invariant(state),
+            transition.observation};
+  }
+
+  Outcome run_program(std::vector<double>& state, std::span<const double> action, int step, Random& random,
+                      Step* details) {
+    exact_->draw_noise(random);
+    exact_->run(encode_start(dynamics_, state), dynamics_.action_encoding.encoded(action));
+    check_fault(model_, dynamics_, exact_->result(kernel::FaultCode), step);
+    const RecordLayout layout(dynamics_);
+    dynamics_.state_encoding.decode(exact_->record().subspan(layout.next), state);
+    Outcome outcome{exact_->result(kernel::Reward),
+                    exact_->result(kernel::Alive) == 0,
+                    {},
+                    {},
+                    std::vector<double>(dynamics_.observation_encoding.flat_size())};
+    dynamics_.observation_encoding.decode(exact_->record().subspan(layout.observation), outcome.observation);
+    if (const int code = static_cast<int>(exact_->result(kernel::IllegalCode))) {
+      outcome.illegal = illegal_place(model_, dynamics_, code);
+    }
+    if (const int code = static_cast<int>(exact_->result(kernel::BrokenCode))) {
+      outcome.broken = dynamics_.invariants[code - 1].span;
+    }
+    if (details != nullptr) {
+      read_details(model_, dynamics_, exact_->record(), *details);
+    }
+    return outcome;
+  }
+
+  const CheckedModel& model_;
+  const Dynamics& dynamics_;
+  /// One of these is null.
+  std::unique_ptr<Interpreter> interpreter_;
+  std::unique_ptr<HostStep> exact_;
+};
+
+void Violations::add(const Span& place) {
+  ++steps;
+  add_once(places, place);
 }
 
-void Tally::note(const Span& place, const char* message) {
-  const std::pair key{place.line, place.column};
-  if (std::ranges::count(noted_, key) == 0) {
-    noted_.push_back(key);
-    evaluation_.broken.push_back(model_.quote(place, message));
+EpisodePlayer::EpisodePlayer(const CheckedModel& model, const Dynamics& dynamics,
+                             const EpisodeOptions& options)
+    : model_(model), options_(options),
+      recorded_(recorded_episodes(model, options.horizon, options.recording)),
+      stepper_(std::make_unique<Stepper>(model, dynamics, options)) {}
+EpisodePlayer::EpisodePlayer(EpisodePlayer&& other) noexcept = default;
+EpisodePlayer::~EpisodePlayer() = default;
+
+PlayedEpisode EpisodePlayer::play(int number, const Actor& actor) {
+  Random random(std::rotl(options_.seed, 32) ^ static_cast<std::uint64_t>(number));
+  PlayedEpisode episode;
+  std::vector<Step> steps;
+  std::vector<double> state = model_.initial_state;
+  double weight = 1;
+  Outcome outcome;
+  for (int step = 0; step < options_.horizon && !outcome.terminal; ++step, weight *= model_.discount) {
+    const std::span<const double> action = actor(step, options_.observes ? outcome.observation : state);
+    Step* record =
+        number < recorded_ ? &steps.emplace_back(Step{state, {action.begin(), action.end()}}) : nullptr;
+    outcome = stepper_->advance(state, action, step, random, options_.recording.details ? record : nullptr);
+    episode.discounted_return += weight * outcome.reward;
+    if (outcome.illegal) {
+      episode.illegal.add(*outcome.illegal);
+    }
+    if (outcome.broken) {
+      episode.broken.add(*outcome.broken);
+    }
+    if (record != nullptr) {
+      record->reward = outcome.reward;
+    }
+  }
+  if (number < recorded_) {
+    episode.trajectory = {std::move(steps), std::move(state), episode.discounted_return};
+  }
+  return episode;
+}
+
+void Tally::add(PlayedEpisode episode) {
+  const double gap = episode.discounted_return - evaluation_.mean;
+  evaluation_.mean += gap / ++evaluation_.episodes;
+  squares_ += gap * (episode.discounted_return - evaluation_.mean);
+  evaluation_.precondition_violations += episode.illegal.steps;
+  evaluation_.invariant_violations += episode.broken.steps;
+  note(episode.illegal, "an action broke this constraint");
+  note(episode.broken, "a state broke this invariant");
+  if (episode.trajectory) {
+    evaluation_.trajectories.push_back(std::move(*episode.trajectory));
   }
 }
 
-void Tally::add_illegal(std::int64_t steps, const Span& place) {
-  evaluation_.precondition_violations += steps;
-  note(place, "an action broke this constraint");
+void Tally::note(const Violations& violations, const char* message) {
+  for (const Span& place : violations.places) {
+    if (add_once(noted_, place)) {
+      evaluation_.broken.push_back(model_.quote(place, message));
+    }
+  }
 }
 
-void Tally::add_broken(std::int64_t steps, const Span& place) {
-  evaluation_.invariant_violations += steps;
-  note(place, "a state broke this invariant");
-}
-
-Evaluation Tally::finish() const {
-  Evaluation result = evaluation_;
-  const double count = result.episodes;
-  result.standard_error = count > 1 ? std::sqrt(squares_ / (count - 1) / count) : 0;
-  return result;
+Evaluation Tally::finish() {
+  const double count = evaluation_.episodes;
+  evaluation_.standard_error = count > 1 ? std::sqrt(squares_ / (count - 1) / count) : 0;
+  if (details_) {
+    add_bounds(model_, dynamics_, evaluation_);
+  }
+  return std::move(evaluation_);
 }
 
 Evaluation play_episodes(const CheckedModel& model, const Dynamics& dynamics, const Actor& actor,
                          const EpisodeOptions& options) {
-  Random random(options.seed);
-  const Stepper stepper =
-      options.reference ? interpreting_stepper(model, random) : program_stepper(model, dynamics, random);
-  const bool records = fits_trajectory(model, options.horizon, options.trajectory_limit);
-  Tally tally(model);
-  std::vector<Step> trajectory;
-  std::vector<double> final_state;
+  EpisodePlayer player(model, dynamics, options);
+  Tally tally(model, dynamics, options);
   for (int episode = 0; episode < options.episodes; ++episode) {
-    std::vector<double> state = model.initial_state;
-    double total = 0;
-    double weight = 1;
-    Outcome outcome;
-    for (int step = 0; step < options.horizon && !outcome.terminal; ++step, weight *= model.discount) {
-      const std::span<const double> action = actor(step, options.observes ? outcome.observation : state);
-      if (records && episode == 0) {
-        trajectory.push_back({state, {action.begin(), action.end()}});
-      }
-      outcome = stepper(state, action, step);
-      total += weight * outcome.reward;
-      if (outcome.illegal) {
-        tally.add_illegal(1, *outcome.illegal);
-      }
-      if (outcome.broken) {
-        tally.add_broken(1, *outcome.broken);
-      }
-      if (records && episode == 0) {
-        trajectory.back().reward = outcome.reward;
-        final_state = state;
-      }
-    }
-    tally.add_return(total);
+    tally.add(player.play(episode, actor));
   }
-  Evaluation result = tally.finish();
-  result.trajectory = std::move(trajectory);
-  result.final_state = std::move(final_state);
-  return result;
+  return tally.finish();
 }
 
 void check_fault(const CheckedModel& model, const Dynamics& dynamics, double code, double step) {
@@ -164,10 +214,6 @@ int resolve_episodes(const Dynamics& dynamics, bool stochastic, int horizon, int
   }
   const double episode = (work({dynamics.states, {{Array::Result, 0, dynamics.reward}}}) + 1) * horizon;
   return static_cast<int>(std::clamp(kAffordableWork / episode, 1.0, 100.0));
-}
-
-bool fits_trajectory(const CheckedModel& model, int horizon, std::size_t limit) {
-  return (model.initial_state.size() + model.default_action.size() + 1) * horizon <= limit;
 }
 
 void check_values(const CheckedModel& model, const Encoding& encoding, std::span<const double> values,

@@ -13,7 +13,8 @@ using Actor = std::function<std::span<const double>(int step, std::span<const do
 struct EpisodeOptions {
   int horizon = 1;
   int episodes = 1;
-  std::size_t trajectory_limit = 0;
+  /// Says what is recorded. Its own count of episodes is not read.
+  EvaluationOptions recording;
   std::uint64_t seed = 0;
   /// Whether the checked model is interpreted directly rather than through its step program.
   bool reference = false;
@@ -21,23 +22,60 @@ struct EpisodeOptions {
   bool observes = false;
 };
 
-/// Gathers episodes into an evaluation.
-class Tally {
-public:
-  explicit Tally(const CheckedModel& model) : model_(model) {}
+/// The steps of an episode that broke constraints of one kind.
+struct Violations {
+  std::int64_t steps = 0;
+  /// Each once, in the order in which they were met.
+  std::vector<Span> places;
 
-  void add_return(double total);
-  void add_illegal(std::int64_t steps, const Span& place);
-  void add_broken(std::int64_t steps, const Span& place);
-  [[nodiscard]] Evaluation finish() const;
+  void add(const Span& place);
+};
+
+struct PlayedEpisode {
+  double discounted_return = 0;
+  Violations illegal{};
+  Violations broken{};
+  std::optional<Trajectory> trajectory{};
+};
+
+/// Plays single episodes in the exact model, in f64. An episode's noise depends only on the seed and its
+/// number. Making a player adds to the graph, so make them on one thread; each may then play on its own.
+class EpisodePlayer {
+public:
+  EpisodePlayer(const CheckedModel& model, const Dynamics& dynamics, const EpisodeOptions& options);
+  EpisodePlayer(EpisodePlayer&& other) noexcept;
+  ~EpisodePlayer();
+
+  PlayedEpisode play(int number, const Actor& actor);
 
 private:
-  void note(const Span& place, const char* message);
+  class Stepper;
 
   const CheckedModel& model_;
+  EpisodeOptions options_;
+  int recorded_;
+  std::unique_ptr<Stepper> stepper_;
+};
+
+/// Gathers episodes, given in the order of their numbers, into an evaluation.
+class Tally {
+public:
+  Tally(const CheckedModel& model, const Dynamics& dynamics, const EpisodeOptions& options)
+      : model_(model), dynamics_(dynamics), details_(options.recording.details) {}
+
+  void add(PlayedEpisode episode);
+  /// Call it once. It may add to the graph.
+  Evaluation finish();
+
+private:
+  void note(const Violations& violations, const char* message);
+
+  const CheckedModel& model_;
+  const Dynamics& dynamics_;
+  bool details_;
   Evaluation evaluation_;
   double squares_ = 0;
-  std::vector<std::pair<int, int>> noted_;
+  std::vector<Span> noted_;
 };
 
 /// Plays a policy in the exact model, in f64, one step at a time.
@@ -50,7 +88,6 @@ void check_fault(const CheckedModel& model, const Dynamics& dynamics, double cod
 int resolve_horizon(const CheckedModel& model, int requested);
 /// As many episodes as score a stochastic problem in about a second, unless some are `requested`.
 int resolve_episodes(const Dynamics& dynamics, bool stochastic, int horizon, int requested);
-bool fits_trajectory(const CheckedModel& model, int horizon, std::size_t limit);
 /// Throws unless `values` is a state or an action of the model.
 void check_values(const CheckedModel& model, const Encoding& encoding, std::span<const double> values,
                   const char* what);

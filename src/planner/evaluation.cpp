@@ -12,7 +12,7 @@ Evaluation evaluate_agent(Agent& agent, const EvaluationOptions& options, PlanSt
   const bool several = task.is_stochastic() && !setup.is_online();
   const EpisodeOptions episodes{setup.horizon,
                                 resolve_episodes(task.dynamics(), several, setup.horizon, options.episodes),
-                                options.trajectory_limit,
+                                options,
                                 stream_seed(setup.options.execution.seed, Stream::Scoring),
                                 before.device == DeviceKind::Reference,
                                 agent.observes()};

@@ -132,7 +132,7 @@ TEST_CASE("An invariant that actions reach only later binds the plan", "[constra
 TEST_CASE("Termination ends the reward in planning too", "[constraints]") {
   // Full speed would end the episode after three steps.
   const Evaluation lingering = plan_legally(cart("termination { x > 2; };", "10 + 0.1 * x"));
-  CHECK(lingering.trajectory.size() == 6);
+  CHECK(lingering.trajectories.at(0).steps.size() == 6);
   CHECK(lingering.mean > 60.6);
   CHECK(plan_legally(cart("termination { x > 2; };", "-1")).mean == -3);
 }

@@ -21,12 +21,12 @@ Evaluation plan_legally(const Model& model, const PlanOptions& options, int epis
   CHECK(evaluation.precondition_violations == 0);
   CHECK(evaluation.invariant_violations == 0);
   Interpreter interpreter(*checked_model(model));
-  for (const Step& step : evaluation.trajectory) {
+  for (const Step& step : evaluation.trajectories.at(0).steps) {
     CAPTURE(step.state, step.action);
     CHECK_FALSE(interpreter.broken_precondition(step.state, step.action).has_value());
     CHECK_FALSE(interpreter.broken_invariant(step.state).has_value());
   }
-  CHECK_FALSE(interpreter.broken_invariant(evaluation.final_state).has_value());
+  CHECK_FALSE(interpreter.broken_invariant(evaluation.trajectories[0].final_state).has_value());
   return evaluation;
 }
 

@@ -44,11 +44,8 @@ std::vector<Condition> lower_conditions(const CheckedModel& model, Lowering& low
   return conditions;
 }
 
-/// Makes the next state current, with the intermediate fluents that invariants and terminations read.
-void advance(const CheckedModel& model, Lowering& lowering, const Dynamics& dynamics) {
-  for (const Field& field : dynamics.state_encoding.fields()) {
-    lowering.current[field.fluent] = lowering.primed[field.fluent];
-  }
+/// Lowers the intermediate fluents that invariants and terminations read, from the current state.
+void lower_derived(const CheckedModel& model, Lowering& lowering) {
   std::vector<bool> read(model.fluents.size());
   for (const std::vector<ExprId>* block : {&model.invariants, &model.terminations}) {
     for (const ExprId id : *block) {
@@ -70,17 +67,21 @@ void advance(const CheckedModel& model, Lowering& lowering, const Dynamics& dyna
   }
 }
 
+void bind_actions(Graph& graph, Lowering& lowering, Dynamics& dynamics) {
+  for (const Field& field : dynamics.action_encoding.fields()) {
+    lowering.current[field.fluent] =
+        graph.input(Array::Action, field.offset, field.size(), field.slot_kind());
+    dynamics.actions.push_back(lowering.current[field.fluent]);
+  }
+}
+
 Dynamics lower_step(const CheckedModel& model, Graph& graph) {
   Dynamics dynamics{{model, Role::State}, {model, Role::Action}, {model, Role::Observation}};
   Lowering lowering(model, graph);
   for (const Field& field : dynamics.state_encoding.fields()) {
     lowering.current[field.fluent] = graph.input(Array::State, field.offset, field.size(), field.slot_kind());
   }
-  for (const Field& field : dynamics.action_encoding.fields()) {
-    lowering.current[field.fluent] =
-        graph.input(Array::Action, field.offset, field.size(), field.slot_kind());
-    dynamics.actions.push_back(lowering.current[field.fluent]);
-  }
+  bind_actions(graph, lowering, dynamics);
   for (const Cpf& cpf : model.cpfs) {
     const Fluent& fluent = model.fluents[cpf.fluent];
     const Value value = lower_cpf(model, lowering, cpf);
@@ -96,12 +97,20 @@ Dynamics lower_step(const CheckedModel& model, Graph& graph) {
   for (const Field& field : dynamics.observation_encoding.fields()) {
     dynamics.observations.push_back(lowering.current[field.fluent]);
   }
+  for (FluentId id = 0; id < std::ssize(model.fluents); ++id) {
+    if (model.fluents[id].role == Role::Intermediate && model.fluents[id].size > 0) {
+      dynamics.intermediates.push_back(lowering.current[id]);
+    }
+  }
   dynamics.reward = lowering.lower(model.reward, {});
   note_faults(lowering, dynamics.reward, model[model.reward].span, "the reward", dynamics);
   dynamics.terms = lowering.terms;
   dynamics.preconditions = lower_conditions(model, lowering, model.preconditions);
 
-  advance(model, lowering, dynamics);
+  for (const Field& field : dynamics.state_encoding.fields()) {
+    lowering.current[field.fluent] = lowering.primed[field.fluent];
+  }
+  lower_derived(model, lowering);
   dynamics.invariants = lower_conditions(model, lowering, model.invariants);
   dynamics.terminal = graph.literal(0, 1, ValueKind::Bool);
   for (const Condition& condition : lower_conditions(model, lowering, model.terminations)) {
@@ -121,6 +130,15 @@ Dynamics lower_model(const CheckedModel& model, Graph& graph) {
     }
     throw Error(error.kind(), model.quote(graph.span, error.what()));
   }
+}
+
+Dynamics lower_state_space(const CheckedModel& model, Graph& graph) {
+  Dynamics space{{model, Role::State}, {model, Role::State}, {model, Role::Observation}};
+  Lowering lowering(model, graph);
+  bind_actions(graph, lowering, space);
+  lower_derived(model, lowering);
+  space.preconditions = lower_conditions(model, lowering, model.invariants);
+  return space;
 }
 
 } // namespace gradplan

@@ -29,6 +29,8 @@ struct Dynamics {
   std::vector<Carried> states{};
   std::vector<Value> actions{};
   std::vector<Value> observations{};
+  /// One for each field of `Encoding(model, Role::Intermediate)`.
+  std::vector<Value> intermediates{};
 
   Value reward{};
   /// These two are of the next state.
@@ -43,5 +45,9 @@ struct Dynamics {
 /// Non-fluents are folded on the way: what depends on them alone becomes a constant, and the terms
 /// that they make neutral are never listed.
 Dynamics lower_model(const CheckedModel& model, Graph& graph);
+
+/// The state-invariants as the preconditions of a model whose actions are the state, so that what finds
+/// the bounds of actions finds those of states.
+Dynamics lower_state_space(const CheckedModel& model, Graph& graph);
 
 } // namespace gradplan

@@ -47,7 +47,7 @@ Program checking_program(const Dynamics& dynamics, const std::vector<Condition>&
   return compact_noise(harden(keep_nans(program)));
 }
 
-Program exact_step(const CheckedModel& model, const Dynamics& dynamics) {
+Program exact_step(const CheckedModel& model, const Dynamics& dynamics, bool details) {
   Graph& graph = *dynamics.reward->graph;
   const Episode episode = make_episode(dynamics);
   std::vector<Value> faults;
@@ -74,6 +74,13 @@ Program exact_step(const CheckedModel& model, const Dynamics& dynamics) {
   for (std::size_t i = 0; i < dynamics.observations.size(); ++i) {
     const int offset = layout.observation + dynamics.observation_encoding.fields()[i].offset;
     program.outputs.push_back({Array::Record, offset, dynamics.observations[i]});
+  }
+  if (details) {
+    int offset = layout.intermediate;
+    for (const Value intermediate : dynamics.intermediates) {
+      program.outputs.push_back({Array::Record, offset, intermediate});
+      offset += intermediate->size;
+    }
   }
   return keep_nans(program);
 }
@@ -115,18 +122,18 @@ void record_actions(Program& program, const Dynamics& dynamics, int offset) {
 
 } // namespace
 
-Program simulation_program(const CheckedModel& model, const Dynamics& dynamics) {
+Program simulation_program(const CheckedModel& model, const Dynamics& dynamics, bool details) {
   std::vector<Value> given;
   given.reserve(dynamics.actions.size());
   for (const Value action : dynamics.actions) {
     given.push_back(action->graph->input(Array::Parameter, action->offset, action->size, action->type));
   }
   return compact_noise(
-      drop_unused_states(harden(with_actions(exact_step(model, dynamics), dynamics, given))));
+      drop_unused_states(harden(with_actions(exact_step(model, dynamics, details), dynamics, given))));
 }
 
-Program random_policy_program(const CheckedModel& model, const Dynamics& dynamics) {
-  Program program = exact_step(model, dynamics);
+Program random_policy_program(const CheckedModel& model, const Dynamics& dynamics, bool details) {
+  Program program = exact_step(model, dynamics, details);
   record_actions(program, dynamics, RecordLayout(dynamics).action);
   return compact_noise(harden(with_actions(program, dynamics, random_actions(model, dynamics))));
 }
@@ -143,6 +150,18 @@ Program legality_program(const CheckedModel& model, const Dynamics& dynamics) {
 
 Program invariant_program(const Dynamics& dynamics) {
   return checking_program(dynamics, dynamics.invariants, kernel::Broken, kernel::BrokenCode);
+}
+
+Program bounds_program(const Dynamics& dynamics) {
+  const Constraints constraints = analyse_constraints(dynamics, false);
+  Program program;
+  for (std::size_t i = 0; i < dynamics.actions.size(); ++i) {
+    const int offset = dynamics.actions[i]->offset;
+    const Interval& now = constraints.bounds[i].now;
+    program.outputs.push_back({Array::Record, offset, now.lower});
+    program.outputs.push_back({Array::Record, dynamics.action_encoding.size() + offset, now.upper});
+  }
+  return harden(program);
 }
 
 Span illegal_place(const CheckedModel& model, const Dynamics& dynamics, int code) {

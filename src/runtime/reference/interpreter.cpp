@@ -96,6 +96,7 @@ public:
     return finish_step();
   }
 
+  [[nodiscard]] std::span<const double> intermediate() const { return values_.intermediate; }
   [[nodiscard]] bool drew() const { return evaluator_.drew(); }
 
   std::optional<Span> broken_precondition(std::span<const double> state, std::span<const double> action) {
@@ -241,6 +242,10 @@ const Transition& Interpreter::step(std::span<const double> state, std::span<con
 
 const Transition& Interpreter::redraw(std::uint64_t noise) {
   return impl_->redraw(noise);
+}
+
+std::span<const double> Interpreter::intermediate() const {
+  return impl_->intermediate();
 }
 
 bool Interpreter::drew() const {

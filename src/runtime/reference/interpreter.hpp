@@ -32,6 +32,8 @@ public:
                          int step);
   /// What `step` would give with other noise, for less work. Only directly after `step` or `redraw`.
   const Transition& redraw(std::uint64_t noise);
+  /// The intermediate fluents of the latest step. Only directly after `step` or `redraw`.
+  [[nodiscard]] std::span<const double> intermediate() const;
   /// Whether the latest step drew any noise. If not, no other noise would change its result.
   [[nodiscard]] bool drew() const;
   /// The place of the first precondition, or of max-nondef-actions, that the action breaks.

@@ -84,7 +84,7 @@ TEST_CASE("Nothing faults once the episode has ended", "[lower]") {
     termination { fuel < 0; };)");
   const Evaluation evaluation = Simulator(model, on(DeviceKind::Cpu)).evaluate(Baseline::Noop);
   CHECK(evaluation.mean == Approx(std::sqrt(8) + 1));
-  CHECK(evaluation.trajectory.size() == 3);
+  CHECK(evaluation.trajectories.at(0).steps.size() == 3);
 }
 
 } // namespace gradplan::testing
