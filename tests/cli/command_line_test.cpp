@@ -33,7 +33,7 @@ TEST_CASE("A wrong command line is refused with the cause", "[cli]") {
       {{"step", file, "-e", "3"}, "not expected: -e"},
       {{"tensorplan", file, "-m", "online"}, "not expected: -m"},
       {{"simulate", file, "--policy", "saved.json"}, "expected one of noop, random"},
-      {{file, "--policy", "network"}, "networks are not supported"},
+      {{file, "--hidden", "128,"}, "--hidden: expected widths above 0"},
       {{"many", file}, "'many' is not supported"},
       {{file, "--save=plan.json"}, "--save is not supported"},
       {{file, "--gpus", "0,1"}, "--gpus is not supported"},
