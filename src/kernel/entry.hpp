@@ -2,6 +2,8 @@
 
 // The entry point of a generated kernel. It follows the generated `Model`, and finds the team's memory.
 
+#include "kernel/pack.hpp"
+
 namespace gradplan::kernel {
 
 #ifdef GRADPLAN_TRAINING
@@ -21,10 +23,9 @@ GRADPLAN_INLINE void run(const Arguments& arguments, Team team, Slots work, Slot
 
 #ifdef __CUDACC_RTC__
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads, GRADPLAN_RESIDENT_BLOCKS)
-    gradplan_kernel(const __grid_constant__ Arguments arguments) {
+GRADPLAN_INLINE void run_block(const Arguments& arguments, int block, int blocks) {
   extern __shared__ Scalar shared[];
-  const Team team{static_cast<int>(blockIdx.x) / kTeamBlocks, static_cast<int>(gridDim.x) / kTeamBlocks};
+  const Team team{block / kTeamBlocks, blocks / kTeamBlocks};
   const Slots global = tiled(arguments.common.scratch) + team.index * arguments.common.scratch_slots;
   const Slots work = GRADPLAN_WORK_IS_SHARED ? tiled(shared) : global;
   Slots scratch = global + (GRADPLAN_WORK_IS_SHARED ? 0 : GRADPLAN_WORK_SLOTS);
@@ -33,6 +34,20 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads, GRADPLAN_RESIDENT_BL
 #endif
   run(arguments, team, work, scratch);
 }
+
+extern "C" __global__ void __launch_bounds__(kBlockThreads, GRADPLAN_RESIDENT_BLOCKS)
+#ifdef GRADPLAN_PACKED
+    gradplan_kernel(const PackedBlock* blocks) {
+  const PackedBlock block = blocks[blockIdx.x];
+  // A copy, so that the compiler knows that no store changes it.
+  const Arguments arguments = *static_cast<const Arguments*>(block.arguments);
+  run_block(arguments, block.index, block.count);
+}
+#else
+    gradplan_kernel(const __grid_constant__ Arguments arguments) {
+  run_block(arguments, blockIdx.x, gridDim.x);
+}
+#endif
 
 #else
 

@@ -48,12 +48,12 @@ GRADPLAN_INLINE void prefetch(const Scalar* first, int slots) {
 }
 
 /// Needs a cooperative launch. Block 0 adds what makes the top bit of the count flip.
-GRADPLAN_INLINE void sync_grid(unsigned* barrier) {
+GRADPLAN_INLINE void sync_grid(unsigned* barrier, unsigned block, unsigned blocks) {
   constexpr unsigned kTopBit = 0x80000000U;
   __syncthreads();
   if (threadIdx.x == 0) {
     __threadfence();
-    const unsigned before = atomicAdd(barrier, blockIdx.x == 0 ? kTopBit - (gridDim.x - 1) : 1);
+    const unsigned before = atomicAdd(barrier, block == 0 ? kTopBit - (blocks - 1) : 1);
     while (((before ^ *static_cast<volatile unsigned*>(barrier)) & kTopBit) == 0) {
     }
     __threadfence();
@@ -63,7 +63,7 @@ GRADPLAN_INLINE void sync_grid(unsigned* barrier) {
 
 GRADPLAN_INLINE void sync_team() {
 #if GRADPLAN_GRID
-  sync_grid(grid_barrier);
+  sync_grid(grid_barrier, blockIdx.x, gridDim.x);
 #else
   if constexpr (kBlockThreads > kWarp) {
     __syncthreads();
@@ -73,8 +73,8 @@ GRADPLAN_INLINE void sync_team() {
 #endif
 }
 
-GRADPLAN_INLINE void meet(unsigned* barrier, Team /*team*/) {
-  sync_grid(barrier);
+GRADPLAN_INLINE void meet(unsigned* barrier, Team team) {
+  sync_grid(barrier, GRADPLAN_GRID ? blockIdx.x : team.index, team.count * kTeamBlocks);
 }
 
 /// Every worker holds the same mask, so each warp decides alike.

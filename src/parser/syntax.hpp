@@ -78,6 +78,7 @@ struct Declaration {
   Word role;
   Word range;
   std::optional<Literal> default_value;
+  std::optional<Literal> level;
 };
 
 struct Cpf {

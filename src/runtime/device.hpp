@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/held_kernels.hpp"
+
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -15,6 +17,8 @@ public:
   [[nodiscard]] virtual void* address() const = 0;
   virtual void upload(const void* from, std::size_t bytes) = 0;
   virtual void download(void* to, std::size_t bytes) const = 0;
+  /// Says that the next launch writes here, so that a device may bring the result back with it.
+  virtual void will_be_written() {}
 };
 
 struct LaunchShape {
@@ -26,6 +30,9 @@ struct LaunchShape {
   std::size_t shared_bytes = 0;
   /// Whether teams wait for each other, and so must all run at once.
   bool cooperative = false;
+  /// What packing needs to know: whether all blocks are one team, and the size of the arguments.
+  bool whole_grid = false;
+  std::size_t argument_bytes = 0;
 };
 
 /// Loaded code with one entry point, which takes one plain struct. On the CPU:
@@ -70,10 +77,23 @@ public:
   [[nodiscard]] virtual bool is_cached(const std::string& source) const = 0;
   /// Waits for all that was enqueued.
   virtual void finish() {}
+
+  /// As `load`, but a kernel that someone still holds is handed out again.
+  std::shared_ptr<Kernel> share(const std::string& source) { return held_.find_or_load(source, *this); }
+  /// Whether `share` would return at once.
+  [[nodiscard]] virtual bool holds(const std::string& source) const { return held_.contains(source); }
+  /// Holds on to the latest kernels itself, for planners that come one after another.
+  void keep_kernels() { held_.keep(kKeptKernels); }
+
+private:
+  static constexpr std::size_t kKeptKernels = 256;
+
+  HeldKernels held_;
 };
 
 /// 0 threads means every core that the process may use. A missing compiler fails `load`, not this.
-std::shared_ptr<Device> open_cpu(int threads);
+/// Each of `users` threads can launch at the same time, on `threads` threads of its own.
+std::shared_ptr<Device> open_cpu(int threads, int users = 1);
 /// Starts the driver and a context, which takes a good part of a second.
 std::shared_ptr<Device> open_gpu(int ordinal);
 /// Why there is certainly no usable GPU, or nothing if there may be one. Does not start the driver.

@@ -46,7 +46,7 @@ LoadedKernel::LoadedKernel(const Backend& backend, const KernelPlan& plan,
   const double team_bytes = bytes_of(mapping_, scratch_slots_);
   backend.require_memory(team_bytes, "one tile of rollouts");
   if (!kernel_) {
-    kernel_ = backend.device->load(plan.source);
+    kernel_ = backend.device->share(plan.source);
   }
   const std::vector<int>& indices = plan.body.tables.indices();
   indices_ = backend.device->allocate((indices.size() + 1) * sizeof(int));
@@ -93,18 +93,12 @@ kernel::CommonArguments LoadedKernel::prepare(int teams, std::span<const double>
   return common;
 }
 
-const LaunchShape& LoadedKernel::shape(int teams, bool cooperative) {
+const LaunchShape& LoadedKernel::shape(int teams, bool cooperative, std::size_t argument_bytes) {
   shape_.teams = mapping_.grid ? mapping_.lanes * mapping_.workers / mapping_.block_threads() : teams;
   shape_.cooperative = cooperative || mapping_.grid;
+  shape_.whole_grid = mapping_.grid;
+  shape_.argument_bytes = argument_bytes;
   return shape_;
-}
-
-void LoadedKernel::launch(int teams, bool cooperative, const void* arguments) {
-  kernel_->launch(shape(teams, cooperative), arguments);
-}
-
-void LoadedKernel::enqueue(int teams, bool cooperative, const void* arguments) {
-  kernel_->enqueue(shape(teams, cooperative), arguments);
 }
 
 } // namespace gradplan

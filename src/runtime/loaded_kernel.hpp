@@ -34,15 +34,19 @@ public:
   [[nodiscard]] int most_teams() const { return most_teams_; }
   /// The arguments that every launch of this many teams has.
   kernel::CommonArguments prepare(int teams, std::span<const double> start);
-  void launch(int teams, bool cooperative, const void* arguments);
-  void enqueue(int teams, bool cooperative, const void* arguments);
+  template <class Arguments> void launch(int teams, bool cooperative, const Arguments* arguments) {
+    kernel_->launch(shape(teams, cooperative, sizeof(Arguments)), arguments);
+  }
+  template <class Arguments> void enqueue(int teams, bool cooperative, const Arguments* arguments) {
+    kernel_->enqueue(shape(teams, cooperative, sizeof(Arguments)), arguments);
+  }
 
 private:
-  const LaunchShape& shape(int teams, bool cooperative);
+  const LaunchShape& shape(int teams, bool cooperative, std::size_t argument_bytes);
 
   Backend backend_;
   Mapping mapping_;
-  std::unique_ptr<Kernel> kernel_;
+  std::shared_ptr<Kernel> kernel_;
   LaunchShape shape_;
   std::int64_t scratch_slots_;
   int most_teams_ = 1;

@@ -43,6 +43,7 @@ const void* TiledArray::input() const {
 void* TiledArray::output() {
   void* address = const_cast<void*>(input());
   device_is_newer_ = device_->info().gpu;
+  buffer_->will_be_written();
   return address;
 }
 

@@ -272,7 +272,9 @@ private:
         const Word key = word(property->key);
         if (key.text == "default") {
           set_once(declaration.default_value, key, literal(property->sign, property->value));
-        } else if (key.text != "level") { // Levels are implied by what each CPF reads.
+        } else if (key.text == "level") {
+          declaration.level = literal(property->sign, property->value);
+        } else {
           diagnostics_.error(key.span, "expected 'default' or 'level', found " + ticked(key.text));
         }
       }

@@ -13,9 +13,40 @@
 namespace gradplan {
 namespace {
 
+/// A pool for each thread that may be launching.
+class Pools {
+public:
+  Pools(int threads, int users) : threads_(threads), seats_(users) {
+    for (Seat& seat : seats_) {
+      seat.pool.emplace(threads);
+    }
+  }
+
+  [[nodiscard]] int threads() const { return threads_; }
+
+  void run(ThreadPool::Task task, const void* arguments, int teams) {
+    for (Seat& seat : seats_) {
+      if (const std::unique_lock taken(seat.mutex, std::try_to_lock); taken) {
+        seat.pool->run(task, arguments, teams);
+        return;
+      }
+    }
+    seats_.front().pool->run(task, arguments, teams);
+  }
+
+private:
+  struct Seat {
+    std::mutex mutex;
+    std::optional<ThreadPool> pool;
+  };
+
+  int threads_;
+  std::vector<Seat> seats_;
+};
+
 class CpuKernel final : public Kernel {
 public:
-  CpuKernel(SharedLibrary library, std::shared_ptr<ThreadPool> pool)
+  CpuKernel(SharedLibrary library, std::shared_ptr<Pools> pool)
       : library_(std::move(library)), pool_(std::move(pool)) {
     library_.bind(entry_, "gradplan_kernel");
   }
@@ -32,13 +63,13 @@ public:
 
 private:
   SharedLibrary library_;
-  std::shared_ptr<ThreadPool> pool_;
+  std::shared_ptr<Pools> pool_;
   ThreadPool::Task entry_ = nullptr;
 };
 
 class CpuDevice final : public Device {
 public:
-  explicit CpuDevice(int threads) {
+  CpuDevice(int threads, int users) : users_(users) {
     const Processor processor = identify_processor();
     info_.name = processor.name;
     info_.processors = threads > 0 ? threads : usable_cores();
@@ -81,25 +112,26 @@ private:
   }
 
   /// No thread is started until there is a kernel to run.
-  std::shared_ptr<ThreadPool> pool() {
+  std::shared_ptr<Pools> pool() {
     const std::lock_guard lock(pool_mutex_);
     if (!pool_) {
-      pool_ = std::make_shared<ThreadPool>(info_.processors);
+      pool_ = std::make_shared<Pools>(info_.processors, users_);
     }
     return pool_;
   }
 
+  int users_;
   DeviceInfo info_;
   HostCompiler compiler_;
   KernelCache cache_ = KernelCache::for_user();
   std::mutex pool_mutex_;
-  std::shared_ptr<ThreadPool> pool_;
+  std::shared_ptr<Pools> pool_;
 };
 
 } // namespace
 
-std::shared_ptr<Device> open_cpu(int threads) {
-  return std::make_shared<CpuDevice>(threads);
+std::shared_ptr<Device> open_cpu(int threads, int users) {
+  return std::make_shared<CpuDevice>(threads, users);
 }
 
 } // namespace gradplan

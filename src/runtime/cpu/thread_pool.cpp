@@ -1,22 +1,17 @@
 #include "runtime/cpu/thread_pool.hpp"
 
 #include "runtime/cpu/processor.hpp"
-#include "runtime/system/files.hpp"
+#include "runtime/cpu/thread.hpp"
 
-#include <gradplan/error.hpp>
-
-#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
 #include <chrono>
-#include <csignal>
+#include <optional>
 
 namespace gradplan {
 namespace {
 
-/// Kernels keep a step's values on the stack. Only the pages that they touch take memory.
-constexpr std::size_t worker_stack_bytes = std::size_t{64} << 20;
 /// Longer than the host's work between two launches, and several times the cost of a wake-up.
 constexpr std::chrono::microseconds spin_time{200};
 constexpr int pauses_between_yields = 128;
@@ -58,9 +53,8 @@ void Event::wait() {
 
 struct ThreadPool::Worker {
   Event started;
-  ThreadPool* pool = nullptr;
   int number = 0;
-  pthread_t thread{};
+  std::optional<Thread> thread;
 };
 
 ThreadPool::ThreadPool(int threads) {
@@ -98,29 +92,8 @@ void ThreadPool::run(Task task, const void* arguments, int teams) {
 
 void ThreadPool::start_worker() {
   auto worker = std::make_unique<Worker>();
-  worker->pool = this;
   worker->number = threads();
-  const auto entry = [](void* argument) -> void* {
-    Worker& self = *static_cast<Worker*>(argument);
-    self.pool->serve(self);
-    return nullptr;
-  };
-
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, worker_stack_bytes);
-  // Workers inherit a full mask, so that the host's signals reach the host's own threads.
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  const int code = pthread_create(&worker->thread, &attributes, entry, worker.get());
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  pthread_attr_destroy(&attributes);
-  if (code != 0) {
-    throw Error(Error::Kind::Resource, "cannot start thread " + std::to_string(worker->number + 1) + " (" +
-                                           system_message(code) + "); ask for fewer threads");
-  }
+  worker->thread.emplace([this, &self = *worker] { serve(self); });
   workers_.push_back(std::move(worker));
 }
 
@@ -130,7 +103,7 @@ void ThreadPool::stop_workers() {
     worker->started.signal();
   }
   for (const auto& worker : workers_) {
-    pthread_join(worker->thread, nullptr);
+    worker->thread.reset();
   }
 }
 
