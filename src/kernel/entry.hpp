@@ -41,7 +41,11 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads, GRADPLAN_RESIDENT_BL
   const PackedBlock block = blocks[blockIdx.x];
   // A copy, so that the compiler knows that no store changes it.
   const Arguments arguments = *static_cast<const Arguments*>(block.arguments);
+  const unsigned long long start = nanoseconds();
   run_block(arguments, block.index, block.count);
+  if (threadIdx.x == 0) {
+    *blocks[blockIdx.x].seconds = 1e-9F * static_cast<float>(nanoseconds() - start);
+  }
 }
 #else
     gradplan_kernel(const __grid_constant__ Arguments arguments) {

@@ -7,6 +7,8 @@ namespace gradplan::kernel {
 /// What one block would have been in its planner's own launch.
 struct PackedBlock {
   const void* arguments;
+  /// Receives how long it ran, which is all that its planner's budget pays for.
+  float* seconds;
   int index;
   int count;
 };

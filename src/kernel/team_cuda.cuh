@@ -37,6 +37,12 @@ template <class Function> GRADPLAN_INLINE Real from_lanes(Function value) { retu
 template <class T> GRADPLAN_INLINE T read_only(const T* from) { return __ldg(from); }
 // clang-format on
 
+GRADPLAN_INLINE unsigned long long nanoseconds() {
+  unsigned long long time;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time) : : "memory");
+  return time;
+}
+
 /// Starts a tile's slots on their way from global memory. `first` is this thread's lane of the first.
 GRADPLAN_INLINE void prefetch(const Scalar* first, int slots) {
   constexpr int kLine = 128 / sizeof(Scalar);

@@ -66,13 +66,17 @@ LoadedKernel::LoadedKernel(const Backend& backend, const KernelPlan& plan,
   }
 }
 
-kernel::CommonArguments LoadedKernel::prepare(int teams, std::span<const double> start) {
+void LoadedKernel::reserve(int teams) {
   if (teams > scratch_teams_) {
     scratch_.reset();
     scratch_ =
         backend_.device->allocate(static_cast<std::size_t>(bytes_of(mapping_, scratch_slots_)) * teams);
     scratch_teams_ = teams;
   }
+}
+
+kernel::CommonArguments LoadedKernel::prepare(int teams, std::span<const double> start) {
+  reserve(teams);
   if (start_.slots() == 0) {
     start_ = TiledArray(backend_, start);
   }

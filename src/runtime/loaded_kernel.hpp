@@ -32,6 +32,8 @@ public:
 
   /// How many teams can work at once, given the device's processors and memory.
   [[nodiscard]] int most_teams() const { return most_teams_; }
+  /// Allocates the scratch of this many teams.
+  void reserve(int teams);
   /// The arguments that every launch of this many teams has.
   kernel::CommonArguments prepare(int teams, std::span<const double> start);
   template <class Arguments> void launch(int teams, bool cooperative, const Arguments* arguments) {

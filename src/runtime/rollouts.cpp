@@ -19,7 +19,7 @@ KernelPlan plan_rollouts(const Backend& backend, const Program& step, int parame
                      nullptr, 0);
 }
 
-void reserve(TiledArray& array, const Backend& backend, int rows, std::int64_t slots, int lanes) {
+void make_room(TiledArray& array, const Backend& backend, int rows, std::int64_t slots, int lanes) {
   if (array.rows() < rows || array.slots() != slots || array.lanes() != lanes) {
     array = {};
     array = TiledArray(backend, rows, slots, lanes);
@@ -41,11 +41,23 @@ void Rollouts::load() {
   }
 }
 
+int Rollouts::tiles(int count) const {
+  return (count + plan_.body.mapping.lanes - 1) / plan_.body.mapping.lanes;
+}
+
+void Rollouts::reserve(int count, int samples) {
+  load();
+  const int lanes = plan_.body.mapping.lanes;
+  // A run takes the layout with fewer units, and both grow with either count.
+  const int units = std::min(tiles(count) * samples, count * tiles(samples));
+  make_room(totals_, backend_, units * lanes, kernel::kTotalCount, lanes);
+  kernel_->reserve(std::min(units, kernel_->most_teams()));
+}
+
 void Rollouts::run(const RolloutRequest& request) {
   load();
   const TraceRange range("rollouts");
   const int lanes = plan_.body.mapping.lanes;
-  const auto tiles = [&](int count) { return (count + lanes - 1) / lanes; };
   // Lanes across samples draw each one's noise once, so they win a tie.
   across_plans_ = request.recording == kernel::Recording::None &&
                   tiles(request.count) * request.samples < request.count * tiles(request.samples);
@@ -55,7 +67,8 @@ void Rollouts::run(const RolloutRequest& request) {
 
   const TiledArray* plans = request.plans;
   if (plans != nullptr && !plans->is_on(backend_)) {
-    reserve(copies_, backend_, request.count, plans->slots(), lanes);
+    make_room(copies_, backend_, std::max(request.count, copies_.rows()),
+              std::max(plans->slots(), copies_.slots()), lanes);
     row_.resize(plans->slots());
     for (int plan = 0; plan < request.count; ++plan) {
       plans->read(plan, 0, row_);
@@ -63,10 +76,10 @@ void Rollouts::run(const RolloutRequest& request) {
     }
     plans = &copies_;
   }
-  reserve(totals_, backend_, units * lanes, kernel::kTotalCount, lanes);
+  make_room(totals_, backend_, units * lanes, kernel::kTotalCount, lanes);
   if (request.recording != kernel::Recording::None) {
     const bool all = request.recording == kernel::Recording::AllRollouts;
-    reserve(record_, backend_, all ? samples_ : request.horizon, plan_.body.sizes.record, all ? lanes : 1);
+    make_room(record_, backend_, all ? samples_ : request.horizon, plan_.body.sizes.record, all ? lanes : 1);
   }
 
   kernel::RolloutArguments arguments{};

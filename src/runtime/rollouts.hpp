@@ -33,6 +33,8 @@ public:
   [[nodiscard]] const Backend& backend() const { return backend_; }
   /// Compiles, if that has not been done.
   void load();
+  /// Allocates now what runs of up to this many plans and samples need.
+  void reserve(int count, int samples);
   void run(const RolloutRequest& request);
 
   /// Of the last run.
@@ -41,6 +43,8 @@ public:
   [[nodiscard]] const TiledArray& record() const { return record_; }
 
 private:
+  [[nodiscard]] int tiles(int count) const;
+
   Backend backend_;
   Program step_;
   KernelPlan plan_;
