@@ -1,41 +1,56 @@
 cmake_minimum_required(VERSION 3.20)
 
-# Set before project(), which would choose -O3: that compiles slower and gains nothing, since the
-# hot code is generated at run time.
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Compiler flags for Release builds")
+# As part of another project, gradplan builds the library alone and changes none of that project's settings.
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}" gradplan_is_top_level)
+
+if(gradplan_is_top_level)
+  # Set before project(), which would choose -O3: that compiles slower and gains nothing, since the
+  # hot code is generated at run time.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Compiler flags for Release builds")
+endif()
 
 project(gradplan VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "A planner that compiles RDDL to fused CPU and GPU kernels")
 
 option(GRADPLAN_WERROR "Treat warnings as errors" OFF)
-option(GRADPLAN_BUILD_TESTS "Build the tests" ON)
-option(GRADPLAN_CCACHE "Use ccache if it is installed" ON)
+option(GRADPLAN_BUILD_PROGRAM "Build the command-line program" ${gradplan_is_top_level})
+option(GRADPLAN_BUILD_TESTS "Build the tests and benchmarks, with the program" ${gradplan_is_top_level})
+option(GRADPLAN_INSTALL "Add the rules that install gradplan" ${gradplan_is_top_level})
+option(GRADPLAN_CCACHE "Use ccache if it is installed" ${gradplan_is_top_level})
 
 include(cmake/Toolchain.cmake)
 include(cmake/Grammar.cmake)
 include(cmake/KernelSupport.cmake)
 
 find_package(Threads REQUIRED)
-find_package(Eigen3 3.3 REQUIRED NO_MODULE)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(nlohmann_json 3.9 REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 # All that the build takes from the CUDA toolkit, and only if it is there.
 find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
           PATH_SUFFIXES include)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" src/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "^src/cli/")
+list(FILTER library_sources EXCLUDE REGEX "^src/(cli|mpi)/")
 
 add_library(gradplan_lib STATIC ${library_sources})
 add_library(gradplan::gradplan ALIAS gradplan_lib)
-set_target_properties(gradplan_lib PROPERTIES OUTPUT_NAME gradplan)
+set_target_properties(gradplan_lib PROPERTIES OUTPUT_NAME gradplan EXPORT_NAME gradplan
+                                              POSITION_INDEPENDENT_CODE ON)
 target_compile_features(gradplan_lib PUBLIC cxx_std_20)
-target_include_directories(gradplan_lib PUBLIC include PRIVATE src)
-target_link_libraries(gradplan_lib PRIVATE Eigen3::Eigen Threads::Threads ${CMAKE_DL_LIBS})
+# With no build type a compiler does not optimise, and acting would be many times slower.
+target_compile_options(gradplan_lib PRIVATE -fno-semantic-interposition $<$<CONFIG:>:-O2>)
+target_include_directories(gradplan_lib PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" PRIVATE src)
+# An installed library needs none of those that are headers only.
+target_link_libraries(gradplan_lib PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>
+                      $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(gradplan_lib SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 if(NVTX_INCLUDE_DIR)
   set_source_files_properties(src/cuda/trace_range.cpp PROPERTIES COMPILE_DEFINITIONS GRADPLAN_NVTX
                               COMPILE_OPTIONS "-idirafter;${NVTX_INCLUDE_DIR}")
 endif()
+# So that a saved network computes the same on every processor.
+set_property(SOURCE src/runtime/network/host_network.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=off)
 gradplan_add_warnings(gradplan_lib)
 
 # The generated headers alone, which the linter needs.
@@ -44,9 +59,19 @@ add_dependencies(gradplan_lib gradplan_generated)
 gradplan_add_grammar(gradplan_lib)
 gradplan_embed_kernel_support(gradplan_lib)
 
-add_subdirectory(src/cli)
+if(GRADPLAN_BUILD_PROGRAM)
+  add_subdirectory(src/cli)
+  add_subdirectory(src/mpi)
+  if(GRADPLAN_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+    add_subdirectory(bench)
+  endif()
+endif()
 
-if(GRADPLAN_BUILD_TESTS)
-  enable_testing()
-  add_subdirectory(tests)
+if(GRADPLAN_INSTALL)
+  include(cmake/Install.cmake)
+  if(gradplan_is_top_level)
+    include(cmake/Package.cmake)
+  endif()
 endif()

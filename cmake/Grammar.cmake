@@ -2,10 +2,14 @@
 
 find_program(ANTLR4_PROGRAM antlr4 REQUIRED)
 find_path(ANTLR4_INCLUDE_DIR antlr4-runtime.h PATH_SUFFIXES antlr4-runtime REQUIRED)
-# The static runtime comes first, because relocating the shared one slows every start.
+# Programs take the static runtime, because relocating the shared one slows every start.
 find_library(ANTLR4_LIBRARY NAMES libantlr4-runtime.a antlr4-runtime REQUIRED)
 # Some builds of the runtime call libuuid.
 find_library(UUID_LIBRARY NAMES libuuid.a uuid)
+# Debian's static one cannot go into a shared library. Those, and the users of an install, take the shared
+# one by its versioned name, which needs no development package.
+find_library(ANTLR4_SHARED_LIBRARY antlr4-runtime REQUIRED)
+get_filename_component(antlr4_portable "${ANTLR4_SHARED_LIBRARY}" REALPATH)
 
 function(gradplan_add_grammar target)
   set(grammar "${PROJECT_SOURCE_DIR}/grammar/Rddl.g4")
@@ -25,9 +29,11 @@ function(gradplan_add_grammar target)
   target_sources(gradplan_generated PRIVATE ${headers})
   target_sources(${target} PRIVATE ${sources} ${headers})
   target_include_directories(${target} SYSTEM PRIVATE "${folder}" "${ANTLR4_INCLUDE_DIR}")
-  target_link_libraries(${target} PRIVATE "${ANTLR4_LIBRARY}")
+  set(in_program "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>")
+  target_link_libraries(${target} INTERFACE "$<INSTALL_INTERFACE:${antlr4_portable}>"
+                        "$<BUILD_INTERFACE:$<IF:${in_program},${ANTLR4_LIBRARY},${antlr4_portable}>>")
   if(UUID_LIBRARY)
-    target_link_libraries(${target} PRIVATE "${UUID_LIBRARY}")
+    target_link_libraries(${target} INTERFACE "$<BUILD_INTERFACE:$<${in_program}:${UUID_LIBRARY}>>")
   endif()
 
   # ANTLR's code takes u8"" literals for plain strings.

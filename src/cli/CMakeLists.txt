@@ -1,20 +1,32 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(fmt REQUIRED)
-find_package(nlohmann_json 3.9 REQUIRED)
 find_package(spdlog REQUIRED)
 
+# Everything but main(), since gradplan-mpi shares it.
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
-add_executable(gradplan ${program_sources})
-set_target_properties(gradplan PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
-gradplan_add_warnings(gradplan)
+list(REMOVE_ITEM program_sources main.cpp)
+add_library(gradplan_cli OBJECT ${program_sources})
+gradplan_add_warnings(gradplan_cli)
+target_include_directories(gradplan_cli PUBLIC .)
+target_include_directories(gradplan_cli SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
+target_link_libraries(gradplan_cli PUBLIC gradplan::gradplan CLI11::CLI11 fmt::fmt-header-only
+                                          nlohmann_json::nlohmann_json spdlog::spdlog_header_only)
 set_property(SOURCE version.cpp PROPERTY COMPILE_DEFINITIONS "GRADPLAN_VERSION=\"${PROJECT_VERSION}\"")
 # CLI11 is slow to optimise, and runs once.
-set_property(SOURCE command_line.cpp PROPERTY COMPILE_OPTIONS -O1)
+set_property(SOURCE arguments/command_line.cpp arguments/flags.cpp PROPERTY COMPILE_OPTIONS -O1)
+
+add_executable(gradplan main.cpp)
+set_target_properties(gradplan PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+gradplan_add_warnings(gradplan)
+# Until it is installed, the program finds the examples beside itself.
+if(NOT EXISTS "${PROJECT_BINARY_DIR}/rddl")
+  file(RELATIVE_PATH examples "${PROJECT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}/rddl")
+  file(CREATE_LINK "${examples}" "${PROJECT_BINARY_DIR}/rddl" RESULT ignored SYMBOLIC)
+endif()
 
 # Linked with no shared library but the C library, the program starts in about a millisecond and can
 # be copied to another machine.
-target_link_libraries(gradplan PRIVATE gradplan::gradplan CLI11::CLI11 fmt::fmt-header-only
-                                       nlohmann_json::nlohmann_json spdlog::spdlog_header_only)
+target_link_libraries(gradplan PRIVATE gradplan_cli)
 target_link_options(gradplan PRIVATE LINKER:--as-needed)
 include(CheckLinkerFlag)
 check_linker_flag(CXX "-static-libstdc++;-static-libgcc" HAS_STATIC_STANDARD_LIBRARY)

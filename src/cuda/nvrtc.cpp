@@ -83,7 +83,7 @@ Nvrtc load_from(const std::string& folder, int major) {
 std::optional<Nvrtc> search(int major) {
   std::vector<std::string> folders = {""};
   for (const std::string& toolkit : {environment_variable("CUDA_HOME"), environment_variable("CUDA_PATH"),
-                                     std::string("/usr/local/cuda")}) {
+                                     environment_variable("CONDA_PREFIX"), std::string("/usr/local/cuda")}) {
     if (!toolkit.empty()) {
       folders.push_back(toolkit + "/lib64/");
       folders.push_back(toolkit + "/lib/");

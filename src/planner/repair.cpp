@@ -14,6 +14,7 @@ Repair::Repair(const Task& task, HostStep& legality, std::uint64_t seed)
       wanted_(usual_), trial_(usual_) {
   const std::vector<Field>& fields = task.dynamics().action_encoding.fields();
   for (std::size_t i = 0; i < fields.size(); ++i) {
+    before_.reserve(fields[i].width);
     const Interval& box = task.constraints().bounds[i].box;
     for (int row = 0; row < fields[i].size(); row += fields[i].width) {
       const Ground& ground =
@@ -100,11 +101,10 @@ bool Repair::walk(std::span<double> action) {
   double least = gap;
   std::ranges::copy(action, trial_.begin());
   const double recklessness = 0.1 / static_cast<double>(grounds_.size() + 1);
-  std::vector<double> before;
   for (int tries = 0; tries < most_tries_ && gap > 0 && !grounds_.empty(); ++tries) {
     const Ground& ground = grounds_[random_.below(static_cast<int>(grounds_.size()))];
     const std::span<double> slots = std::span(trial_).subspan(ground.slot, ground.width);
-    before.assign(slots.begin(), slots.end());
+    before_.assign(slots.begin(), slots.end());
     move(ground, gap, trial_);
     const double after = shortfall(trial_);
     const bool sideways =
@@ -113,7 +113,7 @@ bool Repair::walk(std::span<double> action) {
     if (after < gap || sideways || random_.chance(recklessness)) {
       gap = after;
     } else {
-      std::ranges::copy(before, slots.begin());
+      std::ranges::copy(before_, slots.begin());
     }
     if (gap < least) {
       least = gap;

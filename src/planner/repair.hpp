@@ -41,6 +41,8 @@ private:
   std::span<const double> state_;
   std::vector<double> wanted_;
   std::vector<double> trial_;
+  /// The slots of a ground action before a move.
+  std::vector<double> before_;
   std::vector<int> order_;
 };
 

@@ -27,5 +27,6 @@ struct PolicyData {
 /// Defined in src/api/policy.cpp.
 Policy make_policy(const Model& model, PolicyData data);
 const PolicyData& policy_data(const Policy& policy);
+const Model& policy_model(const Policy& policy);
 
 } // namespace gradplan

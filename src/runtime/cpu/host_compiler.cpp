@@ -44,7 +44,10 @@ Words resolve(const std::string& name) {
 }
 
 Words find_usual_compiler() {
-  for (const std::string& name : Words{environment_variable("CXX"), "c++", "g++", "clang++"}) {
+  // For a program in a conda environment that has not been activated.
+  std::error_code unknown;
+  const std::string beside = std::filesystem::read_symlink("/proc/self/exe", unknown).replace_filename("c++");
+  for (const std::string& name : Words{environment_variable("CXX"), "c++", "g++", "clang++", beside}) {
     if (Words words = resolve(name); !words.empty()) {
       return words;
     }

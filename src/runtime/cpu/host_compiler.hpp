@@ -8,7 +8,8 @@ namespace gradplan {
 /// The machine's C++ compiler, which builds kernels for the processor that runs them.
 class HostCompiler {
 public:
-  /// Takes GRADPLAN_CXX, or else the first of CXX, c++, g++ and clang++ that exists. Starts no process.
+  /// Takes GRADPLAN_CXX, or else the first that exists of CXX, c++, g++, clang++ and a c++ beside the running
+  /// program. Starts no process.
   HostCompiler();
 
   /// Changes whenever the same source could compile to different code.

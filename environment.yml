@@ -1,0 +1,19 @@
+# For other distributions, and for users without root: see docs/install.md.
+name: gradplan
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - cmake >=3.20
+  - ninja
+  # The tool and its runtime must be of one version.
+  - antlr 4.13.*
+  - antlr-cpp-runtime 4.13.*
+  - eigen >=3.3
+  - cli11 >=2.1
+  - fmt
+  - spdlog
+  - nlohmann_json >=3.9
+  - xxhash
+  - catch2 2.13.*

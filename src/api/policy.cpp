@@ -1,0 +1,106 @@
+#include <gradplan/policy.hpp>
+
+#include "api/access.hpp"
+#include "api/float_mode.hpp"
+#include "planner/episodes.hpp"
+#include "planner/policy/follower.hpp"
+#include "planner/policy/policy_file.hpp"
+#include "runtime/backend.hpp"
+#include "runtime/system/atomic_file.hpp"
+
+#include <gradplan/error.hpp>
+
+namespace gradplan {
+
+/// Copies share the data, but not the task, whose graph grows when it is evaluated.
+struct Policy::Impl {
+  Impl(Model problem, std::shared_ptr<const PolicyData> shared)
+      : model(std::move(problem)), data(std::move(shared)),
+        task(checked_model(model), data->keeps_invariants),
+        follower(task, data, stream_seed(0, Stream::Choices)) {}
+
+  Model model;
+  std::shared_ptr<const PolicyData> data;
+  Task task;
+  Follower follower;
+};
+
+Policy make_policy(const Model& model, PolicyData data) {
+  const DefaultFloatMode mode;
+  return Access::wrap<Policy>(
+      std::make_unique<Access::Inside<Policy>::Impl>(model, std::make_shared<PolicyData>(std::move(data))));
+}
+
+const PolicyData& policy_data(const Policy& policy) {
+  return *Access::impl(policy).data;
+}
+
+const Model& policy_model(const Policy& policy) {
+  return Access::impl(policy).model;
+}
+
+Policy Policy::load(const Model& model, const std::filesystem::path& file) {
+  const DefaultFloatMode mode;
+  return make_policy(model, read_policy(model, file));
+}
+
+void Policy::save(const std::filesystem::path& file) const {
+  const DefaultFloatMode mode;
+  write_atomically(file, policy_text(impl_->model, *impl_->data));
+}
+
+Policy::Policy(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+
+Policy::Policy(const Policy& other) {
+  const DefaultFloatMode mode;
+  if (other.impl_) {
+    impl_ = std::make_unique<Impl>(other.impl_->model, other.impl_->data);
+    impl_->follower.continue_from(other.impl_->follower);
+  }
+}
+
+Policy& Policy::operator=(const Policy& other) {
+  return *this = Policy(other);
+}
+
+Policy::Policy(Policy&& other) noexcept = default;
+Policy& Policy::operator=(Policy&& other) noexcept = default;
+Policy::~Policy() = default;
+
+PolicyKind Policy::kind() const {
+  return std::holds_alternative<StepPlan>(impl_->data->content) ? PolicyKind::Plan : PolicyKind::Network;
+}
+
+int Policy::horizon() const {
+  return impl_->data->horizon;
+}
+
+Vector Policy::input() const {
+  return impl_->follower.observes() ? Vector::Observation : Vector::State;
+}
+
+std::span<const double> Policy::act(int step, std::span<const double> input) {
+  const DefaultFloatMode mode;
+  return impl_->follower.act(step, input);
+}
+
+Evaluation Policy::evaluate(int horizon, const EvaluationOptions& options, std::uint64_t seed) {
+  const DefaultFloatMode mode;
+  const Task& task = impl_->task;
+  const int steps = resolve_horizon(task.model(), horizon == 0 ? this->horizon() : horizon);
+  if (kind() == PolicyKind::Plan && steps > this->horizon()) {
+    throw Error(Error::Kind::Usage, "the plan has " + std::to_string(this->horizon()) +
+                                        " steps, so it cannot be played for " + std::to_string(steps));
+  }
+  // One of its own, so that an episode which the caller is playing goes on undisturbed.
+  Follower follower(task, impl_->data, stream_seed(seed, Stream::Choices));
+  const EpisodeOptions episodes{
+      .horizon = steps,
+      .episodes = resolve_episodes(task.dynamics(), follower.meets_noise(), steps, options.episodes),
+      .recording = options,
+      .seed = stream_seed(seed, Stream::Scoring),
+      .observes = follower.observes()};
+  return play_episodes(task.model(), task.dynamics(), std::bind_front(&Follower::act, &follower), episodes);
+}
+
+} // namespace gradplan

@@ -1,0 +1,1 @@
+# gradplan-mpi, which is built where MPI is found.

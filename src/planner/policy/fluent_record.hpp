@@ -1,0 +1,35 @@
+#pragma once
+
+#include "compiler/lower/encoding.hpp"
+#include "planner/policy/document.hpp"
+
+#include <unordered_map>
+
+namespace gradplan::saved {
+
+/// One of a model's vectors as a file speaks of it: by ground names and the names of values, since the
+/// numbers of slots change with the order of declarations.
+class FluentRecord {
+public:
+  FluentRecord(const Model& model, Vector vector);
+
+  /// The ground fluents, with their kinds and values.
+  [[nodiscard]] Json list() const;
+  /// How a file's list differs from the model's, other than in order; empty if it does not.
+  [[nodiscard]] std::string difference(const Part& list) const;
+
+  /// `{"fluent": ..., "value": ...}` for a slot of the encoded vector, and back.
+  [[nodiscard]] Json name_of(int slot) const;
+  [[nodiscard]] int slot_of(const Part& name) const;
+
+private:
+  [[nodiscard]] std::string type_difference(const Part& entry, std::size_t index) const;
+
+  const Model& model_;
+  Vector vector_;
+  std::unordered_map<std::string, std::size_t> indices_;
+  /// For each ground fluent.
+  std::vector<int> first_slots_;
+};
+
+} // namespace gradplan::saved

@@ -1,0 +1,214 @@
+#include "planner/policy/policy_file.hpp"
+
+#include "parser/diagnostics.hpp"
+#include "parser/limits.hpp"
+#include "planner/policy/fluent_record.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <charconv>
+#include <cmath>
+#include <set>
+
+namespace gradplan {
+namespace {
+
+using saved::FluentRecord;
+using saved::Json;
+using saved::Part;
+
+/// In the order of `Vector`.
+struct Records : std::array<FluentRecord, 3> {
+  explicit Records(const Model& model)
+      : array{{{model, Vector::State}, {model, Vector::Action}, {model, Vector::Observation}}} {}
+
+  [[nodiscard]] const FluentRecord& of(Vector vector) const { return at(static_cast<int>(vector)); }
+};
+
+Vector vector_read_by(const Network& network) {
+  return network.observes ? Vector::Observation : Vector::State;
+}
+
+double finite(double value) {
+  if (!std::isfinite(value)) {
+    throw Error(Error::Kind::Internal,
+                "the network holds a number that is not finite, so it cannot be saved");
+  }
+  return value;
+}
+
+/// The double with the fewest digits that rounds to this float, which halves the size of a file.
+double shortest(float value) {
+  std::array<char, 32> digits{};
+  double near = 0;
+  std::from_chars(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr, near);
+  return finite(static_cast<float>(near) == value ? near : value);
+}
+
+template <class T, class Write> Json row_json(const T* first, std::size_t count, Write write) {
+  Json::array_t row(count);
+  std::transform(first, first + count, row.begin(), write);
+  return row;
+}
+
+template <class T, class Write>
+Json table_json(const std::vector<T>& values, std::size_t rows, std::size_t columns, Write write) {
+  Json::array_t table;
+  for (std::size_t row = 0; row < rows; ++row) {
+    table.push_back(row_json(values.data() + row * columns, columns, write));
+  }
+  return table;
+}
+
+Json names_json(const FluentRecord& record, const std::vector<int>& slots) {
+  return row_json(slots.data(), slots.size(), [&](int slot) { return record.name_of(slot); });
+}
+
+Json plan_json(const Records& records, const StepPlan& plan, int horizon) {
+  Json json;
+  json["outputs"] = names_json(records.of(Vector::Action), plan.slots);
+  json["steps"] = table_json(plan.parameters, horizon, plan.slots.size(),
+                             [](double value) { return std::isfinite(value) ? Json(value) : Json(); });
+  return json;
+}
+
+Json network_json(const Records& records, const Network& network) {
+  Json json;
+  json["activation"] = saved::kActivations[static_cast<int>(network.activation)];
+  json["reads"] = saved::kVectors[static_cast<int>(vector_read_by(network))];
+  json["features"] = names_json(records.of(vector_read_by(network)), network.features);
+  json["window"] = network.window;
+  json["means"] = row_json(network.means.data(), network.means.size(), finite);
+  json["scales"] = row_json(network.scales.data(), network.scales.size(), finite);
+  for (const Layer& layer : network.layers) {
+    Json& entry = json["layers"].emplace_back();
+    entry["weights"] = table_json(layer.weights, layer.inputs, layer.outputs, shortest);
+    entry["biases"] = row_json(layer.biases.data(), layer.outputs, shortest);
+  }
+  json["outputs"] = row_json(network.heads.data(), network.heads.size(), [&](const Head& head) {
+    Json entry = records.of(Vector::Action).name_of(head.slot);
+    entry["shape"] = saved::kShapes[static_cast<int>(head.shape)];
+    entry["offset"] = finite(head.offset);
+    entry["scale"] = finite(head.scale);
+    return entry;
+  });
+  return json;
+}
+
+std::vector<int> read_slots(const FluentRecord& record, const Part& names) {
+  std::vector<int> slots;
+  std::set<int> seen;
+  for (const Part& name : names.items()) {
+    if (!seen.insert(slots.emplace_back(record.slot_of(name))).second) {
+      name.refuse("repeats an earlier item");
+    }
+  }
+  return slots;
+}
+
+StepPlan read_plan(const Records& records, const Part& part, int horizon) {
+  StepPlan plan{read_slots(records.of(Vector::Action), part["outputs"]), {}};
+  for (const Part& step : part["steps"].items(horizon)) {
+    step.append_to(plan.parameters, plan.slots.size(), true);
+  }
+  return plan;
+}
+
+Layer read_layer(const Part& part, int inputs) {
+  Layer layer{inputs, static_cast<int>(part["biases"].items().size()), {}, {}};
+  part["biases"].append_to(layer.biases, layer.outputs);
+  for (const Part& row : part["weights"].items(inputs)) {
+    row.append_to(layer.weights, layer.outputs);
+  }
+  return layer;
+}
+
+Network read_network(const Records& records, const Part& part) {
+  Network network;
+  network.activation = part["activation"].choice<Activation>(saved::kActivations);
+  const auto reads = part["reads"].choice<Vector>(saved::kVectors);
+  if (reads == Vector::Action) {
+    part["reads"].refuse("is neither 'state' nor 'observation'");
+  }
+  network.observes = reads == Vector::Observation;
+  network.features = read_slots(records.of(reads), part["features"]);
+  network.window = part["window"].integer(1, limits::horizon);
+  const std::size_t inputs = network.window * network.features.size() + 1;
+  part["means"].append_to(network.means, inputs);
+  part["scales"].append_to(network.scales, inputs);
+  for (const Part& layer : part["layers"].items()) {
+    network.layers.push_back(
+        read_layer(layer, network.layers.empty() ? network.inputs() : network.layers.back().outputs));
+  }
+  if (network.layers.empty()) {
+    part["layers"].refuse("is empty");
+  }
+  const std::vector<int> slots = read_slots(records.of(Vector::Action), part["outputs"]);
+  for (const Part& head : part["outputs"].items(network.layers.back().outputs)) {
+    network.heads.push_back({slots[network.heads.size()], head["shape"].choice<Head::Shape>(saved::kShapes),
+                             head["offset"].number(), head["scale"].number()});
+  }
+  return network;
+}
+
+PolicyData read_document(const Model& model, const Part& document) {
+  const Records records(model);
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    if (const std::string how = records[i].difference(document["fluents"][saved::kVectors[i]]);
+        !how.empty()) {
+      throw saved::Refusal("the file was saved for another problem (domain " +
+                           ticked(document["domain"].text()) + ", instance " +
+                           ticked(document["instance"].text()) + "): " + how);
+    }
+  }
+  PolicyData data;
+  data.horizon = document["horizon"].integer(1, limits::horizon);
+  data.keeps_invariants = document["keeps_invariants"].flag();
+  if (document["kind"].choice<PolicyKind>(saved::kPolicyKinds) == PolicyKind::Plan) {
+    data.content = read_plan(records, document["plan"], data.horizon);
+  } else {
+    data.content = read_network(records, document["network"]);
+  }
+  for (const std::string& name : document["training"].keys()) {
+    data.training[name] = document["training"][name].number();
+  }
+  return data;
+}
+
+} // namespace
+
+std::string policy_text(const Model& model, const PolicyData& data) {
+  const Records records(model);
+  Json document;
+  document["domain"] = model.domain_name();
+  document["instance"] = model.instance_name();
+  document["horizon"] = data.horizon;
+  document["keeps_invariants"] = data.keeps_invariants;
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    document["fluents"][saved::kVectors[i]] = records[i].list();
+  }
+  const auto* plan = std::get_if<StepPlan>(&data.content);
+  const char* kind =
+      saved::kPolicyKinds[static_cast<int>(plan != nullptr ? PolicyKind::Plan : PolicyKind::Network)];
+  document["kind"] = kind;
+  document[kind] = plan != nullptr ? plan_json(records, *plan, data.horizon)
+                                   : network_json(records, std::get<Network>(data.content));
+  document["training"] = Json::object();
+  for (const auto& [name, value] : data.training) {
+    if (std::isfinite(value)) {
+      document["training"][name] = value;
+    }
+  }
+  return saved::print(std::move(document));
+}
+
+PolicyData read_policy(const Model& model, const std::filesystem::path& file) {
+  try {
+    const Json document = saved::parse(file);
+    return read_document(model, Part(document));
+  } catch (const saved::Refusal& refusal) {
+    throw Error(Error::Kind::Input, file.string() + ":1:1: " + refusal.what());
+  }
+}
+
+} // namespace gradplan
