@@ -20,6 +20,8 @@ struct DeviceShare {
   int rank = 0;
   int plans = 0;
   int samples = 0;
+  /// Where online episodes were shared out, each with the whole batch: how many it played.
+  int episodes = 0;
 };
 
 /// What a planner has done so far.

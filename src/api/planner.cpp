@@ -23,7 +23,8 @@ struct Planner::Impl {
   PlanOptions options;
   std::atomic<bool> cancelled = false;
   std::unique_ptr<Agent> agent;
-  /// The work of evaluations and of earlier agents, which the agent does not count.
+  Examiner examiner{cancelled};
+  /// The work of earlier agents, which the agent does not count.
   PlanStatistics uncounted;
 };
 
@@ -80,7 +81,7 @@ void Planner::update(const Model& model) {
 
 Evaluation Planner::evaluate(const EvaluationOptions& options) {
   const DefaultFloatMode mode;
-  return evaluate_agent(*impl_->agent, options, impl_->uncounted);
+  return impl_->examiner.evaluate(impl_->model, *impl_->agent, options);
 }
 
 void Planner::cancel() noexcept {
@@ -93,7 +94,7 @@ void Planner::resume() noexcept {
 
 PlanStatistics Planner::statistics() const {
   const DefaultFloatMode mode;
-  PlanStatistics result = impl_->agent->statistics();
+  PlanStatistics result = impl_->examiner.added_to(impl_->agent->statistics());
   result.epochs += impl_->uncounted.epochs;
   add_seconds(result, impl_->uncounted);
   return result;

@@ -7,6 +7,8 @@
 #include "runtime/trace_range.hpp"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 namespace gradplan::cuda {
 namespace {
@@ -122,10 +124,13 @@ public:
     if (!fits(shape)) {
       return 0;
     }
-    const Session::Scope scope(*session_);
-    int blocks = 0;
-    driver_.check(driver_.occupancy(&blocks, function_, shape.team_threads, shape.shared_bytes),
-                  "work out a kernel's occupancy");
+    const std::lock_guard lock(occupancy_mutex_);
+    int& blocks = occupancies_[{shape.team_threads, shape.shared_bytes}];
+    if (blocks == 0) {
+      const Session::Scope scope(*session_);
+      driver_.check(driver_.occupancy(&blocks, function_, shape.team_threads, shape.shared_bytes),
+                    "work out a kernel's occupancy");
+    }
     return blocks * multiprocessors_;
   }
 
@@ -147,6 +152,9 @@ private:
   Function function_ = nullptr;
   int max_threads_ = 0;
   std::size_t max_shared_bytes_ = 0;
+  /// Every member of a pack asks, while the driver is busy with the others.
+  mutable std::mutex occupancy_mutex_;
+  mutable std::map<std::pair<int, std::size_t>, int> occupancies_;
 };
 
 int architecture(const Session& session) {

@@ -1,11 +1,34 @@
 #include "planner/evaluation.hpp"
 
-#include "planner/episodes.hpp"
+#include "planner/pack/online_episodes.hpp"
 #include "runtime/clock.hpp"
 
 namespace gradplan {
+namespace {
 
-Evaluation evaluate_agent(Agent& agent, const EvaluationOptions& options, PlanStatistics& statistics) {
+void add_work(PlanStatistics& total, const PlanStatistics& part) {
+  total.compile_seconds += part.compile_seconds;
+  total.optimize_seconds += part.optimize_seconds;
+  total.evaluate_seconds += part.evaluate_seconds;
+  total.rollout_steps += part.rollout_steps;
+}
+
+/// One episode that is better off on GPUs, or has no compiler, speaks for many. The CPU's case is open again.
+PlanOptions for_other_agents(PlanOptions options, const PlanStatistics& own) {
+  if (named_device(options.execution) == DeviceKind::Auto && own.device != DeviceKind::Cpu) {
+    options.execution.device = own.device;
+    for (const DeviceShare& share : own.shares) {
+      if (share.gpu && share.rank == 0) {
+        options.execution.gpus.push_back(*share.gpu);
+      }
+    }
+  }
+  return options;
+}
+
+} // namespace
+
+Evaluation Examiner::evaluate(const Model& model, Agent& agent, const EvaluationOptions& options) {
   const Task& task = agent.task();
   const Setup& setup = agent.setup();
   const PlanStatistics before = agent.statistics();
@@ -16,14 +39,34 @@ Evaluation evaluate_agent(Agent& agent, const EvaluationOptions& options, PlanSt
                                 stream_seed(setup.options.execution.seed, Stream::Scoring),
                                 before.device == DeviceKind::Reference,
                                 agent.observes()};
+  if (setup.is_online() && episodes.episodes > 1) {
+    Tally tally(task.model(), task.dynamics(), episodes);
+    const PlanOptions others = for_other_agents(setup.options, before);
+    const OnlineEpisodes job{model, others, episodes, cancelled_,
+                             [&](PlayedEpisode episode) { tally.add(std::move(episode)); }};
+    latest_ = episodes_ == Episodes::Packed ? pack_episodes(job, open_) : play_in_turn(job, open_);
+    own_seconds_then_ = before.optimize_seconds;
+    add_work(work_, *latest_);
+    return tally.finish();
+  }
   Evaluation evaluation;
   const double seconds = seconds_of([&] {
     evaluation = play_episodes(task.model(), task.dynamics(), std::bind_front(&Agent::act, &agent), episodes);
   });
   const PlanStatistics after = agent.statistics();
-  statistics.evaluate_seconds += seconds - (after.optimize_seconds - before.optimize_seconds) -
-                                 (after.compile_seconds - before.compile_seconds);
+  work_.evaluate_seconds += seconds - (after.optimize_seconds - before.optimize_seconds) -
+                            (after.compile_seconds - before.compile_seconds);
   return evaluation;
+}
+
+PlanStatistics Examiner::added_to(PlanStatistics agents) const {
+  if (latest_ && agents.optimize_seconds == own_seconds_then_) {
+    agents.device = latest_->device;
+    agents.epochs = latest_->epochs;
+    agents.shares = latest_->shares;
+  }
+  add_work(agents, work_);
+  return agents;
 }
 
 } // namespace gradplan

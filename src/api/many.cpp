@@ -1,0 +1,41 @@
+#include "api/float_mode.hpp"
+#include "planner/pack/instances.hpp"
+
+#include <gradplan/many.hpp>
+
+namespace gradplan {
+
+struct ManyPlanner::Impl {
+  explicit Impl(ManyOptions given) : options(std::move(given)) {}
+
+  ManyOptions options;
+  std::atomic<bool> cancelled = false;
+};
+
+ManyPlanner::ManyPlanner(const ManyOptions& options) : impl_(std::make_unique<Impl>(options)) {
+  const DefaultFloatMode mode;
+  check_budget(options.plan.budget);
+  named_gpus(options.plan.execution);
+  if (options.plan.execution.threads < 0 || options.evaluation.episodes < 0) {
+    throw Error(Error::Kind::Usage, "counts of threads and episodes cannot be negative");
+  }
+  if (options.keep_policies && options.plan.mode != Mode::Offline) {
+    throw Error(Error::Kind::Usage, "an online planner replans at every step, so it has no plan to keep");
+  }
+}
+
+ManyPlanner::ManyPlanner(ManyPlanner&& other) noexcept = default;
+ManyPlanner& ManyPlanner::operator=(ManyPlanner&& other) noexcept = default;
+ManyPlanner::~ManyPlanner() = default;
+
+void ManyPlanner::solve(std::size_t count, const std::function<Model(std::size_t index)>& load,
+                        const std::function<void(InstanceResult)>& on_result) {
+  const DefaultFloatMode mode;
+  solve_instances({count, load, on_result}, impl_->options, impl_->cancelled);
+}
+
+void ManyPlanner::cancel() noexcept {
+  impl_->cancelled = true;
+}
+
+} // namespace gradplan

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "planner/placement.hpp"
+
+#include <gradplan/many.hpp>
+
+#include <atomic>
+
+namespace gradplan {
+
+/// As `ManyPlanner::solve` describes them.
+struct Instances {
+  std::size_t count = 0;
+  std::function<Model(std::size_t index)> load;
+  std::function<void(InstanceResult)> on_result;
+};
+
+/// Sets `cancelled` itself if `on_result` throws.
+void solve_instances(const Instances& instances, const ManyOptions& options, std::atomic<bool>& cancelled,
+                     const OpenBackend& open = Backend::open);
+
+} // namespace gradplan

@@ -1,0 +1,140 @@
+#include "planner/pack/online_episodes.hpp"
+
+#include "planner/pack/crew.hpp"
+#include "planner/plan_agent.hpp"
+#include "runtime/clock.hpp"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <set>
+
+namespace gradplan {
+namespace {
+
+/// Gathers episodes that end in any order, and lets only one at a time speak to the user.
+class Series {
+public:
+  explicit Series(const OnlineEpisodes& job) : job_(job), due_(job.first) {}
+
+  [[nodiscard]] bool is_cut(int number) const { return job_.cancelled && number > job_.first; }
+
+  /// `device` tells apart the devices that episodes are shared over.
+  void play(int number, PlanOptions options, const OpenBackend& open, std::size_t device) {
+    constexpr std::uint64_t kOddSpread = 0x9E3779B97F4A7C15;
+    options.execution.seed += kOddSpread * static_cast<std::uint64_t>(number);
+    route_callbacks(number, options);
+    const double start = now();
+    const std::unique_ptr<Agent> agent = make_plan_agent(job_.model, options, job_.cancelled, open);
+    const Task& task = agent->task();
+    PlayedEpisode episode =
+        EpisodePlayer(task.model(), task.dynamics(), job_.episodes)
+            .play(number, [&](int step, std::span<const double> state) { return agent->act(step, state); });
+    const double seconds = now() - start;
+
+    const std::lock_guard lock(mutex_);
+    count(number, agent->statistics(), seconds, device);
+    ended_.emplace(number, std::move(episode));
+    while (!ended_.empty() && ended_.begin()->first == due_) {
+      job_.deliver(std::move(ended_.extract(due_++).mapped()));
+    }
+  }
+
+  PlanStatistics finish() {
+    // A cancel can leave gaps.
+    for (auto& [number, episode] : ended_) {
+      job_.deliver(std::move(episode));
+    }
+    // The time that passed is divided as the episodes' own was.
+    const double scale = (now() - start_) / std::max(seconds_, 1e-9);
+    first_.compile_seconds = scale * total_.compile_seconds;
+    first_.optimize_seconds = scale * total_.optimize_seconds;
+    first_.evaluate_seconds =
+        scale * std::max(seconds_ - total_.compile_seconds - total_.optimize_seconds, 0.0);
+    first_.rollout_steps = total_.rollout_steps;
+    first_.shares.clear();
+    for (const auto& [device, share] : shares_) {
+      first_.shares.push_back(share);
+    }
+    return first_;
+  }
+
+private:
+  void route_callbacks(int number, PlanOptions& options) {
+    const PlanOptions& users = job_.options;
+    if (users.on_progress) {
+      // Only the earliest reports, so that steps come in order as if the episodes did.
+      options.on_progress = [this, number](const Progress& progress) {
+        if (const std::lock_guard lock(mutex_); number == due_) {
+          job_.options.on_progress(progress);
+        }
+      };
+    }
+    if (users.execution.on_warning) {
+      options.execution.on_warning = [this](const std::string& message) {
+        if (const std::lock_guard lock(mutex_); warned_.insert(message).second) {
+          job_.options.execution.on_warning(message);
+        }
+      };
+    }
+    if (users.step_budget) {
+      options.step_budget = [this](int step) {
+        const std::lock_guard lock(mutex_);
+        return job_.options.step_budget(step);
+      };
+    }
+  }
+
+  void count(int number, const PlanStatistics& statistics, double seconds, std::size_t device) {
+    if (number == job_.first) {
+      first_ = statistics;
+    }
+    seconds_ += seconds;
+    total_.compile_seconds += statistics.compile_seconds;
+    total_.optimize_seconds += statistics.optimize_seconds;
+    total_.rollout_steps += statistics.rollout_steps;
+    if (!statistics.shares.empty()) {
+      ++shares_.try_emplace(device, statistics.shares.front()).first->second.episodes;
+    }
+  }
+
+  const OnlineEpisodes& job_;
+  double start_ = now();
+  std::mutex mutex_;
+  /// The earliest episode that has not ended, and those after it that have.
+  int due_;
+  std::map<int, PlayedEpisode> ended_;
+  std::set<std::string> warned_;
+  PlanStatistics first_;
+  PlanStatistics total_;
+  double seconds_ = 0;
+  std::map<std::size_t, DeviceShare> shares_;
+};
+
+} // namespace
+
+PlanStatistics pack_episodes(const OnlineEpisodes& job, const OpenBackend& open) {
+  Series series(job);
+  const auto members = static_cast<std::size_t>(job.episodes.episodes);
+  const Site site = choose_site({[&] { return job.model; }, members}, job.options, open);
+  run_members(site, members, true, [&](std::size_t index, Seat& seat) {
+    const int number = job.first + static_cast<int>(index);
+    seat.admit(likely_bytes(job.model, job.options));
+    if (!series.is_cut(number)) {
+      series.play(number, seat.localize(job.options), seat.opener(), seat.backend());
+    }
+    return !job.cancelled;
+  });
+  return series.finish();
+}
+
+PlanStatistics play_in_turn(const OnlineEpisodes& job, const OpenBackend& open) {
+  Series series(job);
+  for (int number = job.first; number < job.first + job.episodes.episodes && !series.is_cut(number);
+       ++number) {
+    series.play(number, job.options, open, 0);
+  }
+  return series.finish();
+}
+
+} // namespace gradplan

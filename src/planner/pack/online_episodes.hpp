@@ -1,0 +1,27 @@
+#pragma once
+
+#include "planner/agent.hpp"
+#include "planner/episodes.hpp"
+
+namespace gradplan {
+
+/// Episodes of an online planner. Each is planned afresh, under a seed that follows from its number, so it is
+/// the same however they are shared out. Episode 0 has the options' own seed.
+struct OnlineEpisodes {
+  const Model& model;
+  const PlanOptions& options;
+  const EpisodeOptions& episodes;
+  /// After it no more are begun, but for the first.
+  const std::atomic<bool>& cancelled;
+  /// Receives them in order, one at a time.
+  std::function<void(PlayedEpisode)> deliver;
+  int first = 0;
+};
+
+/// Plays `episodes.episodes` of them side by side, on the devices that the options name or that suit the
+/// pack. The statistics are the first episode's, with the rollout-steps of all and the seconds that all took.
+PlanStatistics pack_episodes(const OnlineEpisodes& job, const OpenBackend& open);
+/// The same, one after another on the device that `open` gives.
+PlanStatistics play_in_turn(const OnlineEpisodes& job, const OpenBackend& open);
+
+} // namespace gradplan

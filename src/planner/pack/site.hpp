@@ -1,0 +1,34 @@
+#pragma once
+
+#include "planner/placement.hpp"
+
+namespace gradplan {
+
+/// The devices of a pack: planners that run side by side and never communicate.
+struct Site {
+  /// One for each GPU, or a CPU that all share. With none, each member runs alone and places itself.
+  std::vector<Backend> backends;
+  int cores = 1;
+  /// The most members that are under way at once.
+  std::size_t seats = 1;
+};
+
+/// What a pack is expected to do.
+struct PackJob {
+  /// One that stands for all. It is only asked for under `Auto`, and may be missing.
+  std::function<std::optional<Model>()> sample;
+  std::size_t members = 1;
+  /// Online, those that each member plays.
+  int episodes = 1;
+};
+
+/// Opens the devices that the options name, or those on which the whole pack is expected to finish first.
+Site choose_site(const PackJob& job, const PlanOptions& options, const OpenBackend& open);
+
+/// A network has kernels of its own, whose launches are not packed.
+bool trains_network(const PlanOptions& options);
+
+/// About how much memory planning a model takes. It errs high.
+double likely_bytes(const Model& model, const PlanOptions& options);
+
+} // namespace gradplan

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <semaphore.h>
+
+#include <deque>
+#include <mutex>
+
+namespace gradplan {
+
+/// Lets so many threads in at once, in the order that they came. Each wakes just the next, so that a thousand
+/// can wait at no cost.
+class Gate {
+public:
+  /// What one thread sleeps on.
+  class Ticket {
+  public:
+    Ticket() { sem_init(&called_, 0, 0); }
+    Ticket(const Ticket&) = delete;
+    Ticket& operator=(const Ticket&) = delete;
+    ~Ticket() { sem_destroy(&called_); }
+
+    /// Returns once the ticket has been queued and let in.
+    void wait();
+
+  private:
+    friend class Gate;
+    sem_t called_{};
+  };
+
+  explicit Gate(int places) : free_(places) {}
+
+  void lock();
+  void unlock();
+  /// Joins the queue for a thread that waits on the ticket, or is about to.
+  void queue(Ticket& ticket);
+
+private:
+  std::mutex mutex_;
+  int free_;
+  std::deque<Ticket*> waiting_;
+};
+
+} // namespace gradplan
