@@ -1,27 +1,33 @@
 #include "api/float_mode.hpp"
 #include "compiler/model/non_fluents.hpp"
 #include "planner/evaluation.hpp"
+#include "planner/open_devices.hpp"
 
+#include <gradplan/error.hpp>
 #include <gradplan/planner.hpp>
 
 namespace gradplan {
-namespace {
-
-void add_seconds(PlanStatistics& total, const PlanStatistics& part) {
-  total.compile_seconds += part.compile_seconds;
-  total.optimize_seconds += part.optimize_seconds;
-  total.evaluate_seconds += part.evaluate_seconds;
-}
-
-} // namespace
 
 struct Planner::Impl {
-  Impl(Model problem, PlanOptions given)
-      : model(std::move(problem)), options(std::move(given)), agent(make_agent(model, options, cancelled)) {}
+  Impl(Model problem, PlanOptions given) : model(std::move(problem)), options(std::move(given)) {
+    agent = make_agent(model, options, cancelled, devices.opener());
+  }
+
+  /// Replaces the agent with one that starts from its policy, on its devices.
+  void hand_over(const Model& next) {
+    const PlanStatistics before = agent->statistics();
+    PlanOptions resumed = on_devices_of(options, before);
+    resumed.execution.device = before.device;
+    resumed.start = std::make_shared<Policy>(make_policy(model, agent->policy()));
+    agent = make_agent(next, resumed, cancelled, devices.opener());
+    uncounted.epochs += before.epochs;
+    add_work(uncounted, before);
+  }
 
   Model model;
   PlanOptions options;
   std::atomic<bool> cancelled = false;
+  OpenDevices devices;
   std::unique_ptr<Agent> agent;
   Examiner examiner{cancelled};
   /// The work of earlier agents, which the agent does not count.
@@ -67,14 +73,14 @@ Vector Planner::input() const {
 
 void Planner::update(const Model& model) {
   const DefaultFloatMode mode;
-  require_same_fluents(*checked_model(impl_->model), *checked_model(model));
+  if (!has_same_fluents(*checked_model(impl_->model), *checked_model(model)) ||
+      model.horizon() != impl_->model.horizon()) {
+    throw Error(
+        Error::Kind::Usage,
+        "the model has other fluents, other objects or another horizon, so it needs a planner of its own");
+  }
   if (!impl_->agent->update(model)) {
-    const PlanStatistics before = impl_->agent->statistics();
-    PlanOptions options = impl_->options;
-    options.execution.device = before.device;
-    impl_->agent = make_agent(model, options, impl_->cancelled);
-    add_seconds(impl_->uncounted, before);
-    impl_->uncounted.epochs += before.epochs;
+    impl_->hand_over(model);
   }
   impl_->model = model;
 }
@@ -82,6 +88,11 @@ void Planner::update(const Model& model) {
 Evaluation Planner::evaluate(const EvaluationOptions& options) {
   const DefaultFloatMode mode;
   return impl_->examiner.evaluate(impl_->model, *impl_->agent, options);
+}
+
+Policy Planner::policy() const {
+  const DefaultFloatMode mode;
+  return make_policy(impl_->model, impl_->agent->policy());
 }
 
 void Planner::cancel() noexcept {
@@ -96,7 +107,7 @@ PlanStatistics Planner::statistics() const {
   const DefaultFloatMode mode;
   PlanStatistics result = impl_->examiner.added_to(impl_->agent->statistics());
   result.epochs += impl_->uncounted.epochs;
-  add_seconds(result, impl_->uncounted);
+  add_work(result, impl_->uncounted);
   return result;
 }
 

@@ -1,3 +1,4 @@
+#include "api/float_mode.hpp"
 #include "compiler/programs/task.hpp"
 
 #include <gradplan/summary.hpp>
@@ -8,6 +9,7 @@
 namespace gradplan {
 
 Summary summarize(const Model& model) {
+  const DefaultFloatMode mode;
   const Task task(checked_model(model), true);
   const CheckedModel& checked = task.model();
   Summary summary{task.is_stochastic(), task.dynamics().terms, {}, {}};

@@ -1,5 +1,7 @@
 #include "planner/champion.hpp"
 
+#include "planner/plan_steps.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -21,17 +23,23 @@ Champion::Champion(const Task& task, const Setup& setup, Judge& judge)
 }
 
 void Champion::reset() {
-  for (std::size_t at = 0; at < steps_.size(); ++at) {
-    steps_[at] = task_.slots()[at % width_].usual;
-  }
-  score_ = milestone_ = {};
-  replayed_.reset();
+  fill_no_op(task_, steps_);
+  forget_scores();
+}
+
+void Champion::adopt(std::span<const double> steps) {
+  std::ranges::copy(steps, steps_.begin());
+  forget_scores();
 }
 
 void Champion::shift(int horizon) {
   std::shift_left(steps_.begin(), steps_.begin() + static_cast<std::ptrdiff_t>(width_ * horizon),
                   static_cast<std::ptrdiff_t>(width_));
+}
+
+void Champion::forget_scores() {
   score_ = milestone_ = {};
+  replayed_.reset();
 }
 
 void Champion::challenge(std::span<const double> steps) {

@@ -22,8 +22,12 @@ public:
 
   /// The plan that does nothing.
   void reset();
+  /// Takes these first steps with no contest.
+  void adopt(std::span<const double> steps);
   /// Drops the first of `horizon` steps.
   void shift(int horizon);
+  /// For when the outlook has changed.
+  void forget_scores();
 
   /// At most `kChallengers` between contests.
   void challenge(std::span<const double> steps);

@@ -9,7 +9,11 @@ Climber::Climber(const Task& task, Judge& judge, int count, int horizon, Random&
     : slots_(task.slots()), fields_(task.dynamics().action_encoding.fields()), judge_(judge), random_(random),
       plans_(judge.rollouts().backend(), count, kernel::kPlanHeader + std::ssize(slots_) * horizon,
              judge.rollouts().plan().body.mapping.lanes),
-      scores_(count) {}
+      scores_(count) {
+  constexpr std::int64_t kFewestChanges = 1 << 12;
+  constexpr std::int64_t kMostChanges = 1 << 24;
+  changes_.reserve(std::clamp(2 * plans_.slots() * count, kFewestChanges, kMostChanges));
+}
 
 double Climber::get(int lane, int step, int slot) const {
   return plans_.get(lane, kernel::kPlanHeader + step * std::ssize(slots_) + slot);
@@ -18,7 +22,8 @@ double Climber::get(int lane, int step, int slot) const {
 void Climber::set(int lane, int step, int slot, double value) {
   const int at = kernel::kPlanHeader + step * static_cast<int>(slots_.size()) + slot;
   const double before = plans_.get(lane, at);
-  if (before != value) {
+  // A move that could not be undone is cut short.
+  if (before != value && changes_.size() < changes_.capacity()) {
     changes_.push_back({lane, at, before});
     plans_.set(lane, at, std::clamp(value, slots_[slot].lower, slots_[slot].upper));
   }

@@ -4,7 +4,6 @@
 #include "runtime/clock.hpp"
 
 namespace gradplan {
-namespace {
 
 void add_work(PlanStatistics& total, const PlanStatistics& part) {
   total.compile_seconds += part.compile_seconds;
@@ -13,8 +12,7 @@ void add_work(PlanStatistics& total, const PlanStatistics& part) {
   total.rollout_steps += part.rollout_steps;
 }
 
-/// One episode that is better off on GPUs, or has no compiler, speaks for many. The CPU's case is open again.
-PlanOptions for_other_agents(PlanOptions options, const PlanStatistics& own) {
+PlanOptions on_devices_of(PlanOptions options, const PlanStatistics& own) {
   if (named_device(options.execution) == DeviceKind::Auto && own.device != DeviceKind::Cpu) {
     options.execution.device = own.device;
     for (const DeviceShare& share : own.shares) {
@@ -25,8 +23,6 @@ PlanOptions for_other_agents(PlanOptions options, const PlanStatistics& own) {
   }
   return options;
 }
-
-} // namespace
 
 Evaluation Examiner::evaluate(const Model& model, Agent& agent, const EvaluationOptions& options) {
   const Task& task = agent.task();
@@ -41,7 +37,7 @@ Evaluation Examiner::evaluate(const Model& model, Agent& agent, const Evaluation
                                 agent.observes()};
   if (setup.is_online() && episodes.episodes > 1) {
     Tally tally(task.model(), task.dynamics(), episodes);
-    const PlanOptions others = for_other_agents(setup.options, before);
+    const PlanOptions others = on_devices_of(setup.options, before);
     const OnlineEpisodes job{model, others, episodes, cancelled_,
                              [&](PlayedEpisode episode) { tally.add(std::move(episode)); }};
     latest_ = episodes_ == Episodes::Packed ? pack_episodes(job, open_) : play_in_turn(job, open_);

@@ -4,6 +4,12 @@
 
 namespace gradplan {
 
+/// Adds the seconds and the rollout steps.
+void add_work(PlanStatistics& total, const PlanStatistics& part);
+/// Options for another agent. One that is better off on GPUs, or has no compiler, speaks for its like; the
+/// CPU's case is open again.
+PlanOptions on_devices_of(PlanOptions options, const PlanStatistics& own);
+
 /// How several online episodes are played. The results are the same.
 enum class Episodes {
   Packed,

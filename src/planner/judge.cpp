@@ -18,6 +18,12 @@ Judge::Judge(const Task& task, const Backend& backend, const Objective& objectiv
     : rollouts_(backend, task.judging(), static_cast<int>(task.slots().size()), rollouts),
       objective_(objective), seed_(seed) {}
 
+void Judge::reserve(int count, int samples) {
+  rollouts_.reserve(count, samples);
+  scores_.reserve(count);
+  returns_.reserve(samples);
+}
+
 std::span<const Score> Judge::score(const Outlook& outlook, const TiledArray& plans, int count,
                                     int step_slots, int samples) {
   rollouts_.run(

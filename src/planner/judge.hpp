@@ -40,6 +40,10 @@ public:
   Rollouts& rollouts() { return rollouts_; }
   /// Changes the noise.
   void redraw() { ++epoch_; }
+  /// Goes on with another judge's sequence of noise.
+  void take_over(const Judge& other) { epoch_ = other.epoch_; }
+  /// Allocates now what scoring this many plans on this many samples needs.
+  void reserve(int count, int samples);
   /// The first `count` of `plans`, which have `step_slots` slots for each step. Valid until the next call.
   std::span<const Score> score(const Outlook& outlook, const TiledArray& plans, int count, int step_slots,
                                int samples);

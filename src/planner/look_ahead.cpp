@@ -1,5 +1,7 @@
 #include "planner/look_ahead.hpp"
 
+#include "planner/plan_steps.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -29,15 +31,21 @@ LookAhead::LookAhead(const Task& task, const Setup& setup, Judge& judge)
   if (is_free_) {
     pair_ = TiledArray(judge.rollouts().backend(), 2,
                        kernel::kPlanHeader + std::int64_t{width_} * setup.look_ahead);
-    for (std::int64_t at = kernel::kPlanHeader; at < pair_.slots(); ++at) {
-      pair_.set(1, at, task.slots()[(at - kernel::kPlanHeader) % width_].usual);
-    }
+    std::vector<double> no_op(pair_.slots() - kernel::kPlanHeader);
+    fill_no_op(task, no_op);
+    pair_.write(1, kernel::kPlanHeader, no_op);
+    judge.reserve(2, kSamples);
   }
 }
 
 void LookAhead::reset() {
   is_short_ = false;
   idle_decisions_ = 0;
+}
+
+void LookAhead::take_over(const LookAhead& other) {
+  is_short_ = other.is_short_;
+  idle_decisions_ = other.idle_decisions_;
 }
 
 LookAhead::Gain LookAhead::measure(Outlook& outlook, int horizon) {

@@ -14,6 +14,7 @@ public:
 
   /// A new episode starts with the whole horizon.
   void reset();
+  void take_over(const LookAhead& other);
   /// `outlook` has the most steps that may be looked at, and `champion` as many.
   int choose(Outlook& outlook, std::span<const double> champion);
 

@@ -50,18 +50,43 @@ RoundShape shape_round(const Task& task, const Setup& setup, const Budget& budge
   return shape;
 }
 
+RoundShape largest_round(const Task& task, const Setup& setup, const Budget& budget) {
+  const double epochs =
+      budget.epochs ? static_cast<double>(fixed_round_epochs(*budget.epochs)) : kMostRoundEpochs;
+  return shape_round(task, setup, budget, epochs, 0);
+}
+
 std::int64_t fixed_round_epochs(std::int64_t epochs) {
   constexpr int kRounds = 8;
   return std::max<std::int64_t>((epochs - 1) / kRounds + 1, 16);
 }
 
-int affordable_horizon(const Setup& setup, const Costs& costs) {
+int affordable_horizon(const Setup& setup, const Budget& budget, const Costs& costs) {
   constexpr double kLeastEpochs = 40;
   constexpr double kLeastSteps = 2;
-  const double steps = setup.options.budget.seconds.value_or(kInfinity) / kLeastEpochs / costs.epoch;
-  const bool is_free = setup.is_online() && setup.options.look_ahead == 0 && !setup.options.budget.epochs;
+  const double steps = budget.seconds.value_or(kInfinity) / kLeastEpochs / costs.epoch;
+  const bool is_free = setup.is_online() && setup.options.look_ahead == 0 && !budget.epochs;
   return is_free && steps < setup.look_ahead ? static_cast<int>(std::max(steps, kLeastSteps))
                                              : setup.look_ahead;
+}
+
+Budget Punctuality::aim(Budget budget) const {
+  constexpr double kLeastShare = 0.04;
+  constexpr double kMostShare = 0.25;
+  constexpr double kAmpleSeconds = 0.002;
+  if (budget.seconds && std::isfinite(*budget.seconds)) {
+    const double least = std::min(kLeastShare * *budget.seconds, kAmpleSeconds);
+    *budget.seconds -= std::min(least + overrun_, kMostShare * *budget.seconds);
+  }
+  return budget;
+}
+
+void Punctuality::record(const Budget& aimed, double seconds) {
+  // An overrun is remembered for a few hundred decisions, so that fewer than one in a hundred are late.
+  constexpr double kMemory = 0.997;
+  if (aimed.seconds) {
+    overrun_ = std::max(kMemory * overrun_, std::min(seconds - *aimed.seconds, *aimed.seconds / 3));
+  }
 }
 
 Pacer::Pacer(const Task& task, const Setup& setup, const Budget& budget, const Costs& costs, int horizon,

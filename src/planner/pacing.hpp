@@ -35,6 +35,8 @@ struct RoundShape {
 
 RoundShape shape_round(const Task& task, const Setup& setup, const Budget& budget, double epochs,
                        double climbing);
+/// The shape of the longest round that a budget can have.
+RoundShape largest_round(const Task& task, const Setup& setup, const Budget& budget);
 /// The length of a round when the epochs are fixed.
 std::int64_t fixed_round_epochs(std::int64_t epochs);
 
@@ -45,7 +47,18 @@ struct Costs {
 };
 
 /// The longest look-ahead at which a few rounds fit in a decision's time.
-int affordable_horizon(const Setup& setup, const Costs& costs);
+int affordable_horizon(const Setup& setup, const Budget& budget, const Costs& costs);
+
+/// Ends decisions a little early: by as much as recent ones have overrun what they aimed at.
+class Punctuality {
+public:
+  [[nodiscard]] Budget aim(Budget budget) const;
+  /// `aimed` is what `aim` gave.
+  void record(const Budget& aimed, double seconds);
+
+private:
+  double overrun_ = 0;
+};
 
 /// Divides one budget into rounds and launches, and says when it is spent.
 class Pacer {

@@ -1,5 +1,7 @@
 #include "planner/population.hpp"
 
+#include "planner/plan_steps.hpp"
+
 #include <algorithm>
 #include <numeric>
 #include <utility>
@@ -18,6 +20,7 @@ Population::Population(const Task& task, const Setup& setup, std::unique_ptr<Tra
     : task_(task), setup_(setup), trainer_(std::move(trainer)), random_(random), cookbook_(task, random),
       members_(setup.plans), ranking_(setup.plans), steps_(task.slots().size() * setup.look_ahead) {
   std::iota(ranking_.begin(), ranking_.end(), 0);
+  rates_.reserve(task.slots().size() + task.multipliers());
 }
 
 std::span<double> Population::buffer(const Outlook& outlook) {
@@ -46,9 +49,7 @@ void Population::restart(int plan, const Outlook& outlook) {
   // Scenarios of a hindsight plan must start alike, and train alike.
   if (plan == 0 || trainer_->job().tied) {
     cookbook_.standard(member.recipe);
-    for (std::size_t at = 0; at < steps.size(); ++at) {
-      steps[at] = task_.slots()[at % task_.slots().size()].usual;
-    }
+    fill_no_op(task_, steps);
   } else {
     cookbook_.draw(member.recipe);
     cookbook_.draw_plan(member.recipe, steps);
@@ -77,6 +78,33 @@ void Population::reset(const Outlook& outlook) {
     restart(plan, outlook);
   }
   reward_scale_ = 0;
+}
+
+void Population::seed(std::span<const double> steps) {
+  for (int plan = 0; plan < size(); plan += trainer_->job().tied ? 1 : 2) {
+    write(plan, steps);
+  }
+}
+
+void Population::take_over(Population& other) {
+  for (int plan = 0; plan < size(); ++plan) {
+    other.read(plan, steps_);
+    write(plan, steps_);
+  }
+  members_ = other.members_;
+  ranking_ = other.ranking_;
+  reward_scale_ = other.reward_scale_;
+  // The box may have moved, and a plan outside it would be judged as it is never executed.
+  const bool same_box = trainer_->job().lower == other.trainer_->job().lower &&
+                        trainer_->job().upper == other.trainer_->job().upper;
+  for (int plan = 0; plan < size(); ++plan) {
+    members_[plan].changed = true;
+    if (!same_box) {
+      read(plan, steps_);
+      clamp_steps(task_, steps_);
+      write(plan, steps_);
+    }
+  }
 }
 
 void Population::shift(int horizon) {

@@ -18,6 +18,10 @@ public:
 
   /// The first plan does nothing; the others are drawn at random.
   void reset(const Outlook& outlook);
+  /// Half of the plans start from this one instead, or all that are scenarios.
+  void seed(std::span<const double> steps);
+  /// Goes on with the plans and recipes of a population of the same shape.
+  void take_over(Population& other);
   /// Moves on to the next step's outlook. `horizon` is the last one's.
   void shift(int horizon);
   void restart(int plan, const Outlook& outlook);

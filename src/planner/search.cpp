@@ -1,6 +1,5 @@
 #include "planner/search.hpp"
 
-#include "compiler/programs/episode.hpp"
 #include "planner/nan_origin.hpp"
 #include "runtime/clock.hpp"
 
@@ -9,72 +8,6 @@
 #include <utility>
 
 namespace gradplan {
-
-Search::Search(const Task& task, const Setup& setup, const std::atomic<bool>& cancelled,
-               const OpenBackend& open)
-    : task_(task), setup_(setup), cancelled_(cancelled),
-      random_(stream_seed(setup.options.execution.seed, Stream::Choices)),
-      kernels_(place_kernels(task, setup, open)),
-      population_(task, setup, std::move(kernels_.trainer), random_), champion_(task, setup, *kernels_.judge),
-      look_ahead_(task, setup, *kernels_.judge),
-      outlook_{encode_start(task.dynamics(), task.model().initial_state), setup.look_ahead,
-               task.model().discount},
-      steps_(task.slots().size() * setup.look_ahead), order_(setup.plans) {
-  if (setup.options.budget.seconds && !task.slots().empty()) {
-    measure_costs();
-  }
-  affordable_horizon_ = affordable_horizon(setup, costs_);
-  population_.reset(outlook_);
-}
-
-/// Over a few steps, so that even the first deadline is kept. No rate is set yet, so no plan moves.
-void Search::measure_costs() {
-  constexpr double kLongEnough = 2e-4;
-  const RoundShape round = shape_round(task_, setup_, {}, 1, 0);
-  Outlook probe = outlook_;
-  const auto timed = [&](const auto& work) {
-    return std::min(seconds_of(work), seconds_of(work)) / probe.horizon;
-  };
-  for (int steps = 2; costs_.epoch * probe.horizon < kLongEnough || steps == 2; steps *= 4) {
-    probe.horizon = std::min(steps, setup_.look_ahead);
-    costs_.epoch = timed([&] { population_.trainer().run(probe.state, probe.horizon, 0, 1); });
-    if (probe.horizon == setup_.look_ahead) {
-      break;
-    }
-  }
-  if (round.judged_samples > 0) {
-    costs_.judging = timed([&] { population_.score(*kernels_.judge, probe, round.judged_samples); }) /
-                     setup_.plans / round.judged_samples;
-  }
-  population_.trainer().clear();
-}
-
-void Search::begin(int step, std::span<const double> state, bool warm) {
-  const double start = now();
-  if (warm) {
-    population_.shift(outlook_.horizon);
-    champion_.shift(outlook_.horizon);
-  }
-  step_ = step;
-  warm_ = warm;
-  encode_start(task_.dynamics(), state, outlook_.state);
-  outlook_.horizon = std::clamp(setup_.horizon - step, 1, setup_.look_ahead);
-  ++epoch_;
-  if (!warm && std::exchange(begun_, true)) {
-    look_ahead_.reset();
-    population_.reset(outlook_);
-    champion_.reset();
-  }
-  outlook_.horizon = std::min(outlook_.horizon, affordable_horizon_);
-  if (warm && !cancelled_) {
-    outlook_.horizon = look_ahead_.choose(outlook_, champion_.steps(outlook_.horizon));
-  }
-  preparation_seconds_ = now() - start;
-}
-
-std::span<const double> Search::step(int index) const {
-  return is_hindsight() ? std::span(steps_).first(task_.slots().size()) : champion_.step(index);
-}
 
 void Search::train(Pacer& pacer) {
   // Selection tunes the rates where there is any.
@@ -116,15 +49,12 @@ void Search::add_multipliers(Pacer& pacer) {
   if (population_.has_multipliers() || task_.multipliers() == 0 || is_over(pacer)) {
     return;
   }
-  const double seconds = seconds_of([&] {
-    auto trainer = std::make_unique<Trainer>(
-        kernels_.backend, task_.training({setup_.training.relax, true, setup_.training.exploration}).program,
-        setup_.job(task_, task_.multipliers()));
-    trainer->load();
-    population_.add_multipliers(std::move(trainer), outlook_.horizon);
-  });
-  late_compile_seconds_ += seconds;
-  pacer.excuse(seconds);
+  if (!constrained_trainer_) {
+    const double seconds = seconds_of([&] { prepare_multipliers(); });
+    late_compile_seconds_ += seconds;
+    pacer.excuse(seconds);
+  }
+  population_.add_multipliers(std::move(constrained_trainer_), outlook_.horizon);
   pacer.note_progress();
 }
 
@@ -229,12 +159,13 @@ Progress Search::improve(const Budget& budget) {
       !task_.slots().empty()) {
     // One slow measurement must not stop all later decisions.
     costs_ = {0.8 * costs_.epoch, 0.8 * costs_.judging};
-    if (!std::exchange(haste_reported_, true)) {
+    if (setup_.options.execution.on_warning && !std::exchange(haste_reported_, true)) {
       setup_.warn("warning: the time was too short for even one epoch, so the plan was not improved");
     }
   }
   if (is_hindsight()) {
-    population_.read(0, buffer().first(task_.slots().size()));
+    population_.read(0, buffer());
+    champion_.adopt(buffer());
   }
   return progress();
 }

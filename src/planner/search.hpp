@@ -5,6 +5,7 @@
 #include "planner/look_ahead.hpp"
 #include "planner/pacing.hpp"
 #include "planner/placement.hpp"
+#include "planner/plan_steps.hpp"
 #include "planner/population.hpp"
 
 #include <atomic>
@@ -17,23 +18,37 @@ class Search {
 public:
   Search(const Task& task, const Setup& setup, const std::atomic<bool>& cancelled,
          const OpenBackend& open = Backend::open);
+  /// Goes on from another search, on its devices, with a task that has other non-fluents.
+  Search(const Task& task, const Setup& setup, Search& before);
 
-  /// Starts afresh, or from the last plans shifted by one step. `state` is flat.
-  void begin(int step, std::span<const double> state, bool warm);
+  /// Starts afresh. `state` is flat, and `budget` is what will be spent on it.
+  void begin(int step, std::span<const double> state, const Budget& budget);
+  /// After `begin`, starts from this plan's steps from the current one on.
+  void seed(const StepPlan& plan);
+  /// Starts from the last plans, shifted to this step, which must not be before theirs.
+  void advance(int step, std::span<const double> state, const Budget& budget);
   Progress improve(const Budget& budget);
 
-  /// One step of the best plan.
-  [[nodiscard]] std::span<const double> step(int index) const;
-  [[nodiscard]] DeviceKind device() const { return kernels_.backend.kind; }
+  /// The best plan, from the current step on, and one of its steps.
+  [[nodiscard]] std::span<const double> steps() const { return champion_.steps(outlook_.horizon); }
+  [[nodiscard]] std::span<const double> step(int index) const { return champion_.step(index); }
+  [[nodiscard]] int horizon() const { return outlook_.horizon; }
+  [[nodiscard]] const Backend& backend() const { return kernels_.backend; }
   /// Compiling that had to be done after the first round.
   [[nodiscard]] double late_compile_seconds() const { return late_compile_seconds_; }
 
 private:
+  Search(const Task& task, const Setup& setup, const std::atomic<bool>& cancelled, Kernels kernels);
+
   [[nodiscard]] bool is_hindsight() const { return setup_.options.mode == Mode::Hindsight; }
   [[nodiscard]] bool is_over(const Pacer& pacer) const {
     return cancelled_ || task_.slots().empty() || pacer.is_over();
   }
+  [[nodiscard]] bool has_shape_of(Search& other);
   void measure_costs();
+  void prepare_decisions();
+  void prepare_multipliers();
+  void look_from(int step, std::span<const double> state);
   void train(Pacer& pacer);
   Champion::Verdict contest(Pacer& pacer, const RoundShape& round);
   void judge(Pacer& pacer, const RoundShape& round);
@@ -52,12 +67,13 @@ private:
   Champion champion_;
   LookAhead look_ahead_;
   std::optional<Climber> climber_;
+  /// The trainer with multipliers, from when it is loaded until it is needed.
+  std::unique_ptr<Trainer> constrained_trainer_;
   Outlook outlook_;
   int step_ = 0;
   bool warm_ = false;
   /// The first episode's plans are drawn beforehand.
   bool begun_ = false;
-  int affordable_horizon_ = 1;
   /// Keys the training noise.
   unsigned epoch_ = 0;
   std::vector<double> steps_;
@@ -65,6 +81,8 @@ private:
   std::vector<int> order_;
 
   Costs costs_;
+  /// As measured at the start, so that the look-ahead does not waver.
+  Costs first_costs_;
   /// The share of effort for local moves, which follows their success, and the moves that are due.
   double climbing_ = kUsualClimbing;
   double climbing_credit_ = 0;

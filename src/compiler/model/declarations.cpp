@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <numeric>
 
 namespace gradplan {
 namespace {
@@ -143,11 +144,24 @@ Fluent make_fluent(const syntax::Declaration& declaration, const Symbols& symbol
   return fluent;
 }
 
-void lay_out(CheckedModel& model, const Diagnostics& diagnostics) {
+/// As declared, but for intermediate fluents, which go by level and then by name, as in tf-plan's logs.
+std::vector<FluentId> layout_order(const CheckedModel& model, const std::vector<double>& levels) {
+  std::vector<FluentId> order(model.fluents.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](FluentId id) {
+    const Fluent& fluent = model.fluents[id];
+    return fluent.role == Role::Intermediate ? std::pair(levels[id], std::string_view(fluent.name))
+                                             : std::pair(0.0, std::string_view());
+  });
+  return order;
+}
+
+void lay_out(CheckedModel& model, const std::vector<double>& levels, const Diagnostics& diagnostics) {
   constexpr std::int64_t kMostFullTables = 1000; // So that positions fit in 64 bits.
   std::array<std::int64_t, 5> sizes{};
   std::int64_t total = 0;
-  for (Fluent& fluent : model.fluents) {
+  for (const FluentId id : layout_order(model, levels)) {
+    Fluent& fluent = model.fluents[id];
     std::int64_t& size = sizes[static_cast<std::size_t>(fluent.role)];
     fluent.offset = size;
     size += fluent.size;
@@ -197,11 +211,15 @@ void declare_types(const Problem& problem, Symbols& symbols, const CheckedModel&
 
 void declare_fluents(const syntax::Block& domain, Symbols& symbols, CheckedModel& model,
                      Diagnostics& diagnostics) {
+  std::vector<double> levels;
   for (const syntax::Declaration& declaration : domain.declarations) {
-    Diagnostics::attempt(
-        [&] { symbols.add_fluent(declaration.name, make_fluent(declaration, symbols, model, diagnostics)); });
+    Diagnostics::attempt([&] {
+      const auto level = declaration.level ? symbols.constant(declaration.level->word) : std::nullopt;
+      symbols.add_fluent(declaration.name, make_fluent(declaration, symbols, model, diagnostics));
+      levels.push_back(level ? level->value : 0);
+    });
   }
-  lay_out(model, diagnostics);
+  lay_out(model, levels, diagnostics);
 }
 
 } // namespace gradplan

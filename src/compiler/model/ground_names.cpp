@@ -45,6 +45,11 @@ GroundNames::GroundNames(const CheckedModel& model) : model_(model) {
     members_[std::ranges::find(roles, fluent.role) - roles.begin()].push_back(id);
     fluents_.emplace(fluent.name, id);
   }
+  for (std::vector<FluentId>& members : members_) {
+    std::ranges::sort(members, {}, [&](FluentId id) {
+      return std::pair(model.fluents[id].offset, model.fluents[id].size);
+    });
+  }
   for (const ObjectType& type : model.types) {
     auto& positions = objects_.emplace_back();
     for (const std::string& object : type.objects) {

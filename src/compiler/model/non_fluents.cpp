@@ -61,16 +61,12 @@ CheckedModel set_non_fluents(const CheckedModel& model, const GroundNames& names
   return changed;
 }
 
-void require_same_fluents(const CheckedModel& model, const CheckedModel& other) {
+bool has_same_fluents(const CheckedModel& model, const CheckedModel& other) {
   const auto same_fluent = [](const Fluent& a, const Fluent& b) {
     return a.name == b.name && a.role == b.role && a.type == b.type && a.parameters == b.parameters;
   };
-  if (!std::ranges::equal(model.fluents, other.fluents, same_fluent) ||
-      !std::ranges::equal(model.types, other.types, {}, &ObjectType::objects, &ObjectType::objects)) {
-    throw Error(Error::Kind::Usage,
-                "the model has other fluents or objects than the planner's, so it needs a "
-                "planner of its own");
-  }
+  return std::ranges::equal(model.fluents, other.fluents, same_fluent) &&
+         std::ranges::equal(model.types, other.types, {}, &ObjectType::objects, &ObjectType::objects);
 }
 
 } // namespace gradplan

@@ -8,7 +8,7 @@ namespace gradplan {
 CheckedModel set_non_fluents(const CheckedModel& model, const GroundNames& names,
                              std::vector<NonFluentValue> values);
 
-/// Throws unless both have the same fluents over the same objects, so that their vectors mean the same.
-void require_same_fluents(const CheckedModel& model, const CheckedModel& other);
+/// Whether both have the same fluents over the same objects, so that their vectors mean the same.
+bool has_same_fluents(const CheckedModel& model, const CheckedModel& other);
 
 } // namespace gradplan

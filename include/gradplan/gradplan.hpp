@@ -1,0 +1,14 @@
+#pragma once
+
+// The whole API.
+
+#include <gradplan/error.hpp>
+#include <gradplan/execution.hpp>
+#include <gradplan/many.hpp>
+#include <gradplan/model.hpp>
+#include <gradplan/planner.hpp>
+#include <gradplan/policy.hpp>
+#include <gradplan/profile.hpp>
+#include <gradplan/simulator.hpp>
+#include <gradplan/statistics.hpp>
+#include <gradplan/summary.hpp>

@@ -1,0 +1,100 @@
+// Planners of every kind share one model across threads, while another thread cancels and resumes them.
+// scripts/check-threads runs this under ThreadSanitizer.
+
+#include <gradplan/gradplan.hpp>
+
+#include <atomic>
+#include <cstdio>
+#include <future>
+#include <thread>
+
+namespace gradplan {
+namespace {
+
+constexpr const char* kProblem = R"(
+  domain d {
+    pvariables {
+      GOAL : { non-fluent, real, default = 1 };
+      x : { state-fluent, real, default = 0 };
+      u : { action-fluent, real, default = 0 };
+    };
+    cpfs { x' = x + u + Normal(0, 0.0001); };
+    reward = -pow[x' - GOAL, 2];
+    action-preconditions { abs[u] <= 3; };
+  }
+  instance i { domain = d; horizon = 3; })";
+
+PlanOptions options_for(Mode mode, DeviceKind device = DeviceKind::Cpu) {
+  PlanOptions options;
+  options.mode = mode;
+  options.execution.device = device;
+  options.execution.threads = 2;
+  options.budget.epochs = 200;
+  return options;
+}
+
+/// Doing nothing costs 3 at first, and 12 once the goal has moved.
+bool plans_well(const Model& model, const PlanOptions& options) {
+  Planner planner(model, options);
+  const double first = planner.evaluate({.episodes = 4}).mean;
+  planner.update(model.with_non_fluent("GOAL", 2));
+  return first > -0.3 && planner.evaluate({.episodes = 4}).mean > -0.3;
+}
+
+bool survives_cancelling(const Model& model) {
+  Planner planner(model, options_for(Mode::Online));
+  std::atomic<bool> is_done = false;
+  std::thread meddler([&] {
+    while (!is_done) {
+      planner.resume();
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      planner.cancel();
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  });
+  for (int step = 0; step < 60; ++step) {
+    planner.act(step % 3, model.initial_state(), {.epochs = {}, .seconds = 0.005});
+  }
+  is_done = true;
+  meddler.join();
+  planner.resume();
+  return planner.evaluate({.episodes = 1}).mean > -0.3;
+}
+
+int run() {
+  const Model model = Model::parse({{.name = "threads.rddl", .text = kProblem}});
+  std::vector<std::future<bool>> checks;
+  const auto start = [&](auto check) { checks.push_back(std::async(std::launch::async, check)); };
+
+  PlanOptions resuming = options_for(Mode::Offline);
+  resuming.start =
+      std::make_shared<Policy>(Planner(model, options_for(Mode::Offline, DeviceKind::Reference)).policy());
+  for (const PlanOptions& options :
+       {resuming, resuming, options_for(Mode::Online, DeviceKind::Auto), options_for(Mode::Hindsight),
+        options_for(Mode::Offline, DeviceKind::Reference)}) {
+    start([&model, options] { return plans_well(model, options); });
+  }
+  for (int twin = 0; twin < 2; ++twin) {
+    start([&] { return survives_cancelling(model); });
+    start([&] { return Simulator(model).evaluate(Baseline::Noop).mean < -2; });
+    start([&] { return Policy(*resuming.start).evaluate().mean < -2; });
+    start([&] { return summarize(model).stochastic && model.index(Vector::State, "x") == 0; });
+    start([] { return Model::parse({{.name = "again.rddl", .text = kProblem}}).horizon() == 3; });
+  }
+
+  int passed = 0;
+  for (std::future<bool>& check : checks) {
+    passed += check.get() ? 1 : 0;
+  }
+  const int failed = static_cast<int>(checks.size()) - passed;
+  std::printf("%d passed, %d failed\n", passed, failed);
+  return failed == 0 ? 0 : 1;
+}
+
+} // namespace
+} // namespace gradplan
+
+int main() try { return gradplan::run(); } catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}
