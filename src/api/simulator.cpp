@@ -1,3 +1,4 @@
+#include "api/float_mode.hpp"
 #include "compiler/programs/episode.hpp"
 #include "planner/baselines.hpp"
 #include "planner/episodes.hpp"
@@ -55,13 +56,17 @@ struct Simulator::Impl {
   unsigned calls = 0;
 };
 
-Simulator::Simulator(const Model& model, const Execution& execution)
-    : impl_(std::make_unique<Impl>(model, execution)) {}
+Simulator::Simulator(const Model& model, const Execution& execution) {
+  const DefaultFloatMode mode;
+  impl_ = std::make_unique<Impl>(model, execution);
+}
+
 Simulator::Simulator(Simulator&& other) noexcept = default;
 Simulator& Simulator::operator=(Simulator&& other) noexcept = default;
 Simulator::~Simulator() = default;
 
 TransitionSample Simulator::step(std::span<const double> state, std::span<const double> action, int samples) {
+  const DefaultFloatMode mode;
   Impl& self = *impl_;
   if (samples < 1) {
     throw Error(Error::Kind::Usage, "a step needs at least one sample");
@@ -85,6 +90,7 @@ TransitionSample Simulator::step(std::span<const double> state, std::span<const 
 }
 
 Evaluation Simulator::evaluate(Baseline policy, int horizon, const EvaluationOptions& options) {
+  const DefaultFloatMode mode;
   Impl& self = *impl_;
   const Dynamics& dynamics = self.lowered();
   const int steps = resolve_horizon(*self.model, horizon);

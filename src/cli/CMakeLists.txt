@@ -8,6 +8,8 @@ list(REMOVE_ITEM program_sources main.cpp)
 add_library(gradplan_cli OBJECT ${program_sources})
 gradplan_add_warnings(gradplan_cli)
 target_include_directories(gradplan_cli PUBLIC .)
+# For runtime/system alone: all planning goes through the public headers.
+target_include_directories(gradplan_cli PRIVATE ..)
 target_include_directories(gradplan_cli SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 target_link_libraries(gradplan_cli PUBLIC gradplan::gradplan CLI11::CLI11 fmt::fmt-header-only
                                           nlohmann_json::nlohmann_json spdlog::spdlog_header_only)

@@ -1,63 +1,56 @@
 #include "program.hpp"
 
-#include "command_line.hpp"
-#include "commands.hpp"
+#include "arguments/command_line.hpp"
+#include "commands/commands.hpp"
 #include "exit_status.hpp"
 #include "interrupt.hpp"
-#include "output.hpp"
+#include "io/output.hpp"
 
 #include <gradplan/error.hpp>
 
 namespace gradplan::cli {
 namespace {
 
-void dispatch(const Job& job) {
-  switch (job.options.command) {
-  case Command::Plan: return run_plan(job);
-  case Command::Act: return run_act(job);
-  case Command::Simulate: return run_simulate(job);
-  case Command::Profile: return run_profile(job);
-  case Command::Check: return run_check(job);
-  case Command::Step: return run_step(job);
-  }
-}
-
-void run(std::vector<std::string> words) {
-  const Stopwatch clock;
-  std::optional<Options> options = parse_command_line(std::move(words));
-  if (!options) {
-    return;
-  }
-  options->plan.execution.on_warning = log_message;
+void run_on_problem(const Options& options, const Stopwatch& clock, void (*command)(const Job&)) {
   const Stopwatch parsing;
-  const Job job{*options, Model::load(options->files, options->load), clock, parsing.seconds()};
+  const Job job{options, Model::load(options.files, options.load), clock, parsing.seconds()};
   for (const std::string& warning : job.model.warnings()) {
     log_message(warning);
   }
-  dispatch(job);
+  command(job);
 }
 
-ExitStatus report(Error::Kind kind, const std::string& message) {
-  switch (kind) {
-  case Error::Kind::Usage: log_message(message + "\nTry 'gradplan --help'."); return ExitStatus::Usage;
-  case Error::Kind::Input: log_message(message); return ExitStatus::Input;
-  case Error::Kind::Infeasible: log_message(message); return ExitStatus::Infeasible;
-  case Error::Kind::Resource: log_message(message); return ExitStatus::Resource;
-  case Error::Kind::Internal: break;
+ExitStatus run(std::vector<std::string> words) {
+  const Stopwatch clock;
+  std::optional<Options> options = parse_command_line(std::move(words));
+  if (!options) {
+    return ExitStatus::Done;
   }
-  log_message("internal error: " + message + "\nThis is a fault in gradplan, not in your input.");
-  return ExitStatus::Internal;
+  options->plan.execution.on_warning = log_message;
+  switch (options->command) {
+  case Command::Plan: run_on_problem(*options, clock, run_plan); break;
+  case Command::Act: run_on_problem(*options, clock, run_act); break;
+  case Command::Simulate: run_on_problem(*options, clock, run_simulate); break;
+  case Command::Profile: run_on_problem(*options, clock, run_profile); break;
+  case Command::Check: run_on_problem(*options, clock, run_check); break;
+  case Command::Step: run_on_problem(*options, clock, run_step); break;
+  case Command::Devices:
+  case Command::Many: throw Error(Error::Kind::Usage, "this command is not supported");
+  }
+  return ExitStatus::Done;
 }
 
 ExitStatus run_guarded(std::vector<std::string> words) {
   try {
-    run(std::move(words));
-    return interrupted() ? ExitStatus::Interrupted : ExitStatus::Done;
+    return run(std::move(words));
+  } catch (const ClosedPipe&) {
+    return ExitStatus::ClosedPipe;
   } catch (const Error& error) {
-    const ExitStatus status = report(error.kind(), error.what());
-    return interrupted() ? ExitStatus::Interrupted : status;
+    return report(error.kind(), error.what());
   } catch (const std::bad_alloc&) {
     return report(Error::Kind::Resource, "out of memory");
+  } catch (const std::filesystem::filesystem_error& error) {
+    return report(Error::Kind::Resource, error.what());
   } catch (const std::exception& error) {
     return report(Error::Kind::Internal, error.what());
   }
@@ -65,9 +58,19 @@ ExitStatus run_guarded(std::vector<std::string> words) {
 
 } // namespace
 
+ExitStatus report(Error::Kind kind, const std::string& message) {
+  if (kind == Error::Kind::Internal) {
+    log_message("internal error: " + message + "\nThis is a fault in gradplan, not in your input.");
+  } else {
+    log_message(kind == Error::Kind::Usage ? message + "\nTry 'gradplan --help'." : message);
+  }
+  return status_of(kind);
+}
+
 int run_program(std::vector<std::string> words) {
-  handle_interrupts();
-  return static_cast<int>(run_guarded(std::move(words)));
+  handle_signals();
+  const ExitStatus status = run_guarded(std::move(words));
+  return static_cast<int>(interrupted() ? ExitStatus::Interrupted : status);
 }
 
 } // namespace gradplan::cli

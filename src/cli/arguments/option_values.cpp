@@ -1,0 +1,114 @@
+#include "arguments/option_values.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <limits>
+
+namespace gradplan::cli {
+namespace {
+
+constexpr int most_threads = 1024;
+
+template <typename Integer>
+Integer parse_integer(std::string_view text, Integer least,
+                      Integer most = std::numeric_limits<Integer>::max()) {
+  const std::optional<Integer> number = parse_number<Integer>(text);
+  if (!number || *number < least || *number > most) {
+    throw BadValue("a whole number from " + std::to_string(least) + " to " + std::to_string(most));
+  }
+  return *number;
+}
+
+/// Reads `1,2,3` or `1 2 3`.
+std::vector<int> parse_list(std::string_view text, int least, const char* wanted) {
+  std::vector<int> numbers;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    const std::size_t end = std::min(text.find_first_of(", ", begin), text.size());
+    numbers.push_back(parse_number<int>(text.substr(begin, end - begin)).value_or(least - 1));
+    if (numbers.back() < least) {
+      throw BadValue(wanted);
+    }
+    begin = end + 1;
+  }
+  return numbers;
+}
+
+} // namespace
+
+bool equal_ignoring_case(std::string_view left, std::string_view right) {
+  return std::ranges::equal(
+      left, right, [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
+}
+
+int parse_count(std::string_view text) {
+  return parse_integer(text, 1);
+}
+
+int parse_threads(std::string_view text) {
+  return parse_integer(text, 1, most_threads);
+}
+
+int parse_whole(std::string_view text) {
+  return parse_integer(text, 0);
+}
+
+std::uint64_t parse_seed(std::string_view text) {
+  return parse_integer<std::uint64_t>(text, 0);
+}
+
+double parse_positive(std::string_view text) {
+  const double number = parse_number<double>(text).value_or(0);
+  if (number <= 0) {
+    throw BadValue("a number above 0");
+  }
+  return number;
+}
+
+std::vector<int> parse_widths(std::string_view text) {
+  return parse_list(text, 1, "widths above 0 with commas between them, such as 128,64");
+}
+
+std::vector<int> parse_gpus(std::string_view text) {
+  return parse_list(text, 0, "numbers of GPUs with commas between them, such as 0,1");
+}
+
+std::string parse_name(std::string_view text) {
+  if (text.empty() || text.find('\0') != std::string_view::npos) {
+    throw BadValue("a name");
+  }
+  return std::string(text);
+}
+
+EpochSchedule parse_schedule(std::string_view text) {
+  constexpr const char* wanted = "three whole numbers, START FINAL DELTA, the first two from 0";
+  const std::vector<int> numbers = parse_list(text, -std::numeric_limits<int>::max(), wanted);
+  if (numbers.size() != 3 || numbers[0] < 0 || numbers[1] < 0) {
+    throw BadValue(wanted);
+  }
+  if (1.0 * (numbers[1] - numbers[0]) * numbers[2] < 0) {
+    throw BadValue("a DELTA that leads from START towards FINAL");
+  }
+  return {numbers[0], numbers[1], numbers[2]};
+}
+
+Objective parse_objective(std::string_view text) {
+  if (equal_ignoring_case(text, "mean")) {
+    return {};
+  }
+  const std::size_t colon = text.find(':');
+  const std::string_view name = text.substr(0, colon);
+  const double parameter =
+      colon == std::string_view::npos ? -1 : parse_number<double>(text.substr(colon + 1)).value_or(-1);
+  if (equal_ignoring_case(name, "cvar") && parameter > 0 && parameter <= 1) {
+    return {Objective::Kind::Cvar, parameter};
+  }
+  if (equal_ignoring_case(name, "mean-variance") && parameter >= 0) {
+    return {Objective::Kind::MeanVariance, parameter};
+  }
+  if (equal_ignoring_case(name, "entropic") && parameter > 0) {
+    return {Objective::Kind::Entropic, parameter};
+  }
+  throw BadValue("mean, cvar:A with 0 < A <= 1, mean-variance:B with B >= 0, or entropic:B with B > 0");
+}
+
+} // namespace gradplan::cli

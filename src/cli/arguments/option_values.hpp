@@ -1,0 +1,114 @@
+#pragma once
+
+#include "options.hpp"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace gradplan::cli {
+
+/// What is wrong with an option's value, as the words that follow "expected".
+class BadValue : public std::invalid_argument {
+public:
+  using std::invalid_argument::invalid_argument;
+};
+
+template <typename Value> struct Choice {
+  std::string_view name;
+  Value value;
+};
+
+template <typename Value, std::size_t Count> using Choices = std::array<Choice<Value>, Count>;
+
+inline constexpr Choices<DeviceKind, 4> devices = {{{"auto", DeviceKind::Auto},
+                                                    {"cpu", DeviceKind::Cpu},
+                                                    {"gpu", DeviceKind::Gpu},
+                                                    {"reference", DeviceKind::Reference}}};
+inline constexpr Choices<Precision, 2> precisions = {{{"f32", Precision::F32}, {"f64", Precision::F64}}};
+inline constexpr Choices<Mode, 3> modes = {
+    {{"offline", Mode::Offline}, {"online", Mode::Online}, {"hindsight", Mode::Hindsight}}};
+inline constexpr Choices<PolicyKind, 2> policy_kinds = {
+    {{"plan", PolicyKind::Plan}, {"network", PolicyKind::Network}}};
+inline constexpr Choices<Activation, 3> activations = {
+    {{"tanh", Activation::Tanh}, {"relu", Activation::Relu}, {"elu", Activation::Elu}}};
+inline constexpr Choices<bool, 2> relaxations = {{{"auto", true}, {"none", false}}};
+inline constexpr Choices<Baseline, 2> baselines = {{{"noop", Baseline::Noop}, {"random", Baseline::Random}}};
+inline constexpr Choices<Display, 2> displays = {
+    {{"generic", Display::Generic}, {"navigation", Display::Navigation}}};
+inline constexpr Choices<Optimizer, 7> optimizers = {{
+    {"RMSProp", Optimizer::RmsProp},
+    {"Adam", Optimizer::Adam},
+    {"GradientDescent", Optimizer::GradientDescent},
+    {"Adagrad", Optimizer::Adagrad},
+    {"Adadelta", Optimizer::Adadelta},
+    {"ProximalGradientDescent", Optimizer::ProximalGradientDescent},
+    {"ProximalAdagrad", Optimizer::ProximalAdagrad},
+}};
+
+bool equal_ignoring_case(std::string_view left, std::string_view right);
+
+template <typename Value, std::size_t Count>
+std::string join_names(const Choices<Value, Count>& choices, std::string_view separator) {
+  std::string names;
+  for (const Choice<Value>& choice : choices) {
+    names.append(names.empty() ? "" : separator).append(choice.name);
+  }
+  return names;
+}
+
+template <typename Value, std::size_t Count>
+std::optional<Value> find_choice(const Choices<Value, Count>& choices, std::string_view text) {
+  for (const Choice<Value>& choice : choices) {
+    if (equal_ignoring_case(choice.name, text)) {
+      return choice.value;
+    }
+  }
+  return std::nullopt;
+}
+
+template <typename Value, std::size_t Count>
+Value parse_choice(const Choices<Value, Count>& choices, std::string_view text) {
+  if (const std::optional<Value> value = find_choice(choices, text)) {
+    return *value;
+  }
+  throw BadValue("one of " + join_names(choices, ", "));
+}
+
+template <typename Value, std::size_t Count>
+std::string_view name_of(const Choices<Value, Count>& choices, Value value) {
+  for (const Choice<Value>& choice : choices) {
+    if (choice.value == value) {
+      return choice.name;
+    }
+  }
+  return "none";
+}
+
+/// Nothing unless the whole text is one finite number.
+template <typename Number> std::optional<Number> parse_number(std::string_view text) {
+  Number number{};
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, number); // NOLINT(*-stringview-data-usage)
+  return parsed.ec == std::errc() && parsed.ptr == end && std::isfinite(number) ? std::optional(number)
+                                                                                : std::nullopt;
+}
+
+/// Each of these reads the whole text, or throws `BadValue`.
+int parse_count(std::string_view text);
+int parse_threads(std::string_view text);
+int parse_whole(std::string_view text);
+std::uint64_t parse_seed(std::string_view text);
+double parse_positive(std::string_view text);
+std::vector<int> parse_widths(std::string_view text);
+std::vector<int> parse_gpus(std::string_view text);
+std::string parse_name(std::string_view text);
+EpochSchedule parse_schedule(std::string_view text);
+Objective parse_objective(std::string_view text);
+
+} // namespace gradplan::cli

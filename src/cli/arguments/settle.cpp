@@ -1,0 +1,100 @@
+#include "arguments/settle.hpp"
+
+#include "arguments/tf_plan_forms.hpp"
+#include "io/output.hpp"
+#include "problems/lookup.hpp"
+
+#include <gradplan/error.hpp>
+
+namespace gradplan::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void require(bool holds, const std::string& message) {
+  if (!holds) {
+    throw Error(Error::Kind::Usage, message);
+  }
+}
+
+void note_unused(const Options& options, std::initializer_list<const char*> flags, const char* where) {
+  for (const char* flag : flags) {
+    if (options.given.contains(flag)) {
+      log_message(std::string("note: ") + flag + " has no effect " + where);
+    }
+  }
+}
+
+void settle_gpus(Options& options) {
+  Execution& execution = options.plan.execution;
+  if (options.given.contains("--num-gpus") && execution.gpu_count == 0) {
+    require(execution.device != DeviceKind::Gpu && execution.gpus.empty(),
+            "--num-gpus 0 contradicts asking for a GPU");
+    execution.device = execution.device == DeviceKind::Auto ? DeviceKind::Cpu : execution.device;
+  }
+}
+
+void settle_planning(Options& options) {
+  PlanOptions& plan = options.plan;
+  if (plan.mode == Mode::Offline) {
+    note_unused(options, {"--epoch-scheduler"}, "offline");
+  } else if (options.schedule) {
+    apply_schedule(plan, *options.schedule);
+  }
+  require(plan.mode == Mode::Offline || options.save.empty(),
+          "--save needs an offline plan or network; an online planner replans at every step");
+  if (!options.from.empty()) {
+    note_unused(options, {"--hidden", "--activation", "--window"}, "with --from, whose file gives the shape");
+  } else if (plan.policy != PolicyKind::Network) {
+    note_unused(options, {"--hidden", "--activation", "--window", "--tf32"}, "without --policy network");
+  }
+}
+
+bool is_same_file(const fs::path& one, const fs::path& other) {
+  std::error_code failed;
+  if (one.empty() || other.empty() || fs::is_other(one, failed)) {
+    return false;
+  }
+  const auto full = [&](const fs::path& path) {
+    return fs::weakly_canonical(fs::absolute(path, failed), failed);
+  };
+  return !full(one).empty() && full(one) == full(other);
+}
+
+/// Saving over the policy that training started from is allowed.
+void protect_files(const Options& options) {
+  std::vector<fs::path> taken = options.files;
+  taken.push_back(options.config_file);
+  for (const fs::path* target : {&options.save, &options.report_file, &options.trace_file}) {
+    for (const fs::path& file : taken) {
+      require(!is_same_file(*target, file),
+              "'" + target->string() + "' would be overwritten, but this command uses it for something else");
+    }
+    taken.insert(taken.end(), {*target, options.from});
+  }
+}
+
+} // namespace
+
+void settle(Options& options) {
+  settle_gpus(options);
+  settle_planning(options);
+  if (options.command == Command::Act) {
+    note_unused(
+        options,
+        {"--episodes", "--viz", "--trajectory", "--logdir", "--report", "--num-samples", "--num-workers"},
+        "on act, whose episodes are the caller's");
+    options.display = Display::None;
+  } else if (options.display == Display::None && !options.json &&
+             (options.verbose || options.whole_episode)) {
+    options.display = Display::Generic;
+  }
+  if (options.command == Command::Many) {
+    options.files.assign(options.problem.begin(), options.problem.end());
+  } else {
+    options.files = find_problem(options.problem);
+  }
+  protect_files(options);
+}
+
+} // namespace gradplan::cli

@@ -1,0 +1,61 @@
+#include "commands/commands.hpp"
+#include "commands/outputs.hpp"
+#include "interrupt.hpp"
+#include "io/output.hpp"
+#include "io/request_reader.hpp"
+#include "text/progress.hpp"
+
+#include <utility>
+
+namespace gradplan::cli {
+namespace {
+
+/// Answers each line with what `decide` makes of its step, and of its state or its observation.
+template <typename Decide> void serve(const Model& model, Vector input, const Decide& decide) {
+  RequestReader requests(model, RequestReader::Form::Decision);
+  JsonWriter json;
+  while (const Request* request = interrupted() ? nullptr : requests.next()) {
+    const int step = request->step.value_or(0);
+    const bool observes = input == Vector::Observation;
+    if (observes && step > 0 && !request->observed) {
+      throw requests.error("\"observation\" is missing; on a POMDP a network reads it at every step after 0");
+    }
+    const std::span<const double> action = decide(step, observes ? request->observation : request->state);
+    requests.actions().write(json.begin_object().key("action"), action);
+    json.end_object().finish();
+  }
+}
+
+} // namespace
+
+void run_act(const Job& job) {
+  check_targets(job.options);
+  const Options options = with_start(job.options, job.model);
+  PlanOptions plan = options.plan;
+  if (plan.start && plan.mode == Mode::Offline && !plan.budget.epochs && !plan.budget.seconds) {
+    Policy policy = *plan.start;
+    if (!options.save.empty()) {
+      policy.save(options.save);
+    }
+    serve(job.model, policy.input(),
+          [&](int step, std::span<const double> input) { return policy.act(step, input); });
+    return;
+  }
+  ProgressWatch watch(options, 1);
+  plan.on_progress = watch.listener();
+  Planner planner(job.model, plan);
+  bool unsaved = !options.save.empty();
+  serve(job.model, planner.input(), [&](int step, std::span<const double> input) {
+    const GracefulInterrupt answer_first(planner);
+    const std::span<const double> action = planner.act(step, input);
+    if (std::exchange(unsaved, false)) {
+      planner.policy().save(options.save);
+    }
+    return action;
+  });
+  if (unsaved) {
+    log_message("note: no state came, so nothing was planned or saved");
+  }
+}
+
+} // namespace gradplan::cli

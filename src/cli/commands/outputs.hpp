@@ -1,0 +1,28 @@
+#pragma once
+
+#include "options.hpp"
+
+#include <exception>
+#include <functional>
+
+namespace gradplan::cli {
+
+/// Throws if a file that the command is to write could not be, before any time is spent.
+void check_targets(const Options& options);
+
+/// The options, with the policy that `--from` names as the start of planning.
+Options with_start(Options options, const Model& model);
+
+/// Delivers each of a command's results even if another fails, as on a full disk.
+class Deliveries {
+public:
+  void attempt(const std::function<void()>& deliver);
+  [[nodiscard]] bool all_done() const { return !failure_; }
+  /// Throws the first failure. Later ones were logged.
+  void finish() const;
+
+private:
+  std::exception_ptr failure_;
+};
+
+} // namespace gradplan::cli

@@ -1,0 +1,69 @@
+#include "commands/commands.hpp"
+#include "commands/runs.hpp"
+#include "interrupt.hpp"
+#include "text/displays.hpp"
+#include "text/evaluation_report.hpp"
+#include "text/plan_report.hpp"
+#include "text/wording.hpp"
+
+namespace gradplan::cli {
+namespace {
+
+void write_document(const Options& options, const Model& model, const Runs& runs, Seconds seconds) {
+  JsonWriter json;
+  write_plan_members(json.begin_object(), options, model, runs.evaluation, runs.statistics, seconds,
+                     interrupted());
+  json.key("runs").begin_array();
+  for (const Run& run : runs.each) {
+    write_score(json.begin_object(), run.evaluation);
+    run.folder.empty() ? json.key("folder").null() : json.key("folder").text(run.folder.string());
+    json.end_object();
+  }
+  json.end_array().end_object().finish();
+}
+
+void print_summary(const Options& options, const Model& model, const Runs& runs, Seconds seconds,
+                   bool delivered) {
+  std::string text = describe_evaluation(model, runs.evaluation);
+  std::vector<std::filesystem::path> logs;
+  for (const Run& run : runs.each) {
+    if (runs.each.size() > 1) {
+      text += summary_line("seed " + std::to_string(run.seed), describe_return(run.evaluation));
+    }
+    if (!run.folder.empty()) {
+      logs.push_back(run.folder);
+    }
+  }
+  text += describe_work(options, runs.statistics, seconds, interrupted());
+  text += delivered ? describe_files(options, logs) : "";
+  if (options.command_name.empty() || options.verbose) {
+    text += describe_tf_plan_totals(options, runs.evaluation, runs.statistics, runs.history);
+  }
+  print(text);
+}
+
+} // namespace
+
+void run_plan(const Job& job) {
+  const Model& model = job.model;
+  check_display(model, job.options.display);
+  check_targets(job.options);
+  const Options options = with_start(job.options, model);
+  if (options.verbose) {
+    print(describe_tf_plan_settings(options, model), text_stream(options));
+  }
+  Deliveries deliveries;
+  const Runs runs = make_runs(options, model, deliveries);
+  if (runs.best) {
+    deliveries.attempt([&] { runs.best->save(options.save); });
+  }
+  deliveries.attempt([&] {
+    const Seconds seconds{job.parse_seconds, job.clock.seconds()};
+    show_episode(options, model, runs.evaluation);
+    options.json ? write_document(options, model, runs, seconds)
+                 : print_summary(options, model, runs, seconds, deliveries.all_done());
+  });
+  deliveries.finish();
+}
+
+} // namespace gradplan::cli

@@ -1,0 +1,39 @@
+#include "commands/commands.hpp"
+#include "commands/outputs.hpp"
+#include "io/output.hpp"
+#include "io/output_file.hpp"
+#include "profile/profile_report.hpp"
+
+namespace gradplan::cli {
+namespace {
+
+void save_trace(const Profile& result, const std::filesystem::path& path) {
+  std::string text;
+  JsonWriter json([&](std::string_view part) { text += part; });
+  write_trace(json, result);
+  write_atomically(path, text);
+}
+
+} // namespace
+
+void run_profile(const Job& job) {
+  check_targets(job.options);
+  ProfileOptions options = job.options.profile;
+  options.plan = with_start(job.options, job.model).plan;
+  const Profile result = profile(job.model, options);
+  Deliveries deliveries;
+  if (!job.options.trace_file.empty()) {
+    deliveries.attempt([&] { save_trace(result, job.options.trace_file); });
+  }
+  deliveries.attempt([&] {
+    JsonWriter json;
+    job.options.json ? write_profile(json, job.model, result)
+                     : print(printable(describe_profile(job.model, result)));
+  });
+  for (const std::string& warning : result.warnings) {
+    log_message("warning: " + warning);
+  }
+  deliveries.finish();
+}
+
+} // namespace gradplan::cli

@@ -1,0 +1,72 @@
+#include "arguments/option_values.hpp"
+#include "commands/commands.hpp"
+#include "commands/outputs.hpp"
+#include "logs/log_folder.hpp"
+#include "text/displays.hpp"
+#include "text/evaluation_report.hpp"
+#include "text/wording.hpp"
+
+#include <fmt/format.h>
+
+namespace gradplan::cli {
+namespace {
+
+struct Simulation {
+  Evaluation evaluation;
+  std::string policy;
+  DeviceKind device = DeviceKind::Cpu;
+  double seconds = 0;
+};
+
+Simulation simulate(const Options& options, const Model& model) {
+  const Stopwatch clock;
+  const EvaluationOptions wanted = evaluation_options(options, model);
+  if (options.plan.start) {
+    Policy policy = *options.plan.start;
+    return {policy.evaluate(options.plan.horizon, wanted, options.plan.execution.seed),
+            std::string(name_of(policy_kinds, policy.kind())), DeviceKind::Reference, clock.seconds()};
+  }
+  Simulator simulator(model, options.plan.execution);
+  return {simulator.evaluate(options.baseline, options.plan.horizon, wanted),
+          std::string(name_of(baselines, options.baseline)), simulator.device(), clock.seconds()};
+}
+
+void write_document(const Job& job, const Options& options, const Simulation& result) {
+  JsonWriter json;
+  json.begin_object().key("policy").text(result.policy).key("device").text(name_of(devices, result.device));
+  json.key("seconds").begin_object().key("parse").real(job.parse_seconds);
+  json.key("simulate").real(result.seconds).key("total").real(job.clock.seconds()).end_object();
+  write_evaluation(json, options, job.model, result.evaluation);
+  json.end_object().finish();
+}
+
+} // namespace
+
+void run_simulate(const Job& job) {
+  const Model& model = job.model;
+  check_display(model, job.options.display);
+  check_targets(job.options);
+  Options options = with_start(job.options, model);
+  if (options.plan.start && options.plan.horizon == 0) {
+    options.plan.horizon = options.plan.start->horizon();
+  }
+  const RunFolder folder(options);
+  const Simulation result = simulate(options, model);
+  const std::string policy = fmt::format("{} on {}", result.policy, name_of(devices, result.device));
+
+  Deliveries deliveries;
+  deliveries.attempt([&] { folder.write(model, result.evaluation); });
+  deliveries.attempt([&] {
+    show_episode(options, model, result.evaluation);
+    if (options.json) {
+      write_document(job, options, result);
+      return;
+    }
+    print(describe_evaluation(model, result.evaluation) + summary_line("policy", policy) +
+          summary_line("time", fmt::format("{:.3f} s", job.clock.seconds())) +
+          (deliveries.all_done() ? describe_files(options, {folder.path()}) : ""));
+  });
+  deliveries.finish();
+}
+
+} // namespace gradplan::cli

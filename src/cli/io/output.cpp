@@ -1,0 +1,99 @@
+#include "io/output.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cerrno>
+#include <mutex>
+#include <system_error>
+
+namespace gradplan::cli {
+namespace {
+
+std::mutex status_mutex;
+int status_columns = 0;
+
+spdlog::logger make_logger() {
+  spdlog::logger logger("gradplan", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+  logger.set_pattern("%v");
+  return logger;
+}
+
+/// Whether the first line starts with `FILE:LINE:`.
+bool has_place(std::string_view message) {
+  const std::string_view line = message.substr(0, message.find('\n'));
+  for (std::size_t colon = line.find(':'); colon != std::string_view::npos;
+       colon = line.find(':', colon + 1)) {
+    const std::size_t end = line.find_first_not_of("0123456789", colon + 1);
+    if (end != std::string_view::npos && end > colon + 1 && line[end] == ':') {
+      return true;
+    }
+  }
+  return false;
+}
+
+} // namespace
+
+std::string printable(std::string_view text) {
+  std::string safe(text);
+  std::ranges::replace_if(
+      safe, [](unsigned char c) { return std::iscntrl(c) != 0 && c != '\n' && c != '\t'; }, '?');
+  return safe;
+}
+
+bool write_all(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = write(descriptor, text.data(), text.size());
+    if (written >= 0) {
+      text.remove_prefix(written);
+    } else if (errno == EAGAIN) {
+      pollfd room{descriptor, POLLOUT, 0};
+      poll(&room, 1, -1);
+    } else if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void print(std::string_view text, Stream stream) {
+  wipe_status();
+  if (stream == Stream::Errors) {
+    write_all(STDERR_FILENO, text);
+  } else if (!write_all(STDOUT_FILENO, text)) {
+    if (errno == EPIPE) {
+      throw ClosedPipe();
+    }
+    throw Error(Error::Kind::Resource, "cannot write the output: " + std::generic_category().message(errno));
+  }
+}
+
+void log_message(std::string_view message) {
+  static spdlog::logger logger = make_logger();
+  message = message.substr(0, message.find_last_not_of('\n') + 1);
+  const std::string line = (has_place(message) ? "" : "gradplan: ") + printable(message);
+  wipe_status();
+  logger.log(spdlog::level::info, spdlog::string_view_t(line));
+}
+
+void show_status(std::string_view line, int columns) {
+  const std::lock_guard lock(status_mutex);
+  if (columns > 0 || status_columns > 0) {
+    const std::string blanks(std::max(status_columns - columns, 0), ' ');
+    write_all(STDERR_FILENO, '\r' + std::string(line) + blanks + (columns > 0 ? "" : "\r"));
+    status_columns = columns;
+  }
+}
+
+void wipe_status() {
+  show_status("", 0);
+}
+
+} // namespace gradplan::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <exception>
+#include <string>
+#include <string_view>
+
+namespace gradplan::cli {
+
+enum class Stream { Output, Errors };
+
+/// The user's text with its control characters replaced, so that it cannot drive a terminal.
+std::string printable(std::string_view text);
+
+/// Whoever read stdout has gone, as `head` does.
+struct ClosedPipe : std::exception {};
+
+/// False, with `errno` set, unless all was written.
+bool write_all(int descriptor, std::string_view text);
+
+/// Writes at once, with no buffer. Throws if stdout cannot take the text, as on a full disk.
+void print(std::string_view text, Stream stream = Stream::Output);
+
+/// Writes an error, a warning or a note to stderr, under the program's name unless it has a place.
+void log_message(std::string_view message);
+
+/// Draws a line of so many columns over the last one on stderr. Any other output wipes it first.
+void show_status(std::string_view line, int columns);
+void wipe_status();
+
+} // namespace gradplan::cli

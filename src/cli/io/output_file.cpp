@@ -1,0 +1,52 @@
+#include "io/output_file.hpp"
+
+#include "runtime/system/files.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace gradplan::cli {
+
+namespace fs = std::filesystem;
+
+void cannot_write(const fs::path& path, int code) {
+  throw Error(Error::Kind::Resource, "cannot write '" + path.string() + "': " + system_message(code));
+}
+
+void check_writable(const fs::path& file) {
+  if (file.empty()) {
+    return;
+  }
+  struct stat old{};
+  const bool exists = stat(file.c_str(), &old) == 0;
+  if (exists ? access(file.c_str(), W_OK) != 0 : errno != ENOENT) {
+    cannot_write(file, errno);
+  }
+  if (S_ISDIR(old.st_mode)) {
+    cannot_write(file, EISDIR);
+  }
+  if (exists && !S_ISREG(old.st_mode)) {
+    return;
+  }
+  // Only writing tells, on a full disk or with permissions that the file system overrules.
+  std::error_code unknown;
+  std::string trial = (exists ? fs::canonical(file, unknown) : file).parent_path() / ".gradplan-XXXXXX";
+  const Descriptor draft(mkstemp(trial.data()));
+  if (!draft.is_open() || unlink(trial.c_str()) != 0 || !draft.write("\n")) {
+    cannot_write(file, errno);
+  }
+}
+
+void make_folder(const fs::path& folder) {
+  std::error_code failure;
+  fs::create_directories(folder, failure);
+  if (failure) {
+    cannot_write(folder, failure.value());
+  }
+}
+
+} // namespace gradplan::cli

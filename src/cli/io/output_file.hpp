@@ -1,0 +1,14 @@
+#pragma once
+
+#include "runtime/system/atomic_file.hpp"
+
+namespace gradplan::cli {
+
+/// Throws now if `write_atomically` could not write the file later, and changes nothing. An empty path
+/// passes.
+void check_writable(const std::filesystem::path& file);
+/// Creates a folder and those above it.
+void make_folder(const std::filesystem::path& folder);
+[[noreturn]] void cannot_write(const std::filesystem::path& path, int code);
+
+} // namespace gradplan::cli

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "io/fluent_table.hpp"
+#include "io/line_reader.hpp"
+
+#include <optional>
+#include <set>
+#include <vector>
+
+namespace gradplan::cli {
+
+/// One line of input. A fluent that it leaves out has its initial or default value; an observation
+/// has 0.
+struct Request {
+  std::optional<int> step;
+  std::vector<double> state;
+  std::vector<double> action;
+  std::vector<double> observation;
+  /// Whether it has any observation fluent.
+  bool observed = false;
+};
+
+/// Reads the JSON Lines of `step` and `act` from stdin.
+class RequestReader {
+public:
+  enum class Form {
+    Transition, ///< `state` and `action`
+    Decision,   ///< `step`, `state` and `observation`
+  };
+
+  RequestReader(const Model& model, Form form);
+
+  /// The next request, valid until the next call, or null at the end of the input.
+  const Request* next();
+
+  /// An input error at the start of the latest line.
+  [[nodiscard]] Error error(const std::string& message) const { return input_.error_at(0, message); }
+
+  [[nodiscard]] const FluentTable& observations() const { return observations_; }
+  [[nodiscard]] const FluentTable& states() const { return states_; }
+  [[nodiscard]] const FluentTable& actions() const { return actions_; }
+
+private:
+  class Parser;
+
+  Model model_;
+  Form form_;
+  FluentTable states_;
+  FluentTable actions_;
+  FluentTable observations_;
+  std::set<std::string> observed_fluents_;
+  LineReader input_;
+  Request request_;
+};
+
+} // namespace gradplan::cli

@@ -1,0 +1,98 @@
+#include "arguments/option_values.hpp"
+#include "profile/profile_report.hpp"
+#include "text/table.hpp"
+#include "text/wording.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace gradplan::cli {
+namespace {
+
+std::string throughput(double per_second) {
+  return fmt::format("{:.2e}", per_second);
+}
+
+std::string describe_devices(const Profile& profile) {
+  std::string names;
+  std::vector<Row> one_off{{"one-off", "context", "compile", "first run"}};
+  std::vector<Row> steady{{"epoch", "median", "p10", "p90", "repeats", "epochs a launch", "rollout-steps/s"}};
+  for (const auto& [label, device] : {std::pair{"cpu", profile.cpu}, {"gpu", profile.gpu}}) {
+    if (device) {
+      const Timing& epoch = device->epoch;
+      names += summary_line(label, device->name + ": " + device->mapping);
+      one_off.push_back({label, duration(device->context_seconds),
+                         duration(device->compile_seconds) + (device->was_cached ? " (cached)" : ""),
+                         duration(device->first_run_seconds)});
+      steady.push_back({label, duration(epoch.median), duration(epoch.p10), duration(epoch.p90),
+                        std::to_string(epoch.repeats), std::to_string(device->epochs_per_launch),
+                        throughput(device->rollout_steps_per_second)});
+    }
+  }
+  return names + table(one_off) + table(steady);
+}
+
+std::string describe_placement(const Profile& profile) {
+  std::vector<Row> kernels{{"kernel", "per", "cpu", "gpu", "placed", "why"}};
+  for (const KernelProfile& kernel : profile.kernels) {
+    kernels.push_back({kernel.name, kernel.per, duration(kernel.cpu_seconds), duration(kernel.gpu_seconds),
+                       std::string(name_of(devices, kernel.placed)), kernel.reason});
+  }
+  std::vector<Row> transfers{{"transfer", "bytes", "time"}};
+  for (const TransferProfile& transfer : profile.transfers) {
+    transfers.push_back({transfer.name, std::to_string(transfer.bytes), duration(transfer.seconds)});
+  }
+  std::vector<Row> schedules{{"schedule", "start", "epoch", "round", "expected for the job", ""}};
+  for (const ScheduleProfile& schedule : profile.schedules) {
+    schedules.push_back({schedule.name, duration(schedule.setup_seconds), duration(schedule.epoch_seconds),
+                         duration(schedule.round_seconds), duration(schedule.expected_seconds),
+                         schedule.chosen ? "chosen" : ""});
+  }
+  return table(kernels) + table(transfers) + table(schedules);
+}
+
+std::string describe_lines(const Profile& profile) {
+  std::vector<Row> rows{{"share", "line", "(estimated from counts of operations)"}};
+  for (const CostlyLine& line : profile.lines) {
+    const std::string file = std::filesystem::path(line.file).filename();
+    rows.push_back(
+        {fmt::format("{:.0f}%", 100 * line.share), fmt::format("{}:{}", file, line.line), line.text});
+  }
+  return table(rows);
+}
+
+std::string describe_sweep(const Profile& profile) {
+  std::vector<Row> rows{{"batch", "cpu epoch", "rollout-steps/s", "gpu epoch", "rollout-steps/s"}};
+  for (const SweepPoint& point : profile.sweep) {
+    Row& row = rows.emplace_back(Row{std::to_string(point.batch)});
+    for (const std::optional<Timing>& timing : {point.cpu, point.gpu}) {
+      row.push_back(timing ? duration(timing->median) : "-");
+      row.push_back(timing ? throughput(1.0 * point.batch * profile.horizon / timing->median) : "-");
+    }
+  }
+  if (profile.sweep.empty() || !profile.cpu || !profile.gpu) {
+    return table(rows);
+  }
+  return table(rows) +
+         (profile.gpu_wins_from
+              ? fmt::format("The GPU's epoch is the faster from batch {}.\n", *profile.gpu_wins_from)
+              : "The CPU's epoch is the faster at the largest batch that both ran.\n");
+}
+
+} // namespace
+
+std::string describe_profile(const Model& model, const Profile& profile) {
+  std::string text = summary_line("problem", model.domain_name() + ", " + model.instance_name());
+  text += summary_line("batch",
+                       fmt::format("{} x {}, over {}", counted(profile.plans, "plan"),
+                                   counted(profile.samples, "sample"), counted(profile.horizon, "step")));
+  text += describe_devices(profile) + describe_placement(profile) + describe_lines(profile) +
+          describe_sweep(profile);
+  for (const Listing& listing : profile.listings) {
+    text += "\n// ---- " + listing.name + " ----\n" + listing.text;
+  }
+  return text;
+}
+
+} // namespace gradplan::cli

@@ -1,0 +1,184 @@
+#include "text/displays.hpp"
+
+#include "io/fluent_table.hpp"
+#include "text/table.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace gradplan::cli {
+namespace {
+
+constexpr int plot_columns = 60;
+constexpr int plot_rows = 20;
+
+constexpr std::size_t most_non_fluents = 10'000;
+constexpr std::size_t most_rows = 60;
+
+/// All of them where they are few, and otherwise some of those that the instance sets.
+std::string describe_non_fluents(const Model& model) {
+  const std::size_t count = model.size(Vector::NonFluent);
+  std::vector<NonFluentValue> shown;
+  if (count > most_non_fluents) {
+    shown = model.non_fluents();
+    shown.resize(std::min(shown.size(), most_non_fluents));
+  }
+  for (std::size_t index = 0; count <= most_non_fluents && index < count; ++index) {
+    shown.push_back({index, model.non_fluent(index)});
+  }
+  std::vector<std::string> parts;
+  parts.reserve(shown.size() + 1);
+  for (const auto& [index, value] : shown) {
+    parts.push_back(model.name(Vector::NonFluent, index) + " = " +
+                    describe_value(model, Vector::NonFluent, index, value));
+  }
+  if (shown.size() < count) {
+    parts.push_back(fmt::format("and {} more", count - shown.size()));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+/// Nothing if there is no text.
+std::string fluent_line(std::string_view label, const std::string& text) {
+  return text.empty() ? "" : fmt::format("- {}: {}\n", label, text);
+}
+
+/// One coordinate at every step of an episode.
+class Axis {
+public:
+  Axis(const Trajectory& episode, std::size_t index) {
+    for (const Step& step : episode.steps) {
+      add(step.state[index]);
+    }
+    add(episode.final_state[index]);
+  }
+
+  [[nodiscard]] std::size_t points() const { return values_.size(); }
+  [[nodiscard]] double least() const { return least_; }
+  [[nodiscard]] double most() const { return most_; }
+
+  /// Which of `cells` a point falls in; the middle one if the coordinate never changes.
+  [[nodiscard]] int cell(std::size_t point, int cells) const {
+    const double share = (values_[point] - least_) / (most_ - least_);
+    return static_cast<int>(
+        std::lround((std::isnan(share) ? 0.5 : std::clamp(share, 0.0, 1.0)) * (cells - 1)));
+  }
+
+private:
+  void add(double value) {
+    values_.push_back(value);
+    if (std::isfinite(value)) {
+      least_ = std::min(least_, value);
+      most_ = std::max(most_, value);
+    }
+  }
+
+  std::vector<double> values_;
+  double least_ = HUGE_VAL;
+  double most_ = -HUGE_VAL;
+};
+
+} // namespace
+
+std::array<std::size_t, 2> path_coordinates(const Model& model) {
+  std::vector<std::size_t> reals;
+  for (std::size_t index = 0; index < model.size(Vector::State); ++index) {
+    if (model.kind(Vector::State, index) == ValueKind::Real) {
+      reals.push_back(index);
+    }
+    if (reals.size() == 2) {
+      return {reals[0], reals[1]};
+    }
+  }
+  throw Error(Error::Kind::Usage, "--viz navigation needs two real state fluents to plot");
+}
+
+void check_display(const Model& model, Display display) {
+  if (display == Display::Navigation) {
+    path_coordinates(model);
+  }
+}
+
+void show_steps(const Model& model, const Trajectory& episode, Stream stream) {
+  const FluentTable states(model, Vector::State);
+  const FluentTable actions(model, Vector::Action);
+  const FluentTable intermediates(model, Vector::Intermediate);
+  const FluentTable observations(model, Vector::Observation);
+  const std::vector<Step>& steps = episode.steps;
+  print(fmt::format(">>> ROUND INIT, horizon = {}\n{}- states: {}\n\n", steps.size(),
+                    fluent_line("non-fluents", describe_non_fluents(model)),
+                    states.describe(model.initial_state())),
+        stream);
+  std::vector<double> rewards;
+  double objective = 0;
+  for (std::size_t time = 0; time < steps.size(); ++time) {
+    const Step& step = steps[time];
+    const std::vector<double>& next = time + 1 < steps.size() ? steps[time + 1].state : episode.final_state;
+    print(fmt::format("TIME = {}\n- action: {}\n{}- states: {}\n{}reward = {:.4f}\n\n", time,
+                      actions.describe(step.action),
+                      fluent_line("interms", intermediates.describe(step.intermediate)),
+                      states.describe(next),
+                      fluent_line("observations", observations.describe(step.observation)), step.reward),
+          stream);
+    rewards.push_back(step.reward);
+    objective += std::pow(model.discount(), time) * step.reward;
+  }
+  print(fmt::format(">>> ROUND END\n==> Objective value = {:.4f}\n==> rewards = [{:.4f}]\n\n", objective,
+                    fmt::join(rewards, ", ")),
+        stream);
+}
+
+std::string tabulate_steps(const Model& model, const Trajectory& episode) {
+  constexpr std::size_t most_of_a_kind = 3;
+  const auto row_of = [&](const std::string& label, const Step* step) {
+    Row row = {label};
+    for (const auto& [vector, values] :
+         {std::pair{Vector::State, &Step::state}, {Vector::Action, &Step::action}}) {
+      for (std::size_t index = 0; index < std::min(model.size(vector), most_of_a_kind); ++index) {
+        row.push_back(step == nullptr ? model.name(vector, index)
+                                      : describe_value(model, vector, index, (step->*values)[index]));
+      }
+      row.resize(row.size() + (model.size(vector) > most_of_a_kind ? 1 : 0), "...");
+    }
+    row.push_back(step == nullptr ? "reward" : fmt::format("{:.6g}", step->reward));
+    return row;
+  };
+  std::vector<Row> rows = {row_of("step", nullptr)};
+  const std::size_t count = episode.steps.size();
+  for (std::size_t time = 0; time < count; ++time) {
+    if (time < most_rows / 2 || time + most_rows / 2 >= count) {
+      rows.push_back(row_of(std::to_string(time), &episode.steps[time]));
+    } else if (time == most_rows / 2) {
+      rows.push_back({"..."});
+    }
+  }
+  return table(rows) + '\n';
+}
+
+std::string draw_path(const Model& model, const Trajectory& episode) {
+  const auto [across, up] = path_coordinates(model);
+  const Axis x(episode, across);
+  const Axis y(episode, up);
+  std::vector<std::string> rows(plot_rows, std::string(plot_columns, ' '));
+  const auto mark = [&](std::size_t point, char symbol) {
+    rows[plot_rows - 1 - y.cell(point, plot_rows)][x.cell(point, plot_columns)] = symbol;
+  };
+  for (std::size_t point = 0; point < x.points(); ++point) {
+    mark(point, 'o');
+  }
+  mark(0, 'S');
+  mark(x.points() - 1, 'E');
+
+  const std::string border = "+" + std::string(plot_columns, '-') + "+\n";
+  return fmt::format("{}|{}|\n{}across: {} from {:.4g} to {:.4g}\nup:     {} from {:.4g} to {:.4g}\n"
+                     "S is the start, E the end, and o a step between them\n\n",
+                     border, fmt::join(rows, "|\n|"), border, model.name(Vector::State, across), x.least(),
+                     x.most(), model.name(Vector::State, up), y.least(), y.most());
+}
+
+} // namespace gradplan::cli

@@ -1,0 +1,136 @@
+#include "text/evaluation_report.hpp"
+
+#include "io/fluent_table.hpp"
+#include "io/output.hpp"
+#include "text/displays.hpp"
+#include "text/terminal.hpp"
+#include "text/wording.hpp"
+
+#include <fmt/format.h>
+
+#include <limits>
+
+namespace gradplan::cli {
+namespace {
+
+/// An episode with more values than this is shown only on request.
+constexpr std::size_t most_values_shown = 1'000'000;
+/// Past the first episode, the logs and the report hold no more than these.
+constexpr std::size_t most_values_kept = 10'000'000;
+constexpr int most_episodes_kept = 100;
+
+std::size_t basic_values(const Model& model) {
+  return model.size(Vector::State) + model.size(Vector::Action) + 1;
+}
+
+bool is_shown(const Options& options, const Model& model) {
+  return options.whole_episode || basic_values(model) * steps_executed(options, model) <= most_values_shown;
+}
+
+void write_trajectory(JsonWriter& json, const Model& model, const Trajectory& episode) {
+  const FluentTable states(model, Vector::State);
+  const FluentTable actions(model, Vector::Action);
+  json.key("trajectory").begin_array();
+  for (const Step& step : episode.steps) {
+    json.begin_object();
+    states.write(json.key("state"), step.state);
+    actions.write(json.key("action"), step.action);
+    json.key("reward").real(step.reward).end_object();
+  }
+  json.end_array();
+  states.write(json.key("final_state"), episode.final_state);
+}
+
+} // namespace
+
+std::string describe_return(const Evaluation& evaluation) {
+  if (evaluation.episodes == 1) {
+    return fmt::format("{:.9g}", evaluation.mean);
+  }
+  return fmt::format("{:.7g} +- {:.3g} (mean and standard error of {} episodes)", evaluation.mean,
+                     evaluation.standard_error, evaluation.episodes);
+}
+
+std::string describe_violations(const Evaluation& evaluation) {
+  if (evaluation.precondition_violations == 0 && evaluation.invariant_violations == 0) {
+    return "none";
+  }
+  return fmt::format("{} with an illegal action, {} with a broken state-invariant",
+                     counted(evaluation.precondition_violations, "step"), evaluation.invariant_violations);
+}
+
+int steps_executed(const Options& options, const Model& model) {
+  return options.plan.horizon > 0 ? options.plan.horizon : model.horizon().value_or(0);
+}
+
+EvaluationOptions evaluation_options(const Options& options, const Model& model) {
+  EvaluationOptions wanted{options.episodes, is_shown(options, model) ? 1 : 0,
+                           std::numeric_limits<std::size_t>::max()};
+  const bool several = !options.report_file.empty() || (writes_logs(options) && options.episodes > 1);
+  wanted.details =
+      several || writes_logs(options) || (options.display == Display::Generic && wanted.trajectories > 0);
+  if (wanted.details) {
+    const std::size_t step = basic_values(model) + 2 * model.size(Vector::Action) +
+                             model.size(Vector::Intermediate) + model.size(Vector::Observation);
+    const std::size_t room = most_values_kept / step / std::max(steps_executed(options, model), 1);
+    wanted.trajectories =
+        several ? static_cast<int>(std::clamp<std::size_t>(room, 1, most_episodes_kept)) : 1;
+  }
+  return wanted;
+}
+
+void show_episode(const Options& options, const Model& model, const Evaluation& evaluation) {
+  if (options.display != Display::None && !is_shown(options, model)) {
+    log_message("the episode is too large to show without --trajectory");
+  } else if (options.display == Display::Generic) {
+    show_steps(model, evaluation.trajectories.at(0), text_stream(options));
+  } else if (options.display == Display::Navigation) {
+    print(draw_path(model, evaluation.trajectories.at(0)), text_stream(options));
+  } else if (options.tf_plan_command && !options.json) {
+    print(tabulate_steps(model, evaluation.trajectories.at(0)));
+  }
+  for (const std::string& constraint : evaluation.broken) {
+    log_message(constraint);
+  }
+}
+
+void write_score(JsonWriter& json, const Evaluation& evaluation) {
+  json.key("return").begin_object();
+  json.key("mean").real(evaluation.mean).key("stderr").real(evaluation.standard_error);
+  json.key("episodes").integer(evaluation.episodes).end_object();
+
+  json.key("violations").begin_object();
+  json.key("preconditions").integer(evaluation.precondition_violations);
+  json.key("invariants").integer(evaluation.invariant_violations).end_object();
+}
+
+void write_evaluation(JsonWriter& json, const Options& options, const Model& model,
+                      const Evaluation& evaluation) {
+  json.key("domain").text(model.domain_name()).key("instance").text(model.instance_name());
+  write_score(json, evaluation);
+  json.key("broken").texts(evaluation.broken);
+  if (!evaluation.trajectories.empty() && is_shown(options, model)) {
+    write_trajectory(json, model, evaluation.trajectories[0]);
+  }
+}
+
+std::string describe_evaluation(const Model& model, const Evaluation& evaluation) {
+  return summary_line("problem", model.domain_name() + ", instance " + model.instance_name()) +
+         summary_line("return", styled(describe_return(evaluation), Style::Bold)) +
+         summary_line("violations", styled(describe_violations(evaluation),
+                                           evaluation.broken.empty() ? Style::Green : Style::Red));
+}
+
+std::string describe_files(const Options& options, const std::vector<std::filesystem::path>& logs) {
+  std::string logged = logs.empty() ? "" : logs.front().string();
+  logged += logs.size() > 1 ? " to " + logs.back().filename().string() : "";
+  std::string text;
+  for (const auto& [label, path] : {std::pair{"saved", options.save.string()},
+                                    {"logs", logged},
+                                    {"report", options.report_file.string()}}) {
+    text += path.empty() ? "" : summary_line(label, printable(path));
+  }
+  return text;
+}
+
+} // namespace gradplan::cli

@@ -1,0 +1,132 @@
+#include "text/plan_report.hpp"
+
+#include "arguments/option_values.hpp"
+#include "io/output.hpp"
+#include "text/evaluation_report.hpp"
+#include "text/wording.hpp"
+#include "version.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace gradplan::cli {
+namespace {
+
+template <typename Number> std::string given_or_auto(const std::optional<Number>& number) {
+  return number ? fmt::to_string(*number) : "auto";
+}
+
+double steps_per_second(const PlanStatistics& statistics) {
+  return statistics.optimize_seconds > 0
+             ? static_cast<double>(statistics.rollout_steps) / statistics.optimize_seconds
+             : 0;
+}
+
+PolicyKind kind_trained(const PlanOptions& plan) {
+  return plan.start ? plan.start->kind() : plan.policy;
+}
+
+std::string describe_batch(const Options& options, int plans, int samples) {
+  return counted(plans, name_of(policy_kinds, kind_trained(options.plan))) + " x " +
+         counted(samples, "sample");
+}
+
+std::string describe_shares(const Options& options, const std::vector<DeviceShare>& shares) {
+  const bool ranked = std::ranges::any_of(shares, [](const DeviceShare& share) { return share.rank > 0; });
+  std::string text;
+  for (const DeviceShare& share : shares) {
+    text += summary_line("share", fmt::format("{}{} ({}){}: {}", name_of(devices, share.device),
+                                              share.gpu ? fmt::format(" {}", *share.gpu) : "", share.name,
+                                              ranked ? fmt::format(", rank {}", share.rank) : "",
+                                              describe_batch(options, share.plans, share.samples)));
+  }
+  return text;
+}
+
+void write_shares(JsonWriter& json, const std::vector<DeviceShare>& shares) {
+  json.key("shares").begin_array();
+  for (const DeviceShare& share : shares) {
+    json.begin_object().key("device").text(name_of(devices, share.device)).key("name").text(share.name);
+    share.gpu ? json.key("gpu").integer(*share.gpu) : json.key("gpu").null();
+    json.key("rank").integer(share.rank).key("plans").integer(share.plans);
+    json.key("samples").integer(share.samples).end_object();
+  }
+  json.end_array();
+}
+
+} // namespace
+
+void write_plan_members(JsonWriter& json, const Options& options, const Model& model,
+                        const Evaluation& evaluation, const PlanStatistics& statistics, Seconds seconds,
+                        bool interrupted) {
+  json.key("mode").text(name_of(modes, options.plan.mode));
+  json.key("policy").text(name_of(policy_kinds, kind_trained(options.plan)));
+  json.key("device").text(name_of(devices, statistics.device)).key("epochs").integer(statistics.epochs);
+  json.key("plans").integer(statistics.plans).key("samples").integer(statistics.samples);
+  json.key("rollout_steps_per_second").real(steps_per_second(statistics));
+  write_shares(json, statistics.shares);
+  json.key("interrupted").boolean(interrupted);
+
+  json.key("seconds").begin_object().key("parse").real(seconds.parse);
+  json.key("compile").real(statistics.compile_seconds).key("optimize").real(statistics.optimize_seconds);
+  json.key("evaluate").real(statistics.evaluate_seconds).key("total").real(seconds.total).end_object();
+  write_evaluation(json, options, model, evaluation);
+}
+
+std::string describe_search(const Options& options, const PlanStatistics& statistics) {
+  return fmt::format("{} on {}: {} of {}", name_of(modes, options.plan.mode),
+                     name_of(devices, statistics.device), counted(statistics.epochs, "epoch"),
+                     describe_batch(options, statistics.plans, statistics.samples));
+}
+
+std::string describe_work(const Options& options, const PlanStatistics& statistics, Seconds seconds,
+                          bool interrupted) {
+  std::string text =
+      summary_line("planning", describe_search(options, statistics) + (interrupted ? ", interrupted" : ""));
+  if (statistics.shares.size() > 1) {
+    text += describe_shares(options, statistics.shares);
+  }
+  if (steps_per_second(statistics) > 0) {
+    text += summary_line("speed", fmt::format("{:.3g} rollout-steps a second", steps_per_second(statistics)));
+  }
+  return text +
+         summary_line("time",
+                      fmt::format("{:.3f} s: parse {:.3f}, compile {:.3f}, optimize {:.3f}, evaluate {:.3f}",
+                                  seconds.total, seconds.parse, statistics.compile_seconds,
+                                  statistics.optimize_seconds, statistics.evaluate_seconds));
+}
+
+std::string describe_tf_plan_settings(const Options& options, const Model& model) {
+  const PlanOptions& plan = options.plan;
+  const std::int64_t batch = plan.batch > 0 ? plan.batch : std::int64_t{plan.plans} * plan.samples;
+  return printable(
+      fmt::format("Running {} ...\n>> RDDL:            {}\n>> Planning mode:   {}\n>> Horizon:         {}\n"
+                  ">> Batch size:      {}\n>> Training epochs: {}\n>> Learning rate:   {}\n\n",
+                  version(), fmt::join(options.problem, " "), name_of(modes, plan.mode),
+                  steps_executed(options, model), batch > 0 ? std::to_string(batch) : "auto",
+                  given_or_auto(plan.budget.epochs), given_or_auto(plan.learning_rate)));
+}
+
+std::string describe_tf_plan_totals(const Options& options, const Evaluation& evaluation,
+                                    const PlanStatistics& statistics, const History& history) {
+  std::string text = fmt::format("\n>> total reward = {:.6f}\n\n", evaluation.mean);
+  if (options.plan.mode == Mode::Offline) {
+    return text;
+  }
+  const std::vector<double>& times = history.decision_seconds;
+  const double count = std::max(static_cast<double>(times.size()), 1.0);
+  const double total = std::accumulate(times.begin(), times.end(), 0.0);
+  double squares = 0;
+  for (const double time : times) {
+    squares += std::pow(time - total / count, 2);
+  }
+  return text + fmt::format(">> total building time = {:.6e}\n>> avg   building time = {:.6e}\n\n"
+                            ">> total optimization time = {:.6e}\n>> avg optimization time = {:.6e}\n"
+                            ">> stddev optimization time = {:.6e}\n",
+                            statistics.compile_seconds, statistics.compile_seconds / count, total,
+                            total / count, std::sqrt(squares / count));
+}
+
+} // namespace gradplan::cli

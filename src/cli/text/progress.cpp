@@ -1,0 +1,131 @@
+#include "text/progress.hpp"
+
+#include "text/terminal.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace gradplan::cli {
+namespace {
+
+constexpr std::size_t most_points = 2000;
+constexpr double seconds_between_bars = 0.1;
+constexpr int bar_columns = 20;
+
+std::string clock_time(double seconds) {
+  const std::int64_t whole = std::llround(std::ceil(std::min(seconds, 1e9)));
+  return whole < 3600 ? fmt::format("{}:{:02}", whole / 60, whole % 60)
+                      : fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+/// Whether so long has passed since it last said so.
+bool is_due(std::optional<Stopwatch>& since, double seconds) {
+  const bool due = !since || since->seconds() >= seconds;
+  if (due) {
+    since.emplace();
+  }
+  return due;
+}
+
+} // namespace
+
+/// How far one run has come.
+struct ProgressWatch::Place {
+  int episode = 0;
+  int step = -1;
+  double share = 0;
+};
+
+ProgressWatch::ProgressWatch(const Options& options, int steps)
+    : options_(options), steps_(options.plan.mode == Mode::Offline ? 1 : std::max(steps, 1)),
+      // An online agent's caller sets the pace, and may be typing.
+      columns_(options.command == Command::Act && options.plan.mode != Mode::Offline
+                   ? 0
+                   : terminal_columns(Stream::Errors)) {}
+
+ProgressWatch::~ProgressWatch() {
+  wipe_status();
+}
+
+std::function<void(const Progress&)> ProgressWatch::listener(int run) {
+  return [this, run, place = std::make_shared<Place>()](const Progress& progress) {
+    const std::lock_guard lock(mutex_);
+    place->episode += progress.step < place->step ? 1 : 0;
+    if (run == 0 && place->episode == 0) {
+      record(progress, progress.step != place->step);
+    }
+    const int episodes = options_.plan.mode == Mode::Offline ? 1 : std::max(options_.episodes, 1);
+    const double share =
+        std::min((place->episode + (progress.step + progress.spent) / steps_) / episodes, 1.0);
+    done_ += (share - place->share) / options_.runs;
+    place->step = progress.step;
+    place->share = share;
+    if (options_.verbose && is_due(since_line_, 1)) {
+      log_message(fmt::format("step {}, epoch {}, {:.2f} s: best return {:.6g}", progress.step,
+                              progress.epochs, progress.seconds, progress.best_return));
+    }
+    if (columns_ > 0 && is_due(since_bar_, seconds_between_bars)) {
+      draw(progress);
+    }
+  };
+}
+
+History ProgressWatch::finish() {
+  wipe_status();
+  if (!history_.curve.empty() && history_.curve.back().epochs < latest_.epochs) {
+    history_.curve.push_back(latest_);
+  }
+  return std::move(history_);
+}
+
+void ProgressWatch::record(const Progress& progress, bool new_decision) {
+  if (new_decision) {
+    before_ = latest_;
+    history_.decision_seconds.emplace_back();
+  }
+  history_.decision_seconds.back() = progress.seconds;
+  latest_ = progress;
+  latest_.epochs += before_.epochs;
+  latest_.seconds += before_.seconds;
+  std::vector<Progress>& curve = history_.curve;
+  if (reports_++ % stride_ == 0) {
+    curve.push_back(latest_);
+  }
+  if (curve.size() == most_points) {
+    for (std::size_t i = 0; i < most_points / 2; ++i) {
+      curve[i] = curve[2 * i];
+    }
+    curve.resize(most_points / 2);
+    stride_ *= 2;
+  }
+}
+
+void ProgressWatch::draw(const Progress& progress) {
+  // The time before the first report is mostly compilation, which says nothing of the pace.
+  const double pace =
+      since_start_ ? since_start_->seconds() / (done_ - start_share_) : progress.seconds / done_;
+  if (!since_start_) {
+    since_start_.emplace();
+    start_share_ = done_;
+  }
+  const Budget& budget = options_.plan.budget;
+  std::string text =
+      fmt::format(" {:3.0f}%  best return {}  {}{} left", 100 * done_,
+                  std::isfinite(progress.best_return) ? fmt::format("{:.6g}", progress.best_return) : "-",
+                  budget.epochs || budget.seconds ? "" : "at most ",
+                  std::isfinite(pace) ? clock_time(std::max(pace * (1 - done_), 0.0)) : "-:--");
+  if (steps_ > 1) {
+    text += fmt::format("  step {}/{}", progress.step + 1, steps_);
+  }
+  // A line that wraps cannot be drawn over.
+  const int width = std::clamp(columns_ - 3 - static_cast<int>(text.size()), 0, bar_columns);
+  const int filled = static_cast<int>(std::lround(std::clamp(done_, 0.0, 1.0) * width));
+  text.resize(std::min<std::size_t>(text.size(), std::max(columns_ - 3 - width, 0)));
+  show_status('[' + styled(std::string(filled, '#'), Style::Cyan, Stream::Errors) +
+                  std::string(width - filled, '.') + ']' + text,
+              width + 2 + static_cast<int>(text.size()));
+}
+
+} // namespace gradplan::cli
