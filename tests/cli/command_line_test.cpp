@@ -3,6 +3,8 @@
 
 #include <catch2/catch.hpp>
 
+#include <unistd.h>
+
 namespace gradplan::testing {
 using Catch::Contains;
 using Catch::StartsWith;
@@ -20,6 +22,7 @@ TEST_CASE("A wrong command line is refused with the cause", "[cli]") {
   const std::vector<std::pair<Words, std::string>> mistakes = {
       {{}, "expected a command or an RDDL file"},
       {{"chekc", file}, "'chekc' is neither a command nor a file"},
+      {{"simualte", file}, "did you mean 'simulate'?"},
       {{"plan"}, "PROBLEM is required"},
       {{file, "--bogus"}, "--bogus"},
       {{file, "-hr", "0"}, "--horizon: expected a whole number from 1"},
@@ -32,12 +35,11 @@ TEST_CASE("A wrong command line is refused with the cause", "[cli]") {
       {{file, "--device", "\033[2J"}, "found '?[2J'"},
       {{"step", file, "-e", "3"}, "not expected: -e"},
       {{"tensorplan", file, "-m", "online"}, "not expected: -m"},
-      {{"simulate", file, "--policy", "saved.json"}, "expected one of noop, random"},
       {{file, "--hidden", "128,"}, "--hidden: expected widths above 0"},
-      {{"many", file}, "'many' is not supported"},
-      {{file, "--save=plan.json"}, "--save is not supported"},
-      {{file, "--gpus", "0,1"}, "--gpus is not supported"},
-      {{"hindsight", file, "-sch", "9", "1", "-1"}, "--epoch-scheduler is not supported"},
+      {{file, "--gpus", "0,-1"}, "--gpus: expected numbers of GPUs"},
+      {{file, "--num-gpu", "0", "--device", "gpu"}, "--num-gpus 0 contradicts"},
+      {{file, "-m", "online", "--save", "plan.json"}, "--save needs an offline plan"},
+      {{"hindsight", file, "-sch", "9", "1", "1"}, "a DELTA that leads from START towards FINAL"},
   };
   for (const auto& [words, cause] : mistakes) {
     const Outcome outcome = run(words);
@@ -69,6 +71,27 @@ TEST_CASE("A display that cannot suit the problem is refused before planning", "
 
 TEST_CASE("A full disk is an error", "[cli]") {
   CHECK(Process({build_file("gradplan"), "--help"}, {.output = "/dev/full"}).wait() == 5);
+}
+
+TEST_CASE("A closed pipe ends the program quietly, and its files are still written", "[cli]") {
+  const ScratchFolder folder;
+  std::array<int, 2> ends{};
+  REQUIRE(pipe(ends.data()) == 0);
+  close(ends[0]);
+  const Descriptor writer(ends[1]);
+  // Opening the pipe by name would wait for a reader, so the shell hands the descriptor on.
+  const Words words = {"/bin/sh",
+                       "-c",
+                       "exec \"$@\" >&" + std::to_string(writer.number()),
+                       "sh",
+                       build_file("gradplan"),
+                       "simulate",
+                       "lqr",
+                       "--report",
+                       folder.path() / "run.html"};
+  CHECK(Process(words, {.errors = folder.path() / "errors"}).wait() == 141);
+  CHECK(read_bytes(folder.path() / "errors") == "");
+  CHECK(read_bytes(folder.path() / "run.html").has_value());
 }
 
 } // namespace gradplan::testing

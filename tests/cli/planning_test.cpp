@@ -1,4 +1,5 @@
 #include "cli/program.hpp"
+#include "support/environment.hpp"
 
 #include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
@@ -43,15 +44,19 @@ TEST_CASE("tf-plan's first form takes its short options and prints its totals", 
   verbose.insert(verbose.end(), {"-v", "--viz=generic"});
   CHECK_THAT(run(verbose).output,
              Contains(">> Planning mode:   online") && Contains(">>> ROUND INIT, horizon = 5") &&
-                 Contains("TIME = 4\n- action: burn(radial) = ") && Contains(">> total optimization time") &&
+                 Contains("TIME = 4\n- action: burn(radial) = ") && Contains(">> stddev optimization time") &&
                  Contains(">> total reward = " + std::to_string(result["return"]["mean"].get<double>())));
 }
 
 TEST_CASE("tf-plan's last form has its defaults", "[cli]") {
+  const ScratchFolder logs;
+  const ScopedVariable temporary("TMPDIR", logs.path());
   const json offline = run({"tensorplan", example("navigation"), "--json"}).document();
   CHECK(offline["epochs"] == 500);
   CHECK(offline["plans"] == 128);
   CHECK(offline["trajectory"].size() == 40);
+  CHECK(exists(logs.path() / "tfplan/batch=128/epoch_scheduler=None/epochs=500/hr=40/lr=0.001" /
+               "opt=GradientDescent/planning_horizon=None/run0/data.csv"));
 
   const auto [command, mode] =
       GENERATE(std::pair("straightline", "online"), std::pair("hindsight", "hindsight"));
@@ -62,6 +67,36 @@ TEST_CASE("tf-plan's last form has its defaults", "[cli]") {
   CHECK(online["epochs"] == 3 * 500);
   CHECK(online["plans"] == 1);
   CHECK(online["samples"] == 16);
+}
+
+TEST_CASE("The generic display has the non-fluents and the intermediate fluents", "[cli]") {
+  CHECK_THAT(run({"simulate", "navigation", "-hr", "1", "-v"}).output,
+             Contains("- non-fluents: MOORING(east) = 10, MOORING(north) = 6, TOP-SPEED = 0.6") &&
+                 Contains("\n- interms: squared-distance(kelp) = 13.84, "));
+}
+
+TEST_CASE("The epoch scheduler gives each step its epochs", "[cli]") {
+  const auto epochs = [](const char* start, const char* last, const char* delta) {
+    return run({"plan", "lqr", "-m", "online", "-hr", "5", "-e", "7", "-sch", start, last, delta, "--json"})
+        .document()["epochs"];
+  };
+  CHECK(epochs("50", "25", "-10") == 50 + 40 + 30 + 25 + 25);
+  CHECK(epochs("1", "6", "2") == 1 + 3 + 5 + 6 + 6);
+}
+
+TEST_CASE("Independent runs take seeds in turn, however many workers share them", "[cli]") {
+  const auto plan = [](Words more) {
+    more.insert(more.end(), {"reservoirs", "-e", "20", "-hr", "5", "--device", "cpu", "--json"});
+    return run(more).document();
+  };
+  const json pooled = plan({"-ns", "2", "-nw", "2", "--seed", "4"});
+  const double first = plan({"--seed", "4"})["return"]["mean"];
+  const double second = plan({"--seed", "5"})["return"]["mean"];
+  CHECK(first != second);
+  CHECK(pooled["runs"][0]["return"]["mean"] == Approx(first));
+  CHECK(pooled["runs"][1]["return"]["mean"] == Approx(second));
+  CHECK(pooled["return"]["mean"] == Approx((first + second) / 2));
+  CHECK(pooled["return"]["stderr"] == Approx(std::abs(first - second) / 2));
 }
 
 TEST_CASE("Every optimizer is known in any letter case, and improves on the no-op", "[cli]") {
@@ -101,14 +136,18 @@ TEST_CASE("With no legal action, the status is 4 and the constraint is placed", 
   CHECK_THAT(outcome.errors, Contains(problem.path() + ":18:"));
 }
 
-TEST_CASE("Ctrl-C reports the best plan so far", "[cli]") {
-  Program program({example("navigation"), "--time", "300", "-v", "--json"});
+TEST_CASE("Ctrl-C reports and saves the best plan so far", "[cli]") {
+  const ScratchFolder folder;
+  const std::string saved = folder.path() / "saved";
+  Program program({example("navigation"), "--time", "300", "-v", "--json", "--save", saved});
   program.interrupt_after("best return");
   const Outcome outcome = program.finish();
   REQUIRE(outcome.status == 130);
   const json result = json::parse(outcome.output);
   CHECK(result["interrupted"] == true);
   CHECK(result["trajectory"].size() == 30);
+  CHECK(run({"simulate", "navigation", "--policy", saved, "--json"}).document()["return"] ==
+        result["return"]);
 }
 
 } // namespace gradplan::testing

@@ -1,6 +1,8 @@
 #include "commands/commands.hpp"
 #include "commands/runs.hpp"
 #include "interrupt.hpp"
+#include "io/output_file.hpp"
+#include "report/reports.hpp"
 #include "text/displays.hpp"
 #include "text/evaluation_report.hpp"
 #include "text/plan_report.hpp"
@@ -56,6 +58,12 @@ void run_plan(const Job& job) {
   const Runs runs = make_runs(options, model, deliveries);
   if (runs.best) {
     deliveries.attempt([&] { runs.best->save(options.save); });
+  }
+  if (!options.report_file.empty()) {
+    const std::string page =
+        run_page(options, model, runs.evaluation, describe_search(options, runs.statistics),
+                 Learning{runs.statistics, runs.history.curve});
+    deliveries.attempt([&] { write_atomically(options.report_file, page); });
   }
   deliveries.attempt([&] {
     const Seconds seconds{job.parse_seconds, job.clock.seconds()};

@@ -3,6 +3,7 @@
 #include "io/output.hpp"
 #include "io/output_file.hpp"
 #include "profile/profile_report.hpp"
+#include "report/reports.hpp"
 
 namespace gradplan::cli {
 namespace {
@@ -24,6 +25,9 @@ void run_profile(const Job& job) {
   Deliveries deliveries;
   if (!job.options.trace_file.empty()) {
     deliveries.attempt([&] { save_trace(result, job.options.trace_file); });
+  }
+  if (!job.options.report_file.empty()) {
+    deliveries.attempt([&] { write_atomically(job.options.report_file, profile_page(job.model, result)); });
   }
   deliveries.attempt([&] {
     JsonWriter json;

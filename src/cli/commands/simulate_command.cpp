@@ -1,7 +1,9 @@
 #include "arguments/option_values.hpp"
 #include "commands/commands.hpp"
 #include "commands/outputs.hpp"
+#include "io/output_file.hpp"
 #include "logs/log_folder.hpp"
+#include "report/reports.hpp"
 #include "text/displays.hpp"
 #include "text/evaluation_report.hpp"
 #include "text/wording.hpp"
@@ -56,6 +58,10 @@ void run_simulate(const Job& job) {
 
   Deliveries deliveries;
   deliveries.attempt([&] { folder.write(model, result.evaluation); });
+  if (!options.report_file.empty()) {
+    deliveries.attempt(
+        [&] { write_atomically(options.report_file, run_page(options, model, result.evaluation, policy)); });
+  }
   deliveries.attempt([&] {
     show_episode(options, model, result.evaluation);
     if (options.json) {

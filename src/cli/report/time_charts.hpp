@@ -1,0 +1,22 @@
+#pragma once
+
+#include "report/line_chart.hpp"
+#include "report/page.hpp"
+
+#include <gradplan/simulator.hpp>
+
+// What the recorded episodes did over time. There must be at least one, with details.
+
+namespace gradplan::cli {
+
+/// How lines and bands are to be read.
+std::string spread_note(const Evaluation& evaluation);
+
+std::string draw_rewards(const Evaluation& evaluation);
+/// The first two real state fluents against each other.
+std::string draw_paths(const Model& model, const Evaluation& evaluation);
+
+/// A section with a card or two for each state or action fluent.
+void add_fluent_section(Page& page, const Model& model, const Evaluation& evaluation, Vector vector);
+
+} // namespace gradplan::cli
