@@ -66,6 +66,9 @@ if(GRADPLAN_BUILD_PROGRAM)
     enable_testing()
     add_subdirectory(tests)
     add_subdirectory(bench)
+    # The example is a project of its own. This shows it to the linter.
+    add_executable(gradplan_example EXCLUDE_FROM_ALL examples/agent/agent.cpp)
+    target_link_libraries(gradplan_example PRIVATE gradplan::gradplan)
   endif()
 endif()
 

@@ -16,4 +16,5 @@ dependencies:
   - spdlog
   - nlohmann_json >=3.9
   - xxhash
+  - openmpi
   - catch2 2.13.*

@@ -5,6 +5,9 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 build_packages=(g++ cmake ninja-build antlr4 libantlr4-runtime-dev libeigen3-dev libcli11-dev libspdlog-dev
   libfmt-dev nlohmann-json3-dev libxxhash-dev uuid-dev catch2)
+# Some tests are skipped without MPI or locales, and scripts/check-install compiles twice without ccache.
+# shellcheck disable=SC2034
+test_packages=(libopenmpi-dev openmpi-bin locales ccache)
 
 say() {
   printf '==> %s\n' "$*" >&2
@@ -21,8 +24,11 @@ is_installed() {
 
 # Installs those of the given Debian packages that are missing.
 install_packages() {
+  if [[ -n ${CONDA_PREFIX:-} && -x $CONDA_PREFIX/bin/antlr4 ]]; then
+    return # The environment of environment.yml is active, and has what is needed.
+  fi
   if ! command -v apt-get >/dev/null; then
-    say "There is no apt here, so nothing is installed. The equivalents of these are needed: $*"
+    say "There is no apt here, so nothing is installed. Use environment.yml, or get the equivalents of: $*"
     return
   fi
   local package missing=() as_root=()
@@ -31,7 +37,8 @@ install_packages() {
   done
   ((${#missing[@]} > 0)) || return 0
   if ((EUID != 0)); then
-    command -v sudo >/dev/null || fail "there is no sudo. As root, run: apt-get install ${missing[*]}"
+    command -v sudo >/dev/null ||
+      fail "there is no sudo. Use environment.yml (see docs/install.md), or as root run: apt-get install ${missing[*]}"
     as_root=(sudo)
   fi
   say "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"

@@ -120,11 +120,12 @@ TEST_CASE("Any network acts legally, with no compiler and no allocation", "[poli
     const Evaluation evaluation = Policy(policy).evaluate(0, {.episodes = 3});
     CHECK(evaluation.precondition_violations == 0);
     const std::vector<Step>& steps = evaluation.trajectories.at(0).steps;
-    CHECK(allocations_in([&] {
-            for (int step = 0; step < std::ssize(steps); ++step) {
-              policy.act(step, steps[step].state);
-            }
-          }) == 0);
+    const std::int64_t before = allocations();
+    for (int step = 0; step < std::ssize(steps); ++step) {
+      policy.act(step, steps[step].state);
+    }
+    const std::int64_t after = allocations();
+    CHECK(after == before);
     CHECK(allocations_in([&] { policy.evaluate(1); }) > 0);
   }
 }
