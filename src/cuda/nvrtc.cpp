@@ -189,6 +189,15 @@ std::string why_no_nvrtc() {
   return std::ranges::any_of(cuda::major_versions, cuda::installed) ? "" : cuda::not_installed;
 }
 
+std::string nvrtc_version() {
+  for (const int major : cuda::major_versions) {
+    if (const cuda::Nvrtc* nvrtc = cuda::installed(major)) {
+      return cuda::version_text(*nvrtc);
+    }
+  }
+  throw Error(Error::Kind::Resource, cuda::not_installed);
+}
+
 std::string compile_cuda(const std::string& source, int architecture) {
   return cuda::Compiler(architecture, std::numeric_limits<int>::max()).compile(source);
 }

@@ -6,6 +6,8 @@ namespace gradplan {
 
 /// Why NVRTC cannot be loaded, or nothing if it can. Needs no GPU and no driver.
 std::string why_no_nvrtc();
+/// Of the newest NVRTC installed, such as "12.4". Throws if there is none.
+std::string nvrtc_version();
 
 /// Compiles self-contained CUDA to a CUBIN for a compute capability, such as 90 for sm_90, without the
 /// cache. Needs no GPU and no driver. Throws with the compiler's messages.

@@ -12,6 +12,8 @@ public:
   /// program. Starts no process.
   HostCompiler();
 
+  /// The program's path; empty if there is none.
+  [[nodiscard]] std::string program() const { return command_.empty() ? "" : command_.front(); }
   /// Changes whenever the same source could compile to different code.
   [[nodiscard]] const std::string& identity() const { return identity_; }
   /// The bytes of a shared library. Throws with the compiler's messages, or if there is no compiler.
