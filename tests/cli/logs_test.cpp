@@ -51,7 +51,7 @@ TEST_CASE("A config file overrides the command line, and the logged one repeats 
   CHECK(json::parse(read_bytes(folder / "config.json").value())["batch_size"] == 4);
   const Words again = {"straightline", "lqr",       "-c",    folder / "config.json",
                        "--logdir",     logs.path(), "--json"};
-  CHECK(run(again).document()["runs"][0]["folder"] == folder / "run1");
+  CHECK(run(again).document()["runs"][0]["folder"] == (folder / "run1").string());
   CHECK(read_bytes(folder / "run1" / "data.csv").value() == read_bytes(folder / "run0" / "data.csv").value());
 
   write_bytes(folder / "config.json", replaced(read_bytes(config).value(), "{", R"({"warm_start": 0, )"));

@@ -55,7 +55,7 @@ TEST_CASE("A result is printed even if a file fails", "[cli]") {
 TEST_CASE("The report stands alone and has each chart", "[cli]") {
   const std::string page = page_of({"reservoirs", "-e", "50", "--viz", "navigation"});
   CHECK_THAT(page, Contains("<h3>Learning curve") && Contains("<h3>Path") && Contains("<h3>Returns") &&
-                       Contains("<h3>water") && Contains("<h3>discharge") &&
+                       Contains("<h3>water(tarn)") && Contains("<h3>discharge") &&
                        Contains(R"(class="band" fill)") && Contains(R"(class="bound" stroke)") &&
                        Contains("Median of 100 episodes"));
   CHECK_THAT(page, !Contains("src=") && !Contains("href=") && !Contains("<script") && !Contains("nan"));

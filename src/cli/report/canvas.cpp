@@ -11,7 +11,7 @@
 namespace gradplan::cli {
 namespace {
 
-constexpr double wanted_ticks = 6;
+constexpr double wanted_ticks = 7;
 
 double share_of(const Axis& axis, double value) {
   const auto [least, most] = axis.extent;

@@ -67,8 +67,7 @@ std::string profile_page(const Model& model, const Profile& profile) {
   page.section("CPU against GPU", "Shorter is better. The scales are logarithmic.");
   page.card("By kernel", "The time of one epoch, round, move or step", draw_kernels(profile));
   if (!profile.sweep.empty()) {
-    page.card("By batch size", "An epoch's median, shaded from the 10th to the 90th percentile",
-              draw_sweep(profile));
+    page.card("By batch size", "An epoch's median, with the middle 80% shaded", draw_sweep(profile));
   }
   page.card("One-off costs", "Paid once for each run", draw_setup(profile));
   page.section("All figures");

@@ -40,8 +40,8 @@ void add_learning_curve(Page& page, const Options& options, std::span<const Prog
   const double first = series.line.front().x;
   const bool logarithmic = offline && first > 0 && series.line.back().x > 30 * first;
   page.card("Learning curve",
-            offline ? "The best return so far"
-                    : "The best return of the steps ahead, decision after decision",
+            offline ? "The best return so far, as judged while planning"
+                    : "The best return ahead, decision after decision",
             draw({{"epoch", logarithmic ? Unit::LogCount : Unit::Count}, {}, {series}}));
 }
 

@@ -14,6 +14,8 @@ namespace {
 
 // These keep the page small and legible whatever the problem's size.
 constexpr std::size_t most_points = 400;
+/// A section with no more ground fluents than this gives each number a chart of its own.
+constexpr std::size_t most_apart = 12;
 constexpr std::size_t most_lines = 6;
 constexpr std::size_t sample_lines = 4;
 constexpr std::size_t most_rows = 64;
@@ -23,6 +25,10 @@ constexpr std::size_t most_paths = 40;
 
 /// A value at a step of an episode; NaN once the episode has ended.
 using Reading = std::function<double(const Trajectory& episode, std::size_t time)>;
+
+bool is_number(ValueKind kind) {
+  return kind == ValueKind::Real || kind == ValueKind::Int;
+}
 
 std::size_t longest(const Evaluation& evaluation) {
   std::size_t steps = 0;
@@ -72,7 +78,7 @@ double value_at(const Trajectory& episode, Vector vector, std::size_t index, std
   return vector == Vector::State && time == episode.steps.size() ? episode.final_state[index] : NAN;
 }
 
-/// The charts of the ground fluents from `first` to `end`, which are those of one fluent.
+/// The charts of the ground fluents from `first` to `end`, which belong to one fluent.
 class FluentCharts {
 public:
   FluentCharts(const FluentTable& table, Vector vector, const Evaluation& evaluation, std::size_t first,
@@ -81,15 +87,15 @@ public:
         times_(std::max<std::size_t>(longest(evaluation) + (vector == Vector::State ? 1 : 0), 1)) {}
 
   void add_to(Page& page) const {
-    const std::string_view title = table_.fluent(first_);
+    const std::string_view title =
+        count_ == 1 ? std::string_view(table_.name(first_)) : table_.fluent(first_);
     const ValueKind kind = table_.kind(first_);
-    const bool is_number = kind == ValueKind::Real || kind == ValueKind::Int;
-    if (is_number) {
+    if (is_number(kind)) {
       page.card(title,
                 count_ > most_lines ? fmt::format("The {} of {} that vary most", sample_lines, count_) : "",
                 lines());
     }
-    if (!is_number || count_ > most_lines) {
+    if (!is_number(kind) || count_ > most_lines) {
       page.card(title, heat_caption(kind), draw(heat_map(kind == ValueKind::Object)));
     }
   }
@@ -135,7 +141,7 @@ private:
           spread_of(evaluation_.trajectories, times_, [&](const Trajectory& episode, std::size_t time) {
             return value_at(episode, vector_, index, time);
           }));
-      series.label = objects(index);
+      series.label = count_ > 1 ? objects(index) : "";
       series.bounds = {bound(index, &Range::lower), bound(index, &Range::upper)};
     }
     return draw(std::move(chart));
@@ -199,8 +205,7 @@ private:
 
 std::string spread_note(const Evaluation& evaluation) {
   const std::size_t count = evaluation.trajectories.size();
-  return count > 1 ? fmt::format("Median of {} episodes, shaded from the 10th to the 90th percentile", count)
-                   : "One episode";
+  return count > 1 ? fmt::format("Median of {} episodes, with the middle 80% shaded", count) : "One episode";
 }
 
 std::string draw_rewards(const Evaluation& evaluation) {
@@ -232,7 +237,8 @@ void add_fluent_section(Page& page, const Model& model, const Evaluation& evalua
   const FluentTable table(model, vector);
   std::vector<std::size_t> starts;
   for (std::size_t index = 0; index < table.size(); ++index) {
-    if (index == 0 || table.fluent(index) != table.fluent(index - 1)) {
+    if (index == 0 || (table.size() <= most_apart && is_number(table.kind(index))) ||
+        table.fluent(index) != table.fluent(index - 1)) {
       starts.push_back(index);
     }
   }
