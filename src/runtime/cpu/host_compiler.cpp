@@ -127,7 +127,8 @@ std::string HostCompiler::compile(const std::string& source) const {
   const std::filesystem::path output = scratch.path() / "kernel.so";
   const std::filesystem::path log = scratch.path() / "log";
   const std::filesystem::path exports = scratch.path() / "exports";
-  write_bytes(input, source);
+  // GCC copies the file's path into its assembly unescaped, where a quote in TMPDIR would break it.
+  write_bytes(input, "#line 1 \"kernel.cpp\"\n" + source);
   write_bytes(exports, exported_symbols);
 
   Words arguments = command_;
