@@ -24,7 +24,7 @@ struct Execution {
   int threads = 0;
   std::uint64_t seed = 0;
   /// Receives warnings and notes, such as why the GPU was not used. The library never prints.
-  std::function<void(const std::string&)> on_warning;
+  std::function<void(const std::string&)> on_warning = {};
   /// The GPUs that share the work, by CUDA's numbers; one may be named twice. They turn `Auto` into `Gpu`,
   /// and are an error with any other device.
   std::vector<int> gpus = {};

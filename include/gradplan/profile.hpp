@@ -12,7 +12,7 @@ namespace gradplan {
 struct ProfileOptions {
   /// The job. A named device is the only one timed. Epochs use RMSProp at 0.01 unless told otherwise, and
   /// the budget only says how much work the schedules are compared over.
-  PlanOptions plan;
+  PlanOptions plan = {};
   /// How long each steady-state figure is sampled for.
   double sample_seconds = 0.3;
   /// Times whole epochs only: no kernels, transfers, schedules or sweep.
@@ -46,6 +46,23 @@ struct DeviceProfile {
   double rollout_steps_per_second = 0;
 };
 
+/// One of several cards, each timed on the whole batch.
+struct GpuProfile {
+  /// CUDA's number.
+  int gpu = 0;
+  std::string name;
+  Timing epoch;
+  double rollout_steps_per_second = 0;
+  /// The part of the batch that it would get, from 0 to 1.
+  double share = 0;
+};
+
+/// What the cost model expects of an epoch on so many cards like the first. It is not measured.
+struct GpuPrediction {
+  int gpus = 0;
+  double epoch_seconds = 0;
+};
+
 struct KernelProfile {
   std::string name;
   /// What the times are for: an `epoch`, a `round`, a `move` or a `step`.
@@ -62,7 +79,8 @@ struct TransferProfile {
   double seconds = 0;
 };
 
-/// A placement of all the kernels: `cpu`, `gpu`, or `split`, which trains on the GPU and judges on the CPU.
+/// A placement of all the kernels: `cpu`, `gpu`, `split`, which trains on the GPU and judges on the CPU,
+/// or `gpus`, which shares the training over all that were timed.
 struct ScheduleProfile {
   std::string name;
   double setup_seconds = 0;
@@ -106,7 +124,10 @@ struct Profile {
   int samples = 0;
   int horizon = 0;
   std::optional<DeviceProfile> cpu;
+  /// The first of `gpus`, which are those named, or else all that are visible.
   std::optional<DeviceProfile> gpu;
+  std::vector<GpuProfile> gpus;
+  std::vector<GpuPrediction> predictions;
   std::vector<KernelProfile> kernels;
   std::vector<TransferProfile> transfers;
   std::vector<ScheduleProfile> schedules;

@@ -26,7 +26,9 @@ struct DeviceShare {
 
 /// What a planner has done so far.
 struct PlanStatistics {
+  /// Where training runs; never `Auto`.
   DeviceKind device = DeviceKind::Cpu;
+  /// The batch, over all devices together.
   int plans = 0;
   int samples = 0;
   /// Epochs run for the offline plan, or summed over the decisions of the latest episode.
@@ -36,6 +38,7 @@ struct PlanStatistics {
   double evaluate_seconds = 0;
   /// The steps of all rollouts that were trained on in `optimize_seconds`, over all devices.
   std::int64_t rollout_steps = 0;
+  /// One for each device. One that got nothing has no plans and no samples.
   std::vector<DeviceShare> shares = {};
 };
 

@@ -1,3 +1,4 @@
+#include "api/float_mode.hpp"
 #include "planner/profile/profiler.hpp"
 
 #include <gradplan/error.hpp>
@@ -7,6 +8,7 @@
 namespace gradplan {
 
 Profile profile(const Model& model, const ProfileOptions& options) {
+  const DefaultFloatMode mode;
   if (options.plan.execution.device == DeviceKind::Reference) {
     throw Error(Error::Kind::Usage,
                 "the reference device has no kernels to profile; choose cpu, gpu or auto");

@@ -70,6 +70,9 @@ struct CommonArguments {
 /// Cuts every epoch short, so that the profiler can time the phases of the very kernel that plans.
 enum class Cut : int { None, AfterForward, AfterBackward };
 
+/// Where other devices have more samples of a plan, an epoch is two launches with a sum between them.
+enum class EpochPart : int { Whole, Gradient, Update };
+
 struct TrainArguments {
   CommonArguments common;
   /// Tiled over plans; one plan after another if the lanes share a plan.
@@ -92,6 +95,15 @@ struct TrainArguments {
   int tied;
   double risk_parameter;
   Cut cut;
+  /// Where this device's plans and samples start in the whole batch, and the samples that a plan has there.
+  unsigned first_plan;
+  unsigned first_sample;
+  int all_samples;
+  EpochPart part;
+  /// Where `EpochPart::Gradient` leaves each plan's gradient.
+  void* gradient;
+  /// Epochs that `Age` does not count yet.
+  int age;
 };
 
 enum class Recording : int { None, FirstRollout, AllRollouts };

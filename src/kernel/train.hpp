@@ -126,7 +126,7 @@ GRADPLAN_INLINE void train(Model& model, const TrainArguments& arguments, Team t
     }
     read_settings(settings, frame, rollout);
     rollout.plan = learner.parameters;
-    rollout.key.plan = lane_numbers() + static_cast<unsigned>(tile * kLanes);
+    rollout.key.plan = lane_numbers() + (arguments.first_plan + static_cast<unsigned>(tile * kLanes));
     Real age = settings[Age];
     Real faulted{};
     for (int epoch = 0; epoch < arguments.epochs; ++epoch) {
@@ -161,15 +161,16 @@ GRADPLAN_INLINE void differentiate_chunk(Model& model, const TrainArguments& arg
   Scalar* partial = static_cast<Scalar*>(arguments.partial) + unit * common.plan_slots;
   read_settings({static_cast<const Scalar*>(arguments.settings) + plan * kPlanSettingCount}, frame, rollout);
   rollout.plan = {static_cast<const Scalar*>(arguments.parameters) + plan * common.plan_slots};
-  rollout.key.plan = Bits{} + static_cast<unsigned>(plan);
+  rollout.key.plan = Bits{} + (arguments.first_plan + static_cast<unsigned>(plan));
   if constexpr (kGpu) {
     rollout.gradient = {reinterpret_cast<Real*>(partial)};
     prefetch(rollout.plan.first + own_lane(), common.horizon * model.parameters / kLanes);
   }
   const Real samples = splat(static_cast<Scalar>(common.samples));
   for (int tile = unit % arguments.chunks; tile * kLanes < common.samples; tile += arguments.chunks) {
-    rollout.key.sample = lane_numbers() + static_cast<unsigned>(tile * kLanes);
-    rollout.share = as_real(to_real(rollout.key.sample) < samples) / samples;
+    const Bits own = lane_numbers() + static_cast<unsigned>(tile * kLanes);
+    rollout.key.sample = own + arguments.first_sample;
+    rollout.share = as_real(to_real(own) < samples) / splat(static_cast<Scalar>(arguments.all_samples));
     frame.adds_gradient = tile >= arguments.chunks;
     differentiate(model, frame, rollout, arguments);
   }
@@ -184,13 +185,16 @@ GRADPLAN_INLINE void differentiate_chunk(Model& model, const TrainArguments& arg
 template <class Model>
 GRADPLAN_INLINE void update_plans(const Model& model, const TrainArguments& arguments, Team team, int epoch) {
   const CommonArguments& common = arguments.common;
-  const int tiles = (kPlanHeader + common.horizon * model.parameters + kLanes - 1) / kLanes;
   const long long stride = common.plan_slots / kLanes;
+  // The whole of a gradient is summed across devices, so none of it may be left from the last sum.
+  const bool hands_over = arguments.part == EpochPart::Gradient;
+  const int tiles = hands_over ? static_cast<int>(stride)
+                               : (kPlanHeader + common.horizon * model.parameters + kLanes - 1) / kLanes;
   const int share = ((tiles + team.count - 1) / team.count + kWorkers - 1) / kWorkers * kWorkers;
   const int last = (team.index + 1) * share < tiles ? (team.index + 1) * share : tiles;
   for (int plan = 0; plan < common.plans && team.index * share < tiles; ++plan) {
     Scalar* settings = static_cast<Scalar*>(arguments.settings) + plan * kPlanSettingCount;
-    const Real age = splat(settings[Age] + static_cast<Scalar>(epoch + 1));
+    const Real age = splat(settings[Age] + static_cast<Scalar>(arguments.age + epoch + 1));
     const Real correction = model.rule == Rule::Adam ? adam_correction(age) : age;
     const Learner learner(arguments, plan * stride);
     const Slots partial = tiled(arguments.partial) + plan * arguments.chunks * stride;
@@ -200,6 +204,10 @@ GRADPLAN_INLINE void update_plans(const Model& model, const TrainArguments& argu
       GRADPLAN_OVERLAP(16)
       for (int chunk = 0; chunk < arguments.chunks; ++chunk) {
         gradient += (partial + chunk * stride)[tile];
+      }
+      if (hands_over) {
+        (tiled(arguments.gradient) + plan * stride)[tile] = gradient;
+        continue;
       }
       learner.update(model, tile, usable(gradient, faulted), (tiled(arguments.rates) + plan * stride)[tile],
                      tiled(arguments.lower)[tile], tiled(arguments.upper)[tile], correction);
@@ -216,9 +224,10 @@ GRADPLAN_INLINE void train(Model& model, const TrainArguments& arguments, Team t
                            Slots scratch) {
   Frame frame(arguments.common, work);
   Rollout rollout = carve(model, arguments, scratch);
+  const int units = arguments.part == EpochPart::Update ? 0 : arguments.common.plans * arguments.chunks;
   for (int epoch = 0; epoch < arguments.epochs; ++epoch) {
     rollout.key.epoch = arguments.common.epoch + epoch;
-    for (int unit = team.index; unit < arguments.common.plans * arguments.chunks; unit += team.count) {
+    for (int unit = team.index; unit < units; unit += team.count) {
       differentiate_chunk(model, arguments, frame, rollout, unit);
     }
     if (arguments.cut == Cut::None) {

@@ -1,12 +1,15 @@
 #include "planner/placement.hpp"
 
-#include "planner/schedule/logbook.hpp"
+#include "planner/schedule/gpu_scaling.hpp"
 #include "planner/schedule/trial.hpp"
+#include "planner/spread.hpp"
 #include "runtime/clock.hpp"
+#include "runtime/shards/ranks.hpp"
 #include "runtime/trace_range.hpp"
 
 #include <gradplan/error.hpp>
 
+#include <array>
 #include <future>
 
 namespace gradplan {
@@ -28,7 +31,8 @@ public:
       : task_(task), setup_(setup), open_(open), step_(task.training(setup.training).program),
         workload_(expected_workload(task, setup)), round_(expected_round(task, setup, workload_)) {}
 
-  Kernels on(DeviceKind kind) { return kind == DeviceKind::Gpu ? std::move(gpu()) : loaded(open(kind)); }
+  /// With every GPU that is named, or every rank.
+  Kernels on(DeviceKind kind) { return loaded(shared(open(kind), named_gpus(setup_.options.execution))); }
 
   Kernels automatically() {
     try {
@@ -48,6 +52,12 @@ private:
     Kernels kernels = prepare_kernels(task_, setup_, step_, backend);
     load_kernels(kernels);
     return kernels;
+  }
+
+  Backend shared(const Backend& first, std::span<const int> gpus) {
+    Backend backend = spread(first, gpus, setup_, open_);
+    weigh_for_plans(backend, task_, setup_, step_, [this]() -> Logbook& { return logbook(); });
+    return backend;
   }
 
   Logbook& logbook() { return logbook_ ? *logbook_ : logbook_.emplace(step_, setup_, round_); }
@@ -109,10 +119,63 @@ private:
     return choose_schedule(workload_, candidates);
   }
 
+  /// The candidates for one GPU and more, with their costs predicted unless they are known.
+  std::vector<Candidate> gpu_counts(Schedule schedule) {
+    const Kernels& one = gpu();
+    std::vector<Candidate> candidates{{schedule, cost(schedule)}};
+    for (int gpus = 2; gpus <= one.backend.visible_gpus; ++gpus) {
+      Candidate more = predict_on_gpus(candidates.front(), gpus, step_, *one.trainer, one.backend, round_);
+      const std::optional<Cost> known = logbook().cost(schedule, gpus);
+      more.cost = known.value_or(more.cost);
+      more.setup_seconds += (gpus - 1) * (logbook().gpu_start_seconds() + kGpuExitSeconds) +
+                            (known ? 0 : likely_gpu_compile_seconds(step_));
+      candidates.push_back(more);
+    }
+    return candidates;
+  }
+
+  /// Starts more GPUs only if they are expected to pay, and keeps them only if they do.
+  void add_gpus(Schedule schedule) {
+    const std::vector<Candidate> candidates = gpu_counts(schedule);
+    const int gpus = quickest(workload_, candidates).gpus;
+    if (gpus == 1) {
+      return;
+    }
+    const Backend backend = shared(gpu().backend, first_gpus(gpus));
+    auto trainer = std::make_unique<Trainer>(backend, step_, setup_.job(task_, 0));
+    trainer->load();
+    Trial timed(task_, setup_, *trainer, *judging(schedule).judge);
+    timed.rehearse();
+    std::optional<Cost> known = logbook().cost(schedule, gpus);
+    if (!known) {
+      const Timer timer = frugal_timer(setup_.look_ahead);
+      known = {timed.epoch_seconds(timer, workload_), timed.round_seconds(timer, round_)};
+      logbook().record_cost(schedule, *known, gpus);
+    }
+    const std::array started{candidates.front(), Candidate{schedule, *known, 0, gpus}};
+    if (quickest(workload_, started).gpus > 1) {
+      gpu().backend = backend;
+      gpu().trainer = std::move(trainer);
+    }
+  }
+
+  void try_more_gpus(Schedule schedule) {
+    // Under MPI, each rank has one.
+    if (gpu().backend.visible_gpus < 2 || Ranks::of_process != nullptr) {
+      return;
+    }
+    try {
+      add_gpus(schedule);
+    } catch (const Error& error) {
+      setup_.warn(std::string("note: planning on one GPU, though more might be faster: ") + error.what());
+    }
+  }
+
   Kernels fastest() {
     const Cost on_cpu = cost(Schedule::Cpu);
     try {
       if (const Schedule schedule = choose(on_cpu); schedule != Schedule::Cpu) {
+        try_more_gpus(schedule);
         return hand_over(schedule);
       }
     } catch (const Error& error) {
@@ -174,24 +237,25 @@ Kernels prepare_kernels(const Task& task, const Setup& setup, const Program& ste
 }
 
 void load_kernels(Kernels& kernels) {
-  auto judge = std::async(std::launch::async, [&] { kernels.judge->rollouts().load(); });
+  Rollouts& rollouts = kernels.judge->rollouts();
+  const bool is_ready = rollouts.backend().device->holds(rollouts.plan().source);
+  auto judge = std::async(is_ready ? std::launch::deferred : std::launch::async, [&] { rollouts.load(); });
   kernels.trainer->load();
   judge.get();
 }
 
-std::vector<DeviceShare> device_shares(const Backend& backend, const Setup& setup) {
-  DeviceShare share{backend.kind, backend.device->info().name, {}, 0, setup.plans, setup.samples};
-  share.gpu = backend.kind == DeviceKind::Gpu ? std::optional(backend.gpu) : std::nullopt;
-  if (setup.options.mode == Mode::Hindsight) {
-    std::swap(share.plans, share.samples);
-  }
-  return {share};
-}
-
 Kernels place_kernels(const Task& task, const Setup& setup, const OpenBackend& open) {
   Placer placer(task, setup, open);
-  const DeviceKind kind = setup.options.execution.device;
-  return kind == DeviceKind::Auto ? placer.automatically() : placer.on(kind);
+  const DeviceKind kind = named_device(setup.options.execution);
+  if (kind != DeviceKind::Auto) {
+    return placer.on(kind);
+  }
+  if (!spans_ranks()) {
+    return placer.automatically();
+  }
+  // The ranks all take the kind of device that suits the first.
+  const DeviceKind suitable = placer.automatically().backend.kind;
+  return placer.on(suitable);
 }
 
 } // namespace gradplan

@@ -1,6 +1,7 @@
 #include "runtime/backend.hpp"
 
-#include "cuda/gpu_device.hpp"
+#include "cuda/driver.hpp"
+#include "runtime/shards/ranks.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -15,14 +16,24 @@ Backend Backend::open(DeviceKind kind, const Execution& execution) {
     return {kind, open_cpu(1), true};
   }
   const bool f64 = execution.precision == Precision::F64;
+  const Ranks* ranks = Ranks::of_process;
   if (kind != DeviceKind::Gpu) {
-    return {kind, open_cpu(execution.threads), f64};
+    return {kind, open_cpu(ranks != nullptr ? ranks->threads(execution) : execution.threads), f64};
   }
-  const int gpu = execution.gpus.empty() ? 0 : execution.gpus.front();
-  Backend backend{kind, open_gpu(gpu), f64, gpu};
-  const cuda::Driver& driver = cuda::session_of(*backend.device)->driver();
-  driver.check(driver.device_count(&backend.visible_gpus), "count the GPUs");
-  return backend;
+  const int first = execution.gpus.empty() ? 0 : execution.gpus.front();
+  const int gpu = ranks != nullptr ? ranks->gpu(execution) : first;
+  return {kind, open_gpu(gpu), f64, gpu, count_gpus()};
+}
+
+int count_gpus() {
+  if (const std::string why = why_no_gpu(); !why.empty()) {
+    throw Error(Error::Kind::Resource, "no usable GPU: " + why);
+  }
+  const cuda::Driver driver = cuda::Driver::load("libcuda.so.1");
+  int count = 0;
+  driver.check(driver.init(0), "start the NVIDIA driver");
+  driver.check(driver.device_count(&count), "count the GPUs");
+  return count;
 }
 
 std::vector<int> named_gpus(const Execution& execution) {

@@ -6,6 +6,8 @@
 
 namespace gradplan {
 
+class Fleet;
+
 /// An open device and the precision that it computes in. The reference device keeps its memory on a
 /// CPU device, and interprets step programs instead of compiling them.
 struct Backend {
@@ -15,6 +17,8 @@ struct Backend {
   /// CUDA's number for a card, and how many cards the driver sees.
   int gpu = 0;
   int visible_gpus = 0;
+  /// The devices that trainers on this one share their work with, if any.
+  std::shared_ptr<Fleet> fleet = nullptr;
 
   /// `kind` must not be `Auto`. Of several GPUs it opens the first.
   static Backend open(DeviceKind kind, const Execution& execution);
@@ -28,6 +32,8 @@ struct Backend {
 std::vector<int> named_gpus(const Execution& execution);
 /// The device that is asked for, which naming GPUs implies.
 DeviceKind named_device(const Execution& execution);
+/// Starts the driver, but no context.
+int count_gpus();
 /// The same execution on one GPU.
 Execution on_gpu(Execution execution, int gpu);
 

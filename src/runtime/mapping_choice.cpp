@@ -147,6 +147,11 @@ Mapping gpu_mapping(const Backend& backend, int rollouts, int lanes, int workers
           unrolled};
 }
 
+double gpu_step_cycles(const Program& step, const Backend& backend, int rollouts) {
+  return estimated_cycles(step, choose_gpu_mapping(step, backend, rollouts), rollouts,
+                          backend.device->info());
+}
+
 Mapping choose_mapping(const Program& step, const Backend& backend, int rollouts) {
   if (backend.kind == DeviceKind::Gpu) {
     return choose_gpu_mapping(step, backend, rollouts);

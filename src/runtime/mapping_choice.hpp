@@ -9,6 +9,8 @@ namespace gradplan {
 /// How to lay `rollouts` rollouts of a step on a back end. It follows from sizes alone, never from a
 /// measurement, since it decides the order of sums and so the bits of a result.
 Mapping choose_mapping(const Program& step, const Backend& backend, int rollouts);
+/// What the cost model expects one step of all rollouts to take, under the mapping that it chooses.
+double gpu_step_cycles(const Program& step, const Backend& backend, int rollouts);
 /// A GPU mapping with the residency that suits this many rollouts.
 Mapping gpu_mapping(const Backend& backend, int rollouts, int lanes, int workers, bool unrolled);
 

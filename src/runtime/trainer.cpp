@@ -4,7 +4,7 @@
 #include "compiler/programs/sweeps.hpp"
 #include "runtime/mapping_choice.hpp"
 #include "runtime/reference/interpreted_kernels.hpp"
-#include "runtime/trace_range.hpp"
+#include "runtime/shards/plan_squad.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -16,13 +16,13 @@ namespace {
 /// that the sum has the same bits on all of them.
 constexpr int kCpuChunks = 16;
 /// Whether lanes are better spent on one plan's samples than on different plans.
-bool shares_plan(const Backend& backend, const TrainingJob& job) {
-  if (backend.kind == DeviceKind::Reference || job.tied || job.samples == 1) {
+bool shares_plan(const Backend& backend, const Shard& shard, bool tied) {
+  if (backend.kind == DeviceKind::Reference || tied || shard.samples == 1) {
     return false;
   }
   const int lanes = backend.device->info().vector_bytes / static_cast<int>(backend.scalar_bytes());
-  return backend.kind == DeviceKind::Gpu ? job.plans < 1024
-                                         : job.plans < 2 * lanes && job.samples > job.plans;
+  return backend.kind == DeviceKind::Gpu ? shard.plans < 1024
+                                         : shard.plans < 2 * lanes && shard.samples > shard.plans;
 }
 
 /// A step's values for all the slots of a plan, after a value for its level.
@@ -37,14 +37,33 @@ std::vector<double> repeated(std::span<const double> step, double level, std::in
 } // namespace
 
 Trainer::Trainer(const Backend& backend, const Program& step, TrainingJob job)
-    : backend_(backend), job_(std::move(job)),
-      form_{job_.rule, job_.risk, job_.multipliers || job_.risk != kernel::Risk::Mean,
-            shares_plan(backend, job_), job_.samples > 1} {
-  const int rollouts = job_.plans * (form_.shared_plan ? job_.samples : 1);
-  const Mapping mapping = job_.mapping ? *job_.mapping : choose_mapping(step, backend, rollouts);
+    : backend_(backend), job_(std::move(job)), posting_{{0, job_.plans, 0, job_.samples}}, rows_(job_.plans) {
+  if (backend.fleet) {
+    Division division = backend.fleet->divide(job_.plans, job_.samples, !job_.tied);
+    posting_ = {division.shards.front(), false, division.by_samples, &backend.fleet->leader(),
+                static_cast<int>(division.shards.size())};
+    squad_ = std::make_unique<PlanSquad>(backend.fleet, std::move(division), step);
+  }
+  posting_.shared_plan = posting_.by_samples || shares_plan(backend, posting_.shard, job_.tied);
+  prepare(step);
+}
+
+Trainer::Trainer(const Backend& backend, const Program& step, TrainingJob job, const Posting& posting)
+    : backend_(backend), job_(std::move(job)), posting_(posting), rows_(posting.shard.plans) {
+  prepare(step);
+}
+
+Trainer::Trainer(Trainer&& other) noexcept = default;
+Trainer::~Trainer() = default;
+
+void Trainer::prepare(const Program& step) {
+  form_ = {job_.rule, job_.risk, job_.multipliers || job_.risk != kernel::Risk::Mean, posting_.shared_plan,
+           job_.samples > 1};
+  const int rollouts = posting_.shard.plans * (form_.shared_plan ? posting_.shard.samples : 1);
+  const Mapping mapping = job_.mapping ? *job_.mapping : choose_mapping(step, backend_, rollouts);
   sweeps_ =
       make_sweeps(mapping.unrolled ? unroll(step) : step, step_slots(), job_.risk != kernel::Risk::Mean);
-  plan_memory(backend.kind == DeviceKind::Reference
+  plan_memory(backend_.kind == DeviceKind::Reference
                   ? KernelBody{mapping, sizes_of(sweeps_.forward, step_slots()), {}, {}}
                   : emit_training(sweeps_, step_slots(), mapping));
 }
@@ -80,23 +99,28 @@ void Trainer::plan_memory(KernelBody body) {
 }
 
 void Trainer::load() {
-  if (kernel_) {
-    return;
+  if (!kernel_) {
+    squad_ ? squad_->load(*this) : load_shard();
   }
+}
+
+void Trainer::load_shard() {
+  const int plans = posting_.shard.plans;
+  const int samples = posting_.shard.samples;
   const Mapping& mapping = plan_.body.mapping;
   const int lanes = form_.shared_plan ? 1 : mapping.lanes;
   const bool two_moments = job_.rule == kernel::Rule::Adam || job_.rule == kernel::Rule::Adadelta;
   const double plan_bytes = 1.0 * static_cast<double>(plan_slots()) * mapping.scalar_bytes();
-  const double copies = form_.shared_plan ? (two_moments ? 5.0 : 4.0) * job_.plans + 2
-                                          : (two_moments ? 3.0 : 2.0) * tiles(job_.plans) * lanes;
+  const double copies = form_.shared_plan ? (two_moments ? 5.0 : 4.0) * rows_ + 2
+                                          : (two_moments ? 3.0 : 2.0) * tiles(rows_) * lanes;
   backend_.require_memory(copies * plan_bytes + static_cast<double>(plan_.scratch_slots) * mapping.lanes *
                                                     mapping.scalar_bytes(),
                           "training");
-  parameters_ = TiledArray(backend_, job_.plans, plan_slots(), lanes);
-  second_moments_ = TiledArray(backend_, job_.plans, plan_slots(), lanes);
-  first_moments_ = TiledArray(backend_, job_.plans, two_moments ? plan_slots() : 0, lanes);
-  settings_ = TiledArray(backend_, job_.plans, kernel::kPlanSettingCount, lanes);
-  rates_ = TiledArray(backend_, job_.plans, form_.shared_plan ? plan_slots() : step_slots(), lanes);
+  arrays_[Parameters] = TiledArray(backend_, rows_, plan_slots(), lanes);
+  arrays_[SecondMoments] = TiledArray(backend_, rows_, plan_slots(), lanes);
+  arrays_[FirstMoments] = TiledArray(backend_, rows_, two_moments ? plan_slots() : 0, lanes);
+  arrays_[Settings] = TiledArray(backend_, rows_, kernel::kPlanSettingCount, lanes);
+  arrays_[Rates] = TiledArray(backend_, rows_, form_.shared_plan ? plan_slots() : step_slots(), lanes);
   lower_ =
       TiledArray(backend_, form_.shared_plan ? repeated(job_.lower, -kInfinity, plan_slots()) : job_.lower);
   upper_ =
@@ -105,124 +129,89 @@ void Trainer::load() {
                   plan_.source.empty() ? interpret_training(sweeps_, plan_.body.sizes, form_) : nullptr);
   if (form_.shared_plan) {
     constexpr double kMostPartialBytes = 1e9;
-    const int wanted =
-        mapping.gpu ? kernel_->most_teams() / job_.plans : (kCpuChunks + job_.plans - 1) / job_.plans;
-    const double affordable = (mapping.gpu ? 8 : 1) * kMostPartialBytes / plan_bytes / job_.plans;
+    const int wanted = mapping.gpu ? kernel_->most_teams() / plans : (kCpuChunks + plans - 1) / plans;
+    const double affordable = (mapping.gpu ? 8 : 1) * kMostPartialBytes / plan_bytes / plans;
     const int most = std::max(1, static_cast<int>(std::min<double>(wanted, affordable)));
-    const int waves = (tiles(job_.samples) + most - 1) / most;
-    chunks_ = (tiles(job_.samples) + waves - 1) / waves;
+    const int waves = (tiles(samples) + most - 1) / most;
+    chunks_ = (tiles(samples) + waves - 1) / waves;
   }
-  partial_ = form_.shared_plan ? TiledArray(backend_, job_.plans * chunks_, plan_slots())
-                               : TiledArray(backend_, job_.plans, job_.tied ? step_slots() : 0, lanes);
-  teams_ = std::min(kernel_->most_teams(), form_.shared_plan ? job_.plans * chunks_ : tiles(job_.plans));
+  partial_ = form_.shared_plan ? TiledArray(backend_, plans * chunks_, plan_slots())
+                               : TiledArray(backend_, plans, job_.tied ? step_slots() : 0, lanes);
+  teams_ = std::min(kernel_->most_teams(), form_.shared_plan ? plans * chunks_ : tiles(plans));
+  first_step_.resize(job_.tied ? step_slots() : 0);
+  if (posting_.by_samples) {
+    gradient_ = backend_.device->allocate(plans * plan_slots() * backend_.scalar_bytes());
+    posting_.member->gradient_sum(posting_.members);
+  }
   set_neutral_settings();
 }
 
 void Trainer::clear() {
-  for (TiledArray* array : {&parameters_, &first_moments_, &second_moments_, &settings_, &rates_}) {
-    array->clear();
+  if (squad_) {
+    squad_->clear();
   }
+  std::ranges::for_each(arrays_, &TiledArray::clear);
   set_neutral_settings();
 }
 
 void Trainer::set_neutral_settings() {
-  for (int plan = 0; plan < settings_.padded_rows(); ++plan) {
+  for (int plan = 0; plan < arrays_[Settings].padded_rows(); ++plan) {
     for (const kernel::Setting setting : {kernel::Sharpness, kernel::Penalty, kernel::Discount}) {
-      settings_.set(plan, setting, 1);
+      arrays_[Settings].set(plan, setting, 1);
     }
   }
 }
 
+TiledArray& Trainer::array(Part part) {
+  if (squad_) {
+    squad_->collect(*this, part);
+  }
+  return arrays_[part];
+}
+
 void Trainer::set_rates(int plan, std::span<const double> rates) {
-  if (form_.shared_plan) {
-    rates_.write(plan, 0, repeated(rates, job_.risk == kernel::Risk::Mean ? 0 : -1, plan_slots()));
-  } else {
-    rates_.write(plan, 0, rates);
+  TiledArray& all = array(Rates);
+  if (!form_.shared_plan) {
+    all.write(plan, 0, rates);
+    return;
+  }
+  all.fill(plan, 0, kernel::kPlanHeader, job_.risk == kernel::Risk::Mean ? 0 : -1);
+  for (int step = 0; step < job_.horizon; ++step) {
+    all.write(plan, slot_of(step), rates);
   }
 }
 
 void Trainer::forget(int plan) {
-  first_moments_.fill(plan, 0, first_moments_.slots(), 0);
-  second_moments_.fill(plan, 0, second_moments_.slots(), 0);
-  settings_.set(plan, kernel::Age, 0);
+  for (const Part part : {FirstMoments, SecondMoments}) {
+    array(part).fill(plan, 0, arrays_[part].slots(), 0);
+  }
+  settings().set(plan, kernel::Age, 0);
 }
 
 void Trainer::copy_plan(int from, int to, int horizon) {
-  for (TiledArray* array : {&parameters_, &first_moments_, &second_moments_}) {
-    array->copy_row(from, to, std::min(array->slots(), slot_of(horizon)));
+  for (const Part part : {Parameters, FirstMoments, SecondMoments}) {
+    array(part).copy_row(from, to, std::min(arrays_[part].slots(), slot_of(horizon)));
   }
-  settings_.set(to, kernel::Age, settings_.get(from, kernel::Age));
+  settings().set(to, kernel::Age, settings().get(from, kernel::Age));
 }
 
 void Trainer::shift(int horizon) {
-  for (TiledArray* array : {&parameters_, &first_moments_, &second_moments_}) {
-    if (array->slots() > 0 && horizon > 1) {
-      array->move_back(slot_of(1), slot_of(0), slot_of(horizon) - slot_of(1));
+  for (const Part part : {Parameters, FirstMoments, SecondMoments}) {
+    if (arrays_[part].slots() > 0 && horizon > 1) {
+      array(part).move_back(slot_of(1), slot_of(0), slot_of(horizon) - slot_of(1));
     }
   }
 }
 
-void Trainer::launch(std::span<const double> start, int horizon, unsigned first_epoch, int epochs) {
-  kernel::TrainArguments arguments{};
-  arguments.common = kernel_->prepare(teams_, start);
-  arguments.common.plan_slots = plan_slots();
-  arguments.common.plans = job_.plans;
-  arguments.common.samples = job_.samples;
-  arguments.common.horizon = horizon;
-  arguments.common.seed = job_.seed;
-  arguments.common.epoch = first_epoch;
-  arguments.parameters = parameters_.output();
-  arguments.first_moments = first_moments_.output();
-  arguments.second_moments = second_moments_.output();
-  arguments.settings = settings_.output();
-  arguments.rates = rates_.input();
-  arguments.lower = lower_.input();
-  arguments.upper = upper_.input();
-  arguments.partial = partial_.output();
-  arguments.chunks = chunks_;
-  arguments.epochs = epochs;
-  arguments.segment = std::min(segment_, horizon);
-  arguments.tied = job_.tied ? 1 : 0;
-  arguments.risk_parameter = job_.risk_parameter;
-  arguments.cut = cut_;
-  kernel_->launch(teams_, form_.shared_plan, &arguments);
-  for (int plan = 0; job_.rule == kernel::Rule::Adam && plan < settings_.padded_rows(); ++plan) {
-    settings_.set(plan, kernel::Age, settings_.get(plan, kernel::Age) + epochs);
-  }
-}
-
-/// The scenarios' mean gradient moves the first step of all of them; the first plan keeps its moments.
-void Trainer::update_first_step() {
-  for (int slot = 0; slot < step_slots(); ++slot) {
-    double gradient = 0;
+void Trainer::take_over(Trainer& other) {
+  for (const Part part : {Parameters, FirstMoments, SecondMoments, Settings}) {
+    const TiledArray& from = other.array(part);
+    TiledArray& to = array(part);
+    std::vector<double> row(std::min(from.slots(), to.slots()));
     for (int plan = 0; plan < job_.plans; ++plan) {
-      gradient += partial_.get(plan, slot) / job_.plans;
+      from.read(plan, 0, row);
+      to.write(plan, 0, row);
     }
-    const std::int64_t at = slot_of(0) + slot;
-    double first = first_moments_.slots() > 0 ? first_moments_.get(0, at) : 0;
-    double second = second_moments_.get(0, at);
-    const double rate = rates_.get(0, slot);
-    const double age = std::max(settings_.get(0, kernel::Age), 1.0);
-    const double step = rate < 0 ? gradient : host_ascent(job_.rule, gradient, first, second, age);
-    if (first_moments_.slots() > 0) {
-      first_moments_.set(0, at, first);
-    }
-    second_moments_.set(0, at, second);
-    const double value = std::clamp(parameters_.get(0, at) + rate * step, job_.lower[slot], job_.upper[slot]);
-    for (int plan = 0; plan < job_.plans; ++plan) {
-      parameters_.set(plan, at, value);
-    }
-  }
-}
-
-void Trainer::run(std::span<const double> start, int horizon, unsigned first_epoch, int epochs) {
-  const TraceRange range("train");
-  if (!job_.tied) {
-    launch(start, horizon, first_epoch, epochs);
-  }
-  for (int epoch = 0; job_.tied && epoch < epochs; ++epoch) {
-    launch(start, horizon, first_epoch, 1);
-    update_first_step();
   }
 }
 

@@ -1,8 +1,14 @@
 #pragma once
 
 #include "runtime/loaded_kernel.hpp"
+#include "runtime/shards/division.hpp"
+
+#include <array>
 
 namespace gradplan {
+
+class FleetMember;
+class PlanSquad;
 
 /// The size and the method of a training job.
 struct TrainingJob {
@@ -25,11 +31,36 @@ struct TrainingJob {
   std::optional<Mapping> mapping = std::nullopt;
 };
 
-/// A batch of plans on a device, and the kernel that improves them.
+/// One trainer's part in a job.
+struct Posting {
+  Shard shard;
+  /// The same for all, so that their rows are alike.
+  bool shared_plan = false;
+  bool by_samples = false;
+  /// Null if it trains alone.
+  FleetMember* member = nullptr;
+  int members = 1;
+};
+
+struct Launch {
+  std::span<const double> start;
+  int horizon = 1;
+  unsigned first_epoch = 0;
+  int epochs = 0;
+};
+
+/// A batch of plans on a device, and the kernel that improves them. On a back end with a fleet it leads
+/// a trainer on each of the other devices, and behaves as if it trained alone.
 class Trainer {
 public:
+  enum Part : int { Parameters, FirstMoments, SecondMoments, Settings, Rates, kParts };
+
   /// Prepares the source for a step whose only output is its reward. Its graph must outlive this.
   Trainer(const Backend& backend, const Program& step, TrainingJob job);
+  /// A follower, which has rows for its own plans only.
+  Trainer(const Backend& backend, const Program& step, TrainingJob job, const Posting& posting);
+  Trainer(Trainer&& other) noexcept;
+  ~Trainer();
 
   [[nodiscard]] const TrainingJob& job() const { return job_; }
   [[nodiscard]] const KernelPlan& plan() const { return plan_; }
@@ -51,8 +82,9 @@ public:
   /// Puts plans, moments, rates and settings back as `load` left them.
   void clear();
 
-  TiledArray& parameters() { return parameters_; }
-  TiledArray& settings() { return settings_; }
+  /// Ask again after every `run`.
+  TiledArray& parameters() { return array(Parameters); }
+  TiledArray& settings() { return array(Settings); }
   /// One for each slot of a step.
   void set_rates(int plan, std::span<const double> rates);
   /// Clears the optimizer's moments.
@@ -61,17 +93,33 @@ public:
   void copy_plan(int from, int to, int horizon);
   /// Drops the first of `horizon` steps of every plan; the last stays.
   void shift(int horizon);
+  /// Takes plans, moments and settings from a trainer with as many plans and the same steps.
+  void take_over(Trainer& other);
 
 private:
+  friend class PlanSquad;
+  friend class PlanWorker;
+
+  /// Up to date, for the host to read or change.
+  TiledArray& array(Part part);
+  void prepare(const Program& step);
+  void load_shard();
+  void run_shard(const Launch& launch);
+  void run_with_sums(const Launch& launch);
+  [[nodiscard]] kernel::TrainArguments arguments_for(const Launch& launch);
+  void add_age(int epochs);
   [[nodiscard]] int tiles(int count) const;
   [[nodiscard]] std::int64_t plan_slots() const;
   void plan_memory(KernelBody body);
-  void launch(std::span<const double> start, int horizon, unsigned first_epoch, int epochs);
+  void run_alone(const Launch& launch);
   void update_first_step();
   void set_neutral_settings();
 
   Backend backend_;
   TrainingJob job_;
+  Posting posting_;
+  /// The plans that it has rows for.
+  int rows_ = 0;
   TrainingForm form_;
   Sweeps sweeps_;
   KernelPlan plan_;
@@ -81,14 +129,14 @@ private:
   kernel::Cut cut_ = kernel::Cut::None;
 
   std::optional<LoadedKernel> kernel_;
-  TiledArray parameters_;
-  TiledArray first_moments_;
-  TiledArray second_moments_;
-  TiledArray settings_;
-  TiledArray rates_;
+  std::array<TiledArray, kParts> arrays_;
   TiledArray lower_;
   TiledArray upper_;
   TiledArray partial_;
+  /// What is summed over shards: the plans' gradient, or that of the scenarios' first step.
+  std::unique_ptr<Buffer> gradient_;
+  std::vector<double> first_step_;
+  std::unique_ptr<PlanSquad> squad_;
 };
 
 } // namespace gradplan

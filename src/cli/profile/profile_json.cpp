@@ -38,6 +38,16 @@ template <typename Value> void write(JsonWriter& json, const std::optional<Value
   }
 }
 
+void write_members(JsonWriter& json, const GpuProfile& gpu) {
+  json.key("gpu").integer(gpu.gpu).key("name").text(gpu.name);
+  write(json.key("epoch_seconds"), gpu.epoch);
+  json.key("rollout_steps_per_second").real(gpu.rollout_steps_per_second).key("share").real(gpu.share);
+}
+
+void write_members(JsonWriter& json, const GpuPrediction& prediction) {
+  json.key("gpus").integer(prediction.gpus).key("epoch_seconds").real(prediction.epoch_seconds);
+}
+
 void write_members(JsonWriter& json, const KernelProfile& kernel) {
   json.key("name").text(kernel.name).key("per").text(kernel.per);
   write(json.key("cpu_seconds"), kernel.cpu_seconds);
@@ -94,7 +104,9 @@ void write_profile(JsonWriter& json, const Model& model, const Profile& profile)
   json.key("horizon").integer(profile.horizon).key("devices").begin_object();
   write(json.key("cpu"), profile.cpu);
   write(json.key("gpu"), profile.gpu);
-  write(json.end_object().key("kernels"), profile.kernels);
+  write(json.end_object().key("gpus"), profile.gpus);
+  write(json.key("predictions"), profile.predictions);
+  write(json.key("kernels"), profile.kernels);
   write(json.key("transfers"), profile.transfers);
   write(json.key("schedules"), profile.schedules);
   write(json.key("lines"), profile.lines);

@@ -33,6 +33,19 @@ std::string describe_devices(const Profile& profile) {
   return names + table(one_off) + table(steady);
 }
 
+std::string describe_gpus(const Profile& profile) {
+  std::vector<Row> cards{{"gpu", "name", "epoch of the whole batch", "rollout-steps/s", "share"}};
+  for (const GpuProfile& gpu : profile.gpus) {
+    cards.push_back({std::to_string(gpu.gpu), gpu.name, duration(gpu.epoch.median),
+                     throughput(gpu.rollout_steps_per_second), fmt::format("{:.0f}%", 100 * gpu.share)});
+  }
+  std::vector<Row> predictions{{"gpus", "predicted epoch (not measured)"}};
+  for (const GpuPrediction& prediction : profile.predictions) {
+    predictions.push_back({std::to_string(prediction.gpus), duration(prediction.epoch_seconds)});
+  }
+  return (profile.gpus.size() > 1 ? table(cards) : "") + table(predictions);
+}
+
 std::string describe_placement(const Profile& profile) {
   std::vector<Row> kernels{{"kernel", "per", "cpu", "gpu", "placed", "why"}};
   for (const KernelProfile& kernel : profile.kernels) {
@@ -87,8 +100,8 @@ std::string describe_profile(const Model& model, const Profile& profile) {
   text += summary_line("batch",
                        fmt::format("{} x {}, over {}", counted(profile.plans, "plan"),
                                    counted(profile.samples, "sample"), counted(profile.horizon, "step")));
-  text += describe_devices(profile) + describe_placement(profile) + describe_lines(profile) +
-          describe_sweep(profile);
+  text += describe_devices(profile) + describe_gpus(profile) + describe_placement(profile) +
+          describe_lines(profile) + describe_sweep(profile);
   for (const Listing& listing : profile.listings) {
     text += "\n// ---- " + listing.name + " ----\n" + listing.text;
   }

@@ -4,7 +4,8 @@
 #include "compiler/programs/simulation.hpp"
 #include "planner/host_step.hpp"
 #include "planner/profile/costly_lines.hpp"
-#include "planner/profile/device_bench.hpp"
+#include "planner/profile/gpu_comparison.hpp"
+#include "planner/schedule/gpu_scaling.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -14,6 +15,7 @@ namespace gradplan {
 namespace {
 
 constexpr std::array kSweptBatches{1, 8, 32, 128, 1024, 4096, 16384};
+constexpr std::array kPredictedGpus{2, 4, 8};
 /// A device leaves the sweep once an epoch takes this long.
 constexpr double kSlowEpochSeconds = 0.1;
 constexpr std::array kScheduleNames{"cpu", "gpu", "split"};
@@ -21,6 +23,7 @@ constexpr std::array kScheduleNames{"cpu", "gpu", "split"};
 PlanOptions with_fixed_optimizer(PlanOptions options) {
   options.optimizer = options.optimizer.value_or(Optimizer::RmsProp);
   options.learning_rate = options.learning_rate.value_or(0.01);
+  options.execution.device = named_device(options.execution);
   return options;
 }
 
@@ -47,6 +50,9 @@ public:
     result_.horizon = setup_.look_ahead;
     result_.cpu = time_epoch(cpu_);
     result_.gpu = time_epoch(gpu_);
+    if (gpu_.bench) {
+      compare_gpus();
+    }
     if (result_.cpu && result_.gpu && overlap(result_.cpu->epoch, result_.gpu->epoch)) {
       result_.warnings.emplace_back("the CPU's and the GPU's epoch times overlap, so neither is the faster");
     }
@@ -99,6 +105,17 @@ private:
     return side.bench->profile();
   }
 
+  void compare_gpus() {
+    gpus_.emplace(task_, setup_, step_, *gpu_.bench, open_, sampler(DeviceKind::Gpu), result_.warnings);
+    result_.gpus = gpus_->gpus();
+    const Kernels& first = gpu_.bench->kernels();
+    const Candidate on_one{Schedule::Gpu, {result_.gpu->epoch.median}};
+    for (const int gpus : kPredictedGpus) {
+      result_.predictions.push_back(
+          {gpus, predict_on_gpus(on_one, gpus, step_, *first.trainer, first.backend, round_).cost.epoch});
+    }
+  }
+
   void time_kernels(Side& side) const {
     if (side.bench) {
       DeviceBench& bench = *side.bench;
@@ -127,19 +144,22 @@ private:
         result.push_back({Schedule::Split, cost(gpu_, judging, cpu_), start});
       }
     }
+    if (result_.gpus.size() > 1) {
+      result.push_back(gpus_->together(round_));
+    }
     return result;
   }
 
   Schedule add_schedules() {
     const std::vector<Candidate> all = candidates();
     const std::vector<double> seconds = expected_seconds(workload_, all);
-    const Schedule chosen = choose_schedule(workload_, all);
+    const Candidate& chosen = quickest(workload_, all);
     for (std::size_t i = 0; i < all.size(); ++i) {
-      const auto& [schedule, cost, setup] = all[i];
-      result_.schedules.push_back({kScheduleNames[static_cast<int>(schedule)], setup, cost.epoch, cost.round,
-                                   seconds[i], schedule == chosen});
+      const auto& [schedule, cost, setup, gpus] = all[i];
+      result_.schedules.push_back({gpus > 1 ? "gpus" : kScheduleNames[static_cast<int>(schedule)], setup,
+                                   cost.epoch, cost.round, seconds[i], &all[i] == &chosen});
     }
-    return chosen;
+    return chosen.schedule;
   }
 
   /// `here` and `there` are a kernel's times where it is placed and on the other device.
@@ -260,6 +280,7 @@ private:
   Profile result_;
   Side cpu_{DeviceKind::Cpu, "CPU"};
   Side gpu_{DeviceKind::Gpu, "GPU"};
+  std::optional<GpuComparison> gpus_;
 };
 
 } // namespace

@@ -22,9 +22,13 @@ std::vector<double> expected_seconds(const Workload& workload, std::span<const C
   return seconds;
 }
 
-Schedule choose_schedule(const Workload& workload, std::span<const Candidate> candidates) {
+const Candidate& quickest(const Workload& workload, std::span<const Candidate> candidates) {
   const std::vector<double> seconds = expected_seconds(workload, candidates);
-  return candidates[std::ranges::min_element(seconds) - seconds.begin()].schedule;
+  return candidates[std::ranges::min_element(seconds) - seconds.begin()];
+}
+
+Schedule choose_schedule(const Workload& workload, std::span<const Candidate> candidates) {
+  return quickest(workload, candidates).schedule;
 }
 
 } // namespace gradplan

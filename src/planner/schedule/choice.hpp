@@ -26,6 +26,8 @@ struct Candidate {
   Cost cost;
   /// Start-up and compilation that are still to be paid.
   double setup_seconds = 0;
+  /// How many GPUs train, unless the CPU does.
+  int gpus = 1;
 };
 
 /// What a job is expected to do.
@@ -43,6 +45,7 @@ struct Workload {
 /// first candidate fits in, so another wins only if its pace makes up for its start.
 std::vector<double> expected_seconds(const Workload& workload, std::span<const Candidate> candidates);
 /// The quickest of at least one. The earlier wins a tie.
+const Candidate& quickest(const Workload& workload, std::span<const Candidate> candidates);
 Schedule choose_schedule(const Workload& workload, std::span<const Candidate> candidates);
 
 } // namespace gradplan

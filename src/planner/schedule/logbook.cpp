@@ -49,17 +49,30 @@ void Logbook::write(const CacheKey& key, double first, double second) {
   cache_.put(key, {reinterpret_cast<const char*>(numbers.data()), sizeof numbers});
 }
 
-CacheKey Logbook::cost_key(Schedule schedule) const {
-  return {kernels_.digest(), usage_, listed(schedule)};
+CacheKey Logbook::cost_key(Schedule schedule, int gpus) const {
+  return {kernels_.digest(), usage_, listed(schedule, gpus)};
 }
 
-std::optional<Cost> Logbook::cost(Schedule schedule) const {
-  const auto entry = read(cost_key(schedule));
+std::optional<Cost> Logbook::cost(Schedule schedule, int gpus) const {
+  const auto entry = read(cost_key(schedule, gpus));
   return entry ? std::optional(Cost{entry->first, entry->second}) : std::nullopt;
 }
 
-void Logbook::record_cost(Schedule schedule, const Cost& cost) {
-  write(cost_key(schedule), cost.epoch, cost.round);
+void Logbook::record_cost(Schedule schedule, const Cost& cost, int gpus) {
+  write(cost_key(schedule, gpus), cost.epoch, cost.round);
+}
+
+CacheKey Logbook::share_key(const std::string& model, int shares) const {
+  return {kernels_.digest(), "share", model, listed(shares)};
+}
+
+std::optional<double> Logbook::share_seconds(const std::string& model, int shares) const {
+  const auto entry = read(share_key(model, shares));
+  return entry ? std::optional(entry->first) : std::nullopt;
+}
+
+void Logbook::record_share_seconds(const std::string& model, int shares, double seconds) {
+  write(share_key(model, shares), seconds, 0);
 }
 
 bool Logbook::gpu_is_compiled() const {

@@ -13,8 +13,12 @@ public:
   /// `step` is the training program.
   Logbook(const Program& step, const Setup& setup, const RoundShape& round);
 
-  [[nodiscard]] std::optional<Cost> cost(Schedule schedule) const;
-  void record_cost(Schedule schedule, const Cost& cost);
+  [[nodiscard]] std::optional<Cost> cost(Schedule schedule, int gpus = 1) const;
+  void record_cost(Schedule schedule, const Cost& cost, int gpus = 1);
+
+  /// What a model of device took for one of so many even shares of the job.
+  [[nodiscard]] std::optional<double> share_seconds(const std::string& model, int shares) const;
+  void record_share_seconds(const std::string& model, int shares, double seconds);
 
   /// Whether the job's GPU kernels were compiled before. The cache itself cannot be asked until the GPU
   /// has started, since their source depends on the card.
@@ -28,7 +32,8 @@ public:
 private:
   [[nodiscard]] std::optional<std::pair<double, double>> read(const CacheKey& key) const;
   void write(const CacheKey& key, double first, double second);
-  [[nodiscard]] CacheKey cost_key(Schedule schedule) const;
+  [[nodiscard]] CacheKey cost_key(Schedule schedule, int gpus) const;
+  [[nodiscard]] CacheKey share_key(const std::string& model, int shares) const;
 
   KernelCache cache_ = KernelCache::for_user();
   CacheKey machine_;

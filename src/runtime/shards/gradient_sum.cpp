@@ -1,0 +1,85 @@
+#include "runtime/shards/gradient_sum.hpp"
+
+#include "cuda/nccl.hpp"
+#include "runtime/trace_range.hpp"
+
+#include <set>
+
+namespace gradplan {
+
+GradientSum::GradientSum(Link& link, Backend backend, int members)
+    : link_(link), backend_(std::move(backend)), members_(members) {
+  if (const std::string id = agree_on_nccl(); !id.empty()) {
+    nccl_ = std::make_unique<cuda::Communicator>(*backend_.device, id, link_.rank(), members_);
+  }
+}
+
+GradientSum::~GradientSum() {
+  if (nccl_ && link_.has_failed()) {
+    nccl_->abort();
+  }
+}
+
+/// The id of a new communicator, or nothing if the host must do the sums.
+std::string GradientSum::agree_on_nccl() {
+  const std::string card = cuda::card_identity(*backend_.device);
+  const bool leads = link_.rank() == 0;
+  if (!leads) {
+    link_.send(0, Message().put(card));
+  }
+  std::set<std::string> cards{card};
+  for (int member = 1; leads && member < members_; ++member) {
+    cards.insert(link_.receive(member).next<std::string>());
+  }
+  // NCCL refuses a card twice. It is large, and so is not even loaded until that is ruled out.
+  if (any(card.empty() || (leads && std::ssize(cards) < members_))) {
+    return {};
+  }
+  trouble_ = cuda::why_no_nccl();
+  if (any(!trouble_.empty())) {
+    trouble_ = trouble_.empty() ? "another rank cannot load NCCL" : trouble_;
+    return {};
+  }
+  if (!leads) {
+    return link_.receive(0).next<std::string>();
+  }
+  std::string id = cuda::Communicator::new_id(*backend_.device);
+  for (int member = 1; member < members_; ++member) {
+    link_.send(member, Message().put(id));
+  }
+  return id;
+}
+
+bool GradientSum::any(bool holds) {
+  double count = holds ? 1 : 0;
+  add_up({&count, 1});
+  return count > 0;
+}
+
+void GradientSum::add_up(Buffer& buffer, std::size_t count) {
+  const TraceRange range("sum gradients");
+  if (nccl_) {
+    // NCCL waits on the card for ever for a member that has failed, so first all show that they have not.
+    backend_.device->finish();
+    any(false);
+    nccl_->enqueue_sum(buffer.address(), count, backend_.f64);
+    return;
+  }
+  const bool on_gpu = backend_.device->info().gpu;
+  const std::size_t bytes = count * backend_.scalar_bytes();
+  if (on_gpu) {
+    staging_.resize(count);
+    buffer.download(staging_.data(), bytes);
+  }
+  void* numbers = on_gpu ? staging_.data() : buffer.address();
+  if (backend_.f64) {
+    link_.sum(std::span(static_cast<double*>(numbers), count), members_);
+  } else {
+    link_.sum(std::span(static_cast<float*>(numbers), count), members_);
+  }
+  if (on_gpu) {
+    buffer.upload(numbers, bytes);
+  }
+}
+
+} // namespace gradplan
