@@ -1,0 +1,149 @@
+#include "mpi/world.hpp"
+
+#include "api/float_mode.hpp"
+#include "cli/program.hpp"
+#include "runtime/shards/fleet.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <csignal>
+#include <cstdio>
+
+namespace gradplan::mpi {
+namespace {
+
+enum class Call : int { FollowPlanner, JoinCommand, Quit };
+
+Backend open_device(DeviceKind kind, const Execution& execution) {
+  try {
+    return Backend::open(kind, execution);
+  } catch (const Error&) {
+    if (kind != DeviceKind::Gpu || named_device(execution) != DeviceKind::Auto) {
+      throw;
+    }
+    return Backend::open(DeviceKind::Cpu, execution);
+  }
+}
+
+} // namespace
+
+int World::run(const std::vector<std::string>& words) {
+  if (size() == 1) {
+    return cli::run_program(words);
+  }
+  Ranks::of_process = this;
+  cli::peers = this;
+  if (rank() == 0) {
+    return lead(words);
+  }
+  // A launcher may pass Ctrl-C to every rank, and rank 0 needs the others until it has reported.
+  std::signal(SIGINT, SIG_IGN);
+  try {
+    serve();
+  } catch (...) {
+    link_.fail(std::current_exception());
+  }
+  return 0;
+}
+
+int World::lead(const std::vector<std::string>& words) {
+  words_ = words;
+  const int status = cli::run_program(words);
+  while (status == 0 && receive(true)) {
+  }
+  if (link_.has_failed() || running_ > 0) {
+    abort_job(status != 0 ? status : static_cast<int>(cli::ExitStatus::Internal));
+  }
+  call_all(Message().put(Call::Quit));
+  return status;
+}
+
+void World::call_all(const Message& call) {
+  for (int other = 1; other < size(); ++other) {
+    link_.send(other, call);
+  }
+}
+
+void World::serve() {
+  while (true) {
+    Message call = link_.receive(0);
+    switch (call.next<Call>()) {
+    case Call::FollowPlanner: follow_planner(call); break;
+    case Call::JoinCommand: join_command(call); break;
+    case Call::Quit: return;
+    }
+  }
+}
+
+bool World::are_free() const {
+  return rank() == 0 && std::this_thread::get_id() == main_thread_ && !engaged_;
+}
+
+std::shared_ptr<Link> World::enlist(DeviceKind kind, const Execution& execution) {
+  call_all(Message().put(Call::FollowPlanner, kind, execution.device, execution.precision, execution.threads,
+                         named_gpus(execution)));
+  engaged_ = true;
+  return {&link_, [this](Link* /*link*/) { engaged_ = false; }};
+}
+
+void World::follow_planner(Message& call) {
+  const DefaultFloatMode mode;
+  const auto kind = call.next<DeviceKind>();
+  Execution execution;
+  call.take(execution.device, execution.precision, execution.threads, execution.gpus);
+  follow(link_, open_device(kind, execution));
+}
+
+Execution World::own_share(Execution execution) const {
+  execution.threads = threads(execution);
+  return named_device(execution) == DeviceKind::Gpu ? on_gpu(execution, gpu(execution)) : execution;
+}
+
+std::string World::broadcast(std::string text) {
+  if (rank() > 0) {
+    return broadcast_;
+  }
+  Message call;
+  call.put(Call::JoinCommand, text, words_.size());
+  for (const std::string& word : words_) {
+    call.put(word);
+  }
+  call_all(call);
+  engaged_ = true;
+  running_ = size() - 1;
+  return text;
+}
+
+void World::join_command(Message& call) {
+  call.take(broadcast_);
+  words_.resize(call.next<std::size_t>());
+  for (std::string& word : words_) {
+    call.take(word);
+  }
+  if (std::freopen("/dev/null", "w", stdout) == nullptr) {
+    throw Error(Error::Kind::Resource, "cannot close the output");
+  }
+  const int status = cli::run_program(words_);
+  if (status != 0 && status != static_cast<int>(cli::ExitStatus::Interrupted)) {
+    throw Error(Error::Kind::Resource,
+                "its share of the command ended with status " + std::to_string(status));
+  }
+  link_.send(0, Message().put(false), Channel::Results);
+}
+
+void World::send(const std::string& text) {
+  link_.send(0, Message().put(true, text), Channel::Results);
+}
+
+std::optional<std::string> World::receive(bool wait) {
+  while (running_ > 0 && (wait || MpiLink::has_message(MPI_ANY_SOURCE, Channel::Results))) {
+    Message message = link_.receive(MPI_ANY_SOURCE, Channel::Results);
+    if (message.next<bool>()) {
+      return message.next<std::string>();
+    }
+    --running_;
+  }
+  return std::nullopt;
+}
+
+} // namespace gradplan::mpi

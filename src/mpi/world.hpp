@@ -1,0 +1,50 @@
+#pragma once
+
+#include "cli/peers.hpp"
+#include "mpi/machine.hpp"
+#include "mpi/mpi_link.hpp"
+#include "runtime/shards/ranks.hpp"
+
+#include <atomic>
+#include <thread>
+
+namespace gradplan::mpi {
+
+/// The ranks of a job. Rank 0 runs the command and makes every decision, so that no two clocks or files
+/// need agree. The others wait to be called.
+class World final : public Ranks, public cli::Peers {
+public:
+  /// Returns this rank's exit status, or ends the job if some rank can no longer be reached in order.
+  int run(const std::vector<std::string>& words);
+
+  [[nodiscard]] int threads(const Execution& execution) const override { return machine_.threads(execution); }
+  [[nodiscard]] int gpu(const Execution& execution) const override { return machine_.gpu(execution); }
+  [[nodiscard]] bool are_free() const override;
+  std::shared_ptr<Link> enlist(DeviceKind kind, const Execution& execution) override;
+
+  [[nodiscard]] int rank() const override { return link_.rank(); }
+  [[nodiscard]] int size() const override { return link_.size(); }
+  [[nodiscard]] Execution own_share(Execution execution) const override;
+  std::string broadcast(std::string text) override;
+  void send(const std::string& text) override;
+  std::optional<std::string> receive(bool wait) override;
+
+private:
+  int lead(const std::vector<std::string>& words);
+  void serve();
+  void follow_planner(Message& call);
+  void join_command(Message& call);
+  void call_all(const Message& call);
+
+  MpiLink link_;
+  Machine machine_;
+  std::thread::id main_thread_ = std::this_thread::get_id();
+  /// Whether the other ranks are following a planner or running the command.
+  std::atomic<bool> engaged_ = false;
+  std::vector<std::string> words_;
+  /// On rank 0, how many others are running the command; on those, what it broadcast.
+  int running_ = 0;
+  std::string broadcast_;
+};
+
+} // namespace gradplan::mpi
