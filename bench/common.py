@@ -18,6 +18,8 @@ from typing import Any, TypeVar
 
 ROOT = Path(__file__).resolve().parent.parent
 CORES_PER_JOB = 2
+# JaxPlan's names for our policies.
+METHODS = {"plan": "slp", "network": "drp"}
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

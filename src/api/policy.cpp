@@ -16,7 +16,7 @@ namespace gradplan {
 struct Policy::Impl {
   Impl(Model problem, std::shared_ptr<const PolicyData> shared)
       : model(std::move(problem)), data(std::move(shared)),
-        task(checked_model(model), data->keeps_invariants),
+        task(checked_model(model), data->keeps_invariants, std::holds_alternative<Network>(data->content)),
         follower(task, data, stream_seed(0, Stream::Choices)) {}
 
   Model model;
@@ -96,7 +96,7 @@ Evaluation Policy::evaluate(int horizon, const EvaluationOptions& options, std::
   Follower follower(task, impl_->data, stream_seed(seed, Stream::Choices));
   const EpisodeOptions episodes{
       .horizon = steps,
-      .episodes = resolve_episodes(task.dynamics(), follower.meets_noise(), steps, options.episodes),
+      .episodes = resolve_episodes(task.dynamics(), task.is_stochastic(), steps, options.episodes),
       .recording = options,
       .seed = stream_seed(seed, Stream::Scoring),
       .observes = follower.observes()};

@@ -1,6 +1,6 @@
 #include "cuda/nvrtc.hpp"
 
-#include "runtime/system/files.hpp"
+#include "cuda/toolkit.hpp"
 #include "runtime/system/shared_library.hpp"
 
 #include <gradplan/error.hpp>
@@ -81,15 +81,7 @@ Nvrtc load_from(const std::string& folder, int major) {
 }
 
 std::optional<Nvrtc> search(int major) {
-  std::vector<std::string> folders = {""};
-  for (const std::string& toolkit : {environment_variable("CUDA_HOME"), environment_variable("CUDA_PATH"),
-                                     environment_variable("CONDA_PREFIX"), std::string("/usr/local/cuda")}) {
-    if (!toolkit.empty()) {
-      folders.push_back(toolkit + "/lib64/");
-      folders.push_back(toolkit + "/lib/");
-    }
-  }
-  for (const std::string& folder : folders) {
+  for (const std::string& folder : toolkit_folders()) {
     try {
       return load_from(folder, major);
     } catch (const Error&) {

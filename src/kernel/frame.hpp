@@ -46,6 +46,8 @@ struct Frame {
   bool has_next = false;
   Real settings[kSettingCount] = {};
 
+  /// The adjoints of what a step records for a network.
+  Slots feedback;
   Slots gradient;
   bool adds_gradient = false;
   Slots record;

@@ -1,5 +1,6 @@
 #include "planner/agent.hpp"
 
+#include "planner/network/network_agent.hpp"
 #include "planner/plan_agent.hpp"
 #include "runtime/reference/interpreter.hpp"
 
@@ -7,7 +8,12 @@ namespace gradplan {
 
 std::unique_ptr<Agent> make_agent(const Model& model, const PlanOptions& options,
                                   const std::atomic<bool>& cancelled, const OpenBackend& open) {
-  std::unique_ptr<Agent> agent = make_plan_agent(model, options, cancelled, open);
+  check_start(model, options);
+  PlanOptions chosen = options;
+  chosen.policy = options.start ? options.start->kind() : options.policy;
+  std::unique_ptr<Agent> agent =
+      (chosen.policy == PolicyKind::Network ? make_network_agent : make_plan_agent)(model, chosen, cancelled,
+                                                                                    open);
   const CheckedModel& checked = agent->task().model();
   if (!options.ignore_invariants && !checked.invariants.empty()) {
     if (const std::optional<Span> place = Interpreter(checked).broken_invariant(checked.initial_state)) {

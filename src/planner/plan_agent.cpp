@@ -206,7 +206,6 @@ void check_start(const Model& model, const PlanOptions& options) {
 
 std::unique_ptr<Agent> make_plan_agent(const Model& model, const PlanOptions& options,
                                        const std::atomic<bool>& cancelled, const OpenBackend& open) {
-  check_start(model, options);
   return std::make_unique<PlanAgent>(model, options, cancelled, open);
 }
 

@@ -12,6 +12,8 @@ namespace gradplan {
 namespace {
 
 constexpr int kUsualPlans = 32;
+constexpr int kUsualNetworks = 8;
+constexpr int kUsualNetworkSamples = 8;
 constexpr double kMostRollouts = 1 << 24;
 /// Fewer plans race where so many would take more parameters than this.
 constexpr double kMostParameters = 1.3e8;
@@ -37,8 +39,11 @@ void check_options(const Task& task, const PlanOptions& options) {
           "the entropic objective needs a parameter other than 0");
   require(options.mode != Mode::Hindsight || options.objective.kind == Objective::Kind::Mean,
           "the hindsight planner can only maximise the mean");
+  require(options.mode == Mode::Offline || options.policy == PolicyKind::Plan,
+          "a network is trained once, offline, and then reacts at every step; it has no online mode");
   require(options.mode == Mode::Offline || task.model().observation_size == 0,
-          "this problem is a POMDP, and planning online needs the state that it hides; plan offline instead");
+          "this problem is a POMDP, and planning online needs the state that it hides; plan offline or train "
+          "a network");
 }
 
 /// With no regulariser, the proximal optimizers take the same steps as their plain forms.
@@ -60,9 +65,15 @@ void check_budget(const Budget& budget) {
 Setup::Setup(const Task& task, PlanOptions given)
     : options(std::move(given)), plans(options.plans), samples(options.samples) {
   check_options(task, options);
-  horizon = resolve_horizon(task.model(), options.horizon);
+  require(!options.receding || is_online(), "a receding horizon needs an online planner");
+  // A loop that never ends needs no horizon of the instance's.
+  const bool endless = options.receding && options.horizon == 0 && !task.model().horizon;
+  horizon = resolve_horizon(task.model(), endless ? options.look_ahead : options.horizon);
+  const int furthest = options.receding && options.look_ahead > 0
+                           ? resolve_horizon(task.model(), options.look_ahead)
+                           : horizon;
   look_ahead =
-      std::max(is_online() && options.look_ahead > 0 ? std::min(options.look_ahead, horizon) : horizon, 1);
+      std::max(is_online() && options.look_ahead > 0 ? std::min(options.look_ahead, furthest) : horizon, 1);
   if (!task.is_stochastic()) {
     options.objective = {};
   }
@@ -73,6 +84,9 @@ Setup::Setup(const Task& task, PlanOptions given)
     plans = plans > 0 ? plans : options.batch / samples;
     samples = samples > 0 ? samples : options.batch / plans;
     require(1LL * plans * samples == options.batch, "the batch size must be the plans times the samples");
+  }
+  if (is_network()) {
+    choose_network_batch(task);
   }
   if (plans == 0) {
     const double each = 1.0 * look_ahead * static_cast<double>(task.slots().size() + 1);
@@ -93,7 +107,15 @@ Setup::Setup(const Task& task, PlanOptions given)
   training.exploration = tunes_itself && options.relax && plans > 1 &&
                          options.objective.kind == Objective::Kind::Mean &&
                          std::ranges::all_of(task.slots(), &PlanSlot::is_preference);
-  rule = rule_of(options.optimizer.value_or(tunes_itself ? Optimizer::Adam : Optimizer::RmsProp));
+  rule = rule_of(
+      options.optimizer.value_or(tunes_itself || is_network() ? Optimizer::Adam : Optimizer::RmsProp));
+}
+
+void Setup::choose_network_batch(const Task& task) {
+  plans = plans > 0 ? plans : (samples > 0 ? 1 : (getenv("KP") ? atoi(getenv("KP")) : kUsualNetworks));
+  samples = samples > 0
+                ? samples
+                : (task.is_stochastic() ? (getenv("KS") ? atoi(getenv("KS")) : kUsualNetworkSamples) : 1);
 }
 
 TrainingJob Setup::job(const Task& task, int multipliers) const {

@@ -14,6 +14,7 @@ struct Setup {
   /// The job of training the task's slots and `multipliers` more.
   [[nodiscard]] TrainingJob job(const Task& task, int multipliers) const;
   [[nodiscard]] bool is_online() const { return options.mode != Mode::Offline; }
+  [[nodiscard]] bool is_network() const { return options.policy == PolicyKind::Network; }
   void warn(const std::string& message) const;
 
   PlanOptions options;
@@ -24,6 +25,9 @@ struct Setup {
   int samples = 1;
   TrainingOptions training;
   kernel::Rule rule = kernel::Rule::RmsProp;
+
+private:
+  void choose_network_batch(const Task& task);
 };
 
 /// Throws unless the budget makes sense.

@@ -13,8 +13,8 @@ constexpr std::size_t kTinyStep = 80;
 /// A support file with those that it includes, each once, and only the ones for this platform.
 void append_support(std::string_view name, const Mapping& mapping, std::set<std::string_view>& seen,
                     std::string& source) {
-  const bool for_gpu = name == "team_cuda.cuh" || name == "lanes_scalar.hpp";
-  const bool for_cpu = name == "team_host.hpp" || name == "lanes_vector.hpp";
+  const bool for_gpu = name.ends_with("_cuda.cuh") || name == "lanes_scalar.hpp";
+  const bool for_cpu = name.ends_with("_host.hpp") || name == "lanes_vector.hpp";
   if ((mapping.gpu ? for_cpu : for_gpu) || !seen.insert(name).second) {
     return;
   }
@@ -30,7 +30,7 @@ void append_support(std::string_view name, const Mapping& mapping, std::set<std:
   }
 }
 
-std::string definitions(const KernelBody& body, const TrainingForm* form, bool work_is_shared) {
+std::string definitions(const KernelBody& body, const TrainingForm* form, const Harness& harness) {
   const Mapping& mapping = body.mapping;
   Lines lines(0);
   const auto define = [&](const char* name, long long value) {
@@ -41,7 +41,7 @@ std::string definitions(const KernelBody& body, const TrainingForm* form, bool w
   flag("F64", mapping.f64);
   define("LANES", mapping.lanes);
   define("WORKERS", mapping.workers);
-  define("WORK_SLOTS", body.sizes.work_with_inputs(form != nullptr));
+  define("WORK_SLOTS", harness.work_slots);
   flag("SHARED_PLAN", form != nullptr && form->shared_plan);
   flag("SUMS_SAMPLES", form != nullptr && form->sums_samples);
   if (form != nullptr) {
@@ -51,14 +51,14 @@ std::string definitions(const KernelBody& body, const TrainingForm* form, bool w
   }
   if (mapping.gpu) {
     flag("GRID", mapping.grid);
-    flag("WORK_IS_SHARED", work_is_shared);
+    flag("WORK_IS_SHARED", harness.work_is_shared);
     define("BLOCK_THREADS", mapping.block_threads());
     define("RESIDENT_BLOCKS", mapping.resident_blocks);
   }
   return lines.str();
 }
 
-std::string model_struct(const KernelSizes& sizes, const TrainingForm* form) {
+std::string model_struct(const KernelSizes& sizes, const TrainingForm* form, const std::string& members) {
   Lines lines(0);
   lines.add("struct Model {");
   lines.add("static constexpr int parameters = ", sizes.parameters, ", uniforms = ", sizes.uniforms,
@@ -73,13 +73,15 @@ std::string model_struct(const KernelSizes& sizes, const TrainingForm* form) {
     lines.add("static constexpr bool multipliers = ", form->multipliers ? "true;" : "false;");
     lines.add("static constexpr bool kCheckpoints = ", form->checkpoints ? "true;" : "false;");
   }
-  lines.add("};");
-  return lines.str();
+  return lines.str() + members + "};\n";
 }
 
-KernelBody emit(const Program& forward, const Program* backward, int parameters, const Mapping& mapping) {
+} // namespace
+
+KernelBody emit_steps(const Program& forward, const Program* backward, int parameters, const Mapping& mapping,
+                      bool prefetch) {
   KernelSizes sizes = sizes_of(forward, parameters);
-  KernelLayout layout{mapping, mapping.gpu && backward != nullptr, sizes.uniforms};
+  KernelLayout layout{mapping, prefetch, sizes.uniforms};
   std::string steps = StepWriter(forward, layout).write("Forward");
   std::size_t nodes = forward.nodes().size();
   if (backward != nullptr) {
@@ -90,8 +92,6 @@ KernelBody emit(const Program& forward, const Program* backward, int parameters,
   return {mapping, sizes, std::move(layout.tables), std::move(steps),
           nodes <= kTinyStep && layout.work_slots == 0};
 }
-
-} // namespace
 
 KernelSizes sizes_of(const Program& forward, int parameters) {
   int state = 0;
@@ -104,20 +104,27 @@ KernelSizes sizes_of(const Program& forward, int parameters) {
 }
 
 KernelBody emit_training(const Sweeps& sweeps, int parameters, const Mapping& mapping) {
-  return emit(sweeps.forward, &sweeps.backward, parameters, mapping);
+  return emit_steps(sweeps.forward, &sweeps.backward, parameters, mapping, mapping.gpu);
 }
 
 KernelBody emit_simulation(const Program& program, int parameters, const Mapping& mapping) {
-  return emit(program, nullptr, parameters, mapping);
+  return emit_steps(program, nullptr, parameters, mapping, false);
+}
+
+std::string harnessed_source(const KernelBody& body, const TrainingForm* form, const Harness& harness) {
+  std::string source = definitions(body, form, harness);
+  std::set<std::string_view> seen;
+  append_support(harness.loops, body.mapping, seen, source);
+  source += text("\nnamespace gradplan::kernel {\n\n", body.steps,
+                 model_struct(body.sizes, form, harness.members), "\n}\n");
+  append_support(harness.entry, body.mapping, seen, source);
+  return source;
 }
 
 std::string kernel_source(const KernelBody& body, const TrainingForm* form, bool work_is_shared) {
-  std::string source = definitions(body, form, work_is_shared);
-  std::set<std::string_view> seen;
-  append_support(form != nullptr ? "train.hpp" : "simulate.hpp", body.mapping, seen, source);
-  source += text("\nnamespace gradplan::kernel {\n\n", body.steps, model_struct(body.sizes, form), "\n}\n");
-  append_support("entry.hpp", body.mapping, seen, source);
-  return source;
+  return harnessed_source(body, form,
+                          {form != nullptr ? "train.hpp" : "simulate.hpp", "entry.hpp", "",
+                           body.sizes.work_with_inputs(form != nullptr), work_is_shared});
 }
 
 } // namespace gradplan

@@ -50,11 +50,27 @@ struct KernelBody {
   bool tiny = false;
 };
 
+/// What goes around the steps.
+struct Harness {
+  /// Files of src/kernel, for before and after them.
+  std::string_view loops;
+  std::string_view entry;
+  /// More text for the generated `Model`.
+  std::string members;
+  long long work_slots = 0;
+  bool work_is_shared = false;
+};
+
 KernelSizes sizes_of(const Program& forward, int parameters);
+/// To `prefetch` is to load parameters and tape a step early.
+KernelBody emit_steps(const Program& forward, const Program* backward, int parameters, const Mapping& mapping,
+                      bool prefetch);
 KernelBody emit_training(const Sweeps& sweeps, int parameters, const Mapping& mapping);
 KernelBody emit_simulation(const Program& program, int parameters, const Mapping& mapping);
 
 /// A self-contained source. `form` is null for a simulation.
+std::string harnessed_source(const KernelBody& body, const TrainingForm* form, const Harness& harness);
+/// With the harness for plans.
 std::string kernel_source(const KernelBody& body, const TrainingForm* form, bool work_is_shared);
 
 } // namespace gradplan

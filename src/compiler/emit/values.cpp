@@ -84,6 +84,7 @@ std::string StepWriter::memory(Value node, const std::string& row) {
   switch (node->array) {
   case Array::Parameter: return "f.parameters" + at;
   case Array::Tape: return "f.tape" + at;
+  case Array::Feedback: return "f.feedback" + at;
   case Array::Setting: return "f.settings" + at;
   case Array::Uniform:
   case Array::Normal: return "f.noise" + at;

@@ -28,7 +28,8 @@ enum class Array : std::uint8_t {
   Tape,
   Gradient,
   Record,
-  Result, ///< Indexed by `kernel::Result`.
+  Feedback, ///< The adjoints of the record, and then what is left of a state's after one step back.
+  Result,   ///< Indexed by `kernel::Result`.
 };
 
 constexpr int kArrayCount = static_cast<int>(Array::Result) + 1;

@@ -23,8 +23,13 @@ Program differentiate(const Program& step) {
   };
 
   accumulate(reward, graph.input(Array::Setting, kernel::Weight, 1));
+  for (const Output& output : step.outputs | std::views::drop(1)) {
+    accumulate(output.value, graph.input(Array::Feedback, output.offset, output.value->size));
+  }
+  const int features = step.extent(Array::Record);
+  const Value foresight = features > 0 ? graph.input(Array::Feedback, features, 1) : Value(1);
   for (const Carried& state : step.states) {
-    accumulate(state.next, active[state.current] ? carried_adjoint(state) : Value());
+    accumulate(state.next, active[state.current] ? carried_adjoint(state) * foresight : Value());
   }
   Program backward;
   const std::vector<Value> nodes = step.nodes();

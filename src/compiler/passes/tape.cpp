@@ -11,8 +11,8 @@ namespace {
 constexpr int kCheapest = 8;
 
 bool is_seed(Value node) {
-  return node->op == Op::Input &&
-         (node->array == Array::Adjoint || (node->array == Array::Setting && node->offset == kernel::Weight));
+  return node->op == Op::Input && (node->array == Array::Adjoint || node->array == Array::Feedback ||
+                                   (node->array == Array::Setting && node->offset == kernel::Weight));
 }
 
 bool is_transient(Value node) {

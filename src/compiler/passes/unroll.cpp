@@ -62,7 +62,8 @@ Program unroll(const Program& program) {
   Program result;
   for (const Carried& state : program.states) {
     for (int row = 0; row < state.current->size; ++row) {
-      result.states.push_back({unrolled[state.current][row], unrolled[state.next][row], {state.slots[row]}});
+      result.states.push_back({unrolled[state.current][row], unrolled[state.next][row],
+                               state.slots.empty() ? std::vector<int>() : std::vector{state.slots[row]}});
     }
   }
   for (const Output& output : program.outputs) {

@@ -19,7 +19,8 @@ Sweeps make_sweeps(const Program& step, int parameters, bool with_reward) {
     }
     covered = output.offset + (output.value ? output.value->size : 0);
   }
-  return split_at_tape(with_reward ? step : Program{step.states, {}}, backward);
+  return split_at_tape({step.states, {step.outputs.begin() + (with_reward ? 0 : 1), step.outputs.end()}},
+                       backward);
 }
 
 } // namespace gradplan

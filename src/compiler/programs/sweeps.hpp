@@ -4,7 +4,7 @@
 
 namespace gradplan {
 
-/// From a step whose only output is its reward to the two sweeps of its gradient. Every one of the
+/// From a step whose first output is its reward to the two sweeps of its gradient. Every one of the
 /// `parameters` gets a gradient. Without `with_reward` the forward sweep does only what that needs.
 Sweeps make_sweeps(const Program& step, int parameters, bool with_reward);
 

@@ -65,11 +65,15 @@ std::pair<double, double> PlanSlot::start_range() const {
   return {from, std::min(upper, from + range())};
 }
 
-Task::Task(std::shared_ptr<const CheckedModel> model, bool with_invariants)
-    : model_(std::move(model)), with_invariants_(with_invariants), graph_(std::make_unique<Graph>()),
-      dynamics_(lower_model(*model_, *graph_)),
+Task::Task(std::shared_ptr<const CheckedModel> model, bool with_invariants, bool reactive)
+    : model_(std::move(model)), with_invariants_(with_invariants), reactive_(reactive),
+      graph_(std::make_unique<Graph>()), dynamics_(lower_model(*model_, *graph_)),
       constraints_(analyse_constraints(dynamics_, with_invariants)) {
   const bool has_idle_actions = add_max_nondef(*model_, dynamics_, true, constraints_);
+  if (reactive) {
+    features_ = model_->observation_size > 0 ? observed_features(dynamics_)
+                                             : state_features(dynamics_, whole_judging());
+  }
   const Program judging = whole_judging();
   choose_slots(judging, has_idle_actions);
   judging_ = compact_noise(expose_nan_states(finish(judging)));
@@ -97,9 +101,21 @@ Program Task::whole_judging() const {
        {std::pair{kernel::Reward, dynamics_.reward}, {kernel::Illegal, illegal}, {kernel::Broken, broken}}) {
     program.outputs.push_back({Array::Result, result, select(episode.alive, value, 0)});
   }
+  program.outputs.insert(program.outputs.end(), features_.outputs.begin(), features_.outputs.end());
   const std::vector<Value> actions =
-      decode_action(*model_, dynamics_, constraints_, parameter_inputs(dynamics_), Decoding::Exact);
+      decode_action(*model_, dynamics_, constraints_, parameters(), Decoding::Exact);
   return drop_unused_states(harden(with_actions(keep_nans(program), dynamics_, actions)));
+}
+
+/// The optimizer keeps a plan in its box, but nothing keeps a network's numbers there.
+std::vector<Value> Task::parameters() const {
+  std::vector<Value> inputs = parameter_inputs(dynamics_);
+  for (std::size_t i = 0; reactive_ && i < inputs.size(); ++i) {
+    if (const Interval& box = constraints_.bounds[i].box; dynamics_.actions[i]->type != ValueKind::Bool) {
+      inputs[i] = apply(Op::Clamp, inputs[i], box.lower, box.upper);
+    }
+  }
+  return inputs;
 }
 
 void Task::choose_slots(const Program& judging, bool must_prune) {
@@ -163,8 +179,9 @@ Relaxed Task::training(const TrainingOptions& options) const {
   for (const Carried& state : options.exploration ? dynamics_.states : std::vector<Carried>()) {
     reward = state.current->type == ValueKind::Bool ? reward + exploration_bonus(state) : reward;
   }
-  const Program whole{episode.states, {{Array::Result, kernel::Reward, select(episode.alive, reward, 0)}}};
-  std::vector<Value> actions = decode_action(*model_, dynamics_, constraints_, parameter_inputs(dynamics_),
+  Program whole{episode.states, {{Array::Result, kernel::Reward, select(episode.alive, reward, 0)}}};
+  whole.outputs.insert(whole.outputs.end(), features_.outputs.begin(), features_.outputs.end());
+  std::vector<Value> actions = decode_action(*model_, dynamics_, constraints_, parameters(),
                                              options.relax ? Decoding::Smooth : Decoding::Exact);
   for (std::size_t i = 0; options.exploration && i < actions.size(); ++i) {
     const Field& field = dynamics_.action_encoding.fields()[i];

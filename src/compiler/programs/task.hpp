@@ -3,6 +3,7 @@
 #include "compiler/constraints/constraints.hpp"
 #include "compiler/passes/dataflow.hpp"
 #include "compiler/passes/relax.hpp"
+#include "compiler/programs/features.hpp"
 
 namespace gradplan {
 
@@ -37,7 +38,9 @@ struct TrainingOptions {
 /// and execute them. Parameters that cannot matter are left out.
 class Task {
 public:
-  Task(std::shared_ptr<const CheckedModel> model, bool with_invariants);
+  /// A `reactive` task's parameters come from a network. Its steps record the next step's features, and on a
+  /// POMDP an action matters if it changes what is observed.
+  Task(std::shared_ptr<const CheckedModel> model, bool with_invariants, bool reactive = false);
 
   [[nodiscard]] const CheckedModel& model() const { return *model_; }
   [[nodiscard]] const Dynamics& dynamics() const { return dynamics_; }
@@ -45,12 +48,14 @@ public:
   [[nodiscard]] const std::vector<PlanSlot>& slots() const { return slots_; }
   [[nodiscard]] bool is_stochastic() const { return stochastic_; }
   [[nodiscard]] bool keeps_invariants() const { return with_invariants_; }
+  /// What a network reads: slots of the encoded observation on a POMDP, and otherwise of the encoded state.
+  [[nodiscard]] const std::vector<int>& features() const { return features_.slots; }
   /// How many multipliers a step has under `TrainingOptions::penalties`.
   [[nodiscard]] int multipliers() const;
 
   /// The exact step under a plan. `Illegal` and `Broken` are how far constraints are missed.
   [[nodiscard]] const Program& judging() const { return judging_; }
-  /// The smooth step under a plan, whose only output is its reward.
+  /// The smooth step under a plan, whose first output is its reward.
   [[nodiscard]] Relaxed training(const TrainingOptions& options) const;
   /// From the state and a parameter for every slot of the encoded action, records that action.
   [[nodiscard]] Program decoding() const;
@@ -58,14 +63,17 @@ public:
 private:
   [[nodiscard]] Program whole_judging() const;
   [[nodiscard]] Program finish(const Program& program) const;
+  [[nodiscard]] std::vector<Value> parameters() const;
   void choose_slots(const Program& judging, bool must_prune);
 
   std::shared_ptr<const CheckedModel> model_;
   bool with_invariants_;
+  bool reactive_;
   std::unique_ptr<Graph> graph_;
   Dynamics dynamics_;
   Constraints constraints_;
   std::vector<PlanSlot> slots_;
+  Features features_;
   /// Empty if nothing is pruned.
   RowMask kept_;
   bool stochastic_ = false;

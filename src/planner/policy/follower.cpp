@@ -32,15 +32,6 @@ Follower::Follower(const Task& task, std::shared_ptr<const PolicyData> data, std
   }
 }
 
-bool Follower::meets_noise() const {
-  Program seen{task_.dynamics().states, {}};
-  for (const Value observation : observes() ? task_.dynamics().observations : std::vector<Value>()) {
-    seen.outputs.push_back({Array::Record, 0, observation});
-  }
-  return task_.is_stochastic() ||
-         (network_ != nullptr && (seen.extent(Array::Uniform) > 0 || seen.extent(Array::Normal) > 0));
-}
-
 void Follower::continue_from(const Follower& other) {
   inputs_ = other.inputs_;
   last_step_ = other.last_step_;

@@ -18,8 +18,6 @@ public:
 
   [[nodiscard]] const PolicyData& data() const { return *data_; }
   [[nodiscard]] bool observes() const { return network_ != nullptr && network_->observes; }
-  /// Whether episodes can differ in their returns. A network may react to noise that no plan would feel.
-  [[nodiscard]] bool meets_noise() const;
   /// Takes up an episode where another follower of the same data stands.
   void continue_from(const Follower& other);
 

@@ -1,6 +1,8 @@
 #include "runtime/reference/interpreted_kernels.hpp"
 
 #include "compiler/ir/evaluator.hpp"
+#include "kernel/network_judge.hpp"
+#include "kernel/network_train.hpp"
 #include "kernel/simulate.hpp"
 #include "kernel/train.hpp"
 
@@ -28,6 +30,7 @@ public:
     evaluator_.bind(Array::Normal, frame.noise.first + uniforms_);
     evaluator_.bind(Array::Setting, frame.settings);
     evaluator_.bind(Array::Tape, frame.tape.first);
+    evaluator_.bind(Array::Feedback, frame.feedback.first);
     evaluator_.run();
     evaluator_.write(Array::Result, results);
     evaluator_.write(Array::Tape, frame.tape.first);
@@ -79,6 +82,34 @@ private:
   InterpretedModel model_;
 };
 
+struct InterpretedNetwork : InterpretedModel {
+  static constexpr bool kStepwise = true;
+
+  [[nodiscard]] const kernel::NetworkLayout& layout() const { return network; }
+
+  kernel::NetworkLayout network;
+};
+
+class InterpretedNetworkKernel final : public Kernel {
+public:
+  explicit InterpretedNetworkKernel(InterpretedNetwork model) : model_(std::move(model)) {}
+
+  void launch(const LaunchShape& /*shape*/, const void* given) override {
+    const auto& arguments = *static_cast<const kernel::NetworkArguments*>(given);
+    const Slots near = kernel::tiled(arguments.common.scratch);
+    if (arguments.phase == kernel::Phase::Judge) {
+      judge_networks(model_, arguments, kernel::Team{}, near.first, near + arguments.near_slots);
+    } else {
+      train_networks(model_, arguments, kernel::Team{}, near.first, near + arguments.near_slots, {});
+    }
+  }
+
+  [[nodiscard]] int resident_teams(const LaunchShape& /*shape*/) const override { return 1; }
+
+private:
+  InterpretedNetwork model_;
+};
+
 } // namespace
 
 std::unique_ptr<Kernel> interpret_training(const Sweeps& sweeps, const KernelSizes& sizes,
@@ -88,6 +119,12 @@ std::unique_ptr<Kernel> interpret_training(const Sweeps& sweeps, const KernelSiz
 
 std::unique_ptr<Kernel> interpret_simulation(const Program& program, const KernelSizes& sizes) {
   return std::make_unique<InterpretedKernel<false>>(Sweeps{program, {}}, sizes, TrainingForm{});
+}
+
+std::unique_ptr<Kernel> interpret_network(const Sweeps& sweeps, const KernelSizes& sizes,
+                                          const TrainingForm& form, const kernel::NetworkLayout& layout) {
+  return std::make_unique<InterpretedNetworkKernel>(
+      InterpretedNetwork{{sizes, form, {sweeps.forward, sizes}, {sweeps.backward, sizes}}, layout});
 }
 
 double host_ascent(kernel::Rule rule, double gradient, double& first, double& second, double age) {

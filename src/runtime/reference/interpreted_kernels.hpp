@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/emit/kernel_source.hpp"
+#include "kernel/network_arguments.hpp"
 #include "runtime/device.hpp"
 
 namespace gradplan {
@@ -10,6 +11,9 @@ namespace gradplan {
 std::unique_ptr<Kernel> interpret_training(const Sweeps& sweeps, const KernelSizes& sizes,
                                            const TrainingForm& form);
 std::unique_ptr<Kernel> interpret_simulation(const Program& program, const KernelSizes& sizes);
+/// Trains stepwise, or judges.
+std::unique_ptr<Kernel> interpret_network(const Sweeps& sweeps, const KernelSizes& sizes,
+                                          const TrainingForm& form, const kernel::NetworkLayout& layout);
 
 /// What Adam, or another rule, makes of one gradient; `first` and `second` are its moments.
 double host_ascent(kernel::Rule rule, double gradient, double& first, double& second, double age);

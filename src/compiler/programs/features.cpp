@@ -1,0 +1,57 @@
+#include "compiler/programs/features.hpp"
+
+#include "compiler/passes/dataflow.hpp"
+
+namespace gradplan {
+namespace {
+
+void add_rows(Value value, const Field& field, const std::vector<int>& rows, Features& features) {
+  if (!rows.empty()) {
+    features.outputs.push_back({Array::Record, static_cast<int>(features.slots.size()),
+                                gather(value, listed_map(rows, value->size))});
+  }
+  for (const int row : rows) {
+    features.slots.push_back(field.offset + row);
+  }
+}
+
+} // namespace
+
+Features state_features(const Dynamics& dynamics, const Program& judging) {
+  NodeTable<RowMask> live = live_rows(judging);
+  Features features;
+  for (std::size_t i = 0; i < dynamics.states.size(); ++i) {
+    const Carried& state = dynamics.states[i];
+    add_rows(state.next, dynamics.state_encoding.fields()[i], set_rows(live[state.current]), features);
+  }
+  return features;
+}
+
+Features observed_features(const Dynamics& dynamics) {
+  Features features;
+  for (std::size_t i = 0; i < dynamics.observations.size(); ++i) {
+    const Value observation = dynamics.observations[i];
+    add_rows(observation, dynamics.observation_encoding.fields()[i], set_rows(RowMask(observation->size, 1)),
+             features);
+  }
+  return features;
+}
+
+Program with_window(Program program, const Dynamics& dynamics, int window) {
+  const int features = program.extent(Array::Record);
+  // Past the encoded state and the flag that the episode goes on.
+  const int first_free = dynamics.state_encoding.size() + 1;
+  for (const Output& output : std::vector(program.outputs)) {
+    Value newer = output.value;
+    for (int age = 1; output.array == Array::Record && age < window; ++age) {
+      const int offset = age * features + output.offset;
+      const Value older = newer->graph->input(Array::State, first_free + offset, newer->size);
+      program.states.push_back({older, newer, {}});
+      program.outputs.push_back({Array::Record, offset, older});
+      newer = older;
+    }
+  }
+  return program;
+}
+
+} // namespace gradplan

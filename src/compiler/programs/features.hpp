@@ -1,0 +1,20 @@
+#pragma once
+
+#include "compiler/lower/dynamics.hpp"
+
+namespace gradplan {
+
+/// What a step records for a network to read at the next one.
+struct Features {
+  /// In the encoded state or observation.
+  std::vector<int> slots;
+  std::vector<Output> outputs;
+};
+
+/// The rows of the state that the outputs of `judging` can see.
+Features state_features(const Dynamics& dynamics, const Program& judging);
+Features observed_features(const Dynamics& dynamics);
+/// Records the last `window` steps' features, the newest first. Before the first step they are zero.
+Program with_window(Program program, const Dynamics& dynamics, int window);
+
+} // namespace gradplan

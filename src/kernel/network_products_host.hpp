@@ -1,0 +1,111 @@
+#pragma once
+
+// Included by network_products.hpp.
+
+namespace gradplan::kernel {
+
+struct Strides {
+  int left_row;
+  int left_depth;
+  int right;
+  int out;
+};
+
+/// A block of the product stays in registers.
+template <int Rows, int Packs>
+GRADPLAN_INLINE void multiply_block(const Scalar* left, const Scalar* right, Scalar* out, Strides strides,
+                                    int depth, bool adds) {
+  Real sums[Rows * Packs];
+  const auto target = [&](int i) -> Real& { return pack(out + i / Packs * strides.out + i % Packs * kPack); };
+  GRADPLAN_UNROLL(16)
+  for (int i = 0; i < Rows * Packs; ++i) {
+    sums[i] = adds ? target(i) : Real{};
+  }
+  for (int k = 0; k < depth; ++k, left += strides.left_depth, right += strides.right) {
+    GRADPLAN_UNROLL(16)
+    for (int i = 0; i < Rows * Packs; ++i) {
+      sums[i] += splat(left[1LL * (i / Packs) * strides.left_row]) * pack(right + i % Packs * kPack);
+    }
+  }
+  GRADPLAN_UNROLL(16)
+  for (int i = 0; i < Rows * Packs; ++i) {
+    target(i) = sums[i];
+  }
+}
+
+/// Takes the columns from `column` on, `Packs` at a time, and leaves the rest to narrower blocks.
+template <int Packs> void multiply_panels(const Product& product, Strides strides, bool adds, int column) {
+  constexpr int kRows = Packs == 1 ? 8 : 4;
+  for (; column + Packs * kPack <= product.columns; column += Packs * kPack) {
+    for (int row = 0; row < product.rows;) {
+      const Scalar* left = product.left + 1LL * row * strides.left_row;
+      Scalar* out = product.out + 1LL * row * strides.out + column;
+      if (row + kRows <= product.rows) {
+        multiply_block<kRows, Packs>(left, product.right + column, out, strides, product.depth, adds);
+        row += kRows;
+      } else {
+        multiply_block<1, Packs>(left, product.right + column, out, strides, product.depth, adds);
+        row += 1;
+      }
+    }
+  }
+  if constexpr (Packs > 1) {
+    multiply_panels<Packs / 2>(product, strides, adds, column);
+  }
+}
+
+/// Sixteen sums need the 32 registers that come with the widest vectors.
+constexpr int kWidestBlock = sizeof(Real) == 64 ? 4 : 2;
+
+/// `finish(value, its place in out)` gives what is stored.
+template <class Finish> GRADPLAN_INLINE void multiply_rows(const Product& product, Finish finish) {
+  multiply_panels<kWidestBlock>(product, {product.stride, 1, product.columns, product.stride}, false, 0);
+  for (int row = 0; row < product.rows * product.stride; row += product.stride) {
+    for (int at = row; at < row + product.columns; at += kPack) {
+      pack(product.out + at) = finish(pack(product.out + at), at);
+    }
+  }
+}
+
+/// Adds to one layer's gradient the outer products of `rows` signals and errors.
+inline void add_outer_products(const LayerLayout& layer, const Scalar* signals, const Scalar* errors,
+                               int stride, int rows, Scalar* gradient, bool adds) {
+  multiply_panels<kWidestBlock>({signals + layer.input, errors + layer.output, gradient + layer.weights, 0,
+                                 layer.depth, rows, layer.columns},
+                                {1, stride, stride, layer.columns}, adds, 0);
+}
+
+/// Lanes past the last row repeat the first.
+GRADPLAN_INLINE Real get_column(const Scalar* first, int stride, int rows) {
+  if (rows == 1) {
+    return splat(*first);
+  }
+  return from_lanes([&](int lane) { return first[lane < rows ? lane * stride : 0]; });
+}
+
+GRADPLAN_INLINE void put_column(Scalar* first, int stride, int rows, Real value) {
+  for (int lane = 0; lane < rows; ++lane) {
+    first[1LL * lane * stride] = reinterpret_cast<const Scalar*>(&value)[lane];
+  }
+}
+
+/// Calls `work` with the place of each pack of `count` scalars that is this team's.
+template <class Work> GRADPLAN_INLINE void for_own_packs(Team team, long long count, Work work) {
+  const long long packs = count / kPack;
+  for (long long at = packs * team.index / team.count; at < packs * (team.index + 1) / team.count; ++at) {
+    work(at * kPack);
+  }
+}
+
+/// Calls `work` with each number below `count`, in one of the team's threads.
+template <class Work> GRADPLAN_INLINE void for_each_in_team(int count, Work work) {
+  for (int at = 0; at < count; ++at) {
+    work(at);
+  }
+}
+
+GRADPLAN_INLINE void copy_scalars(const Scalar* from, Scalar* to, int count) {
+  __builtin_memcpy(to, from, count * sizeof(Scalar));
+}
+
+} // namespace gradplan::kernel

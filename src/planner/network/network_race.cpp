@@ -1,0 +1,162 @@
+#include "planner/network/network_race.hpp"
+
+#include "planner/network/knob.hpp"
+#include "planner/network/normalise.hpp"
+#include "planner/policy/policy_data.hpp"
+#include "planner/score_returns.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <numeric>
+
+namespace gradplan {
+namespace {
+
+constexpr int kWatchedSamples = 16;
+
+} // namespace
+
+NetworkRace::NetworkRace(const Blueprint& blueprint, const Setup& setup,
+                         std::unique_ptr<NetworkKernels> kernels)
+    : blueprint_(blueprint), setup_(setup), kernels_(std::move(kernels)),
+      random_(stream_seed(setup.options.execution.seed, Stream::Choices)), recipes_(champion_row() + 1),
+      scores_(recipes_.size()), champion_(blueprint.idle()), is_trained_(setup.options.start != nullptr) {
+  if (is_trained_) {
+    const PolicyData& saved = policy_data(*setup.options.start);
+    champion_ = blueprint.adapt(std::get<Network>(saved.content));
+    recipes_.back() = NetworkRecipe::from_names(saved.training);
+  }
+  enter(champion_row(), champion_);
+}
+
+void NetworkRace::enter(int row, const Network& network) {
+  kernels_->bank.write(row, network);
+  kernels_->bank.forget(row);
+}
+
+void NetworkRace::copy(int from, int to) {
+  if (from != to) {
+    kernels_->bank.copy(from, to);
+    recipes_[to] = recipes_[from];
+    scores_[to] = scores_[from];
+  }
+}
+
+void NetworkRace::score(int first, int count, int samples, bool watches) {
+  NetworkRollouts& rollouts = kernels_->rollouts;
+  rollouts.run(kernels_->bank, {first, count, samples, blueprint_.task().model().discount, round_, watches});
+  returns_.resize(samples);
+  for (int network = 0; network < count; ++network) {
+    double illegal = 0;
+    double broken = 0;
+    for (int sample = 0; sample < samples; ++sample) {
+      returns_[sample] = rollouts.total(network, sample, kernel::Reward);
+      illegal += rollouts.total(network, sample, kernel::Illegal) / samples;
+      broken += rollouts.total(network, sample, kernel::Broken) / samples;
+    }
+    const Score& score = scores_[first + network] =
+        score_returns(returns_, illegal, broken, setup_.options.objective);
+    if (score.is_number() && blueprint_.job().risk != kernel::Risk::Mean) {
+      kernels_->bank.settings().set(first + network, kernel::Level, score.level);
+      kernels_->bank.settings().set(first + network, kernel::Spread, score.spread);
+    }
+  }
+}
+
+void NetworkRace::renormalise(int row, int samples, bool trained) {
+  Network network = blueprint_.idle();
+  kernels_->bank.read(row, network);
+  normalise(network, blueprint_, kernels_->rollouts, row, samples, trained);
+  kernels_->bank.write(row, network);
+}
+
+void NetworkRace::line_up() {
+  const int samples = blueprint_.task().is_stochastic() ? kWatchedSamples : 1;
+  runners_ = champion_row();
+  const int heirs = is_trained_ ? (runners_ + 1) / 2 : 0;
+  for (int row = 0; row < runners_; ++row) {
+    if (row < heirs) {
+      copy(champion_row(), row);
+      if (row > 0) {
+        recipes_[row].vary(random_);
+      }
+    } else {
+      recipes_[row] = row == 0 ? NetworkRecipe() : NetworkRecipe::drawn(random_);
+      enter(row, row == 0 ? blueprint_.draw(KNOB("KB", 0.3), 1, random_)
+                          : blueprint_.draw(std::min(random_.log_between(0.02, 2), 1.0),
+                                            random_.log_between(0.5, 30), random_));
+    }
+  }
+  score(0, runners_ + 1, samples, true);
+  for (int row = heirs; row < runners_; ++row) {
+    renormalise(row, samples, false);
+  }
+  best_ = is_trained_ && best_.is_number() ? best_ : scores_.back();
+  reward_scale_ = best_.is_number() ? std::max(std::abs(best_.value) / setup_.horizon, 0.01) : 1;
+}
+
+void NetworkRace::train(int epochs, double cooling) {
+  for (int row = 0; row < runners_; ++row) {
+    recipes_[row].apply(kernels_->bank.settings(), row,
+                        setup_.options.learning_rate.value_or(cooling * recipes_[row].rate),
+                        blueprint_.task().model().discount, reward_scale_);
+  }
+  kernels_->trainer.run(kernels_->bank, runners_, epoch_, epochs);
+  epoch_ += epochs;
+}
+
+void NetworkRace::judge(int samples) {
+  ++round_;
+  judged_samples_ = samples;
+  if (blueprint_.task().is_stochastic()) {
+    score(champion_row(), 1, samples, false);
+  }
+  score(0, runners_, samples, true);
+  ranking_.resize(runners_);
+  std::iota(ranking_.begin(), ranking_.end(), 0);
+  std::ranges::stable_sort(ranking_, [&](int a, int b) { return scores_[a].beats(scores_[b]); });
+  if (KNOB("KV", 0)) {
+    const NetworkRecipe& r = recipes_[ranking_[0]];
+    fprintf(stderr, "e%u ch %.5g | lr %.2g sh %.2g h %.1f s %.1f res %.1f fade %.2g re %.1f |", epoch_,
+            scores_.back().value, r.rate, r.sharpness, r.hardness, r.sampling, r.resolve, r.fade, r.reaction);
+    for (int row = 0; row < runners_; ++row)
+      fprintf(stderr, " %.5g%s", scores_[row].value, scores_[row].is_feasible() ? "" : "!");
+    fprintf(stderr, "\n");
+  }
+  if (scores_[ranking_[0]].beats(scores_.back())) {
+    copy(ranking_[0], champion_row());
+    kernels_->bank.read(champion_row(), champion_);
+    is_trained_ = true;
+  }
+  best_ = scores_.back();
+  for (int row = 0; KNOB("KRN", 1) && row < runners_; ++row) {
+    renormalise(row, samples, true);
+  }
+}
+
+void NetworkRace::select(int count, bool varies) {
+  count = std::min(count, runners_);
+  const int kept = varies ? (count + 1) / 2 : count;
+  // The runners that stay move to the first rows, which are the ones that train.
+  std::vector<bool> taken(count);
+  for (int place = 0; place < kept; ++place) {
+    if (ranking_[place] < count) {
+      taken[ranking_[place]] = true;
+    }
+  }
+  for (int place = 0; place < count; ++place) {
+    if (place < kept && ranking_[place] < count) {
+      continue;
+    }
+    const int row = static_cast<int>(std::ranges::find(taken, false) - taken.begin());
+    taken[row] = true;
+    copy(ranking_[place < kept ? place : random_.below(random_.below(kept) + 1)], row);
+    ranking_[place] = row;
+    if (place >= kept) {
+      recipes_[row].vary(random_);
+    }
+  }
+  runners_ = count;
+}
+
+} // namespace gradplan
