@@ -1,5 +1,8 @@
 #include "runtime/pack/gate.hpp"
 
+#include <algorithm>
+#include <array>
+
 namespace gradplan {
 
 void Gate::Ticket::wait() {
@@ -9,7 +12,7 @@ void Gate::Ticket::wait() {
 
 void Gate::lock() {
   Ticket ticket;
-  queue(ticket);
+  queue(std::array{&ticket});
   ticket.wait();
 }
 
@@ -25,15 +28,15 @@ void Gate::unlock() {
   sem_post(&next->called_);
 }
 
-void Gate::queue(Ticket& ticket) {
+void Gate::queue(std::span<Ticket* const> tickets) {
   std::unique_lock lock(mutex_);
-  if (free_ == 0) {
-    waiting_.push_back(&ticket);
-    return;
-  }
-  --free_;
+  const std::span admitted = tickets.first(std::min<std::size_t>(free_, tickets.size()));
+  waiting_.insert(waiting_.end(), tickets.begin() + std::ssize(admitted), tickets.end());
+  free_ -= static_cast<int>(admitted.size());
   lock.unlock();
-  sem_post(&ticket.called_);
+  for (Ticket* ticket : admitted) {
+    sem_post(&ticket->called_);
+  }
 }
 
 } // namespace gradplan

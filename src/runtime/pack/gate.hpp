@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <mutex>
+#include <span>
 
 namespace gradplan {
 
@@ -31,8 +32,8 @@ public:
 
   void lock();
   void unlock();
-  /// Joins the queue for a thread that waits on the ticket, or is about to.
-  void queue(Ticket& ticket);
+  /// Joins the queue for threads that wait on these tickets, or are about to.
+  void queue(std::span<Ticket* const> tickets);
 
 private:
   std::mutex mutex_;

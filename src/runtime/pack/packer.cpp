@@ -102,6 +102,7 @@ void Packer::serve() {
   std::vector<Waiter*> backlog;
   std::vector<Waiter*> batch;
   std::vector<Errand*> errands;
+  std::vector<Gate::Ticket*> tickets;
   for (;;) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return closing_ || waiting_ > 0; });
@@ -129,10 +130,12 @@ void Packer::serve() {
     lock.lock();
     waiting_ -= static_cast<int>(batch.size());
     lock.unlock();
+    tickets.clear();
     for (Waiter* waiter : batch) {
       waiter->failure = failure;
-      cores_.queue(waiter->ticket);
+      tickets.push_back(&waiter->ticket);
     }
+    cores_.queue(tickets);
   }
 }
 
