@@ -5,6 +5,7 @@
 #include "exit_status.hpp"
 #include "interrupt.hpp"
 #include "io/output.hpp"
+#include "many/many_command.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -34,8 +35,8 @@ ExitStatus run(std::vector<std::string> words) {
   case Command::Profile: run_on_problem(*options, clock, run_profile); break;
   case Command::Check: run_on_problem(*options, clock, run_check); break;
   case Command::Step: run_on_problem(*options, clock, run_step); break;
-  case Command::Devices:
-  case Command::Many: throw Error(Error::Kind::Usage, "this command is not supported");
+  case Command::Many: return run_many(*options, clock);
+  case Command::Devices: throw Error(Error::Kind::Usage, "this command is not supported");
   }
   return ExitStatus::Done;
 }

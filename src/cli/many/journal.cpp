@@ -1,0 +1,87 @@
+#include "many/journal.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <nlohmann/json.hpp>
+
+#include <fstream>
+#include <limits>
+
+namespace gradplan::cli {
+namespace {
+
+constexpr std::string_view opening = R"({"gradplan_results": 1, )";
+/// No string of JSON can hold this, so it marks the last member before the document's own.
+constexpr std::string_view key_mark = R"(, "key": ")";
+constexpr std::string_view key_end = R"(", )";
+
+/// Whether a run can have written it, at least in part. A power cut can leave zeros.
+bool is_ours(std::string_view line) {
+  return line.starts_with(opening) || opening.starts_with(line) ||
+         line.find_first_not_of('\0') == std::string::npos;
+}
+
+double number_or_nan(const nlohmann::json& value) {
+  return value.is_null() ? std::numeric_limits<double>::quiet_NaN() : value.get<double>();
+}
+
+} // namespace
+
+Journal::Journal(const std::filesystem::path& file) : file_(file) {
+  std::ifstream lines(file, std::ios::binary);
+  std::int64_t offset = 0;
+  std::string line;
+  for (int number = 1; std::getline(lines, line); ++number) {
+    if (!is_ours(line)) {
+      throw Error(Error::Kind::Input,
+                  file.string() + ":" + std::to_string(number) +
+                      ":1: this is not a result that this version of 'gradplan many' wrote; "
+                      "give --results another file");
+    }
+    if (lines.eof()) {
+      file_.truncate(offset);
+      return;
+    }
+    remember(line, offset);
+    offset += std::ssize(line) + 1;
+  }
+}
+
+void Journal::remember(const std::string& line, std::int64_t offset) {
+  using nlohmann::json;
+  const auto without_trajectory = [](int /*depth*/, json::parse_event_t event, const json& parsed) {
+    return event != json::parse_event_t::key || parsed != "trajectory";
+  };
+  try {
+    const json result = json::parse(line, without_trajectory);
+    const json& violations = result.at("violations");
+    const Figures figures{
+        number_or_nan(result.at("return").at("mean")), number_or_nan(result.at("return").at("stderr")),
+        violations.at("preconditions").get<std::int64_t>() + violations.at("invariants").get<std::int64_t>(),
+        result.at("epochs").get<std::int64_t>()};
+    const std::string key = result.at("key");
+    const std::string mark = std::string(key_mark).append(key).append(key_end);
+    if (const std::size_t found = line.find(mark); found != std::string::npos) {
+      const std::size_t start = found + mark.size();
+      results_[key] = {figures, {offset + static_cast<std::int64_t>(start), line.rfind('}') - start}};
+    }
+  } catch (const json::exception&) { // NOLINT(bugprone-empty-catch)
+    // A failure, or a damaged line: its file is planned again.
+  }
+}
+
+Record Journal::earlier_result(const std::string& key) const {
+  const Result& result = results_.at(key);
+  Record record;
+  record.figures = result.figures;
+  record.members = file_.read(result.members);
+  return record;
+}
+
+void Journal::add(const std::filesystem::path& file, const Record& record) {
+  const std::string head = json_members(
+      [&](JsonWriter& json) { json.key("file").text(file.string()).key("key").text(record.key); });
+  file_.append(std::string(opening) + head + ", " + record.members + "}\n");
+}
+
+} // namespace gradplan::cli

@@ -1,0 +1,131 @@
+#include "many/listing.hpp"
+
+#include "io/output.hpp"
+#include "text/wording.hpp"
+
+#include <fmt/format.h>
+
+namespace gradplan::cli {
+namespace {
+
+constexpr std::size_t most_held_bytes = std::size_t{64} << 20;
+constexpr std::string_view row_format = "{:>16}  {:>9}  {:>10}  {:>8}  {}{}\n";
+
+/// The first line, without the place that it starts with.
+std::string gist(const std::string& message) {
+  const std::string line = message.substr(0, message.find('\n'));
+  const std::size_t colon = line.find(": ");
+  return colon == std::string::npos ? line : line.substr(colon);
+}
+
+} // namespace
+
+void Listing::add(const Record& record) {
+  seen_.at(record.index) = true;
+  ++count_;
+  if (!record.error.empty()) {
+    failures_[record.index] = record.status;
+  } else if (record.device.empty()) {
+    ++resumed_;
+  } else {
+    ++devices_[record.device];
+    rollout_steps_ += record.figures.rollout_steps;
+    cut_short_ += record.status == ExitStatus::Interrupted ? 1 : 0;
+  }
+  log_messages(record);
+  options_.json ? print_in_order(record) : print_row(record);
+}
+
+void Listing::log_messages(const Record& record) {
+  for (const std::string& warning : record.warnings) {
+    if (options_.verbose || warned_.insert(gist(warning)).second) {
+      log_message(warning);
+    } else {
+      ++unsaid_;
+    }
+  }
+  if (!record.error.empty()) {
+    const std::string file = inputs_[record.index].file;
+    log_message(record.error.starts_with(file + ":") ? record.error
+                                                     : record.error + "\n(while planning " + file + ")");
+  }
+}
+
+void Listing::print_row(const Record& record) const {
+  const Figures& figures = record.figures;
+  const std::string file = printable(inputs_[record.index].file.string());
+  std::string text =
+      count_ > 1 ? "" : fmt::format(row_format, "return", "stderr", "violations", "epochs", "file", "");
+  text += record.error.empty()
+              ? fmt::format(row_format, fmt::format("{:.9g}", figures.mean),
+                            fmt::format("{:.3g}", figures.standard_error), figures.violations, figures.epochs,
+                            file, record.status == ExitStatus::Interrupted ? " (interrupted)" : "")
+              : fmt::format(row_format, "failed", "-", "-", "-", file, "");
+  print(text);
+}
+
+void Listing::print_document(const std::string& members) {
+  const std::string file =
+      json_members([&](JsonWriter& json) { json.key("file").text(inputs_[due_].file.string()); });
+  print((due_ == 0 ? "[{" : ",\n {") + file + ", " + members + "}");
+  ++due_;
+}
+
+void Listing::print_in_order(const Record& record) {
+  if (record.index == due_) {
+    print_document(record.members);
+  } else if (held_bytes_ < most_held_bytes) {
+    held_bytes_ += record.members.size();
+    held_[record.index] = record.members;
+  } else {
+    spilled_[record.index] = (spill_ ? *spill_ : spill_.emplace()).append(record.members);
+  }
+  for (;;) {
+    if (const auto held = held_.extract(due_)) {
+      held_bytes_ -= held.mapped().size();
+      print_document(held.mapped());
+    } else if (const auto spilled = spilled_.extract(due_); spilled && spill_) {
+      print_document(spill_->read(spilled.mapped()));
+    } else {
+      return;
+    }
+  }
+}
+
+std::string Listing::summary(double seconds) const {
+  const std::int64_t failed = std::ssize(failures_);
+  std::string files = fmt::format("{}: {} planned", inputs_.size(), count_ - resumed_ - cut_short_ - failed);
+  for (const auto& [count, what] : {std::pair{resumed_, "from an earlier run"},
+                                    {failed, "failed"},
+                                    {cut_short_, "interrupted"},
+                                    {std::ssize(inputs_) - count_, "not begun"}}) {
+    files += count > 0 ? fmt::format(", {} {}", count, what) : "";
+  }
+  std::string text = summary_line("files", files);
+  for (const auto& [device, count] : devices_) {
+    text += summary_line("device", device + ": " + counted(count, "file"));
+  }
+  return text + summary_line("time", fmt::format("{:.3f} s, {:.3g} rollout-steps a second", seconds,
+                                                 static_cast<double>(rollout_steps_) / seconds));
+}
+
+void Listing::finish(ExitStatus status, const std::string& reason, double seconds) {
+  if (unsaid_ > 0) {
+    log_message(fmt::format("note: {} like these left out; -v shows all", counted(unsaid_, "warning")));
+  }
+  if (!options_.json) {
+    print((count_ > 0 ? "\n" : "") + summary(seconds));
+    return;
+  }
+  for (std::size_t index = 0; index < inputs_.size(); ++index) {
+    if (!seen_[index]) {
+      print_in_order(failed_record(index, status, reason));
+    }
+  }
+  print("]\n");
+  if (options_.verbose) {
+    print(summary(seconds), Stream::Errors);
+  }
+}
+
+} // namespace gradplan::cli

@@ -1,0 +1,116 @@
+#include "many/many_command.hpp"
+
+#include "many/journal.hpp"
+#include "many/listing.hpp"
+#include "many/solve.hpp"
+#include "peers.hpp"
+
+namespace gradplan::cli {
+namespace {
+
+using Deliver = std::function<void(const Record&)>;
+
+/// One for each input, in the text that rank 0 tells the others.
+constexpr char wanted_mark = '+';
+constexpr char done_mark = '-';
+
+/// Of the inputs that are wanted, every `parts`-th.
+std::vector<std::size_t> share_of(const std::string& marks, int part, int parts) {
+  std::vector<std::size_t> share;
+  std::int64_t wanted = 0;
+  for (std::size_t index = 0; index < marks.size(); ++index) {
+    if (marks[index] == wanted_mark && wanted++ % parts == part) {
+      share.push_back(index);
+    }
+  }
+  return share;
+}
+
+void solve_own_share(Options options, const std::vector<Input>& inputs, const std::string& marks,
+                     const Deliver& deliver) {
+  const std::string agreed = peers->broadcast(marks);
+  if (agreed.size() != inputs.size()) {
+    throw Error(Error::Kind::Input,
+                options.files.front().string() + ":1:1: the ranks find different files here");
+  }
+  options.plan.execution = peers->own_share(options.plan.execution);
+  solve_inputs(options, inputs, share_of(agreed, peers->rank(), peers->size()), [&](Record record) {
+    record.device += record.device.empty() ? "" : " of rank " + std::to_string(peers->rank());
+    deliver(record);
+  });
+}
+
+void solve_on_all_ranks(const Options& options, const std::vector<Input>& inputs, const std::string& marks,
+                        const Deliver& deliver) {
+  const auto collect = [&](bool wait) {
+    while (const std::optional<std::string> bytes = peers->receive(wait)) {
+      deliver(deserialized(*bytes));
+    }
+  };
+  solve_own_share(options, inputs, marks, [&](const Record& record) {
+    deliver(record);
+    collect(false);
+  });
+  collect(true);
+}
+
+/// Empty unless the journal has a result for the input as it is now.
+std::string key_in(const Journal& journal, const ResultKeys& keys, const Input& input) {
+  std::error_code ignored;
+  try {
+    // A pipe can be read only once.
+    const std::string key =
+        is_regular_file(input.file, ignored) ? keys.of(input, Source::read(input.file).text) : "";
+    return journal.has(key) ? key : "";
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+/// Lists the results of earlier runs, and marks their inputs.
+void resume(const Journal& journal, const ResultKeys& keys, const std::vector<Input>& inputs,
+            Listing& listing, std::string& marks) {
+  for (std::size_t index = 0; index < inputs.size() && !journal.is_empty(); ++index) {
+    if (const std::string key = key_in(journal, keys, inputs[index]); !key.empty()) {
+      Record record = journal.earlier_result(key);
+      record.index = index;
+      listing.add(record);
+      marks[index] = done_mark;
+    }
+  }
+}
+
+} // namespace
+
+ExitStatus run_many(const Options& options, const Stopwatch& clock) {
+  const std::vector<Input> inputs = list_inputs(options);
+  if (peers != nullptr && peers->rank() > 0) {
+    solve_own_share(options, inputs, "", [](const Record& record) { peers->send(serialized(record)); });
+    return ExitStatus::Done;
+  }
+  Listing listing(options, inputs);
+  std::string marks(inputs.size(), wanted_mark);
+  std::optional<Journal> journal;
+  if (!options.results.empty()) {
+    resume(journal.emplace(options.results), ResultKeys(options), inputs, listing, marks);
+  }
+  const auto deliver = [&](const Record& record) {
+    if (journal && record.status != ExitStatus::Interrupted) {
+      journal->add(inputs[record.index].file, record);
+    }
+    listing.add(record);
+  };
+  try {
+    peers != nullptr ? solve_on_all_ranks(options, inputs, marks, deliver)
+                     : solve_inputs(options, inputs, share_of(marks, 0, 1), deliver);
+  } catch (const Error& error) {
+    if (listing.has_begun()) {
+      listing.finish(status_of(error.kind()), error.what(), clock.seconds());
+    }
+    throw;
+  }
+  listing.finish(ExitStatus::Interrupted, "interrupted before it was planned", clock.seconds());
+  return listing.status();
+}
+
+} // namespace gradplan::cli

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace gradplan::cli {
+
+/// Where some text lies in a file.
+struct Extent {
+  std::int64_t offset = 0;
+  std::size_t size = 0;
+};
+
+/// A file that text is added to and read back from. Failures are `Error::Kind::Resource`.
+class RecordFile {
+public:
+  /// Creates it if need be, and keeps other runs out. With no name, it is a temporary file.
+  explicit RecordFile(const std::string& name = "");
+
+  /// The system has it when this returns.
+  Extent append(std::string_view text);
+  [[nodiscard]] std::string read(const Extent& extent) const;
+  void truncate(std::int64_t size);
+
+private:
+  struct Closer {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+  };
+
+  [[noreturn]] void fail(const char* action) const;
+
+  std::string name_;
+  std::unique_ptr<std::FILE, Closer> file_;
+};
+
+} // namespace gradplan::cli

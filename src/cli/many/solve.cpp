@@ -1,0 +1,147 @@
+#include "many/solve.hpp"
+
+#include "arguments/option_values.hpp"
+#include "interrupt.hpp"
+#include "io/output_file.hpp"
+#include "logs/trajectory_csv.hpp"
+#include "stopwatch.hpp"
+#include "text/plan_report.hpp"
+
+#include <gradplan/many.hpp>
+
+#include <limits>
+
+namespace gradplan::cli {
+namespace {
+
+Model parse(const Options& options, const Input& input, Source source) {
+  std::vector<Source> sources;
+  if (input.domain) {
+    sources.push_back(*input.domain);
+  }
+  sources.push_back(std::move(source));
+  return Model::parse(sources, options.load);
+}
+
+/// A saved policy is read for a model, so for the first that it fits.
+std::shared_ptr<const Policy> find_start(const Options& options, const std::vector<Input>& inputs) {
+  std::exception_ptr first_failure;
+  for (const Input& input : inputs) {
+    try {
+      return std::make_shared<Policy>(
+          Policy::load(parse(options, input, Source::read(input.file)), options.from));
+    } catch (const Error&) {
+      first_failure = first_failure ? first_failure : std::current_exception();
+    }
+  }
+  std::rethrow_exception(first_failure);
+}
+
+ManyOptions many_options(const Options& options) {
+  ManyOptions many{options.plan, {options.episodes}, !options.save.empty()};
+  many.evaluation.details = !options.logdir.empty();
+  if (options.whole_episode || many.evaluation.details) {
+    many.evaluation.trajectory_limit = std::numeric_limits<std::size_t>::max();
+  }
+  return many;
+}
+
+std::string device_of(const PlanStatistics& statistics) {
+  std::string text(name_of(devices, statistics.device));
+  for (const DeviceShare& share : statistics.shares) {
+    text += share.gpu ? " " + std::to_string(*share.gpu) : "";
+  }
+  return text;
+}
+
+/// What is known of an input once it has been read.
+struct Reading {
+  std::string key;
+  double seconds = 0;
+};
+
+Record record_of(const Options& options, const Model& model, const InstanceResult& result,
+                 double parse_seconds) {
+  const Evaluation& evaluation = result.evaluation;
+  const PlanStatistics& statistics = result.statistics;
+  Record record;
+  record.status = result.cancelled ? ExitStatus::Interrupted : ExitStatus::Done;
+  record.figures = {evaluation.mean, evaluation.standard_error,
+                    evaluation.precondition_violations + evaluation.invariant_violations, statistics.epochs,
+                    statistics.rollout_steps};
+  record.device = device_of(statistics);
+  record.warnings.assign(model.warnings().begin(), model.warnings().end());
+  record.warnings.insert(record.warnings.end(), result.warnings.begin(), result.warnings.end());
+  if (options.json || !options.results.empty()) {
+    const double seconds = parse_seconds + statistics.compile_seconds + statistics.optimize_seconds +
+                           statistics.evaluate_seconds;
+    record.members = json_members([&](JsonWriter& json) {
+      write_plan_members(json, options, model, evaluation, statistics, {parse_seconds, seconds},
+                         result.cancelled);
+      json.key("warnings").texts(record.warnings);
+    });
+  }
+  record.warnings.insert(record.warnings.end(), evaluation.broken.begin(), evaluation.broken.end());
+  return record;
+}
+
+void write_files(const Options& options, const Input& input, const Model& model,
+                 const InstanceResult& result) {
+  if (result.policy) {
+    result.policy->save(options.save / (input.name + ".policy"));
+  }
+  if (!options.logdir.empty()) {
+    make_folder(options.logdir / input.name);
+    write_trajectories(options.logdir / input.name, model, result.evaluation);
+  }
+}
+
+} // namespace
+
+void solve_inputs(const Options& given, const std::vector<Input>& inputs,
+                  const std::vector<std::size_t>& wanted, const std::function<void(const Record&)>& deliver) {
+  Options options = given;
+  if (!options.from.empty()) {
+    options.plan.start = find_start(options, inputs);
+  }
+  ManyPlanner planner(many_options(options));
+  for (const std::filesystem::path& folder : {options.save, options.logdir}) {
+    if (!folder.empty()) {
+      make_folder(folder);
+    }
+  }
+  const ResultKeys keys(options);
+  std::vector<Reading> readings(wanted.size());
+
+  const auto load = [&](std::size_t at) {
+    const Stopwatch parsing;
+    const Input& input = inputs[wanted[at]];
+    Source source = Source::read(input.file);
+    readings[at].key = options.results.empty() ? "" : keys.of(input, source.text);
+    Model model = parse(options, input, std::move(source));
+    if (options.plan.start) {
+      Policy::load(model, options.from); // Says why, if it does not fit.
+    }
+    readings[at].seconds = parsing.seconds();
+    return model;
+  };
+  const auto report = [&](InstanceResult result) {
+    const std::size_t index = wanted[result.index];
+    Record record;
+    if (result.error) {
+      record = failed_record(index, status_of(result.error->kind()), result.error->what());
+    } else if (result.model) {
+      // First, so that a result which a later run finds has its files.
+      write_files(options, inputs[index], *result.model, result);
+      record = record_of(options, *result.model, result, readings[result.index].seconds);
+    }
+    record.index = index;
+    record.key = std::move(readings[result.index].key);
+    deliver(record);
+  };
+  const GracefulInterrupt report_first(planner);
+  defer_interrupts();
+  planner.solve(wanted.size(), load, report);
+}
+
+} // namespace gradplan::cli
