@@ -4,21 +4,35 @@
 #include <gradplan/planner.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
+#include <utility>
 
 namespace gradplan {
 
 struct ManyOptions {
-  /// For every instance; each has the whole budget. `on_progress` is not called, and `on_warning` receives
-  /// only what concerns them all.
+  /// For every instance; each has the whole budget. Its callbacks are called on any thread, but one at a
+  /// time.
   PlanOptions plan;
   EvaluationOptions evaluation;
   /// Whether each result holds its plan or network. Online there is none to keep.
   bool keep_policies = false;
+  /// On the CPU, the most instances that share its threads at once. 0 means one for each thread.
+  int workers = 0;
+};
+
+/// A model to be planned. What else is given replaces the options' own.
+struct Instance {
+  // NOLINTNEXTLINE(google-explicit-constructor): a model alone is the usual instance.
+  Instance(Model problem) : model(std::move(problem)) {}
+
+  Model model;
+  std::optional<std::uint64_t> seed;
+  std::function<void(const Progress&)> on_progress;
+  std::function<void(const std::string&)> on_warning;
 };
 
 /// What became of one instance.
@@ -26,10 +40,8 @@ struct InstanceResult {
   std::size_t index = 0;
   /// Empty if it could not be loaded.
   std::optional<Model> model;
-  /// If there is one, the instance failed, and only `warnings` follows.
+  /// If there is one, the instance failed, and the rest is empty.
   std::optional<Error> error;
-  /// The planner's; the model has its own.
-  std::vector<std::string> warnings;
   Evaluation evaluation;
   /// Its seconds leave out the time that it waited for other instances.
   PlanStatistics statistics;
@@ -52,7 +64,7 @@ public:
   /// called at most once for each, on several threads at once; what it throws is that instance's error.
   /// `on_result` is called as each finishes, on any thread but one at a time; what it throws ends the run and
   /// is thrown again here. So is the error of a device that cannot be opened.
-  void solve(std::size_t count, const std::function<Model(std::size_t index)>& load,
+  void solve(std::size_t count, const std::function<Instance(std::size_t index)>& load,
              const std::function<void(InstanceResult)>& on_result);
   /// For good. Instances under way report their best so far, and the rest get no result. Safe from any
   /// thread, and from a signal handler.

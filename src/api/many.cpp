@@ -3,6 +3,8 @@
 
 #include <gradplan/many.hpp>
 
+#include <algorithm>
+
 namespace gradplan {
 
 struct ManyPlanner::Impl {
@@ -16,8 +18,8 @@ ManyPlanner::ManyPlanner(const ManyOptions& options) : impl_(std::make_unique<Im
   const DefaultFloatMode mode;
   check_budget(options.plan.budget);
   named_gpus(options.plan.execution);
-  if (options.plan.execution.threads < 0 || options.evaluation.episodes < 0) {
-    throw Error(Error::Kind::Usage, "counts of threads and episodes cannot be negative");
+  if (std::min({options.plan.execution.threads, options.workers, options.evaluation.episodes}) < 0) {
+    throw Error(Error::Kind::Usage, "counts of threads, workers and episodes cannot be negative");
   }
   if (options.keep_policies && options.plan.mode != Mode::Offline) {
     throw Error(Error::Kind::Usage, "an online planner replans at every step, so it has no plan to keep");
@@ -28,7 +30,7 @@ ManyPlanner::ManyPlanner(ManyPlanner&& other) noexcept = default;
 ManyPlanner& ManyPlanner::operator=(ManyPlanner&& other) noexcept = default;
 ManyPlanner::~ManyPlanner() = default;
 
-void ManyPlanner::solve(std::size_t count, const std::function<Model(std::size_t index)>& load,
+void ManyPlanner::solve(std::size_t count, const std::function<Instance(std::size_t index)>& load,
                         const std::function<void(InstanceResult)>& on_result) {
   const DefaultFloatMode mode;
   solve_instances({count, load, on_result}, impl_->options, impl_->cancelled);

@@ -43,7 +43,8 @@ struct Options {
   PlanOptions plan;
   std::optional<EpochSchedule> schedule;
   int runs = 1;
-  int workers = 1;
+  /// 0 means one for each core.
+  int workers = 0;
   int episodes = 0;
   /// All but its `plan`, which is the one above.
   ProfileOptions profile;

@@ -20,7 +20,8 @@ ManyOptions fixed_epochs(Mode mode = Mode::Offline) {
   return options;
 }
 
-Results solve(const ManyOptions& options, std::size_t count, const std::function<Model(std::size_t)>& load) {
+Results solve(const ManyOptions& options, std::size_t count,
+              const std::function<Instance(std::size_t)>& load) {
   Results results;
   ManyPlanner(options).solve(count, load,
                              [&](InstanceResult result) { results[result.index] = std::move(result); });
@@ -85,6 +86,24 @@ TEST_CASE("An instance that cannot be loaded or planned fails alone", "[many]") 
   CHECK(kinds == decltype(kinds){Error::Kind::Input, {}, {}, Error::Kind::Usage, {}});
   CHECK(results.at(4).evaluation.mean == Planner(cart(4), options.plan).evaluate().mean);
   CHECK(loads == 5);
+}
+
+TEST_CASE("An instance can have its own seed and callbacks", "[many]") {
+  ManyOptions options = fixed_epochs();
+  std::vector<std::int64_t> epochs(3);
+  options.plan.on_progress = [&](const Progress& progress) { epochs[0] = progress.epochs; };
+  const Results results = solve(options, 3, [&](std::size_t index) {
+    Instance instance = cart(0, true);
+    if (index > 0) {
+      instance.seed = index;
+      instance.on_progress = [&, index](const Progress& progress) { epochs[index] = progress.epochs; };
+    }
+    return instance;
+  });
+  CHECK(epochs == std::vector<std::int64_t>(3, 60));
+  options.plan.execution.seed = 2;
+  CHECK(results.at(2).evaluation.mean == Planner(cart(0, true), options.plan).evaluate().mean);
+  CHECK(results.at(2).evaluation.mean != results.at(0).evaluation.mean);
 }
 
 TEST_CASE("A result can hold its policy", "[many]") {

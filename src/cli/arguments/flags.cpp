@@ -94,7 +94,7 @@ public:
           "Also -sch. Online, step t gets START + t * DELTA epochs");
     form_.flags.back().values = 3;
     value("--num-samples", "N", options_.runs, parse_count, "Also -ns. Independent runs, with seeds in turn");
-    value("--num-workers", "N", options_.workers, parse_count, "Also -nw. Runs at a time");
+    value("--num-workers", "N", options_.workers, parse_count, "Also -nw. Runs at a time on the CPU");
     value("-c,--config", "FILE", options_.config_file, parse_name, "Options as JSON; they override these");
     episodes().results();
     value("--save", "FILE", options_.save, parse_name, "Keep the plan or network");

@@ -1,13 +1,16 @@
 #include "commands/runs.hpp"
 
 #include "interrupt.hpp"
+#include "io/output.hpp"
 #include "logs/log_folder.hpp"
-#include "runtime/system/resources.hpp"
+#include "peers.hpp"
 #include "text/evaluation_report.hpp"
+
+#include <gradplan/many.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <thread>
+#include <set>
 #include <utility>
 
 namespace gradplan::cli {
@@ -18,6 +21,14 @@ void add_statistics(PlanStatistics& total, const PlanStatistics& more) {
   total.optimize_seconds += more.optimize_seconds;
   total.evaluate_seconds += more.evaluate_seconds;
   total.rollout_steps += more.rollout_steps;
+}
+
+/// Runs side by side take more seconds together than have passed.
+void fit_seconds(PlanStatistics& total, double passed) {
+  const double sum = total.compile_seconds + total.optimize_seconds + total.evaluate_seconds;
+  for (double* seconds : {&total.compile_seconds, &total.optimize_seconds, &total.evaluate_seconds}) {
+    *seconds *= sum > passed ? passed / sum : 1;
+  }
 }
 
 void add_evaluation(Evaluation& total, const Evaluation& more) {
@@ -58,16 +69,10 @@ public:
         wanted_(evaluation_options(options, model)), watch_(options, steps_executed(options, model)) {}
 
   Runs run_all() {
-    const int asked = options_.plan.execution.threads;
-    const int cores = asked > 0 ? asked : usable_cores();
-    const int workers = std::min({options_.workers, options_.runs, cores, GracefulInterrupt::most_at_once});
-    threads_ = workers > 1 ? cores / workers : asked;
-    {
-      std::vector<std::jthread> others;
-      for (int worker = 1; worker < workers; ++worker) {
-        others.emplace_back([this] { work(); });
-      }
-      work();
+    // Under MPI each run has all the ranks.
+    options_.runs > 1 && peers == nullptr ? run_packed() : run_in_turn();
+    if (finished_.empty() && !failure_) {
+      run_alone(0); // Interrupted before any began.
     }
     if (failure_ && finished_.empty()) {
       std::rethrow_exception(failure_);
@@ -79,44 +84,79 @@ public:
   }
 
 private:
-  void work() {
+  [[nodiscard]] std::uint64_t seed_of(int number) const { return options_.plan.execution.seed + number; }
+
+  void run_in_turn() {
     try {
-      while (run_next()) {
+      for (int number = 0; number < options_.runs && !interrupted(); ++number) {
+        run_alone(number);
       }
     } catch (...) {
-      const std::lock_guard lock(mutex_);
-      failure_ = failure_ ? failure_ : std::current_exception();
+      failure_ = std::current_exception();
     }
   }
 
-  bool run_next() {
-    std::unique_lock lock(mutex_);
-    if (next_ == options_.runs || failure_ || interrupted()) {
-      return false;
-    }
-    const int number = next_++;
-    const RunFolder folder(options_);
-    lock.unlock();
-
+  void run_alone(int number) {
+    open_folders(number);
     PlanOptions plan = options_.plan;
-    plan.execution.seed += number;
-    plan.execution.threads = threads_;
+    plan.execution.seed = seed_of(number);
     plan.on_progress = watch_.listener(number);
     Planner planner(model_, plan);
     const GracefulInterrupt report_first(planner);
     defer_interrupts();
     Evaluation evaluation = planner.evaluate(wanted_);
+    keep(number, std::move(evaluation), planner.statistics(),
+         options_.save.empty() ? std::nullopt : std::optional(planner.policy()));
+  }
 
-    lock.lock();
-    deliveries_.attempt([&] { folder.write(model_, evaluation); });
+  void run_packed() {
+    open_folders(0);
+    ManyPlanner planner({options_.plan, wanted_, !options_.save.empty(), options_.workers});
+    const GracefulInterrupt report_first(planner);
+    defer_interrupts();
+    const auto instance_of = [&](std::size_t index) {
+      Instance instance(model_);
+      instance.seed = seed_of(static_cast<int>(index));
+      instance.on_progress = watch_.listener(static_cast<int>(index));
+      instance.on_warning = [this](const std::string& message) {
+        if (warned_.insert(message).second) {
+          log_message(message);
+        }
+      };
+      return instance;
+    };
+    try {
+      planner.solve(options_.runs, instance_of, [&](InstanceResult result) {
+        if (result.error) {
+          throw Error(*result.error);
+        }
+        keep(static_cast<int>(result.index), std::move(result.evaluation), result.statistics,
+             std::move(result.policy));
+      });
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
+
+  /// In the order of the runs, whichever ends first.
+  void open_folders(int last) {
+    for (; opened_ <= last; ++opened_) {
+      folders_.try_emplace(opened_, options_);
+    }
+  }
+
+  void keep(int number, Evaluation evaluation, const PlanStatistics& statistics,
+            std::optional<Policy> policy) {
+    open_folders(number);
+    const auto folder = folders_.extract(number);
+    deliveries_.attempt([&] { folder.mapped().write(model_, evaluation); });
     const std::pair rank{evaluation.mean, -number};
-    if (!options_.save.empty() && (!best_ || rank > best_rank_)) {
-      best_ = planner.policy();
+    if (policy && (!best_ || rank > best_rank_)) {
+      best_ = std::move(policy);
       best_rank_ = rank;
     }
     keep_trajectories(number, std::exchange(evaluation.trajectories, {}));
-    finished_[number] = {plan.execution.seed, std::move(evaluation), planner.statistics(), folder.path()};
-    return true;
+    finished_[number] = {seed_of(number), std::move(evaluation), statistics, folder.mapped().path()};
   }
 
   /// Keeps no more for all runs than for one, shared out evenly.
@@ -134,6 +174,7 @@ private:
       runs.each.push_back(std::move(entry.second));
     }
     pool(runs);
+    fit_seconds(runs.statistics, clock_.seconds());
     for (auto& entry : trajectories_) {
       std::ranges::move(entry.second, std::back_inserter(runs.evaluation.trajectories));
     }
@@ -147,11 +188,11 @@ private:
   Deliveries& deliveries_;
   EvaluationOptions wanted_;
   ProgressWatch watch_;
-  int threads_ = 0;
+  Stopwatch clock_;
 
-  /// Guards the rest.
-  std::mutex mutex_;
-  int next_ = 0;
+  int opened_ = 0;
+  std::map<int, RunFolder> folders_;
+  std::set<std::string> warned_;
   std::map<int, Run> finished_;
   std::map<int, std::vector<Trajectory>> trajectories_;
   std::optional<Policy> best_;

@@ -26,7 +26,7 @@ struct Runs {
   std::optional<Policy> best;
 };
 
-/// Plans, evaluates and logs `--num-samples` times with seeds in turn, `--num-workers` at a time. After
+/// Plans, evaluates and logs `--num-samples` times with seeds in turn, packed side by side. After
 /// Ctrl-C no further run starts. Failures go to `deliveries`, unless no run gave a result.
 Runs make_runs(const Options& options, const Model& model, Deliveries& deliveries);
 

@@ -58,10 +58,11 @@ std::string device_of(const PlanStatistics& statistics) {
 struct Reading {
   std::string key;
   double seconds = 0;
+  std::vector<std::string> warnings;
 };
 
-Record record_of(const Options& options, const Model& model, const InstanceResult& result,
-                 double parse_seconds) {
+Record record_of(const Options& options, const Model& model, const InstanceResult& result, Reading reading) {
+  const double parse_seconds = reading.seconds;
   const Evaluation& evaluation = result.evaluation;
   const PlanStatistics& statistics = result.statistics;
   Record record;
@@ -70,8 +71,7 @@ Record record_of(const Options& options, const Model& model, const InstanceResul
                     evaluation.precondition_violations + evaluation.invariant_violations, statistics.epochs,
                     statistics.rollout_steps};
   record.device = device_of(statistics);
-  record.warnings.assign(model.warnings().begin(), model.warnings().end());
-  record.warnings.insert(record.warnings.end(), result.warnings.begin(), result.warnings.end());
+  record.warnings = std::move(reading.warnings);
   if (options.json || !options.results.empty()) {
     const double seconds = parse_seconds + statistics.compile_seconds + statistics.optimize_seconds +
                            statistics.evaluate_seconds;
@@ -118,25 +118,30 @@ void solve_inputs(const Options& given, const std::vector<Input>& inputs,
     const Input& input = inputs[wanted[at]];
     Source source = Source::read(input.file);
     readings[at].key = options.results.empty() ? "" : keys.of(input, source.text);
-    Model model = parse(options, input, std::move(source));
+    Instance instance = parse(options, input, std::move(source));
     if (options.plan.start) {
-      Policy::load(model, options.from); // Says why, if it does not fit.
+      Policy::load(instance.model, options.from); // Says why, if it does not fit.
     }
     readings[at].seconds = parsing.seconds();
-    return model;
+    std::vector<std::string>& warnings = readings[at].warnings;
+    warnings.assign(instance.model.warnings().begin(), instance.model.warnings().end());
+    instance.on_warning = [&warnings](const std::string& message) { warnings.push_back(message); };
+    return instance;
   };
   const auto report = [&](InstanceResult result) {
     const std::size_t index = wanted[result.index];
+    Reading reading = std::move(readings[result.index]);
+    std::string key = std::move(reading.key);
     Record record;
     if (result.error) {
       record = failed_record(index, status_of(result.error->kind()), result.error->what());
     } else if (result.model) {
       // First, so that a result which a later run finds has its files.
       write_files(options, inputs[index], *result.model, result);
-      record = record_of(options, *result.model, result, readings[result.index].seconds);
+      record = record_of(options, *result.model, result, std::move(reading));
     }
     record.index = index;
-    record.key = std::move(readings[result.index].key);
+    record.key = std::move(key);
     deliver(record);
   };
   const GracefulInterrupt report_first(planner);

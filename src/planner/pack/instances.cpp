@@ -31,64 +31,80 @@ public:
 
   void run() {
     const int episodes = options_.plan.mode == Mode::Offline ? 1 : std::max(options_.evaluation.episodes, 1);
+    const PackJob job{[this] { return sample(); }, instances_.count, episodes, options_.workers};
     // Whichever there are more of are packed: instances, or the episodes of each.
     const Site site =
-        instances_.count > static_cast<std::size_t>(episodes)
-            ? choose_site({[this] { return sample(); }, instances_.count, episodes}, options_.plan, open_)
-            : Site();
+        job.members > static_cast<std::size_t>(episodes) ? choose_site(job, options_.plan, open_) : Site();
     if (site.backends.empty()) {
       solve_in_turn();
     } else {
-      run_members(site, instances_.count, !trains_network(options_.plan),
-                  [this](std::size_t index, Seat& seat) {
-                    solve_packed(index, seat);
-                    return !cancelled_;
-                  });
+      run_members(site, job.members, !trains_network(options_.plan), [this](std::size_t index, Seat& seat) {
+        solve_packed(index, seat);
+        return !cancelled_;
+      });
     }
   }
 
 private:
-  InstanceResult load(std::size_t index) {
+  struct Member {
+    InstanceResult result;
+    PlanOptions options;
+  };
+
+  /// Calls the instance's own callback, or else the one that all share, while no other runs.
+  template <class Callback> Callback in_turn(Callback own, const Callback& shared) {
+    if (!own && !shared) {
+      return nullptr;
+    }
+    return [this, own = std::make_shared<Callback>(std::move(own)), &shared](const auto& argument) {
+      const std::lock_guard lock(mutex_);
+      return (*own ? *own : shared)(argument);
+    };
+  }
+
+  Member load(std::size_t index) {
     if (index < sampled_.size()) {
       return std::move(sampled_[index]);
     }
-    InstanceResult result;
-    result.index = index;
-    result.error = failure_of([&] { result.model = instances_.load(index); });
-    return result;
+    Member member{{}, unchanging_};
+    member.result.index = index;
+    member.result.error = failure_of([&] {
+      Instance instance = instances_.load(index);
+      const PlanOptions& shared = options_.plan;
+      PlanOptions& own = member.options;
+      own.execution.seed = instance.seed.value_or(shared.execution.seed);
+      own.execution.on_warning = in_turn(std::move(instance.on_warning), shared.execution.on_warning);
+      own.on_progress = in_turn(std::move(instance.on_progress), shared.on_progress);
+      own.step_budget = in_turn({}, shared.step_budget);
+      member.result.model = std::move(instance.model);
+    });
+    return member;
   }
 
   std::optional<Model> sample() {
     constexpr std::size_t kMostTried = 64;
     while (sampled_.size() < std::min(instances_.count, kMostTried) && !cancelled_) {
       sampled_.push_back(load(sampled_.size()));
-      if (sampled_.back().model) {
-        return sampled_.back().model;
+      if (sampled_.back().result.model) {
+        return sampled_.back().result.model;
       }
     }
     return std::nullopt;
   }
 
-  void solve(InstanceResult& result, PlanOptions options, const OpenBackend& open, Episodes episodes) {
-    result.warnings.clear();
-    options.on_progress = nullptr;
-    options.execution.on_warning = [&](const std::string& message) { result.warnings.push_back(message); };
-    if (options.step_budget) {
-      options.step_budget = [this](int step) {
-        const std::lock_guard lock(mutex_);
-        return options_.plan.step_budget(step);
-      };
-    }
+  void solve(const Model& model, const PlanOptions& options, const OpenBackend& open, Episodes episodes,
+             InstanceResult& result) {
     result.error = failure_of([&] {
-      const std::unique_ptr<Agent> agent = make_agent(*result.model, options, cancelled_, open);
+      const std::unique_ptr<Agent> agent = make_agent(model, options, cancelled_, open);
       Examiner examiner(cancelled_, open, episodes);
-      result.evaluation = examiner.evaluate(*result.model, *agent, options_.evaluation);
-      result.statistics = examiner.added_to(agent->statistics());
+      Evaluation evaluation = examiner.evaluate(model, *agent, options_.evaluation);
       if (options_.keep_policies) {
-        result.policy = make_policy(*result.model, agent->policy());
+        result.policy = make_policy(model, agent->policy());
       }
+      result.evaluation = std::move(evaluation);
+      result.statistics = examiner.added_to(agent->statistics());
+      result.cancelled = cancelled_;
     });
-    result.cancelled = cancelled_;
   }
 
   void solve_in_turn() {
@@ -96,9 +112,9 @@ private:
       open_(DeviceKind::Gpu, options_.plan.execution); // Its absence is no instance's fault.
     }
     for (std::size_t index = 0; index < instances_.count && !cancelled_; ++index) {
-      InstanceResult result = load(index);
+      auto [result, options] = load(index);
       if (result.model) {
-        solve(result, options_.plan, open_, Episodes::Packed);
+        solve(*result.model, options, open_, Episodes::Packed, result);
       }
       deliver(std::move(result));
     }
@@ -108,17 +124,17 @@ private:
     if (cancelled_) {
       return;
     }
-    InstanceResult result = load(index);
-    if (result.model) {
-      seat.admit(likely_bytes(*result.model, options_.plan));
+    auto [result, options] = load(index);
+    if (const std::optional<Model> model = result.model) {
+      seat.admit(likely_bytes(*model, options));
       if (cancelled_) {
         return;
       }
-      solve(result, seat.localize(options_.plan), seat.opener(), Episodes::InTurn);
+      solve(*model, seat.localize(options), seat.opener(), Episodes::InTurn, result);
       if (result.error && result.error->kind() == Error::Kind::Resource && !cancelled_) {
         // The others may have taken its memory, and under `Auto` another device may serve.
         seat.admit(kInfinity);
-        solve(result, options_.plan, open_, Episodes::Packed);
+        solve(*model, options, open_, Episodes::Packed, result);
       }
       seat.leave();
     }
@@ -142,8 +158,10 @@ private:
   const ManyOptions& options_;
   std::atomic<bool>& cancelled_;
   const OpenBackend& open_;
+  /// Copied for each member, while a callback may be changing its own state.
+  const PlanOptions unchanging_ = options_.plan;
   /// The first ones, up to one that could be loaded.
-  std::vector<InstanceResult> sampled_;
+  std::vector<Member> sampled_;
   /// Held while the user's callbacks run.
   std::mutex mutex_;
   bool refused_ = false;

@@ -11,7 +11,7 @@ namespace gradplan {
 /// As `ManyPlanner::solve` describes them.
 struct Instances {
   std::size_t count = 0;
-  std::function<Model(std::size_t index)> load;
+  std::function<Instance(std::size_t index)> load;
   std::function<void(InstanceResult)> on_result;
 };
 

@@ -20,9 +20,10 @@ int cores_of(const Execution& execution) {
   return execution.threads > 0 ? execution.threads : usable_cores();
 }
 
-Site on_cpu(DeviceKind kind, std::size_t members, const Execution& execution, const OpenBackend& open) {
+Site on_cpu(DeviceKind kind, const PackJob& job, const Execution& execution, const OpenBackend& open) {
   const int cores = cores_of(execution);
-  const int seats = static_cast<int>(std::min<std::size_t>(members, cores));
+  const int most = job.workers > 0 ? std::min(job.workers, cores) : cores;
+  const int seats = static_cast<int>(std::min<std::size_t>(job.members, most));
   Backend backend = open(kind, execution);
   backend.device = open_cpu(kind == DeviceKind::Cpu ? cores / seats : 1, seats);
   backend.device->keep_kernels();
@@ -84,7 +85,7 @@ Forecast forecast(const PackJob& job, const Model& sample, const PlanOptions& op
 
 Site automatically(const PackJob& job, const PlanOptions& options, const OpenBackend& open) {
   const Execution& execution = options.execution;
-  Site cpu = on_cpu(DeviceKind::Cpu, job.members, execution, open);
+  Site cpu = on_cpu(DeviceKind::Cpu, job, execution, open);
   Forecast expected;
   try {
     const std::optional<Model> sample = job.sample();
@@ -122,11 +123,10 @@ Site choose_site(const PackJob& job, const PlanOptions& options, const OpenBacke
   const DeviceKind kind = named_device(execution);
   if (kind == DeviceKind::Auto && trains_network(options)) {
     // Only a network's own placement knows what it costs.
-    return why_no_gpu().empty() ? Site() : on_cpu(DeviceKind::Cpu, job.members, execution, open);
+    return why_no_gpu().empty() ? Site() : on_cpu(DeviceKind::Cpu, job, execution, open);
   }
   if (kind != DeviceKind::Gpu) {
-    return kind == DeviceKind::Auto ? automatically(job, options, open)
-                                    : on_cpu(kind, job.members, execution, open);
+    return kind == DeviceKind::Auto ? automatically(job, options, open) : on_cpu(kind, job, execution, open);
   }
   const std::vector<int> named = named_gpus(execution);
   Site site;

@@ -20,6 +20,8 @@ struct PackJob {
   std::size_t members = 1;
   /// Online, those that each member plays.
   int episodes = 1;
+  /// The most that run at once on the CPU; 0 means one for each core.
+  int workers = 0;
 };
 
 /// Opens the devices that the options name, or those on which the whole pack is expected to finish first.
