@@ -16,8 +16,8 @@ namespace gradplan {
 struct ManyOptions {
   /// For every instance; each has the whole budget. Its callbacks are called on any thread, but one at a
   /// time.
-  PlanOptions plan;
-  EvaluationOptions evaluation;
+  PlanOptions plan = {};
+  EvaluationOptions evaluation = {};
   /// Whether each result holds its plan or network. Online there is none to keep.
   bool keep_policies = false;
   /// On the CPU, the most instances that share its threads at once. 0 means one for each thread.
@@ -40,7 +40,7 @@ struct InstanceResult {
   std::size_t index = 0;
   /// Empty if it could not be loaded.
   std::optional<Model> model;
-  /// If there is one, the instance failed, and the rest is empty.
+  /// Set if the instance failed; then `evaluation`, `statistics` and `policy` are empty.
   std::optional<Error> error;
   Evaluation evaluation;
   /// Its seconds leave out the time that it waited for other instances.

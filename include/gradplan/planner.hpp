@@ -59,6 +59,8 @@ struct Progress {
   double best_return = 0;
   /// The share of the budget that is spent; with none, of the longest time that converging may take.
   double spent = 0;
+  /// Under `Planner::evaluate`, where online episodes may run side by side.
+  int episode = 0;
 };
 
 struct NetworkOptions {

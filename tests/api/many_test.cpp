@@ -151,13 +151,16 @@ TEST_CASE("Online episodes do not depend on how they are shared out", "[many]") 
   options.execution.threads = 4;
   std::atomic<int> inside = 0;
   std::atomic<int> most_inside = 0;
-  options.on_progress = [&](const Progress& /*progress*/) {
+  std::map<int, int> last_steps;
+  options.on_progress = [&](const Progress& progress) {
+    last_steps[progress.episode] = progress.step;
     most_inside = std::max<int>(most_inside, ++inside);
     sched_yield();
     --inside;
   };
   CHECK(episode_returns(options, 5) == in_turn);
   CHECK(most_inside == 1);
+  CHECK(last_steps == std::map<int, int>{{0, 6}, {1, 6}, {2, 6}, {3, 6}, {4, 6}});
 }
 
 TEST_CASE("Instances and episodes packed on a GPU have the results of single runs", "[many][gpu]") {

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <utility>
 
 namespace gradplan::cli {
 namespace {
@@ -33,9 +35,10 @@ bool is_due(std::optional<Stopwatch>& since, double seconds) {
 
 /// How far one run has come.
 struct ProgressWatch::Place {
-  int episode = 0;
+  /// Of the first episode.
   int step = -1;
-  double share = 0;
+  /// Of each episode.
+  std::map<int, double> shares;
 };
 
 ProgressWatch::ProgressWatch(const Options& options, int steps)
@@ -52,16 +55,12 @@ ProgressWatch::~ProgressWatch() {
 std::function<void(const Progress&)> ProgressWatch::listener(int run) {
   return [this, run, place = std::make_shared<Place>()](const Progress& progress) {
     const std::lock_guard lock(mutex_);
-    place->episode += progress.step < place->step ? 1 : 0;
-    if (run == 0 && place->episode == 0) {
-      record(progress, progress.step != place->step);
+    if (run == 0 && progress.episode == 0) {
+      record(progress, progress.step != std::exchange(place->step, progress.step));
     }
     const int episodes = options_.plan.mode == Mode::Offline ? 1 : std::max(options_.episodes, 1);
-    const double share =
-        std::min((place->episode + (progress.step + progress.spent) / steps_) / episodes, 1.0);
-    done_ += (share - place->share) / options_.runs;
-    place->step = progress.step;
-    place->share = share;
+    const double share = std::min((progress.step + progress.spent) / steps_, 1.0) / episodes;
+    done_ += (share - std::exchange(place->shares[progress.episode], share)) / options_.runs;
     if (options_.verbose && is_due(since_line_, 1)) {
       log_message(fmt::format("step {}, epoch {}, {:.2f} s: best return {:.6g}", progress.step,
                               progress.epochs, progress.seconds, progress.best_return));

@@ -84,7 +84,7 @@ private:
   static Symbols number_symbols(const antlr4::dfa::Vocabulary& vocabulary) {
     Symbols symbols;
     for (std::size_t type = 1; type <= vocabulary.getMaxTokenType(); ++type) {
-      if (const std::string literal = vocabulary.getLiteralName(type); !literal.empty()) {
+      if (const std::string literal(vocabulary.getLiteralName(type)); !literal.empty()) {
         symbols.emplace(literal.substr(1, literal.size() - 2), type);
       }
     }

@@ -67,7 +67,7 @@ private:
     case RddlParser::OBJECT: return "an enum value";
     case RddlParser::NUMBER: return "a number";
     case antlr4::Token::EOF: return "'domain', 'non-fluents' or 'instance'";
-    default: return parser.getVocabulary().getLiteralName(type);
+    default: return std::string(parser.getVocabulary().getLiteralName(type));
     }
   }
 

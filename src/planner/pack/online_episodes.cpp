@@ -63,11 +63,10 @@ private:
   void route_callbacks(int number, PlanOptions& options) {
     const PlanOptions& users = job_.options;
     if (users.on_progress) {
-      // Only the earliest reports, so that steps come in order as if the episodes did.
-      options.on_progress = [this, number](const Progress& progress) {
-        if (const std::lock_guard lock(mutex_); number == due_) {
-          job_.options.on_progress(progress);
-        }
+      options.on_progress = [this, number](Progress progress) {
+        progress.episode = number;
+        const std::lock_guard lock(mutex_);
+        job_.options.on_progress(progress);
       };
     }
     if (users.execution.on_warning) {
