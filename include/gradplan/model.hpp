@@ -31,7 +31,7 @@ enum class Vector {
   State,
   Action,
   Observation,
-  Intermediate, ///< With the derived fluents.
+  Intermediate, ///< With the derived fluents. Ordered by declared level, and then by name.
   NonFluent,    ///< Can be far too long to hold, so it is read and changed an entry at a time.
 };
 

@@ -46,16 +46,19 @@ struct Objective {
 /// How long one plan or decision is optimised. With neither limit: until it has converged.
 struct Budget {
   /// Exactly this many gradient epochs of the whole batch, unless `seconds` runs out first.
-  std::optional<std::int64_t> epochs;
-  /// Compilation is not counted.
-  std::optional<double> seconds;
+  std::optional<std::int64_t> epochs = {};
+  /// `act` aims to have returned by then. Compilation is not counted.
+  std::optional<double> seconds = {};
 };
 
+/// How far one budget has got.
 struct Progress {
+  /// The step that the plan starts at.
   int step = 0;
   std::int64_t epochs = 0;
   double seconds = 0;
-  /// The best plan's objective in the exact model, on the noise that planning judges by.
+  /// The best plan's objective in the exact model, on the noise that planning judges by. Minus infinity
+  /// while none has been judged, as in hindsight mode.
   double best_return = 0;
   /// The share of the budget that is spent; with none, of the longest time that converging may take.
   double spent = 0;
@@ -75,14 +78,14 @@ struct NetworkOptions {
 
 /// A count of 0, or an empty value, leaves the choice to the planner.
 struct PlanOptions {
-  Execution execution;
+  Execution execution = {};
   Mode mode = Mode::Offline;
   /// A network is trained offline.
   PolicyKind policy = PolicyKind::Plan;
-  NetworkOptions network;
+  NetworkOptions network = {};
   /// Where training starts. Its kind and shape replace `policy` and those of `network`. Online, a plan seeds
   /// the first decision of each episode.
-  std::shared_ptr<const Policy> start;
+  std::shared_ptr<const Policy> start = {};
   /// Steps executed; the instance's by default.
   int horizon = 0;
   /// Steps looked ahead when online.
@@ -93,27 +96,30 @@ struct PlanOptions {
   /// Online, whether a decision starts from the last one's plans.
   bool warm_start = true;
   /// For the plan when offline, and for each decision when online.
-  Budget budget;
+  Budget budget = {};
   /// Online, gives each step its own budget. The planner still tunes itself for `budget`.
-  std::function<Budget(int step)> step_budget;
+  std::function<Budget(int step)> step_budget = {};
+  /// The plans or networks that train side by side, and the noise samples of each in an epoch.
   int plans = 0;
   int samples = 0;
   /// Plans times samples. Alone it means plans on a deterministic problem, and samples otherwise.
   int batch = 0;
-  std::optional<Optimizer> optimizer;
+  std::optional<Optimizer> optimizer = {};
   /// In the actions' own units.
-  std::optional<double> learning_rate;
-  Objective objective;
+  std::optional<double> learning_rate = {};
+  Objective objective = {};
   /// Smooths the discrete operations that lie between actions and reward.
   bool relax = true;
+  /// Plans as if there were no state-invariants.
   bool ignore_invariants = false;
-  /// Called between launches, on the planning thread.
-  std::function<void(const Progress&)> on_progress;
+  /// Called after each round of epochs. Of the planner's members it may call only `cancel`.
+  std::function<void(const Progress&)> on_progress = {};
 };
 
 /// Finds actions for a model. Use one per thread: only `cancel` and `resume` may be called from another.
 class Planner {
 public:
+  /// Chooses a device, and compiles or finds the kernels in the cache.
   explicit Planner(const Model& model, const PlanOptions& options = {});
   Planner(Planner&& other) noexcept;
   Planner& operator=(Planner&& other) noexcept;
@@ -139,7 +145,8 @@ public:
   /// problem's structure. If it throws, the planner is as it was.
   void update(const Model& model);
 
-  /// Plays whole episodes in the exact model, in f64, on noise that planning never sees.
+  /// Plays whole episodes in the exact model, in f64, on noise that planning never sees. Several online
+  /// episodes get a new planner each, side by side, so callbacks then come on other threads, one at a time.
   Evaluation evaluate(const EvaluationOptions& options = {});
   /// The best plan or network so far. Throws when online.
   [[nodiscard]] Policy policy() const;

@@ -138,12 +138,34 @@ TEST_CASE("A moved goal is reached with no compiler and no cache", "[planner]") 
   int step = 0;
   // Zeros, ones and equal values are what a compiler would like to fold.
   for (const auto& [east, north] : {std::pair{-3.0, 2.0}, {0, 0}, {1, 1}, {0, -4}}) {
-    planner.update(moored_at(east, north));
+    planner.update(moored_at(east, north).with_non_fluent("CENTRE(reeds,east)", east));
     for (const int end = step + 15; step < end; ++step) {
       const TransitionSample next = world.step(state, planner.act(step, state));
       state = {next.next[0].mean, next.next[1].mean};
     }
     CHECK(std::hypot(state[0] - east, state[1] - north) < 0.1);
+  }
+}
+
+TEST_CASE("With a deadline, a constraint that comes to bind needs no compiler", "[planner]") {
+  const Model model = model_of(R"(
+    pvariables {
+      AREA : { non-fluent, real, default = 100 };
+      u : { action-fluent, real, default = 0 };
+      v : { action-fluent, real, default = 0 };
+    };
+    reward = u + v;
+    action-preconditions { abs[u] <= 2; abs[v] <= 2; u * u + v * v <= AREA; };)",
+                               "horizon = 1;");
+  const Toolchain toolchain;
+  PlanOptions options = cpu_options(Mode::Online, 1000);
+  options.budget.seconds = 1000;
+  Planner planner(model, options);
+  toolchain.remove();
+  CHECK(planner.evaluate().mean == Approx(4));
+  for (const double side : {1.0, 0.5}) {
+    planner.update(model.with_non_fluent("AREA", 2 * side * side));
+    CHECK(planner.evaluate().mean == Approx(2 * side).epsilon(0.02));
   }
 }
 
