@@ -14,11 +14,13 @@ constexpr double kLeastGain = 2e-5;
 
 Champion::Champion(const Task& task, const Setup& setup, Judge& judge)
     : task_(task), judge_(judge), width_(task.slots().size()), steps_(width_ * setup.look_ahead),
+      rest_(width_),
       ring_(judge.rollouts().backend(), kContestants, kernel::kPlanHeader + std::ssize(steps_)) {
   if (!task.is_stochastic() && !setup.is_online()) {
     replay_.emplace(task);
     rival_.resize(steps_.size());
   }
+  fill_no_op(task, rest_);
   reset();
 }
 
@@ -59,6 +61,19 @@ bool Champion::confirm(const Outlook& outlook, int entrant, const Score& claimed
   }
   replayed_ = replayed;
   return true;
+}
+
+void Champion::rest_at_end(const Outlook& outlook, int samples) {
+  const std::span<double> own = std::span(steps_).first(width_ * outlook.horizon);
+  ring_.write(0, kernel::kPlanHeader, own);
+  ring_.write(1, kernel::kPlanHeader, own);
+  ring_.write(1, kernel::kPlanHeader + std::ssize(own) - std::ssize(rest_), rest_);
+  const std::span<const Score> scores = judge_.score(outlook, ring_, 2, static_cast<int>(width_), samples);
+  Verdict ignored;
+  if (!scores[0].beats(scores[1]) && !scores[1].beats(scores[0]) &&
+      (!replay_ || confirm(outlook, 1, scores[1], ignored))) {
+    std::ranges::copy(rest_, own.last(width_).begin());
+  }
 }
 
 Champion::Verdict Champion::contest(const Outlook& outlook, int samples) {

@@ -33,6 +33,8 @@ public:
   void challenge(std::span<const double> steps);
   /// Keeps the winner.
   Verdict contest(const Outlook& outlook, int samples);
+  /// Makes the last step do nothing, if that changes no score. Often no reward sees what it does.
+  void rest_at_end(const Outlook& outlook, int samples);
 
   [[nodiscard]] std::span<const double> steps(int horizon) const {
     return std::span(steps_).first(width_ * horizon);
@@ -54,6 +56,8 @@ private:
   Judge& judge_;
   std::size_t width_;
   std::vector<double> steps_;
+  /// One step of the no-op.
+  std::vector<double> rest_;
   TiledArray ring_;
   int entrants_ = 1;
   Score score_;

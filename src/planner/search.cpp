@@ -132,6 +132,11 @@ void Search::climb(Pacer& pacer, const RoundShape& round) {
                          kMostClimbing);
 }
 
+void Search::follow_first_scenario() {
+  population_.read(0, buffer());
+  champion_.adopt(buffer());
+}
+
 Progress Search::improve(const Budget& budget) {
   Pacer pacer(task_, setup_, budget, costs_, outlook_.horizon, warm_);
   pacer.excuse(-std::exchange(preparation_seconds_, 0));
@@ -152,6 +157,10 @@ Progress Search::improve(const Budget& budget) {
       climb(pacer, round);
     }
     if (setup_.options.on_progress) {
+      if (is_hindsight()) {
+        follow_first_scenario();
+        champion_.contest(outlook_, kScenarioSamples);
+      }
       setup_.options.on_progress(progress());
     }
   }
@@ -163,11 +172,13 @@ Progress Search::improve(const Budget& budget) {
       setup_.warn("warning: the time was too short for even one epoch, so the plan was not improved");
     }
   }
+  const Progress result = progress();
   if (is_hindsight()) {
-    population_.read(0, buffer());
-    champion_.adopt(buffer());
+    follow_first_scenario();
+  } else if (pacer.epochs() > 0 && !cancelled_ && may_end_idly()) {
+    champion_.rest_at_end(outlook_, pacer.round(0).contest_samples);
   }
-  return progress();
+  return result;
 }
 
 } // namespace gradplan

@@ -38,11 +38,18 @@ public:
   [[nodiscard]] double late_compile_seconds() const { return late_compile_seconds_; }
 
 private:
+  /// A scenario is judged on so many, and only to report progress.
+  static constexpr int kScenarioSamples = 16;
+
   Search(const Task& task, const Setup& setup, const std::atomic<bool>& cancelled, Kernels kernels);
 
   [[nodiscard]] bool is_hindsight() const { return setup_.options.mode == Mode::Hindsight; }
   [[nodiscard]] bool is_over(const Pacer& pacer) const {
     return cancelled_ || task_.slots().empty() || pacer.is_over();
+  }
+  /// Whether the plan's last step is the episode's, and no later decision will plan it again.
+  [[nodiscard]] bool may_end_idly() const {
+    return !setup_.is_online() || (!setup_.options.receding && step_ + 1 == setup_.horizon);
   }
   [[nodiscard]] bool has_shape_of(Search& other);
   void measure_costs();
@@ -53,6 +60,7 @@ private:
   Champion::Verdict contest(Pacer& pacer, const RoundShape& round);
   void judge(Pacer& pacer, const RoundShape& round);
   void climb(Pacer& pacer, const RoundShape& round);
+  void follow_first_scenario();
   void restart_faulty();
   void report_nan(int plan);
   void add_multipliers(Pacer& pacer);

@@ -112,6 +112,21 @@ TEST_CASE("A plan is never worse than doing nothing", "[planner]") {
   CHECK(plan_legally(model, cpu_options(mode, GENERATE(0, 1, 100))).mean == 120);
 }
 
+TEST_CASE("A last action that no reward sees is the default", "[planner]") {
+  const PlanOptions options = cpu_options(GENERATE(Mode::Offline, Mode::Online), 100);
+  const std::vector<Step> steps = plan_legally(line("x + u", "x", 3), options).trajectories[0].steps;
+  CHECK(steps[1].action[0] == 2);
+  CHECK(steps[2].action[0] == 0);
+}
+
+TEST_CASE("Hindsight planning reports a return", "[planner]") {
+  PlanOptions options = cpu_options(Mode::Hindsight, 300);
+  double reported = 0;
+  options.on_progress = [&](const Progress& progress) { reported = progress.best_return; };
+  first_action(regulator(), options);
+  CHECK(reported == Approx(regulator_optimum()).epsilon(1e-3));
+}
+
 TEST_CASE("A flat reward is found without its gradient", "[planner]") {
   PlanOptions options = cpu_options();
   options.relax = false;
