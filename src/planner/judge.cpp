@@ -1,8 +1,6 @@
 #include "planner/judge.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <numeric>
+#include "planner/score_returns.hpp"
 
 namespace gradplan {
 
@@ -36,37 +34,15 @@ std::span<const Score> Judge::score(const Outlook& outlook, const TiledArray& pl
 }
 
 Score Judge::summarize(int plan, int samples) {
-  Score score{0, 0, 0};
+  double illegal = 0;
+  double broken = 0;
   returns_.resize(samples);
   for (int sample = 0; sample < samples; ++sample) {
     returns_[sample] = rollouts_.total(plan, sample, kernel::Reward);
-    score.illegal += rollouts_.total(plan, sample, kernel::Illegal) / samples;
-    score.broken += rollouts_.total(plan, sample, kernel::Broken) / samples;
+    illegal += rollouts_.total(plan, sample, kernel::Illegal) / samples;
+    broken += rollouts_.total(plan, sample, kernel::Broken) / samples;
   }
-  const auto mean_of = [&](int count, auto term) {
-    return std::transform_reduce(returns_.begin(), returns_.begin() + count, 0.0, std::plus(), term) / count;
-  };
-  const double mean = score.value = score.level = mean_of(samples, std::identity());
-  if (!std::isfinite(mean + score.illegal + score.broken)) {
-    return {};
-  }
-  const double variance = mean_of(samples, [&](double total) { return (total - mean) * (total - mean); });
-  score.spread = std::sqrt(variance);
-  const double parameter = objective_.parameter;
-  if (objective_.kind == Objective::Kind::Cvar) {
-    const int worst = std::clamp(static_cast<int>(std::ceil(parameter * samples)), 1, samples);
-    std::ranges::nth_element(returns_, returns_.begin() + worst - 1);
-    score.level = returns_[worst - 1];
-    score.value = mean_of(worst, std::identity());
-  } else if (objective_.kind == Objective::Kind::MeanVariance) {
-    score.value = mean - parameter * variance;
-  } else if (objective_.kind == Objective::Kind::Entropic) {
-    const double extreme = parameter > 0 ? std::ranges::min(returns_) : std::ranges::max(returns_);
-    const double moment =
-        mean_of(samples, [&](double total) { return std::exp(-parameter * (total - extreme)); });
-    score.value = score.level = extreme - std::log(moment) / parameter;
-  }
-  return score;
+  return score_returns(returns_, illegal, broken, objective_);
 }
 
 } // namespace gradplan

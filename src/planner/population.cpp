@@ -87,10 +87,7 @@ void Population::seed(std::span<const double> steps) {
 }
 
 void Population::take_over(Population& other) {
-  for (int plan = 0; plan < size(); ++plan) {
-    other.read(plan, steps_);
-    write(plan, steps_);
-  }
+  trainer_->take_over(*other.trainer_);
   members_ = other.members_;
   ranking_ = other.ranking_;
   reward_scale_ = other.reward_scale_;

@@ -107,11 +107,12 @@ TEST_CASE("Acting allocates nothing after the first decision", "[planner]") {
                                     {Mode::Online, epochs(20)},
                                     {Mode::Hindsight, epochs(20)},
                                     {Mode::Online, {.epochs = {}, .seconds = 0.003}}}));
-  const bool discrete = GENERATE(false, true);
-  CAPTURE(mode, budget.epochs.has_value(), discrete);
+  const auto [discrete, samples] = GENERATE(table<bool, int>({{false, 0}, {false, 64}, {true, 0}}));
+  CAPTURE(mode, budget.epochs.has_value(), discrete, samples);
   const Model model = discrete ? workshop(3) : Model::load({example_file("reservoirs.rddl")});
   PlanOptions options = cpu_options(mode);
   options.budget = budget;
+  options.samples = samples;
   options.horizon = 14;
   options.execution.threads = 2;
   Planner planner(model, options);

@@ -147,6 +147,31 @@ TEST_CASE("A moved goal is reached with no compiler and no cache", "[planner]") 
   }
 }
 
+TEST_CASE("A network follows a moved goal with no compiler and no cache", "[planner]") {
+  const Model model = model_of(R"(
+    pvariables {
+      GOAL : { non-fluent, real, default = 1 };
+      x : { state-fluent, real, default = 0 };
+      u : { action-fluent, real, default = 0 };
+    };
+    cpfs { x' = x + u; };
+    reward = -pow[x' - GOAL, 2];
+    action-preconditions { abs[u] <= 2; };)",
+                               "horizon = 2;");
+  const Toolchain toolchain;
+  PlanOptions options = cpu_options(Mode::Offline, 300);
+  options.policy = PolicyKind::Network;
+  options.network.hidden = {4};
+  Planner planner(model, options);
+  toolchain.remove();
+  const double first = planner.act(0, model.initial_state())[0];
+  CHECK(first == Approx(1).margin(0.1));
+  planner.update(model.with_non_fluent("GOAL", -0.5));
+  CHECK(planner.policy().act(0, model.initial_state())[0] == Approx(first).margin(1e-5));
+  CHECK(planner.act(0, model.initial_state())[0] == Approx(-0.5).margin(0.1));
+  CHECK(planner.statistics().epochs == 600);
+}
+
 TEST_CASE("With a deadline, a constraint that comes to bind needs no compiler", "[planner]") {
   const Model model = model_of(R"(
     pvariables {
