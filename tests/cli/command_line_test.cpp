@@ -1,7 +1,9 @@
 #include "cli/program.hpp"
+#include "support/environment.hpp"
 #include "support/paths.hpp"
 
 #include <catch2/catch.hpp>
+#include <nlohmann/json.hpp>
 
 #include <unistd.h>
 
@@ -67,6 +69,23 @@ TEST_CASE("A display that cannot suit the problem is refused before planning", "
   const Outcome outcome = run({one_real.path(), "--viz", "navigation"});
   CHECK(outcome.status == 2);
   CHECK_THAT(outcome.errors, Contains("needs two real state fluents"));
+}
+
+TEST_CASE("devices says what was found, and what to do about the rest", "[cli]") {
+  const auto component = [](const std::string& name) {
+    const nlohmann::json found = run({"devices", "--json"}).document()["components"];
+    const auto named =
+        std::ranges::find_if(found, [&](const nlohmann::json& one) { return one["name"] == name; });
+    return named == found.end() ? nlohmann::json() : *named;
+  };
+  const ScopedVariable hidden("CUDA_VISIBLE_DEVICES", "");
+  CHECK(component("compiler")["usable"] == true);
+  // It is a program, but it compiles nothing.
+  const ScopedVariable broken("GRADPLAN_CXX", "false");
+  CHECK(component("compiler")["usable"] == false);
+  CHECK(component("gpu")["usable"] == false);
+  CHECK_THAT(run({"devices"}).output, Contains("compiler    missing") && Contains("Install g++") &&
+                                          Contains("cpu         found") && Contains("\nnccl "));
 }
 
 TEST_CASE("A full disk is an error", "[cli]") {

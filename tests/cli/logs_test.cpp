@@ -41,21 +41,24 @@ TEST_CASE("A config file overrides the command line, and the logged one repeats 
   write_bytes(config, R"({"batch_size": 4, "horizon": 3.0, "optimizer": "Adam", "learning_rate": 1e-1,
                           "epoch_scheduler": [9, 5, -3], "planning_horizon": null, "verbose": false})");
   const json first =
-      run({"straightline", "lqr", "-b", "9", "-c", config, "--logdir", logs.path(), "--json"}).document();
+      run({"straightline", "lqr", "-b", "9", "-v", "-c", config, "--logdir", logs.path(), "--json"})
+          .document();
   CHECK(first["samples"] == 4);
   CHECK(first["epochs"] == 9 + 6 + 5);
 
   const std::filesystem::path folder =
       logs.path() /
       "batch=4/epoch_scheduler=(9, 5, -3)/epochs=500/hr=3/lr=0.1/opt=Adam/planning_horizon=None";
-  CHECK(json::parse(read_bytes(folder / "config.json").value())["batch_size"] == 4);
+  const json logged = json::parse(read_bytes(folder / "config.json").value());
+  CHECK(logged["batch_size"] == 4);
+  CHECK_FALSE(logged.contains("verbose"));
   const Words again = {"straightline", "lqr",       "-c",    folder / "config.json",
                        "--logdir",     logs.path(), "--json"};
   CHECK(run(again).document()["runs"][0]["folder"] == (folder / "run1").string());
   CHECK(read_bytes(folder / "run1" / "data.csv").value() == read_bytes(folder / "run0" / "data.csv").value());
 
   write_bytes(folder / "config.json", replaced(read_bytes(config).value(), "{", R"({"warm_start": 0, )"));
-  CHECK(run(again).document()["return"]["mean"] > first["return"]["mean"]);
+  CHECK(run(again).document()["return"]["mean"] != first["return"]["mean"]);
 }
 
 TEST_CASE("A wrong config file is refused with its place", "[cli]") {

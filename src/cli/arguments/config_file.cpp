@@ -93,10 +93,11 @@ private:
       if (flag.values == 0 && !value.is_boolean()) {
         throw BadValue("true or false");
       }
-      if (flag.values > 0 || value == true) {
-        const std::string text = flag.values == 0 ? "" : typed(value);
-        flag.read(text);
-        options_.given[flag.long_name()] = text;
+      const std::string text = flag.values == 0 && value == true ? "" : typed(value);
+      flag.read(text);
+      options_.given[flag.long_name()] = text;
+      if (flag.values == 0 && value == false) {
+        options_.given.erase(flag.long_name());
       }
     } catch (const BadValue& wanted) {
       fail(places_[key], '"' + key + "\" takes " + wanted.what() + ", found " + shortened(value.dump()));

@@ -158,7 +158,7 @@ private:
   }
 
   void toggle(const char* names, bool& target, const char* help, bool setting = true) {
-    add(names, "", help, [&target, setting](std::string_view) { target = setting; });
+    add(names, "", help, [&target, setting](std::string_view text) { target = text.empty() == setting; });
   }
 
   template <typename Target, typename Parse>

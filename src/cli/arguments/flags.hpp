@@ -18,7 +18,8 @@ struct Flag {
   std::string group;
   /// 0 for a switch.
   int values = 1;
-  /// Gets several values with spaces between them. Throws `BadValue`.
+  /// Gets several values with spaces between them; a switch gets nothing, or `false` to undo it. Throws
+  /// `BadValue`.
   std::function<void(std::string_view)> read;
 
   /// The first of its names with two dashes.

@@ -79,6 +79,10 @@ void protect_files(const Options& options) {
 void settle(Options& options) {
   settle_gpus(options);
   settle_planning(options);
+  if (options.command == Command::Simulate && !options.from.empty()) {
+    note_unused(options, {"--device", "--gpus", "--num-gpus", "--precision"},
+                "on a saved policy, which the host follows in f64");
+  }
   if (options.command == Command::Act) {
     note_unused(
         options,

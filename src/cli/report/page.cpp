@@ -34,7 +34,8 @@ footer { margin-top: 24px }
 .tile p, figure p, .legend { font-size: 12px }
 pre { grid-column: 1 / -1; overflow-x: auto; font-size: 12px }
 .legend span { display: inline-block; margin-right: 12px }
-.legend i { display: inline-block; width: 10px; height: 10px; margin-right: 5px; border-radius: 2px }
+.legend i { display: inline-block; width: 10px; height: 10px; margin-right: 5px; border-radius: 2px;
+            outline: 1px solid var(--rule) }
 svg { display: block; width: 100%; margin-top: 4px }
 svg text { fill: var(--soft); font-size: 11px }
 svg .mark { fill: var(--ink) }

@@ -13,7 +13,7 @@ namespace gradplan::cli {
 namespace {
 
 void add_tiles(Page& page, const Options& options, const Model& model, const Evaluation& evaluation) {
-  page.tile("Return", fmt::format("{:.6g}", evaluation.mean),
+  page.tile("Return", fmt::format("{:.{}g}", evaluation.mean, std::abs(evaluation.mean) < 1e5 ? 6 : 9),
             evaluation.episodes > 1 ? fmt::format("± {:.3g} standard error, {} episodes",
                                                   evaluation.standard_error, evaluation.episodes)
                                     : "one episode in the exact model");

@@ -37,10 +37,12 @@ std::string describe_shares(const Options& options, const std::vector<DeviceShar
   const bool ranked = std::ranges::any_of(shares, [](const DeviceShare& share) { return share.rank > 0; });
   std::string text;
   for (const DeviceShare& share : shares) {
-    text += summary_line("share", fmt::format("{}{} ({}){}: {}", name_of(devices, share.device),
-                                              share.gpu ? fmt::format(" {}", *share.gpu) : "", share.name,
-                                              ranked ? fmt::format(", rank {}", share.rank) : "",
-                                              describe_batch(options, share.plans, share.samples)));
+    text += summary_line(
+        "share", fmt::format("{}{} ({}){}: {}{}", name_of(devices, share.device),
+                             share.gpu ? fmt::format(" {}", *share.gpu) : "", share.name,
+                             ranked ? fmt::format(", rank {}", share.rank) : "",
+                             describe_batch(options, share.plans, share.samples),
+                             share.episodes > 0 ? ", for " + counted(share.episodes, "episode") : ""));
   }
   return text;
 }
@@ -51,7 +53,7 @@ void write_shares(JsonWriter& json, const std::vector<DeviceShare>& shares) {
     json.begin_object().key("device").text(name_of(devices, share.device)).key("name").text(share.name);
     share.gpu ? json.key("gpu").integer(*share.gpu) : json.key("gpu").null();
     json.key("rank").integer(share.rank).key("plans").integer(share.plans);
-    json.key("samples").integer(share.samples).end_object();
+    json.key("samples").integer(share.samples).key("episodes").integer(share.episodes).end_object();
   }
   json.end_array();
 }
