@@ -36,7 +36,7 @@ ExitStatus run(std::vector<std::string> words) {
   case Command::Check: run_on_problem(*options, clock, run_check); break;
   case Command::Step: run_on_problem(*options, clock, run_step); break;
   case Command::Many: return run_many(*options, clock);
-  case Command::Devices: throw Error(Error::Kind::Usage, "this command is not supported");
+  case Command::Devices: run_devices(*options); break;
   }
   return ExitStatus::Done;
 }

@@ -1,6 +1,7 @@
 #include "cli/program.hpp"
 #include "support/models.hpp"
-#include "support/policies.hpp"
+
+#include <gradplan/policy.hpp>
 
 #include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
@@ -16,10 +17,11 @@ TEST_CASE("act gives a network the observations of a POMDP, and never the state"
     };
     cpfs { x' = x + push; seen = Normal(x', 1); };
     reward = -abs[x];)"));
-  const Model model = Model::load({problem.path()});
-  Policy policy = make_policy(model, {10, true, random_network(model, {4}), {}});
   const std::string saved = problem.path() + ".policy";
-  policy.save(saved);
+  const Words training = {problem.path(), "--policy", "network", "--hidden", "4",     "--window", "2",
+                          "-e",           "20",       "--save",  saved,      "--json"};
+  CHECK(run(training).document()["policy"] == "network");
+  Policy policy = Policy::load(Model::load({problem.path()}), saved);
   policy.act(0, {});
   const double expected = policy.act(1, std::array{0.5})[0];
 

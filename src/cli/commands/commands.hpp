@@ -20,5 +20,6 @@ void run_simulate(const Job& job);
 void run_profile(const Job& job);
 void run_check(const Job& job);
 void run_step(const Job& job);
+void run_devices(const Options& options);
 
 } // namespace gradplan::cli
