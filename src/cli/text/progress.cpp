@@ -55,7 +55,7 @@ ProgressWatch::~ProgressWatch() {
 std::function<void(const Progress&)> ProgressWatch::listener(int run) {
   return [this, run, place = std::make_shared<Place>()](const Progress& progress) {
     const std::lock_guard lock(mutex_);
-    if (run == 0 && progress.episode == 0) {
+    if (options_.command == Command::Plan && run == 0 && progress.episode == 0) {
       record(progress, progress.step != std::exchange(place->step, progress.step));
     }
     const int episodes = options_.plan.mode == Mode::Offline ? 1 : std::max(options_.episodes, 1);
