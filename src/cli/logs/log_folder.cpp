@@ -40,7 +40,6 @@ std::map<std::string, std::string> settings_of(const Options& options) {
       settings.emplace("--epochs", std::to_string(tf_plan_epochs));
     }
     settings.emplace("--num-samples", "1");
-    settings.emplace("--num-workers", "1");
     settings["--horizon"] = std::to_string(plan.horizon);
     settings["--learning-rate"] = fmt::format("{:#}", plan.learning_rate.value_or(0));
     settings["--optimizer"] = name_of(optimizers, plan.optimizer.value_or(Optimizer::GradientDescent));
