@@ -11,7 +11,7 @@ namespace gradplan::testing {
 TEST_CASE("act gives a network the observations of a POMDP, and never the state", "[cli]") {
   const ProblemFile problem(problem_text(R"(
     pvariables {
-      x : {state-fluent, real, default = 0.0};
+      x : {state-fluent, real, default = 3.0};
       seen : {observ-fluent, real};
       push : {action-fluent, real, default = 0.0};
     };
