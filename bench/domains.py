@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """Plan the first instance of every MDP domain of the corpus, against the no-op and the random policy.
+Networks are tried on the POMDPs too.
 
 A baseline counts as beaten if the return is higher by more than two standard errors of the
 difference. A baseline's illegal steps are shown, since its return may owe something to them.
@@ -42,7 +43,8 @@ def baseline(args: argparse.Namespace, problem: Problem, policy: str) -> Any:
 
 
 def judge(args: argparse.Namespace, table: common.Table, problem: Problem) -> str:
-    options = ["--time", args.time, *(["--episodes", args.episodes] if args.episodes else [])]
+    options = ["--policy", args.policy, "--time", args.time]
+    options += ["--episodes", args.episodes] if args.episodes else []
     try:
         run = common.run(common.gradplan_command(args, "plan", problem, *options))
     except RunFailed as error:
@@ -61,10 +63,11 @@ def judge(args: argparse.Namespace, table: common.Table, problem: Problem) -> st
 
 def main() -> None:
     parser = common.make_parser(__doc__, jobs=True)
+    parser.add_argument("--policy", choices=common.METHODS, default="plan")
     parser.add_argument("--time", type=float, default=1, help="seconds for each plan or decision")
     parser.add_argument("--episodes", type=int, help="of the plan; gradplan chooses by default")
     args = parser.parse_args()
-    problems = [problem for problem in common.first_instances(args) if is_mdp(problem)]
+    problems = [each for each in common.first_instances(args) if args.policy == "network" or is_mdp(each)]
     heading = ["return", "illegal", "broken", "noop", "illegal", "random", "illegal", "seconds", "verdict"]
     table = common.Table(args.out, "problem", *heading)
     verdicts = list(common.in_parallel(lambda problem: judge(args, table, problem), problems, args.jobs))

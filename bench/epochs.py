@@ -2,6 +2,7 @@
 """Time one epoch of gradplan and of JaxPlan side by side, and print the ratios.
 
 An epoch is RMSProp in f32 over the full horizon, in steady state. Each process has two cores.
+Networks have tanh layers of 128 and 64, and both programs multiply in the same precision.
 JaxPlan must be installed for the Python that runs this (pip install pyRDDLGym-jax), unless
 --recorded is given. Where the recorded table has both of its batch forms, the faster counts.
 """
@@ -19,7 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import common
-from common import Problem, Row, RunFailed
+from common import METHODS, Problem, Row, RunFailed
 
 LARGE_BATCH = 4096
 GPU_TURN = threading.Lock()
@@ -47,7 +48,7 @@ def suite(args: argparse.Namespace) -> list[Case]:
     for problem, rows in common.recorded(args, "jaxplan.tsv").items():
         forms: dict[tuple[str, int], list[Row]] = {}
         for row in rows:
-            if row["plan"] == "slp" and row["device"] in args.devices:
+            if row["plan"] == METHODS[args.policy] and row["device"] in args.devices:
                 forms.setdefault((row["device"], int(row["batch"]) * int(row["plans"])), []).append(row)
         cases += [Case(problem, device, batch, each) for (device, batch), each in forms.items()]
     return cases
@@ -55,7 +56,8 @@ def suite(args: argparse.Namespace) -> list[Case]:
 
 def time_gradplan(args: argparse.Namespace, case: Case) -> tuple[float, str]:
     """Milliseconds, and the mapping."""
-    options = ["--quick", "--device", case.device, "-b", case.batch, "--sample-time"]
+    options = ["--quick", "--policy", args.policy, "--device", case.device, "-b", case.batch]
+    options += ["--tf32"] * args.tf32 + ["--sample-time"]
     if case.device == "gpu" and args.jobs > 1:
         # Compiles while others have the GPU.
         common.run(common.gradplan_command(args, "profile", case.problem, *options, 1e-6))
@@ -71,8 +73,10 @@ def time_jaxplan(args: argparse.Namespace, case: Case, form: Row) -> tuple[float
         return float(form["epoch_ms"]), "JaxPlan as recorded, on other hardware"
     command = [sys.executable, Path(__file__).with_name("jaxplan_epoch.py"), *case.problem.files]
     command += ["--samples", form["batch"], "--plans", form["plans"], "--seconds", str(args.seconds)]
+    command += ["--method", form["plan"]]
     environment = {
         **os.environ,
+        "JAX_DEFAULT_MATMUL_PRECISION": "tensorfloat32" if args.tf32 else "float32",
         "JAX_PLATFORMS": "cuda" if case.device == "gpu" else "cpu",
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
     }
@@ -102,6 +106,8 @@ def time_jaxplan(args: argparse.Namespace, case: Case, form: Row) -> tuple[float
 def main() -> None:
     parser = common.make_parser(__doc__, jobs=True)
     parser.add_argument("--devices", nargs="+", choices=["cpu", "gpu"], default=["cpu", "gpu"])
+    parser.add_argument("--policy", choices=METHODS, default="plan")
+    parser.add_argument("--tf32", action="store_true", help="allow both to multiply matrices in TF32")
     parser.add_argument("--recorded", action="store_true", help="take JaxPlan's times from jaxplan.tsv")
     parser.add_argument("--seconds", type=float, default=0.6, help="to time JaxPlan; gradplan gets half")
     args = parser.parse_args()

@@ -18,14 +18,14 @@ from typing import Any
 import jax
 import optax
 import pyRDDLGym
-from pyRDDLGym_jax.core.planner import JaxBackpropPlanner, JaxStraightLinePlan
+from pyRDDLGym_jax.core.planner import JaxBackpropPlanner, JaxDeepReactivePolicy, JaxStraightLinePlan
 
 
 class FirstUpdate(Exception):
     """Carries the arguments of the first update out of JaxPlan's loop."""
 
 
-def compile_epoch(files: list[str], samples: int, plans: int) -> Callable[[], object]:
+def compile_epoch(files: list[str], method: str, samples: int, plans: int) -> Callable[[], object]:
     """JaxPlan's jitted update: noise, relaxed rollouts, gradient, RMSProp and projection.
 
     Its arguments change from release to release, so they are taken from JaxPlan's own loop.
@@ -33,11 +33,11 @@ def compile_epoch(files: list[str], samples: int, plans: int) -> Callable[[], ob
     model = pyRDDLGym.RDDLEnv(files[0], files[1] if len(files) > 1 else None, vectorized=True).model
     planner = JaxBackpropPlanner(
         model,
-        JaxStraightLinePlan(),
+        JaxStraightLinePlan() if method == "slp" else JaxDeepReactivePolicy(topology=[128, 64]),
         batch_size_train=samples,
         parallel_updates=plans,
         optimizer=optax.rmsprop,
-        optimizer_kwargs={"learning_rate": 0.01},
+        optimizer_kwargs={"learning_rate": 0.01 if method == "slp" else 0.0001},
         pgpe=None,
     )
     update = planner.update
@@ -58,12 +58,13 @@ def compile_epoch(files: list[str], samples: int, plans: int) -> Callable[[], ob
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+")
+    parser.add_argument("--method", choices=["slp", "drp"], default="slp")
     parser.add_argument("--samples", type=int, default=1)
     parser.add_argument("--plans", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=1)
     args = parser.parse_args()
     with contextlib.redirect_stdout(sys.stderr):
-        epoch = compile_epoch(args.files, args.samples, args.plans)
+        epoch = compile_epoch(args.files, args.method, args.samples, args.plans)
         epoch()
     print("ready", flush=True)
     sys.stdin.readline()

@@ -8,11 +8,13 @@
 #include <algorithm>
 #include <cstdio>
 #include <numeric>
+#include <utility>
 
 namespace gradplan {
 namespace {
 
 constexpr int kWatchedSamples = 16;
+constexpr double kUsualBoldness = 0.3;
 
 } // namespace
 
@@ -27,6 +29,9 @@ NetworkRace::NetworkRace(const Blueprint& blueprint, const Setup& setup,
     recipes_.back() = NetworkRecipe::from_names(saved.training);
   }
   enter(champion_row(), champion_);
+  score(champion_row(), 1, watched_samples(), false);
+  best_ = scores_.back();
+  reward_scale_ = best_.is_number() ? std::max(std::abs(best_.value) / setup_.horizon, 0.01) : 1;
 }
 
 void NetworkRace::enter(int row, const Network& network) {
@@ -70,29 +75,32 @@ void NetworkRace::renormalise(int row, int samples, bool trained) {
   kernels_->bank.write(row, network);
 }
 
+int NetworkRace::watched_samples() const {
+  return blueprint_.task().is_stochastic() ? kWatchedSamples : 1;
+}
+
 void NetworkRace::line_up() {
-  const int samples = blueprint_.task().is_stochastic() ? kWatchedSamples : 1;
-  runners_ = champion_row();
-  const int heirs = is_trained_ ? (runners_ + 1) / 2 : 0;
-  for (int row = 0; row < runners_; ++row) {
-    if (row < heirs) {
-      copy(champion_row(), row);
-      if (row > 0) {
-        recipes_[row].vary(random_);
-      }
-    } else {
-      recipes_[row] = row == 0 ? NetworkRecipe() : NetworkRecipe::drawn(random_);
-      enter(row, row == 0 ? blueprint_.draw(KNOB("KB", 0.3), 1, random_)
-                          : blueprint_.draw(std::min(random_.log_between(0.02, 2), 1.0),
-                                            random_.log_between(0.5, 30), random_));
+  const int left = std::exchange(runners_, champion_row());
+  const int heirs = is_trained_ ? (runners_ - left + 1) / 2 : 0;
+  for (int row = left; row < left + heirs; ++row) {
+    copy(champion_row(), row);
+    if (row > left) {
+      recipes_[row].vary(random_);
     }
   }
-  score(0, runners_ + 1, samples, true);
-  for (int row = heirs; row < runners_; ++row) {
-    renormalise(row, samples, false);
+  for (int row = left + heirs; row < runners_; ++row) {
+    const double boldness = std::min(random_.log_between(KNOB("KBL", 0.02), 2), 1.0);
+    const double reach = random_.log_between(0.5, 30);
+    recipes_[row] = row == 0 ? NetworkRecipe() : NetworkRecipe::drawn(random_);
+    enter(row,
+          row == 0 ? blueprint_.draw(kUsualBoldness, 1, random_) : blueprint_.draw(boldness, reach, random_));
   }
-  best_ = is_trained_ && best_.is_number() ? best_ : scores_.back();
-  reward_scale_ = best_.is_number() ? std::max(std::abs(best_.value) / setup_.horizon, 0.01) : 1;
+  if (left < runners_) {
+    score(0, runners_, watched_samples(), true);
+  }
+  for (int row = left + heirs; row < runners_; ++row) {
+    renormalise(row, watched_samples(), false);
+  }
 }
 
 void NetworkRace::train(int epochs, double cooling) {
@@ -107,7 +115,6 @@ void NetworkRace::train(int epochs, double cooling) {
 
 void NetworkRace::judge(int samples) {
   ++round_;
-  judged_samples_ = samples;
   if (blueprint_.task().is_stochastic()) {
     score(champion_row(), 1, samples, false);
   }

@@ -18,7 +18,8 @@ public:
   [[nodiscard]] const Network& champion() const { return champion_; }
   [[nodiscard]] const NetworkRecipe& champion_recipe() const { return recipes_.back(); }
 
-  /// Fills the field. Once there is a champion worth the name, half are copies of it.
+  /// Fills the field around the runners that are left. Once there is a champion worth the name, half the
+  /// newcomers are copies of it.
   void line_up();
   /// `cooling` scales the rates that the user has not fixed.
   void train(int epochs, double cooling);
@@ -32,6 +33,7 @@ private:
   void enter(int row, const Network& network);
   void copy(int from, int to);
   void renormalise(int row, int samples, bool trained);
+  [[nodiscard]] int watched_samples() const;
   [[nodiscard]] int champion_row() const { return blueprint_.job().networks; }
 
   const Blueprint& blueprint_;
@@ -47,7 +49,7 @@ private:
   Score best_;
   bool is_trained_ = false;
   int runners_ = 0;
-  int judged_samples_ = 1;
+
   unsigned epoch_ = 0;
   unsigned round_ = 0;
   double reward_scale_ = 1;

@@ -27,7 +27,7 @@ const std::array kIngredients{
     Ingredient{"resolve", &NetworkRecipe::resolve, -0.7, 1.7, 0, 1},
     Ingredient{"curiosity", &NetworkRecipe::curiosity, 1e-5, 0.05, 1e-6, 0.1},
     Ingredient{"fade", &NetworkRecipe::fade, KNOB("KFL", 1e-3), KNOB("KFH", 0.2), 1e-6, 0.7},
-    Ingredient{"reaction", &NetworkRecipe::reaction, KNOB("KAL", -0.3), 3, 0, 1},
+    Ingredient{"reaction", &NetworkRecipe::reaction, KNOB("KAL", -1), 2, 0, 1},
     Ingredient{"penalty", &NetworkRecipe::penalty, 0.1, 1000, 1e-6, 1e8},
     Ingredient{"margin", &NetworkRecipe::margin, 1e-3, 0.1, 1e-6, 0.3},
 };

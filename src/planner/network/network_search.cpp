@@ -6,15 +6,21 @@
 
 #include <algorithm>
 #include <ctime>
+#define now() (KNOB("KCPU", 0) ? clock() / (1.0 * CLOCKS_PER_SEC) : now())
 
 namespace gradplan {
 namespace {
 
 constexpr double kLaunchSeconds = 0.01;
-// TEMP
-double cpu_now() {
-  return KNOB("KCPU", 0) ? clock() / (1.0 * CLOCKS_PER_SEC) / KNOB("KCPU", 0) : now();
-}
+constexpr double kReportSeconds = 0.05;
+const int kRounds = KNOB("KROUNDS", 30);
+/// Fewer epochs would not show what a recipe is worth.
+constexpr std::int64_t kLeastRoundEpochs = 15;
+/// As shares of a heat: when copies start to replace the losers, when only the finalists are left, and when
+/// the rates start to cool.
+const double kGrace = KNOB("KGRACE", 0.1);
+const double kThinned = KNOB("KTHIN", 0.4);
+const double kHot = KNOB("KHOT", 0.5);
 
 double share_spent(const Budget& budget, std::int64_t epochs, double seconds) {
   const auto share = [](double used, double all) { return used < all ? used / all : 1; };
@@ -22,100 +28,124 @@ double share_spent(const Budget& budget, std::int64_t epochs, double seconds) {
                   budget.seconds ? share(seconds, *budget.seconds) : 0);
 }
 
-double cooling_at(double spent) {
-  const double hot = KNOB("KHOT", 0.5);
-  return std::clamp((1 - spent) / (1 - hot), 0.02, 1.0);
-}
-
 } // namespace
 
 Progress NetworkSearch::progress() const {
   const double seconds = now() - start_;
   const Budget limit = budget_.epochs || budget_.seconds ? budget_ : Budget{{}, kOfflineCapSeconds};
-  return {0, epochs_, seconds, race_.best().value, share_spent(limit, epochs_, seconds)};
+  Progress result{0, epochs_, seconds, race_.best().value};
+  result.spent = share_spent(limit, epochs_, seconds);
+  return result;
 }
 
-int NetworkSearch::finalists() const {
+void NetworkSearch::report() {
+  reported_ = now();
+  if (setup_.options.on_progress) {
+    setup_.options.on_progress(progress());
+  }
+}
+
+/// The last judging must fit too.
+double NetworkSearch::spent(const Heat& heat) const {
+  return cancelled_
+             ? 1
+             : share_spent(heat.budget, epochs_ - heat.first_epoch, now() - heat.start + judging_seconds_);
+}
+
+/// A multiple of what the device runs side by side, so that no core idles.
+int NetworkSearch::runners_at(double spent) const {
   const NetworkKernels& kernels = race_.kernels();
-  return std::max(kernels.backend.device->info().processors / kernels.trainer.kernel().tiles(setup_.samples),
-                  2);
+  const int abreast = KNOB("KCPU", 0) ? 2
+                                      : kernels.backend.device->info().processors /
+                                            kernels.trainer.kernel().tiles(setup_.samples);
+  const double finalists = std::min(std::max(abreast, 2), setup_.plans);
+  const double groups = std::pow(setup_.plans / finalists, 1 - std::min(spent / kThinned, 1.0));
+  return static_cast<int>(std::round(groups) * finalists);
 }
 
 /// About a tenth of what the epochs cost.
 int NetworkSearch::judged_samples(std::int64_t epochs) const {
   constexpr std::int64_t kTile = 16;
-  const auto tiles =
-      std::clamp<std::int64_t>(epochs * std::max<std::int64_t>(setup_.samples, 8) / 4 / kTile, 1, 256);
+  const std::int64_t tiles =
+      std::clamp<std::int64_t>(epochs * std::max(setup_.samples, 8) / 4 / kTile, 1, 256);
   return blueprint_.task().is_stochastic() ? static_cast<int>(tiles * kTile) : 1;
 }
 
-void NetworkSearch::run_heat(const Budget& budget) {
-  const int kRounds = KNOB("KROUNDS", 30);
-  const std::int64_t kLeastRoundEpochs = KNOB("KLEAST", 15);
-  const double start = cpu_now();
-  const std::int64_t before = epochs_;
-  // The last judging must fit too.
-  const auto spent = [&] {
-    return cancelled_ ? 1 : share_spent(budget, epochs_ - before, cpu_now() - start + judging_seconds_);
-  };
-  if (share_spent(budget, 0, 0) >= 1 || cancelled_) {
-    return;
+/// With fixed epochs and no time limit, nothing that changes the result depends on the clock.
+void NetworkSearch::train_round(const Heat& heat) {
+  const std::int64_t first = epochs_;
+  const double begun = spent(heat);
+  const double cooling = std::clamp((1 - begun) / (1 - kHot), 0.02, 1.0);
+  std::int64_t last = std::numeric_limits<std::int64_t>::max();
+  if (const std::optional<std::int64_t> all = heat.budget.epochs) {
+    last = first + std::min(std::max(*all / kRounds, kLeastRoundEpochs), *all - (first - heat.first_epoch));
   }
-  race_.line_up();
-  const int field = race_.runners();
-  judging_seconds_ = cpu_now() - start;
-  do {
+  const auto has_time = [&] {
+    return !heat.budget.seconds || epochs_ - first < kLeastRoundEpochs || spent(heat) < begun + 1.0 / kRounds;
+  };
+  while (epochs_ < last && spent(heat) < 1 && has_time()) {
+    const double left = heat.budget.seconds.value_or(kInfinity) * (1 - spent(heat));
+    const double fitting =
+        epoch_seconds_ > 0 ? std::min(kLaunchSeconds, left) / epoch_seconds_ / race_.runners() : 1;
+    const int epochs = static_cast<int>(std::clamp(fitting, 1.0, static_cast<double>(last - epochs_)));
+    const double t0 = now();
+    race_.train(epochs, cooling);
+    epoch_seconds_ = (now() - t0) / epochs / race_.runners();
+    epochs_ += epochs;
+    rollout_steps_ += std::int64_t{epochs} * race_.runners() * setup_.samples * setup_.horizon;
+    if (now() > reported_ + kReportSeconds) {
+      report();
+    }
+  }
+}
+
+void NetworkSearch::run_heat(const Budget& budget) {
+  judging_seconds_ = 0;
+  const Heat heat{budget, now(), epochs_};
+  if (spent(heat) < 1) {
+    race_.line_up();
+    judging_seconds_ = (now() - heat.start) / 2;
+  }
+  while (spent(heat) < 1) {
     const std::int64_t first = epochs_;
-    const double end = spent() + 1.0 / kRounds;
-    while (spent() < 1 && (spent() < end || epochs_ - first < kLeastRoundEpochs)) {
-      double count = epoch_seconds_ > 0 ? kLaunchSeconds / (epoch_seconds_ * race_.runners()) : 1;
-      if (budget.epochs) {
-        count = std::min<double>(count, *budget.epochs - (epochs_ - before));
-      }
-      const int epochs = static_cast<int>(std::clamp(count, 1.0, 1e3));
-      const double t0 = cpu_now();
-      race_.train(epochs, cooling_at(spent()));
-      epoch_seconds_ = (cpu_now() - t0) / epochs / race_.runners();
-      epochs_ += epochs;
-      rollout_steps_ += std::int64_t{epochs} * race_.runners() * setup_.samples * setup_.horizon;
-    }
-    const double t0 = cpu_now();
+    train_round(heat);
+    const double t0 = now();
     race_.judge(judged_samples(epochs_ - first));
-    judging_seconds_ = cpu_now() - t0;
-    if (!budget.epochs) {
-      const double thinning = std::clamp(spent() / KNOB("KTHIN", 0.4), 0.0, 1.0);
-      const int last = std::min(KNOB("KCPU", 0) ? 2 : finalists(), field);
-      const int count = static_cast<int>(field * std::pow(1.0 * last / field, thinning) / last + 0.5) * last;
-      race_.select(count, spent() > KNOB("KGRACE", 0.1));
+    judging_seconds_ = now() - t0;
+    if (!budget.epochs && !cancelled_) {
+      race_.select(runners_at(spent(heat)), spent(heat) > kGrace);
     }
-    if (setup_.options.on_progress) {
-      setup_.options.on_progress(progress());
-    }
-  } while (spent() < 1);
+    report();
+  }
 }
 
 /// Heats of twice the length follow each other until one gains little.
 void NetworkSearch::converge() {
   constexpr double kLittle = 0.01;
-  double gained = 0;
-  for (double seconds = kOfflineCapSeconds / 15; now() - start_ + seconds / 2 < kOfflineCapSeconds;
-       seconds *= 2) {
+  constexpr int kHeats = 4;
+  double seconds = kOfflineCapSeconds / ((1 << kHeats) - 1);
+  for (int heat = 0; heat < kHeats && !cancelled_; ++heat, seconds *= 2) {
     const Score before = race_.best();
     run_heat({{}, std::min(seconds, kOfflineCapSeconds - (now() - start_))});
-    const double gain = race_.best().value - before.value;
-    if (cancelled_ || (before.is_feasible() && gain < kLittle * std::abs(before.value))) {
+    // A slow problem's first heats end before they have shown anything.
+    const bool was_tried = heat > 0 && epochs_ > kRounds * kLeastRoundEpochs;
+    if (was_tried && before.is_feasible() &&
+        race_.best().value - before.value <= kLittle * std::abs(before.value)) {
       break;
     }
-    gained += gain;
   }
 }
 
 Progress NetworkSearch::improve(const Budget& budget) {
   budget_ = budget;
-  start_ = now();
+  reported_ = start_ = now();
   epochs_ = 0;
-  if (!blueprint_.task().slots().empty()) {
-    budget.epochs || budget.seconds ? run_heat(budget) : converge();
+  if (blueprint_.task().slots().empty()) {
+    return progress();
+  }
+  budget.epochs || budget.seconds ? run_heat(budget) : converge();
+  if (epochs_ == 0 && budget.seconds > 0 && budget.epochs != 0 && !cancelled_) {
+    setup_.warn("warning: the time was too short for even one epoch, so the network was not improved");
   }
   return progress();
 }

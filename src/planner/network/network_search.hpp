@@ -18,9 +18,18 @@ public:
   [[nodiscard]] std::int64_t rollout_steps() const { return rollout_steps_; }
 
 private:
+  struct Heat {
+    Budget budget;
+    double start = 0;
+    std::int64_t first_epoch = 0;
+  };
+
+  void train_round(const Heat& heat);
   void run_heat(const Budget& budget);
   void converge();
-  [[nodiscard]] int finalists() const;
+  void report();
+  [[nodiscard]] double spent(const Heat& heat) const;
+  [[nodiscard]] int runners_at(double spent) const;
   [[nodiscard]] int judged_samples(std::int64_t epochs) const;
   [[nodiscard]] Progress progress() const;
 
@@ -31,9 +40,10 @@ private:
   /// Of the call under way.
   Budget budget_;
   double start_ = 0;
+  double reported_ = 0;
   std::int64_t epochs_ = 0;
   std::int64_t rollout_steps_ = 0;
-  /// The latest measured, for one network.
+  /// The latest measured: one network's epoch, and the judging of all.
   double epoch_seconds_ = 0;
   double judging_seconds_ = 0;
 };
