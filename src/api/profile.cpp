@@ -1,4 +1,5 @@
 #include "api/float_mode.hpp"
+#include "planner/pack/site.hpp"
 #include "planner/profile/profiler.hpp"
 
 #include <gradplan/error.hpp>
@@ -16,7 +17,8 @@ Profile profile(const Model& model, const ProfileOptions& options) {
   if (!std::isfinite(options.sample_seconds) || options.sample_seconds <= 0) {
     throw Error(Error::Kind::Usage, "the sampling time must be above zero");
   }
-  return profile_task(Task(checked_model(model), !options.plan.ignore_invariants), options);
+  return profile_task(
+      Task(checked_model(model), !options.plan.ignore_invariants, trains_network(options.plan)), options);
 }
 
 } // namespace gradplan

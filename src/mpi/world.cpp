@@ -1,6 +1,7 @@
 #include "mpi/world.hpp"
 
 #include "api/float_mode.hpp"
+#include "cli/arguments/command_line.hpp"
 #include "cli/program.hpp"
 #include "runtime/shards/fleet.hpp"
 
@@ -13,6 +14,8 @@ namespace gradplan::mpi {
 namespace {
 
 enum class Call : int { FollowPlanner, JoinCommand, Quit };
+
+std::atomic<bool> was_interrupted = false;
 
 Backend open_device(DeviceKind kind, const Execution& execution) {
   try {
@@ -31,13 +34,14 @@ int World::run(const std::vector<std::string>& words) {
   if (size() == 1) {
     return cli::run_program(words);
   }
+  words_ = words;
   Ranks::of_process = this;
   cli::peers = this;
   if (rank() == 0) {
-    return lead(words);
+    return lead();
   }
   // A launcher may pass Ctrl-C to every rank, and rank 0 needs the others until it has reported.
-  std::signal(SIGINT, SIG_IGN);
+  std::signal(SIGINT, [](int /*signal*/) { was_interrupted = true; });
   try {
     serve();
   } catch (...) {
@@ -46,9 +50,8 @@ int World::run(const std::vector<std::string>& words) {
   return 0;
 }
 
-int World::lead(const std::vector<std::string>& words) {
-  words_ = words;
-  const int status = cli::run_program(words);
+int World::lead() {
+  const int status = cli::run_program(words_);
   while (status == 0 && receive(true)) {
   }
   if (link_.has_failed() || running_ > 0) {
@@ -94,7 +97,17 @@ void World::follow_planner(Message& call) {
   follow(link_, open_device(kind, execution));
 }
 
+std::pair<LoadOptions, PlanOptions> World::options() const {
+  const cli::Options options = cli::parse_command_line(words_).value_or(cli::Options());
+  return {options.load, options.plan};
+}
+
+const std::atomic<bool>& World::interrupted() const {
+  return was_interrupted;
+}
+
 Execution World::own_share(Execution execution) const {
+  asked_ = execution;
   execution.threads = threads(execution);
   return named_device(execution) == DeviceKind::Gpu ? on_gpu(execution, gpu(execution)) : execution;
 }
@@ -103,12 +116,7 @@ std::string World::broadcast(std::string text) {
   if (rank() > 0) {
     return broadcast_;
   }
-  Message call;
-  call.put(Call::JoinCommand, text, words_.size());
-  for (const std::string& word : words_) {
-    call.put(word);
-  }
-  call_all(call);
+  call_all(Message().put(Call::JoinCommand, text));
   engaged_ = true;
   running_ = size() - 1;
   return text;
@@ -116,10 +124,6 @@ std::string World::broadcast(std::string text) {
 
 void World::join_command(Message& call) {
   call.take(broadcast_);
-  words_.resize(call.next<std::size_t>());
-  for (std::string& word : words_) {
-    call.take(word);
-  }
   if (std::freopen("/dev/null", "w", stdout) == nullptr) {
     throw Error(Error::Kind::Resource, "cannot close the output");
   }

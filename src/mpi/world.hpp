@@ -18,9 +18,13 @@ public:
   int run(const std::vector<std::string>& words);
 
   [[nodiscard]] int threads(const Execution& execution) const override { return machine_.threads(execution); }
-  [[nodiscard]] int gpu(const Execution& execution) const override { return machine_.gpu(execution); }
+  [[nodiscard]] int gpu(const Execution& execution) const override {
+    return machine_.gpu(asked_.value_or(execution));
+  }
   [[nodiscard]] bool are_free() const override;
   std::shared_ptr<Link> enlist(DeviceKind kind, const Execution& execution) override;
+  [[nodiscard]] std::pair<LoadOptions, PlanOptions> options() const override;
+  [[nodiscard]] const std::atomic<bool>& interrupted() const override;
 
   [[nodiscard]] int rank() const override { return link_.rank(); }
   [[nodiscard]] int size() const override { return link_.size(); }
@@ -30,7 +34,7 @@ public:
   std::optional<std::string> receive(bool wait) override;
 
 private:
-  int lead(const std::vector<std::string>& words);
+  int lead();
   void serve();
   void follow_planner(Message& call);
   void join_command(Message& call);
@@ -45,6 +49,8 @@ private:
   /// On rank 0, how many others are running the command; on those, what it broadcast.
   int running_ = 0;
   std::string broadcast_;
+  /// What the user asked for, once this rank plans alone. Whichever GPU it then opens is its own.
+  mutable std::optional<Execution> asked_;
 };
 
 } // namespace gradplan::mpi

@@ -1,6 +1,6 @@
 #include "planner/evaluation.hpp"
 
-#include "planner/pack/online_episodes.hpp"
+#include "planner/shared_episodes.hpp"
 #include "runtime/clock.hpp"
 
 namespace gradplan {
@@ -40,7 +40,7 @@ Evaluation Examiner::evaluate(const Model& model, Agent& agent, const Evaluation
     const PlanOptions others = on_devices_of(setup.options, before);
     const OnlineEpisodes job{model, others, episodes, cancelled_,
                              [&](PlayedEpisode episode) { tally.add(std::move(episode)); }};
-    latest_ = episodes_ == Episodes::Packed ? pack_episodes(job, open_) : play_in_turn(job, open_);
+    latest_ = episodes_ == Episodes::Packed ? share_episodes(job, before, open_) : play_in_turn(job, open_);
     own_seconds_then_ = before.optimize_seconds;
     add_work(work_, *latest_);
     return tally.finish();

@@ -1,7 +1,6 @@
 #include "planner/spread.hpp"
 
-#include "compiler/programs/episode.hpp"
-#include "runtime/shards/plan_squad.hpp"
+#include "runtime/shards/fleet.hpp"
 #include "runtime/shards/ranks.hpp"
 
 #include <algorithm>
@@ -16,8 +15,10 @@ bool spans_ranks() {
 Backend spread(const Backend& first, std::span<const int> gpus, const Setup& setup, const OpenBackend& open) {
   const Execution& execution = setup.options.execution;
   if (spans_ranks()) {
-    return Fleet::backend_of(std::make_shared<Fleet>(Ranks::of_process->enlist(first.kind, execution), first,
-                                                     execution.on_warning));
+    Ranks& ranks = *Ranks::of_process;
+    auto fleet = std::make_shared<Fleet>(ranks.enlist(first.kind, execution), first, execution.on_warning);
+    ranks.fleet = fleet;
+    return Fleet::backend_of(std::move(fleet));
   }
   if (gpus.size() < 2 || Ranks::of_process != nullptr) {
     return first;
@@ -29,13 +30,12 @@ Backend spread(const Backend& first, std::span<const int> gpus, const Setup& set
   return Fleet::backend_of(std::make_shared<Fleet>(backends, execution.on_warning));
 }
 
-void weigh_fleet(Fleet& fleet, const std::function<Logbook&()>& logbook,
-                 const std::function<std::vector<double>()>& time_all) {
+void weigh_fleet(Fleet& fleet, Logbook& logbook, const std::function<std::vector<double>()>& time_all) {
   const std::vector<std::string>& models = fleet.models();
   if (std::ranges::count(models, models.front()) == fleet.size()) {
     return;
   }
-  const auto known = [&](const std::string& model) { return logbook().share_seconds(model, fleet.size()); };
+  const auto known = [&](const std::string& model) { return logbook.share_seconds(model, fleet.size()); };
   const bool is_new =
       !std::ranges::all_of(models, [&](const auto& model) { return known(model).has_value(); });
   const std::vector<double> timed = is_new ? time_all() : std::vector<double>();
@@ -45,24 +45,10 @@ void weigh_fleet(Fleet& fleet, const std::function<Logbook&()>& logbook,
     const double seconds =
         is_new ? timed[std::ranges::find(models, model) - models.begin()] : known(model).value_or(1);
     if (is_new) {
-      logbook().record_share_seconds(model, fleet.size(), seconds);
+      logbook.record_share_seconds(model, fleet.size(), seconds);
     }
     fleet.speeds[member] = 1 / std::max(seconds, 1e-9);
   }
-}
-
-void weigh_for_plans(const Backend& backend, const Task& task, const Setup& setup, const Program& step,
-                     const std::function<Logbook&()>& logbook) {
-  if (!backend.fleet) {
-    return;
-  }
-  weigh_fleet(*backend.fleet, logbook, [&] {
-    TrainingJob job = setup.job(task, 0);
-    const Shard even = backend.fleet->divide(job.plans, job.samples, !job.tied).shards.front();
-    job.plans = even.plans;
-    job.samples = even.samples;
-    return time_members(backend.fleet, step, job, encode_start(task.dynamics(), task.model().initial_state));
-  });
 }
 
 std::vector<int> first_gpus(int count) {
@@ -77,7 +63,8 @@ std::vector<DeviceShare> device_shares(const Backend& backend, const Setup& setu
   std::vector<Shard> shards{{0, setup.plans, 0, setup.samples}};
   if (backend.fleet) {
     shares = backend.fleet->devices();
-    shards = backend.fleet->divide(setup.plans, setup.samples, !tied).shards;
+    shards = setup.is_network() ? backend.fleet->divide_samples(setup.plans, setup.samples)
+                                : backend.fleet->divide(setup.plans, setup.samples, !tied).shards;
   }
   for (std::size_t member = 0; member < shards.size(); ++member) {
     // Scenarios train as plans, but are samples of one decision.

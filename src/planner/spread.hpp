@@ -14,11 +14,7 @@ Backend spread(const Backend& first, std::span<const int> gpus, const Setup& set
 
 /// Gives unlike devices their speeds. `time_all` gives the seconds that each takes for the same work, and
 /// is called only until the logbook knows them, so that later runs get the same shares.
-void weigh_fleet(Fleet& fleet, const std::function<Logbook&()>& logbook,
-                 const std::function<std::vector<double>()>& time_all);
-/// The same for plans, by an even share of their job. `step` is the training program.
-void weigh_for_plans(const Backend& backend, const Task& task, const Setup& setup, const Program& step,
-                     const std::function<Logbook&()>& logbook);
+void weigh_fleet(Fleet& fleet, Logbook& logbook, const std::function<std::vector<double>()>& time_all);
 
 /// 0, 1, ...
 std::vector<int> first_gpus(int count);

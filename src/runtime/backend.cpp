@@ -22,7 +22,7 @@ Backend Backend::open(DeviceKind kind, const Execution& execution) {
   }
   const int first = execution.gpus.empty() ? 0 : execution.gpus.front();
   const int gpu = ranks != nullptr ? ranks->gpu(execution) : first;
-  return {kind, open_gpu(gpu), f64, gpu, count_gpus()};
+  return {kind, open_gpu(gpu), f64, gpu, ranks != nullptr ? 1 : count_gpus()};
 }
 
 int count_gpus() {

@@ -14,7 +14,7 @@ struct Backend {
   DeviceKind kind = DeviceKind::Reference;
   std::shared_ptr<Device> device;
   bool f64 = true;
-  /// CUDA's number for a card, and how many cards the driver sees.
+  /// CUDA's number for a card, and how many cards the process may use: under MPI, its own.
   int gpu = 0;
   int visible_gpus = 0;
   /// The devices that trainers on this one share their work with, if any.

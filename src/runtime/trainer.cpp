@@ -140,7 +140,7 @@ void Trainer::load_shard() {
   teams_ = std::min(kernel_->most_teams(), form_.shared_plan ? plans * chunks_ : tiles(plans));
   first_step_.resize(job_.tied ? step_slots() : 0);
   if (posting_.by_samples) {
-    gradient_ = backend_.device->allocate(plans * plan_slots() * backend_.scalar_bytes());
+    gradient_ = TiledArray(backend_, plans, plan_slots());
     posting_.member->gradient_sum(posting_.members);
   }
   set_neutral_settings();

@@ -7,7 +7,6 @@
 
 namespace gradplan {
 
-class FleetMember;
 class PlanSquad;
 
 /// The size and the method of a training job.
@@ -29,17 +28,6 @@ struct TrainingJob {
   /// A team's tape is cut into segments past this size.
   double tape_bytes = 256e6;
   std::optional<Mapping> mapping = std::nullopt;
-};
-
-/// One trainer's part in a job.
-struct Posting {
-  Shard shard;
-  /// The same for all, so that their rows are alike.
-  bool shared_plan = false;
-  bool by_samples = false;
-  /// Null if it trains alone.
-  FleetMember* member = nullptr;
-  int members = 1;
 };
 
 struct Launch {
@@ -134,7 +122,7 @@ private:
   TiledArray upper_;
   TiledArray partial_;
   /// What is summed over shards: the plans' gradient, or that of the scenarios' first step.
-  std::unique_ptr<Buffer> gradient_;
+  TiledArray gradient_;
   std::vector<double> first_step_;
   std::unique_ptr<PlanSquad> squad_;
 };

@@ -58,14 +58,14 @@ void Trainer::run_with_sums(const Launch& launch) {
   kernel::TrainArguments gradient = arguments_for(launch);
   gradient.epochs = 1;
   gradient.part = kernel::EpochPart::Gradient;
-  gradient.gradient = gradient_->address();
+  gradient.gradient = gradient_.output();
   kernel::TrainArguments update = gradient;
   update.part = kernel::EpochPart::Update;
-  update.partial = gradient_->address();
+  update.partial = gradient.gradient;
   update.chunks = 1;
   for (; update.age < launch.epochs; ++update.age, ++gradient.common.epoch) {
     kernel_->enqueue(teams_, true, &gradient);
-    sum.add_up(*gradient_, posting_.shard.plans * plan_slots());
+    sum.add_up(gradient_, posting_.shard.plans);
     kernel_->enqueue(teams_, true, &update);
   }
   backend_.device->finish();

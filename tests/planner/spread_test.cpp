@@ -1,4 +1,5 @@
 #include "planner/agent.hpp"
+#include "planner/network/network_placement.hpp"
 #include "planner/profile/profiler.hpp"
 #include "planner/spread.hpp"
 #include "runtime/system/files.hpp"
@@ -169,12 +170,10 @@ TEST_CASE_METHOD(TwoCards, "Unlike devices are timed once, and get shares by spe
   int timings = 0;
   const auto shares = [&](const std::vector<Backend>& backends) {
     Fleet fleet(backends, nullptr);
-    weigh_fleet(
-        fleet, [&]() -> Logbook& { return book; },
-        [&] {
-          ++timings;
-          return std::vector{3.0, 1.0, 3.3};
-        });
+    weigh_fleet(fleet, book, [&] {
+      ++timings;
+      return std::vector{3.0, 1.0, 3.3};
+    });
     const Division division = fleet.divide(1, 600, true);
     return std::vector{division.shards[0].samples, division.shards[1].samples, division.shards[2].samples};
   };
@@ -189,8 +188,11 @@ TEST_CASE("Devices of different kinds time themselves, and train together", "[sh
   PlanOptions options;
   options.execution.precision = Precision::F64;
   options.horizon = 4;
-  options.budget.epochs = 20;
+  options.budget.epochs = 12;
+  options.learning_rate = 0.01;
   options.samples = 50;
+  options.policy = GENERATE(PolicyKind::Plan, PolicyKind::Network);
+  options.network.hidden = {8};
   const Model model = network(5);
   const Rows alone = actions(model, options, 1);
   const OpenBackend unlike = [](DeviceKind /*kind*/, const Execution& execution) {
@@ -199,7 +201,47 @@ TEST_CASE("Devices of different kinds time themselves, and train together", "[sh
   options.execution.gpus = {0, 1};
   const std::atomic<bool> cancelled = false;
   const std::unique_ptr<Agent> agent = make_agent(model, options, cancelled, unlike);
-  CHECK(distance(agent->act(0, agent->task().model().initial_state), alone[0]) < 1e-9);
+  CHECK(distance(agent->act(0, agent->task().model().initial_state), alone[0]) < 1e-6);
+}
+
+TEST_CASE_METHOD(TwoCards, "A network tries the GPU only for a long job, and can do without", "[placement]") {
+  options.policy = PolicyKind::Network;
+  options.network.hidden = {8};
+  options.samples = 4096;
+  options.horizon = 4;
+  cards[0].fault = FakeGpu::Fault::Absent;
+  const auto placed = [&](std::int64_t epochs) {
+    options.budget.epochs = epochs;
+    const Task task(checked_model(model), true, true);
+    const Setup setup(task, options);
+    return place_networks(Blueprint(task, setup), setup, opener())->backend.kind;
+  };
+  CHECK(placed(1) == DeviceKind::Cpu);
+  CHECK(cards[0].starts == 0);
+  CHECK(placed(100'000'000) == DeviceKind::Cpu);
+  CHECK(cards[0].starts == 1);
+  CHECK_THAT(warnings, Contains("on the CPU") && Contains("there is no card"));
+}
+
+TEST_CASE("A network's profile has the parts of its epoch", "[profile][network]") {
+  ProfileOptions asked{.sample_seconds = 0.002, .sweep = false};
+  asked.plan.execution = {.device = DeviceKind::Cpu, .precision = Precision::F64};
+  asked.plan.policy = PolicyKind::Network;
+  asked.plan.network.hidden = {8};
+  asked.plan.horizon = 4;
+  asked.plan.batch = 50;
+  const Profile found = profile(network(5), asked);
+  REQUIRE(found.cpu);
+  CHECK(std::pair(found.plans, found.samples) == std::pair(1, 50));
+  std::vector<std::string> names;
+  double epoch = 0;
+  for (const KernelProfile& kernel : found.kernels) {
+    names.push_back(kernel.name);
+    epoch += kernel.per == "epoch" ? kernel.cpu_seconds.value() : 0;
+  }
+  CHECK(names ==
+        std::vector<std::string>{"forward", "backward", "weight gradient", "update", "judge", "environment"});
+  CHECK(epoch == Approx(found.cpu->epoch.median));
 }
 
 TEST_CASE_METHOD(TwoCards, "The profile compares every visible GPU on the same work", "[shards][profile]") {

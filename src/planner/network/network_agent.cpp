@@ -19,9 +19,7 @@ public:
     follow_champion();
     const Backend& backend = race_.kernels().backend;
     statistics_ = {backend.kind, setup_.plans, setup_.samples, 0, now() - start_};
-    statistics_.shares = {{backend.kind, backend.device->info().name,
-                           backend.kind == DeviceKind::Gpu ? std::optional(backend.gpu) : std::nullopt, 0,
-                           setup_.plans, setup_.samples}};
+    statistics_.shares = device_shares(backend, setup_);
   }
 
   Progress improve(const Budget& budget) override {

@@ -2,11 +2,15 @@
 
 #include "planner/network/network_kernels.hpp"
 #include "planner/placement.hpp"
+#include "planner/schedule/choice.hpp"
 
 namespace gradplan {
 
-/// Chooses the device, unless the options name one, and compiles.
+/// Chooses the devices, unless the options name them, and compiles.
 std::unique_ptr<NetworkKernels> place_networks(const Blueprint& blueprint, const Setup& setup,
                                                const OpenBackend& open);
+
+/// Predicts the cost on several cards like that of `one`, from the cost on that.
+Candidate predict_networks_on_gpus(const Candidate& on_one, int gpus, const NetworkKernels& one);
 
 } // namespace gradplan

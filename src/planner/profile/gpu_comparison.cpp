@@ -10,20 +10,19 @@
 
 namespace gradplan {
 
-GpuComparison::GpuComparison(const Task& task, const Setup& setup, const Program& step, DeviceBench& first,
+GpuComparison::GpuComparison(const Task& task, const Setup& setup, const DeviceBench& first,
                              const OpenBackend& open, const Sampler& sampler,
                              std::vector<std::string>& warnings)
-    : task_(task), setup_(setup), step_(step), sampler_(sampler) {
+    : task_(task), setup_(setup), sampler_(sampler) {
   const Execution& execution = setup.options.execution;
   const std::vector<int> named = named_gpus(execution);
   const std::vector<int> numbers =
-      named.empty() ? first_gpus(std::max(first.kernels().backend.visible_gpus, 1)) : named;
+      named.empty() ? first_gpus(std::max(first.backend().visible_gpus, 1)) : named;
   add(first, numbers.front());
   for (const int gpu : std::span(numbers).subspan(1)) {
     try {
-      DeviceBench bench(
-          task, setup, step, [&] { return open(DeviceKind::Gpu, on_gpu(execution, gpu)); }, sampler);
-      add(bench, gpu);
+      const auto opened = [&] { return open(DeviceKind::Gpu, on_gpu(execution, gpu)); };
+      add(*DeviceBench::measure(task, setup, opened, sampler), gpu);
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::Resource || !named.empty()) {
         throw;
@@ -34,10 +33,10 @@ GpuComparison::GpuComparison(const Task& task, const Setup& setup, const Program
   share_out();
 }
 
-void GpuComparison::add(DeviceBench& bench, int gpu) {
+void GpuComparison::add(const DeviceBench& bench, int gpu) {
   const DeviceProfile& profile = bench.profile();
   gpus_.push_back({gpu, profile.name, profile.epoch, profile.rollout_steps_per_second});
-  backends_.push_back(bench.kernels().backend);
+  backends_.push_back(bench.backend());
   start_seconds_ += profile.context_seconds + kGpuExitSeconds;
 }
 
@@ -56,16 +55,11 @@ void GpuComparison::share_out() {
 Candidate GpuComparison::together(const RoundShape& round) const {
   const auto fleet = std::make_shared<Fleet>(backends_, setup_.options.execution.on_warning);
   std::ranges::transform(gpus_, fleet->speeds.begin(), &GpuProfile::share);
-  DeviceBench bench(task_, setup_, step_, [&] { return Fleet::backend_of(fleet); }, sampler_);
-  Cost cost{bench.profile().epoch.median};
-  if (round.judged_samples > 0) {
-    cost.round += bench.judging_seconds(*bench.kernels().judge, round, "judge");
-  }
-  if (round.local_moves > 0) {
-    cost.round += round.local_moves * bench.local_move_seconds(round);
-  }
-  const bool sums =
-      fleet->divide(setup_.plans, setup_.samples, !bench.kernels().trainer->job().tied).by_samples;
+  const auto bench = DeviceBench::measure(task_, setup_, [&] { return Fleet::backend_of(fleet); }, sampler_);
+  const Cost cost{bench->profile().epoch.median,
+                  (round.judged_samples > 0 ? bench->judging_seconds(round) : 0) +
+                      (round.local_moves > 0 ? round.local_moves * bench->local_move_seconds(round) : 0)};
+  const bool sums = device_shares(bench->backend(), setup_).front().samples < setup_.samples;
   return {Schedule::Gpu, cost, start_seconds_ + (sums ? kNcclStartSeconds : 0), fleet->size()};
 }
 

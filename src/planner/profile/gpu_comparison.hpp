@@ -8,20 +8,19 @@ namespace gradplan {
 class GpuComparison {
 public:
   /// `first` has timed the first of them. One that fails is left out with a warning, unless it was named.
-  GpuComparison(const Task& task, const Setup& setup, const Program& step, DeviceBench& first,
-                const OpenBackend& open, const Sampler& sampler, std::vector<std::string>& warnings);
+  GpuComparison(const Task& task, const Setup& setup, const DeviceBench& first, const OpenBackend& open,
+                const Sampler& sampler, std::vector<std::string>& warnings);
 
   [[nodiscard]] const std::vector<GpuProfile>& gpus() const { return gpus_; }
   /// All of them sharing the job, their communication included.
   [[nodiscard]] Candidate together(const RoundShape& round) const;
 
 private:
-  void add(DeviceBench& bench, int gpu);
+  void add(const DeviceBench& bench, int gpu);
   void share_out();
 
   const Task& task_;
   const Setup& setup_;
-  const Program& step_;
   Sampler sampler_;
   std::vector<GpuProfile> gpus_;
   std::vector<Backend> backends_;

@@ -5,7 +5,6 @@
 #include "planner/host_step.hpp"
 #include "planner/profile/costly_lines.hpp"
 #include "planner/profile/gpu_comparison.hpp"
-#include "planner/schedule/gpu_scaling.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -23,6 +22,7 @@ constexpr std::array kScheduleNames{"cpu", "gpu", "split"};
 PlanOptions with_fixed_optimizer(PlanOptions options) {
   options.optimizer = options.optimizer.value_or(Optimizer::RmsProp);
   options.learning_rate = options.learning_rate.value_or(0.01);
+  options.policy = options.start ? options.start->kind() : options.policy;
   options.execution.device = named_device(options.execution);
   return options;
 }
@@ -31,8 +31,8 @@ PlanOptions with_fixed_optimizer(PlanOptions options) {
 struct Side {
   DeviceKind kind;
   std::string label;
-  std::optional<DeviceBench> bench = std::nullopt;
-  Phases phases = {};
+  std::unique_ptr<DeviceBench> bench = nullptr;
+  std::vector<EpochPhase> phases = {};
   double judging = 0;
   double local_move = 0;
 };
@@ -41,8 +41,7 @@ class Profiler {
 public:
   Profiler(const Task& task, const ProfileOptions& options, const OpenBackend& open)
       : task_(task), options_(options), open_(open), setup_(task, with_fixed_optimizer(options.plan)),
-        step_(task.training({options.plan.relax}).program), workload_(expected_workload(task, setup_)),
-        round_(expected_round(task, setup_, workload_)) {}
+        workload_(expected_workload(task, setup_)), round_(expected_round(task, setup_, workload_)) {}
 
   Profile run() {
     result_.plans = setup_.plans;
@@ -56,7 +55,7 @@ public:
     if (result_.cpu && result_.gpu && overlap(result_.cpu->epoch, result_.gpu->epoch)) {
       result_.warnings.emplace_back("the CPU's and the GPU's epoch times overlap, so neither is the faster");
     }
-    result_.lines = costly_lines(task_.model(), any_bench().kernels().trainer->sweeps());
+    result_.lines = costly_lines(task_.model(), any_bench().sweeps());
     if (options_.listings) {
       add_listings();
     }
@@ -85,8 +84,8 @@ private:
       return std::nullopt;
     }
     try {
-      side.bench.emplace(
-          task_, setup_, step_, [&] { return open_(side.kind, execution); }, sampler(side.kind));
+      side.bench = DeviceBench::measure(
+          task_, setup_, [&] { return open_(side.kind, execution); }, sampler(side.kind));
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::Resource || execution.device == side.kind) {
         throw;
@@ -106,13 +105,11 @@ private:
   }
 
   void compare_gpus() {
-    gpus_.emplace(task_, setup_, step_, *gpu_.bench, open_, sampler(DeviceKind::Gpu), result_.warnings);
+    gpus_.emplace(task_, setup_, *gpu_.bench, open_, sampler(DeviceKind::Gpu), result_.warnings);
     result_.gpus = gpus_->gpus();
-    const Kernels& first = gpu_.bench->kernels();
     const Candidate on_one{Schedule::Gpu, {result_.gpu->epoch.median}};
     for (const int gpus : kPredictedGpus) {
-      result_.predictions.push_back(
-          {gpus, predict_on_gpus(on_one, gpus, step_, *first.trainer, first.backend, round_).cost.epoch});
+      result_.predictions.push_back({gpus, gpu_.bench->predict(on_one, gpus, round_).cost.epoch});
     }
   }
 
@@ -120,7 +117,7 @@ private:
     if (side.bench) {
       DeviceBench& bench = *side.bench;
       side.phases = bench.phases();
-      side.judging = is_judged() ? bench.judging_seconds(*bench.kernels().judge, round_, "judge") : 0;
+      side.judging = is_judged() ? bench.judging_seconds(round_) : 0;
       side.local_move = round_.local_moves > 0 ? bench.local_move_seconds(round_) : 0;
     }
   }
@@ -138,10 +135,10 @@ private:
     if (gpu_.bench) {
       const double start = result_.gpu->context_seconds + kGpuExitSeconds;
       result.push_back({Schedule::Gpu, cost(gpu_, gpu_.judging, gpu_), start});
-      if (cpu_.bench && is_judged()) {
-        Judge& judge = *cpu_.bench->kernels().judge;
-        const double judging = gpu_.bench->judging_seconds(judge, round_, "judge on the CPU");
-        result.push_back({Schedule::Split, cost(gpu_, judging, cpu_), start});
+      const std::optional<double> judging =
+          cpu_.bench && is_judged() ? gpu_.bench->judging_seconds_on(*cpu_.bench, round_) : std::nullopt;
+      if (judging) {
+        result.push_back({Schedule::Split, cost(gpu_, *judging, cpu_), start});
       }
     }
     if (result_.gpus.size() > 1) {
@@ -187,9 +184,11 @@ private:
 
   void add_kernels(Schedule schedule) {
     const bool trains_on_gpu = schedule != Schedule::Cpu;
-    add_kernel("forward", "epoch", cpu_.phases.forward, gpu_.phases.forward, trains_on_gpu);
-    add_kernel("backward", "epoch", cpu_.phases.backward, gpu_.phases.backward, trains_on_gpu);
-    add_kernel("update", "epoch", cpu_.phases.update, gpu_.phases.update, trains_on_gpu);
+    const std::vector<EpochPhase>& phases = cpu_.bench ? cpu_.phases : gpu_.phases;
+    for (std::size_t i = 0; i < phases.size(); ++i) {
+      add_kernel(phases[i].name, "epoch", phases[i].seconds, gpu_.bench ? gpu_.phases[i].seconds : 0,
+                 trains_on_gpu);
+    }
     if (is_judged()) {
       add_kernel("judge", "round", cpu_.judging, gpu_.judging, schedule == Schedule::Gpu);
     }
@@ -197,8 +196,8 @@ private:
       add_kernel("local move", "move", cpu_.local_move, gpu_.local_move, schedule == Schedule::Gpu);
     }
     result_.kernels.push_back({"environment", "step", environment_seconds(),
-                               gpu_.bench ? std::optional(gpu_.bench->single_step_seconds()) : std::nullopt,
-                               DeviceKind::Cpu, "executed steps always run on the host, in f64"});
+                               gpu_.bench ? gpu_.bench->single_step_seconds() : std::nullopt, DeviceKind::Cpu,
+                               "executed steps always run on the host, in f64"});
   }
 
   double environment_seconds() {
@@ -218,7 +217,7 @@ private:
     if (!side.bench) {
       return;
     }
-    const auto open = [backend = side.bench->kernels().backend] { return backend; };
+    const auto open = [backend = side.bench->backend()] { return backend; };
     side.bench.reset();
     PlanOptions options = setup_.options;
     options.plans = options.samples = 0;
@@ -226,7 +225,7 @@ private:
       options.batch = point.batch;
       try {
         const Setup setup(task_, options);
-        point.*column = DeviceBench(task_, setup, step_, open, sampler(side.kind, 0.25)).profile().epoch;
+        point.*column = DeviceBench::measure(task_, setup, open, sampler(side.kind, 0.25))->profile().epoch;
       } catch (const Error& error) {
         result_.warnings.push_back("the " + side.label + "'s sweep ends before batch " +
                                    std::to_string(point.batch) + ": " + error.what());
@@ -255,16 +254,14 @@ private:
   }
 
   void add_listings() {
-    const Sweeps& sweeps = any_bench().kernels().trainer->sweeps();
+    const Sweeps& sweeps = any_bench().sweeps();
     result_.listings = {{"forward step", to_string(sweeps.forward)},
                         {"backward step", to_string(sweeps.backward)},
                         {"judging step", to_string(task_.judging())}};
     for (Side* side : {&cpu_, &gpu_}) {
       if (side->bench) {
-        const Kernels& kernels = side->bench->kernels();
-        result_.listings.push_back({side->label + " training source", kernels.trainer->plan().source});
-        result_.listings.push_back(
-            {side->label + " judging source", kernels.judge->rollouts().plan().source});
+        result_.listings.push_back({side->label + " training source", side->bench->training().source});
+        result_.listings.push_back({side->label + " judging source", side->bench->judging().source});
       }
     }
   }
@@ -274,7 +271,6 @@ private:
   const ProfileOptions& options_;
   const OpenBackend& open_;
   Setup setup_;
-  Program step_;
   Workload workload_;
   RoundShape round_;
   Profile result_;

@@ -14,8 +14,8 @@ constexpr double kOnlineEpochs = 500;
 constexpr double kRacingRoundEpochs = 100;
 
 /// Additions in one epoch: the backward sweep does about twice the work of the forward one.
-double epoch_work(const Program& step, const Setup& setup, int least_rollouts) {
-  return 3 * work(step) * setup.look_ahead * std::max(setup.plans * setup.samples, least_rollouts);
+double epoch_work(double step_work, const Setup& setup, int least_rollouts) {
+  return 3 * step_work * setup.look_ahead * std::max(setup.plans * setup.samples, least_rollouts);
 }
 
 /// The look-ahead shrinks once the end of the episode is in sight.
@@ -45,13 +45,17 @@ Workload expected_workload(const Task& task, const Setup& setup) {
 }
 
 RoundShape expected_round(const Task& task, const Setup& setup, const Workload& workload) {
+  if (setup.is_network()) {
+    constexpr int kJudgedSamples = 64;
+    return {.judged_samples = task.is_stochastic() ? kJudgedSamples : 1};
+  }
   return shape_round(task, setup, setup.options.budget, workload.round_epochs, kUsualClimbing);
 }
 
-bool is_brief(const Program& step, const Setup& setup, const Workload& workload) {
+bool is_brief(double step_work, const Setup& setup, const Workload& workload) {
   constexpr double kSlowCpuAdditions = 2e9;
   constexpr int kLanes = 8;
-  const std::array slow{Candidate{Schedule::Cpu, {epoch_work(step, setup, kLanes) / kSlowCpuAdditions}}};
+  const std::array slow{Candidate{Schedule::Cpu, {epoch_work(step_work, setup, kLanes) / kSlowCpuAdditions}}};
   return expected_seconds(workload, slow).front() < kUsualGpuStartSeconds;
 }
 
@@ -62,7 +66,8 @@ Cost hoped_gpu_cost(const Program& step, const Setup& setup, const RoundShape& r
   // However small the batch, each step waits for the one before.
   const double chain = kNodeSeconds * static_cast<double>(step.nodes().size()) * setup.look_ahead;
   const double launches = round.judged_samples > 0 ? 3 + round.local_moves : 0;
-  return {std::max(chain, epoch_work(step, setup, 1) / kAdditions), launches * (kLaunchSeconds + chain / 3)};
+  return {std::max(chain, epoch_work(work(step), setup, 1) / kAdditions),
+          launches * (kLaunchSeconds + chain / 3)};
 }
 
 double likely_gpu_compile_seconds(const Program& step) {

@@ -14,9 +14,10 @@ constexpr double kGpuExitSeconds = 0.08;
 Workload expected_workload(const Task& task, const Setup& setup);
 RoundShape expected_round(const Task& task, const Setup& setup, const Workload& workload);
 
-/// Whether even a slow CPU would finish before a GPU had started. `step` is the training program.
-bool is_brief(const Program& step, const Setup& setup, const Workload& workload);
-/// What a fast GPU might achieve. It errs low, since it only decides whether the GPU is worth timing.
+/// Whether even a slow CPU would finish before a GPU had started. `step_work` is the additions of a step.
+bool is_brief(double step_work, const Setup& setup, const Workload& workload);
+/// What a fast GPU might achieve with the training program `step`. It errs low, since it only decides whether
+/// the GPU is worth timing.
 Cost hoped_gpu_cost(const Program& step, const Setup& setup, const RoundShape& round);
 double likely_gpu_compile_seconds(const Program& step);
 

@@ -18,6 +18,12 @@ constexpr double kRowNumberSeconds = 4e-9;
 
 } // namespace
 
+double predicted_sum_seconds(double bytes, double gpus) {
+  // A ring passes all but one's own part twice.
+  return kSplitEpochSeconds + std::ceil(std::log2(gpus)) * kHopSeconds +
+         2 * (1 - 1 / gpus) * bytes / kLinkBytesPerSecond;
+}
+
 Candidate predict_on_gpus(const Candidate& on_one, int gpus, const Program& step, const Trainer& trainer,
                           const Backend& gpu, const RoundShape& round) {
   const TrainingJob& job = trainer.job();
@@ -36,15 +42,13 @@ Candidate predict_on_gpus(const Candidate& on_one, int gpus, const Program& step
   const double members = static_cast<double>(division.shards.size());
   const double numbers = 1.0 * job.plans * static_cast<double>(trainer.slot_of(job.horizon));
   const double arrays = round.selects ? 3 : 1;
-  const double hops = std::ceil(std::log2(members));
   if (division.by_samples) {
-    // A ring passes all but one's own part of the gradient twice. Each round, all get the leader's rows.
-    const double bytes = 2 * (1 - 1 / members) * numbers * static_cast<double>(gpu.scalar_bytes());
-    result.cost.epoch += kSplitEpochSeconds + hops * kHopSeconds + bytes / kLinkBytesPerSecond;
+    result.cost.epoch += predicted_sum_seconds(numbers * static_cast<double>(gpu.scalar_bytes()), members);
+    // Each round, all get the leader's rows.
     result.cost.round += (members - 1) * arrays * numbers * kRowNumberSeconds;
     result.setup_seconds += kNcclStartSeconds;
   } else {
-    result.cost.epoch += job.tied ? hops * kHopSeconds : 0;
+    result.cost.epoch += job.tied ? kHopSeconds : 0;
     result.cost.round += 2 * (1 - 1 / members) * arrays * numbers * kRowNumberSeconds;
   }
   return result;

@@ -20,17 +20,22 @@ CacheKey describe_machine() {
   return {"placement", identify_processor().name, environment_variable("CUDA_VISIBLE_DEVICES")};
 }
 
-CacheKey describe_kernels(const CacheKey& machine, const Program& step, const Setup& setup) {
+CacheKey describe_kernels(const CacheKey& machine, const Program& step, const Setup& setup,
+                          const std::string& policy) {
   const PlanOptions& options = setup.options;
-  return {machine.digest(), to_string(step), kernel_support("train.hpp"), kernel_support("sweeps.hpp"),
+  return {machine.digest(),
+          to_string(step),
+          policy,
+          kernel_support("train.hpp"),
+          kernel_support("sweeps.hpp"),
           listed(setup.plans, setup.samples, setup.look_ahead, setup.rule, options.objective.kind,
                  options.mode == Mode::Hindsight, options.execution.precision)};
 }
 
 } // namespace
 
-Logbook::Logbook(const Program& step, const Setup& setup, const RoundShape& round)
-    : machine_(describe_machine()), kernels_(describe_kernels(machine_, step, setup)),
+Logbook::Logbook(const Program& step, const Setup& setup, const RoundShape& round, const std::string& policy)
+    : machine_(describe_machine()), kernels_(describe_kernels(machine_, step, setup, policy)),
       usage_(listed(setup.options.execution.threads > 0 ? setup.options.execution.threads : usable_cores(),
                     round.judged_samples, round.selects, round.local_moves)) {}
 

@@ -10,8 +10,8 @@ namespace gradplan {
 /// What placement has measured on this machine for one job, kept beside the kernels.
 class Logbook {
 public:
-  /// `step` is the training program.
-  Logbook(const Program& step, const Setup& setup, const RoundShape& round);
+  /// `step` is the training program, and `policy` tells apart the networks that run in it.
+  Logbook(const Program& step, const Setup& setup, const RoundShape& round, const std::string& policy = "");
 
   [[nodiscard]] std::optional<Cost> cost(Schedule schedule, int gpus = 1) const;
   void record_cost(Schedule schedule, const Cost& cost, int gpus = 1);

@@ -38,6 +38,7 @@ NetworkBank::NetworkBank(const Backend& backend, const NetworkShape& shape, int 
 }
 
 void NetworkBank::write(int row, const Network& network) {
+  ++edits_;
   for_each_weight(layout_, network.layers, [&](int slot, float value) { weights_.set(row, slot, value); });
   norms_.write(row, 0, network.means);
   norms_.write(row, network.inputs(), network.scales);
@@ -67,12 +68,14 @@ void NetworkBank::read_layers(const TiledArray& array, int row, std::vector<Laye
 }
 
 void NetworkBank::copy(int from, int to) {
+  ++edits_;
   for (TiledArray* array : {&weights_, &first_moments_, &second_moments_, &settings_, &norms_, &heads_}) {
     array->copy_row(from, to, array->slots());
   }
 }
 
 void NetworkBank::forget(int row) {
+  ++edits_;
   first_moments_.fill(row, 0, stride(), 0);
   second_moments_.fill(row, 0, stride(), 0);
   settings_.set(row, kernel::Age, 0);

@@ -3,6 +3,8 @@
 #include "runtime/network/network_layout.hpp"
 #include "runtime/tiled_array.hpp"
 
+#include <array>
+
 namespace gradplan {
 
 /// Networks of one shape on a device, each with its settings and its optimizer's moments.
@@ -25,6 +27,11 @@ public:
   void copy(int from, int to);
   void forget(int row);
   TiledArray& settings() { return settings_; }
+  /// For the devices that keep a copy: every array but the settings, and how often the host has changed them.
+  std::array<TiledArray*, 6> arrays() {
+    return {&weights_, &first_moments_, &second_moments_, &norms_, &heads_, &first_features_};
+  }
+  [[nodiscard]] unsigned edits() const { return edits_; }
 
   /// Brings the device up to date, and points a kernel that `trains` or only reads at it.
   void bind(kernel::NetworkArguments& arguments, bool trains);
@@ -38,6 +45,7 @@ private:
   TiledArray norms_;
   TiledArray heads_;
   TiledArray first_features_;
+  unsigned edits_ = 0;
 };
 
 } // namespace gradplan

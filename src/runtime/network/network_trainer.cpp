@@ -1,5 +1,6 @@
 #include "runtime/network/network_trainer.hpp"
 
+#include "runtime/shards/network_squad.hpp"
 #include "runtime/trace_range.hpp"
 
 #include <algorithm>
@@ -21,21 +22,47 @@ std::int64_t ceil_ratio(std::int64_t a, std::int64_t b) {
   return (a + b - 1) / b;
 }
 
+Posting first_posting(const Backend& backend, const NetworkJob& job) {
+  if (!backend.fleet) {
+    return {{0, job.networks, 0, job.samples}};
+  }
+  const std::vector<Shard> shards = backend.fleet->divide_samples(job.networks, job.samples);
+  return {shards.front(), false, job.samples > 1, &backend.fleet->leader(), static_cast<int>(shards.size())};
+}
+
+NetworkJob with_samples(NetworkJob job, int samples) {
+  job.samples = samples;
+  return job;
+}
+
 } // namespace
 
 NetworkTrainer::NetworkTrainer(const Backend& backend, const Program& step, NetworkJob job,
                                std::vector<double> start)
-    : backend_(backend), job_(std::move(job)), start_(std::move(start)), kernel_(backend, step, job_, true),
-      tiles_(kernel_.tiles(job_.samples)) {}
+    : NetworkTrainer(backend, step, job, std::move(start), first_posting(backend, job)) {
+  if (posting_.by_samples) {
+    squad_ = std::make_unique<NetworkSquad>(backend.fleet, posting_.members, step);
+  }
+}
 
-void NetworkTrainer::load(const NetworkBank& bank) {
+NetworkTrainer::NetworkTrainer(const Backend& backend, const Program& step, NetworkJob job,
+                               std::vector<double> start, const Posting& posting)
+    : backend_(backend), job_(std::move(job)), start_(std::move(start)), posting_(posting),
+      kernel_(backend, step, with_samples(job_, posting.shard.samples), true),
+      tiles_(kernel_.tiles(posting.shard.samples)) {}
+
+NetworkTrainer::~NetworkTrainer() = default;
+
+void NetworkTrainer::load(NetworkBank& bank) {
+  squad_ ? squad_->load(*this, bank) : load_shard(bank);
+}
+
+void NetworkTrainer::load_shard(const NetworkBank& bank) {
   layout_ = bank.layout();
   const auto scalar = static_cast<double>(backend_.scalar_bytes());
   const double gradient_bytes = scalar * job_.networks * static_cast<double>(bank.stride());
   const std::int64_t samples = std::int64_t{tiles_} * kernel_.lanes();
-  const int wanted = getenv("NC")                       ? atoi(getenv("NC"))
-                     : backend_.kind == DeviceKind::Gpu ? kLibraryChunks
-                                                        : kCpuChunks;
+  const int wanted = backend_.kind == DeviceKind::Gpu ? kLibraryChunks : kCpuChunks;
   chunks_ = static_cast<int>(std::clamp<double>(kMostPartialBytes / gradient_bytes, 1,
                                                 static_cast<double>(ceil_ratio(wanted, job_.networks))));
   if (keeps_rows()) {
@@ -69,13 +96,18 @@ void NetworkTrainer::load(const NetworkBank& bank) {
   arguments_.partial = take(partial_, chunks_ * gradient_bytes);
   arguments_.moves = take(moves_, sample_bytes);
   gradients_ = TiledArray(backend_, job_.networks, bank.stride());
-  arguments_.common.samples = arguments_.all_samples = job_.samples;
+  arguments_.common.samples = posting_.shard.samples;
+  arguments_.first_sample = posting_.shard.first_sample;
+  arguments_.all_samples = job_.samples;
   arguments_.common.horizon = job_.horizon;
   arguments_.common.seed = job_.seed;
   arguments_.risk_parameter = job_.risk_parameter;
   arguments_.chunks = chunks_;
   arguments_.network_rows = std::int64_t{chunks_} * chunk_rows_;
   arguments_.tile_slots = tile_slots;
+  if (posting_.by_samples) {
+    posting_.member->gradient_sum(posting_.members);
+  }
 }
 
 MatrixView NetworkTrainer::view(void* array, std::int64_t offset, int stride,
@@ -157,10 +189,16 @@ void NetworkTrainer::enqueue_epoch() {
     enqueue_weight_gradient();
   }
   if (extent_ == Extent::Whole) {
-    const std::int64_t teams = arguments_.common.plans * arguments_.common.plan_slots / 256;
-    enqueue(Phase::Sum, teams);
-    enqueue(Phase::Update, teams);
+    enqueue_on_weights(Phase::Sum);
   }
+  // Shards meet before the update, outside what is recorded.
+  if (extent_ == Extent::Whole && !posting_.by_samples) {
+    enqueue_on_weights(Phase::Update);
+  }
+}
+
+void NetworkTrainer::enqueue_on_weights(Phase phase) {
+  enqueue(phase, arguments_.common.plans * arguments_.common.plan_slots / 256);
 }
 
 void NetworkTrainer::cut_epochs(Extent extent) {
@@ -173,6 +211,11 @@ void NetworkTrainer::cut_epochs(Extent extent) {
 
 void NetworkTrainer::run(NetworkBank& bank, int networks, unsigned first_epoch, int epochs) {
   const TraceRange range("train");
+  squad_ ? squad_->run(*this, bank, networks, first_epoch, epochs)
+         : run_shard(bank, networks, first_epoch, epochs);
+}
+
+void NetworkTrainer::run_shard(NetworkBank& bank, int networks, unsigned first_epoch, int epochs) {
   bank.bind(arguments_, true);
   arguments_.gradients = gradients_.output();
   epoch_->upload(&first_epoch, sizeof first_epoch);
@@ -183,6 +226,10 @@ void NetworkTrainer::run(NetworkBank& bank, int networks, unsigned first_epoch, 
   }
   for (int epoch = 0; epoch < epochs; ++epoch) {
     recorded_();
+    if (extent_ == Extent::Whole && posting_.by_samples) {
+      posting_.member->gradient_sum(posting_.members).add_up(gradients_, networks);
+      enqueue_on_weights(Phase::Update);
+    }
   }
   backend_.device->finish();
 }

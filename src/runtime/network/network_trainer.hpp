@@ -3,20 +3,28 @@
 #include "runtime/network/algebra.hpp"
 #include "runtime/network/network_bank.hpp"
 #include "runtime/network/network_kernel.hpp"
+#include "runtime/shards/division.hpp"
 
 namespace gradplan {
 
-/// Runs epochs on the networks of a bank.
+class NetworkSquad;
+
+/// Runs epochs on the networks of a bank. On a back end with a fleet it leads a trainer on each of the other
+/// devices, each with some of the samples and a copy of the bank.
 class NetworkTrainer {
 public:
   /// Prepares the source. `start` is the encoded initial state.
   NetworkTrainer(const Backend& backend, const Program& step, NetworkJob job, std::vector<double> start);
+  /// For one shard.
+  NetworkTrainer(const Backend& backend, const Program& step, NetworkJob job, std::vector<double> start,
+                 const Posting& posting);
+  ~NetworkTrainer();
 
   [[nodiscard]] const NetworkJob& job() const { return job_; }
   [[nodiscard]] const NetworkKernel& kernel() const { return kernel_; }
 
   /// Checks that the job fits, compiles and allocates. The members below need it.
-  void load(const NetworkBank& bank);
+  void load(NetworkBank& bank);
   /// Trains the bank's first `networks`. Epochs are numbered from `first_epoch`, which keys their noise.
   void run(NetworkBank& bank, int networks, unsigned first_epoch, int epochs);
 
@@ -27,6 +35,11 @@ public:
   [[nodiscard]] const TiledArray& gradients() const { return gradients_; }
 
 private:
+  friend class NetworkSquad;
+
+  void load_shard(const NetworkBank& bank);
+  void run_shard(NetworkBank& bank, int networks, unsigned first_epoch, int epochs);
+  void enqueue_on_weights(kernel::Phase phase);
   [[nodiscard]] bool keeps_rows() const { return backend_.kind == DeviceKind::Gpu || kernel_.is_stepwise(); }
   [[nodiscard]] std::int64_t units() const { return std::int64_t{arguments_.common.plans} * tiles_; }
   [[nodiscard]] MatrixView view(void* array, std::int64_t offset, int stride,
@@ -42,6 +55,7 @@ private:
   Backend backend_;
   NetworkJob job_;
   std::vector<double> start_;
+  Posting posting_;
   NetworkKernel kernel_;
   kernel::NetworkLayout layout_{};
   int tiles_;
@@ -59,6 +73,7 @@ private:
   std::unique_ptr<Algebra> algebra_;
   kernel::NetworkArguments arguments_{};
   std::function<void()> recorded_;
+  std::unique_ptr<NetworkSquad> squad_;
 };
 
 } // namespace gradplan

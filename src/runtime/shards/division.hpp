@@ -13,6 +13,19 @@ struct Shard {
   int samples = 0;
 };
 
+class FleetMember;
+
+/// One trainer's part in a job.
+struct Posting {
+  Shard shard;
+  /// The same for all, so that their rows are alike.
+  bool shared_plan = false;
+  bool by_samples = false;
+  /// Null if it trains alone.
+  FleetMember* member = nullptr;
+  int members = 1;
+};
+
 struct Division {
   /// Whether each shard has some samples of every plan, rather than plans of its own.
   bool by_samples = false;

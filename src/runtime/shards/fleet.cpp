@@ -116,6 +116,14 @@ Division Fleet::divide(int plans, int samples, bool may_split_samples) const {
                       speeds);
 }
 
+std::vector<Shard> Fleet::divide_samples(int networks, int samples) const {
+  std::vector<Shard> shards = divide_batch(1, samples, true, speeds).shards;
+  for (Shard& shard : shards) {
+    shard.plans = networks;
+  }
+  return shards;
+}
+
 Backend Fleet::backend_of(std::shared_ptr<Fleet> fleet) {
   Backend backend = fleet->leader().backend();
   backend.fleet = std::move(fleet);
@@ -158,6 +166,19 @@ GradientSum& Squad::gradient_sum() {
     std::exchange(fleet_->warn_, {})("note: summing gradients through the host, because " + sum.trouble());
   }
   return sum;
+}
+
+std::vector<double> time_members(const std::shared_ptr<Fleet>& fleet, Trade trade,
+                                 const std::function<void(Message&)>& write,
+                                 const std::function<double()>& time_own) {
+  std::vector<double> seconds(1);
+  std::vector<Message> answers =
+      Squad(fleet, trade, fleet->size())
+          .work([&](int /*member*/, Message& order) { write(order); }, [&] { seconds[0] = time_own(); });
+  for (int member = 1; member < fleet->size(); ++member) {
+    seconds.push_back(answers[member].next<double>());
+  }
+  return seconds;
 }
 
 } // namespace gradplan

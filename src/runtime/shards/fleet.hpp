@@ -37,7 +37,7 @@ public:
 };
 
 /// The kinds of worker; see `make_worker`.
-enum class Trade : int { Plans };
+enum class Trade : int { Plans, Networks, Episodes };
 
 std::unique_ptr<Worker> make_worker(Trade trade, FleetMember& member);
 /// Serves the leader's fleet until that ends.
@@ -69,6 +69,8 @@ public:
   /// Equal for devices that are equally fast.
   [[nodiscard]] const std::vector<std::string>& models() const { return models_; }
   [[nodiscard]] Division divide(int plans, int samples, bool may_split_samples) const;
+  /// Each device has all of the networks.
+  [[nodiscard]] std::vector<Shard> divide_samples(int networks, int samples) const;
 
   /// Relative; all 1 until they are set.
   std::vector<double> speeds;
@@ -110,5 +112,10 @@ private:
   int members_;
   int id_;
 };
+
+/// Has every device time itself at once. Each worker answers the order with its seconds.
+std::vector<double> time_members(const std::shared_ptr<Fleet>& fleet, Trade trade,
+                                 const std::function<void(Message& order)>& write,
+                                 const std::function<double()>& time_own);
 
 } // namespace gradplan

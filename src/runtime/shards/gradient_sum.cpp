@@ -3,6 +3,7 @@
 #include "cuda/nccl.hpp"
 #include "runtime/trace_range.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace gradplan {
@@ -52,34 +53,42 @@ std::string GradientSum::agree_on_nccl() {
 
 bool GradientSum::any(bool holds) {
   double count = holds ? 1 : 0;
-  add_up({&count, 1});
+  link_.sum(std::span(&count, 1), members_);
   return count > 0;
 }
 
-void GradientSum::add_up(Buffer& buffer, std::size_t count) {
-  const TraceRange range("sum gradients");
-  if (nccl_) {
-    // NCCL waits on the card for ever for a member that has failed, so first all show that they have not.
-    backend_.device->finish();
-    any(false);
-    nccl_->enqueue_sum(buffer.address(), count, backend_.f64);
+template <class Number> void GradientSum::add_up_on_host(TiledArray& array, int rows) {
+  const auto slots = static_cast<std::size_t>(array.slots());
+  // This also tells the array that the device has written to it.
+  void* address = array.output();
+  if (!backend_.device->info().gpu) {
+    link_.sum(std::span(static_cast<Number*>(address), rows * slots), members_);
     return;
   }
-  const bool on_gpu = backend_.device->info().gpu;
-  const std::size_t bytes = count * backend_.scalar_bytes();
-  if (on_gpu) {
-    staging_.resize(count);
-    buffer.download(staging_.data(), bytes);
+  std::vector<double> values(slots);
+  std::vector<Number> numbers;
+  for (int row = 0; row < rows; ++row) {
+    array.read(row, 0, values);
+    numbers.insert(numbers.end(), values.begin(), values.end());
   }
-  void* numbers = on_gpu ? staging_.data() : buffer.address();
-  if (backend_.f64) {
-    link_.sum(std::span(static_cast<double*>(numbers), count), members_);
-  } else {
-    link_.sum(std::span(static_cast<float*>(numbers), count), members_);
+  link_.sum(std::span(numbers), members_);
+  for (int row = 0; row < rows; ++row) {
+    std::copy_n(numbers.data() + row * slots, slots, values.begin());
+    array.write(row, 0, values);
   }
-  if (on_gpu) {
-    buffer.upload(numbers, bytes);
+  array.output();
+}
+
+void GradientSum::add_up(TiledArray& array, int rows) {
+  const TraceRange range("sum gradients");
+  if (!nccl_) {
+    backend_.f64 ? add_up_on_host<double>(array, rows) : add_up_on_host<float>(array, rows);
+    return;
   }
+  // NCCL waits on the card for ever for a member that has failed, so first all show that they have not.
+  backend_.device->finish();
+  any(false);
+  nccl_->enqueue_sum(array.output(), rows * array.slots(), backend_.f64);
 }
 
 } // namespace gradplan

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/backend.hpp"
 #include "runtime/shards/link.hpp"
+#include "runtime/tiled_array.hpp"
 
 namespace gradplan {
 
@@ -18,11 +18,9 @@ public:
   GradientSum& operator=(const GradientSum&) = delete;
   ~GradientSum();
 
-  /// In place, over `count` numbers of the back end's precision, after the work that the device has been
-  /// given. Work that is given next sees the sums.
-  void add_up(Buffer& buffer, std::size_t count);
-  /// Of numbers on the host.
-  void add_up(std::span<double> values) { link_.sum(values, members_); }
+  /// In place, over the first rows of an array with one lane, after the work that the device has been given.
+  /// Work that is given next sees the sums.
+  void add_up(TiledArray& array, int rows);
 
   [[nodiscard]] bool uses_nccl() const { return nccl_ != nullptr; }
   /// Why distinct GPUs could not use NCCL, if they could not. Only the leader knows.
@@ -30,6 +28,7 @@ public:
 
 private:
   [[nodiscard]] std::string agree_on_nccl();
+  template <class Number> void add_up_on_host(TiledArray& array, int rows);
   /// Waits for all members, and says whether any passed true.
   bool any(bool holds);
 
@@ -38,7 +37,6 @@ private:
   int members_;
   std::unique_ptr<cuda::Communicator> nccl_;
   std::string trouble_;
-  std::vector<double> staging_;
 };
 
 } // namespace gradplan

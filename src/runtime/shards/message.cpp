@@ -1,5 +1,7 @@
 #include "runtime/shards/message.hpp"
 
+#include "runtime/tiled_array.hpp"
+
 #include <gradplan/error.hpp>
 
 namespace gradplan {
@@ -46,6 +48,22 @@ void Message::take_bytes(void* to, std::size_t count) {
     throw Error(Error::Kind::Internal, "a message between shards ended early");
   }
   taken_ += bytes_.copy(static_cast<char*>(to), count, taken_);
+}
+
+void Message::put_rows(const TiledArray& array, int first, int count) {
+  std::vector<double> values(array.slots());
+  for (int row = first; row < first + count; ++row) {
+    array.read(row, 0, values);
+    put(values);
+  }
+}
+
+void Message::take_rows(TiledArray& array, int first, int count) {
+  std::vector<double> values;
+  for (int row = first; row < first + count; ++row) {
+    take(values);
+    array.write(row, 0, values);
+  }
 }
 
 void Message::put_program(const Program& program) {

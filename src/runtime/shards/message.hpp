@@ -8,6 +8,8 @@
 
 namespace gradplan {
 
+class TiledArray;
+
 /// What one shard tells another: values that are taken in the order in which they were put. Both ends are
 /// the same program, so plain values travel as their bytes.
 class Message {
@@ -29,6 +31,8 @@ public:
     return value;
   }
 
+  void put_rows(const TiledArray& array, int first, int count);
+  void take_rows(TiledArray& array, int first, int count);
   void put_program(const Program& program);
   /// Builds it again in `graph`.
   Program take_program(Graph& graph);

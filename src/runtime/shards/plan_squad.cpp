@@ -1,6 +1,6 @@
 #include "runtime/shards/plan_squad.hpp"
 
-#include "runtime/clock.hpp"
+#include "runtime/quick_timing.hpp"
 
 #include <algorithm>
 
@@ -20,35 +20,14 @@ void put_job(Message& message, const Program& step, const TrainingJob& job) {
   with_fields(job, [&](const auto&... fields) { message.put(fields...); });
 }
 
-void put_rows(Message& message, const TiledArray& array, int first, int count) {
-  std::vector<double> row(array.slots());
-  for (int plan = first; plan < first + count; ++plan) {
-    array.read(plan, 0, row);
-    message.put(row);
-  }
-}
-
-void take_rows(Message& message, TiledArray& array, int first, int count) {
-  std::vector<double> row;
-  for (int plan = first; plan < first + count; ++plan) {
-    message.take(row);
-    array.write(plan, 0, row);
-  }
-}
-
-/// For an epoch over a few steps: the least of three launches of some milliseconds.
+/// Over a few steps.
 double time_alone(const Backend& backend, const Program& step, const TrainingJob& job,
                   std::span<const double> start) {
   constexpr int kMostSteps = 32;
-  constexpr double kLongEnough = 0.005;
   Trainer trainer(backend, step, job);
   trainer.load();
-  const auto timed = [&](int epochs) {
-    return seconds_of([&] { trainer.run(start, std::min(job.horizon, kMostSteps), 0, epochs); }) / epochs;
-  };
-  const double first = std::min(timed(1), timed(1));
-  const int epochs = static_cast<int>(std::clamp(kLongEnough / first, 1.0, 1000.0));
-  return std::min({timed(epochs), timed(epochs), timed(epochs)});
+  return quick_epoch_seconds(
+      [&](int epochs) { trainer.run(start, std::min(job.horizon, kMostSteps), 0, epochs); });
 }
 
 } // namespace
@@ -64,7 +43,7 @@ public:
     case Order::Load: load(order); break;
     case Order::Run: run(order); break;
     case Order::Clear: trainer_->clear(); break;
-    case Order::Report: put_rows(answer, trainer_->array(order.next<Trainer::Part>()), 0, plans_); break;
+    case Order::Report: answer.put_rows(trainer_->array(order.next<Trainer::Part>()), 0, plans_); break;
     case Order::Time:
       take_job(order);
       answer.put(time_alone(member_.backend(), step_, job_, order.next<std::vector<double>>()));
@@ -92,7 +71,7 @@ private:
     const auto touched = order.next<std::bitset<Trainer::kParts>>();
     for (int part = 0; part < Trainer::kParts; ++part) {
       if (touched[part]) {
-        take_rows(order, trainer_->array(static_cast<Trainer::Part>(part)), 0, plans_);
+        order.take_rows(trainer_->array(static_cast<Trainer::Part>(part)), 0, plans_);
       }
     }
     Launch launch;
@@ -141,7 +120,7 @@ void PlanSquad::run(Trainer& leader, const Launch& launch) {
         order.put(Order::Run, touched_);
         for (int part = 0; part < Trainer::kParts; ++part) {
           if (touched_[part]) {
-            put_rows(order, leader.arrays_[part], shard.first_plan, shard.plans);
+            order.put_rows(leader.arrays_[part], shard.first_plan, shard.plans);
           }
         }
         order.put(std::vector(launch.start.begin(), launch.start.end()), launch.horizon, launch.first_epoch,
@@ -167,27 +146,22 @@ void PlanSquad::collect(Trainer& leader, Trainer::Part part) {
         squad_.work([&](int /*member*/, Message& order) { order.put(Order::Report, part); });
     for (std::size_t member = 1; member < answers.size(); ++member) {
       const Shard& shard = division_.shards[member];
-      take_rows(answers[member], leader.arrays_[part], shard.first_plan, shard.plans);
+      answers[member].take_rows(leader.arrays_[part], shard.first_plan, shard.plans);
     }
     stale_.reset(part);
   }
   touched_.set(part);
 }
 
-std::vector<double> time_members(const std::shared_ptr<Fleet>& fleet, const Program& step,
-                                 const TrainingJob& job, std::span<const double> start) {
-  std::vector<double> seconds(1);
-  Squad squad(fleet, Trade::Plans, fleet->size());
-  std::vector<Message> answers = squad.work(
-      [&](int /*member*/, Message& order) {
+std::vector<double> time_plans(const std::shared_ptr<Fleet>& fleet, const Program& step,
+                               const TrainingJob& job, std::span<const double> start) {
+  return time_members(
+      fleet, Trade::Plans,
+      [&](Message& order) {
         put_job(order.put(Order::Time), step, job);
         order.put(std::vector(start.begin(), start.end()));
       },
-      [&] { seconds[0] = time_alone(fleet->leader().backend(), step, job, start); });
-  for (int member = 1; member < fleet->size(); ++member) {
-    seconds.push_back(answers[member].next<double>());
-  }
-  return seconds;
+      [&] { return time_alone(fleet->leader().backend(), step, job, start); });
 }
 
 } // namespace gradplan

@@ -32,7 +32,7 @@ private:
 std::unique_ptr<Worker> make_plan_worker(FleetMember& member);
 
 /// The seconds that each device of a fleet takes, alone, for the same few epochs of a job.
-std::vector<double> time_members(const std::shared_ptr<Fleet>& fleet, const Program& step,
-                                 const TrainingJob& job, std::span<const double> start);
+std::vector<double> time_plans(const std::shared_ptr<Fleet>& fleet, const Program& step,
+                               const TrainingJob& job, std::span<const double> start);
 
 } // namespace gradplan

@@ -1,11 +1,13 @@
 #pragma once
 
-#include <gradplan/execution.hpp>
+#include <gradplan/planner.hpp>
 
+#include <atomic>
 #include <memory>
 
 namespace gradplan {
 
+class Fleet;
 class Link;
 
 /// The processes of an MPI job, as far as the library needs to know them. The program that has MPI
@@ -27,6 +29,13 @@ public:
   /// Has each of the others open its device and `follow`, and keeps them for as long as the link lives.
   /// Under `DeviceKind::Auto` in the execution, one that has no GPU takes its CPU.
   virtual std::shared_ptr<Link> enlist(DeviceKind kind, const Execution& execution) = 0;
+
+  /// For a follower that plans by itself: what the command line asks for, and whether Ctrl-C has reached it.
+  [[nodiscard]] virtual std::pair<LoadOptions, PlanOptions> options() const = 0;
+  [[nodiscard]] virtual const std::atomic<bool>& interrupted() const = 0;
+
+  /// Of the planner that has the ranks.
+  std::weak_ptr<Fleet> fleet;
 };
 
 } // namespace gradplan
