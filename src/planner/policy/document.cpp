@@ -85,17 +85,13 @@ void print_value(std::string& text, const Json& value, const std::string& indent
   text += (one_line ? "" : '\n' + indent) + (value.is_object() ? '}' : ']');
 }
 
-struct FileCloser {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-
 [[noreturn]] void cannot_read() {
   throw Refusal("cannot read the file: " + system_message(errno));
 }
 
 /// Reads as a stream, since the file may be a pipe or have no end.
 Json parse_json(const std::filesystem::path& path) {
-  const std::unique_ptr<std::FILE, FileCloser> file(std::fopen(path.c_str(), "rbe"));
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
   if (!file) {
     cannot_read();
   }

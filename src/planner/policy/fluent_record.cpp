@@ -65,7 +65,7 @@ std::string FluentRecord::difference(const Part& list) const {
   const std::string noun = std::string("the ") + kVectors[static_cast<int>(vector_)] + " fluent ";
   std::vector<char> listed(first_slots_.size());
   for (const Part& entry : list.items()) {
-    const std::string& name = entry["name"].text();
+    const std::string name = entry["name"].text();
     const auto found = indices_.find(name);
     if (found == indices_.end()) {
       return noun + ticked(name) + " is in the file, but not here";

@@ -122,8 +122,9 @@ double shaped(Head::Shape shape, double z) {
 
 } // namespace
 
-HostNetwork::HostNetwork(const Network& network)
-    : network_(network), forward_(identify_processor().vector_bytes >= 32 ? forward_wide : forward_narrow),
+HostNetwork::HostNetwork(const Network& network, bool narrow)
+    : network_(network),
+      forward_(narrow || identify_processor().vector_bytes < 32 ? forward_narrow : forward_wide),
       inputs_(panels_for(network.inputs())), parameters_(network.heads.size()) {
   for (const Layer& layer : network.layers) {
     layers_.push_back(pack(layer));

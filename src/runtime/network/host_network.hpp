@@ -24,8 +24,8 @@ public:
     std::vector<Panel> outputs;
   };
 
-  /// The network must outlive this.
-  explicit HostNetwork(const Network& network);
+  /// The network must outlive this. With `narrow` it keeps to the vectors that every processor has.
+  explicit HostNetwork(const Network& network, bool narrow = false);
 
   /// From inputs that are not yet normalised, a parameter for each head, valid until the next call.
   std::span<const double> run(std::span<const double> inputs);

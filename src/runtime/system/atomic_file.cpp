@@ -10,7 +10,7 @@
 
 #include <cerrno>
 #include <charconv>
-#include <chrono>
+#include <random>
 #include <tuple>
 
 namespace gradplan {
@@ -54,8 +54,7 @@ fs::path follow_links(fs::path file) {
 class Draft {
 public:
   Draft(const fs::path& folder, mode_t mode)
-      : path_(folder / (".gradplan-" + std::to_string(gettid()) + '-' +
-                        std::to_string(std::chrono::system_clock::now().time_since_epoch().count()))),
+      : path_(folder / (".gradplan-" + std::to_string(std::random_device()()))),
         file_(access(kDescriptors, F_OK) == 0 ? open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)
                                               : -1) {
     if (!file_.is_open()) {

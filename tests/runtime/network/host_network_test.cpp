@@ -56,6 +56,7 @@ TEST_CASE("A network on the host computes its definition, at any width", "[polic
   const std::span<const double> found = host.run(inputs);
   CHECK_THAT(std::vector(found.begin(), found.end()),
              Catch::Approx(by_definition(layers, inputs)).epsilon(1e-5).margin(1e-4));
+  CHECK(std::ranges::equal(HostNetwork(layers, true).run(inputs), found));
 }
 
 TEST_CASE("The activations are accurate to f32 from tiny inputs to huge ones", "[policy]") {
