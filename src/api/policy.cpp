@@ -10,7 +10,19 @@
 
 #include <gradplan/error.hpp>
 
+#include <algorithm>
+
 namespace gradplan {
+namespace {
+
+/// A network that was made with other non-fluents can read noise that the task thinks harmless.
+bool meets_noise(const Task& task, const PolicyData& data) {
+  const auto* network = std::get_if<Network>(&data.content);
+  return task.is_stochastic() || (network != nullptr && network->features != task.features() &&
+                                  std::ranges::any_of(task.model().expressions, is_draw, &Expr::kind));
+}
+
+} // namespace
 
 /// Copies share the data, but not the task, whose graph grows when it is evaluated.
 struct Policy::Impl {
@@ -96,7 +108,7 @@ Evaluation Policy::evaluate(int horizon, const EvaluationOptions& options, std::
   Follower follower(task, impl_->data, stream_seed(seed, Stream::Choices));
   const EpisodeOptions episodes{
       .horizon = steps,
-      .episodes = resolve_episodes(task.dynamics(), task.is_stochastic(), steps, options.episodes),
+      .episodes = resolve_episodes(task.dynamics(), meets_noise(task, *impl_->data), steps, options.episodes),
       .recording = options,
       .seed = stream_seed(seed, Stream::Scoring),
       .observes = follower.observes()};
