@@ -80,6 +80,8 @@ struct Crew {
   Allowance memory;
   std::vector<std::unique_ptr<Packer>> packers;
 
+  /// Threads from this number on retire.
+  std::atomic<std::size_t> seats = site.seats;
   std::atomic<std::size_t> next = 0;
   std::atomic<bool> stopped = false;
   std::mutex failure_mutex;
@@ -142,12 +144,12 @@ private:
   };
 };
 
-void serve(Crew& crew, std::size_t backend, std::size_t members, const MemberWork& work) {
-  while (!crew.stopped && crew.next < members) {
+void serve(Crew& crew, std::size_t number, std::size_t members, const MemberWork& work) {
+  while (!crew.stopped && crew.next < members && number < crew.seats) {
     std::size_t index = members;
     try {
-      CrewSeat seat(crew, backend);
-      index = crew.stopped ? members : crew.next++;
+      CrewSeat seat(crew, number % crew.site.backends.size());
+      index = crew.stopped || number >= crew.seats ? members : crew.next++;
       if (index < members && !work(index, seat)) {
         crew.stopped = true;
       }
@@ -175,13 +177,14 @@ void run_members(const Site& site, std::size_t members, bool packs, const Member
   std::list<Thread> threads;
   try {
     while (threads.size() < site.seats && !crew.stopped && crew.next < members) {
-      threads.emplace_back(
-          [&, backend = threads.size() % site.backends.size()] { serve(crew, backend, members, work); });
+      threads.emplace_back([&, number = threads.size()] { serve(crew, number, members, work); });
     }
   } catch (const std::exception&) {
     if (threads.empty()) {
       throw;
     }
+    // The system has no more, and compiling needs a few.
+    crew.seats = (threads.size() + 1) / 2;
   }
   threads.clear();
   if (crew.failure) {

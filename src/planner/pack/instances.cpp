@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <system_error>
 
 namespace gradplan {
 namespace {
@@ -18,6 +19,8 @@ template <class Work> std::optional<Error> failure_of(const Work& work) {
     return error;
   } catch (const std::bad_alloc&) {
     return Error(Error::Kind::Resource, "out of memory");
+  } catch (const std::system_error& error) {
+    return Error(Error::Kind::Resource, error.what());
   } catch (const std::exception& error) {
     return Error(Error::Kind::Internal, error.what());
   }
