@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure `gradplan many`, as whole processes that start with an empty kernel cache.
 
-corpus: the 100 files of corpus/lqr/many, against one single run. Every return is compared with a single run's.
+corpus: the 100 files of corpus/lqr/many, against one single run. Each return is compared with a single run's.
 generated: instances of rddl/lqr.rddl, each with its own constants, initial state and horizon. Some of the
   returns are compared with single runs on the same device.
 """
@@ -27,7 +27,9 @@ def generate(folder: Path, count: int) -> None:
     draw = random.Random(0)
     for number in range(count):
         varied = re.sub(
-            r"\) = (-?[\d.]+);", lambda found: f") = {float(found[1]) * draw.uniform(0.5, 1.5):.6f};", instance
+            r"\) = (-?[\d.]+);",
+            lambda found: f") = {float(found[1]) * draw.uniform(0.5, 1.5):.6f};",
+            instance,
         )
         varied = varied.replace("horizon = 40", f"horizon = {draw.randint(30, 50)}")
         (folder / f"instance{number}.rddl").write_text(f"{domain}non-fluents low_orbit{varied}")

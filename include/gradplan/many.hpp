@@ -22,6 +22,8 @@ struct ManyOptions {
   bool keep_policies = false;
   /// On the CPU, the most instances that share its threads at once. 0 means one for each thread.
   int workers = 0;
+  /// Lets `on_result` run on several threads at once, for one that is slow enough to hold the others up.
+  bool concurrent_results = false;
 };
 
 /// A model to be planned. What else is given replaces the options' own.

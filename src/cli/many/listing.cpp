@@ -111,7 +111,7 @@ std::string Listing::summary(double seconds) const {
 
 void Listing::finish(ExitStatus status, const std::string& reason, double seconds) {
   if (unsaid_ > 0) {
-    log_message(fmt::format("note: {} like these left out; -v shows all", counted(unsaid_, "warning")));
+    log_message("note: left out " + counted(unsaid_, "repeated warning") + "; -v shows all");
   }
   if (!options_.json) {
     print((count_ > 0 ? "\n" : "") + summary(seconds));

@@ -10,6 +10,7 @@
 #include <gradplan/many.hpp>
 
 #include <limits>
+#include <mutex>
 
 namespace gradplan::cli {
 namespace {
@@ -39,6 +40,8 @@ std::shared_ptr<const Policy> find_start(const Options& options, const std::vect
 
 ManyOptions many_options(const Options& options) {
   ManyOptions many{options.plan, {options.episodes}, !options.save.empty()};
+  // Writing a trajectory as JSON takes a tenth of the time that a small instance does.
+  many.concurrent_results = true;
   many.evaluation.details = !options.logdir.empty();
   if (options.whole_episode || many.evaluation.details) {
     many.evaluation.trajectory_limit = std::numeric_limits<std::size_t>::max();
@@ -128,6 +131,7 @@ void solve_inputs(const Options& given, const std::vector<Input>& inputs,
     instance.on_warning = [&warnings](const std::string& message) { warnings.push_back(message); };
     return instance;
   };
+  std::mutex delivering;
   const auto report = [&](InstanceResult result) {
     const std::size_t index = wanted[result.index];
     Reading reading = std::move(readings[result.index]);
@@ -142,6 +146,7 @@ void solve_inputs(const Options& given, const std::vector<Input>& inputs,
     }
     record.index = index;
     record.key = std::move(key);
+    const std::lock_guard lock(delivering);
     deliver(record);
   };
   const GracefulInterrupt report_first(planner);

@@ -145,7 +145,7 @@ private:
   }
 
   void deliver(InstanceResult result) {
-    const std::lock_guard lock(mutex_);
+    const auto lock = options_.concurrent_results ? std::unique_lock<std::mutex>() : std::unique_lock(mutex_);
     if (refused_) {
       return;
     }
@@ -167,7 +167,7 @@ private:
   std::vector<Member> sampled_;
   /// Held while the user's callbacks run.
   std::mutex mutex_;
-  bool refused_ = false;
+  std::atomic<bool> refused_ = false;
 };
 
 } // namespace

@@ -44,7 +44,8 @@ void Packer::run(Errand& errand) {
   {
     const std::lock_guard lock(mutex_);
     arrived_.push_back(&waiter);
-    if (++waiting_ == members_ || waiting_ == 1) {
+    ++waiting_;
+    if (waiting_ == members_ || waiting_ == 1) {
       changed_.notify_one();
     }
   }
