@@ -11,6 +11,7 @@ enum NetworkSetting : int {
   Rate = kPlanSettingCount,
   Foresight, ///< What is left of an adjoint after going back one step.
   Reaction,  ///< What is left of one after going back through the network.
+  Doubt,     ///< How hard a sigmoid head is drawn towards its middle, where it can still learn.
   Level,     ///< What a risk objective measures returns against.
   kNetworkSettingCount,
 };

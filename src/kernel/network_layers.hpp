@@ -38,6 +38,10 @@ GRADPLAN_INLINE Real input_slope(const NetworkLayout& layout, int layer, Real y)
   }
 }
 
+GRADPLAN_INLINE HeadShape shape_of(const Scalar* head) {
+  return static_cast<HeadShape>(static_cast<int>(read_only(head)));
+}
+
 /// One network as a tile sees it, with the slots through which it meets the generated step.
 struct Tile {
   NetworkLayout layout;
@@ -107,7 +111,7 @@ struct Tile {
       Real slope{};
       if (slot < layout.heads) {
         const Scalar* head = heads + 3LL * slot;
-        const auto shape = static_cast<HeadShape>(static_cast<int>(read_only(head)));
+        const HeadShape shape = shape_of(head);
         value = get_column(signals + output() + slot, layout.row, rows);
         slope = splat(1);
         if (shape != HeadShape::Linear) {
@@ -130,9 +134,15 @@ struct Tile {
   }
 
   /// One rollout whose gradient is not finite must not spoil the sum over the others.
-  GRADPLAN_INLINE void write_errors(Scalar* errors, Slots slopes) const {
+  GRADPLAN_INLINE void write_errors(Scalar* errors, Slots values, Slots slopes, Real share) const {
+    const Real doubt = absolute(share) * splat(read_only(settings + Doubt));
     for (int slot = worker(); slot < layout.heads; slot += kWorkers) {
-      const Real error = gradient[slot] * slopes[slot];
+      Real error = gradient[slot] * slopes[slot];
+      if (const Scalar* head = heads + 3LL * slot;
+          shape_of(head) == HeadShape::Sigmoid && read_only(head + 2) > 0) {
+        error += doubt *
+                 (splat(0.5) - (values[slot] - splat(read_only(head + 1))) * splat(1 / read_only(head + 2)));
+      }
       put_column(errors + output() + slot, layout.row, rows,
                  select(absolute(error) < splat(1e25), error, splat(0)));
     }

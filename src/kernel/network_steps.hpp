@@ -117,7 +117,7 @@ template <class Model> struct Stepper {
     backward.step(frame);
     backward.commit();
     sync_team();
-    tile.write_errors(errors, frame.parameters + model.parameters);
+    tile.write_errors(errors, frame.parameters, frame.parameters + model.parameters, share);
   }
 };
 

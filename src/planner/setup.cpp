@@ -112,10 +112,8 @@ Setup::Setup(const Task& task, PlanOptions given)
 }
 
 void Setup::choose_network_batch(const Task& task) {
-  plans = plans > 0 ? plans : (samples > 0 ? 1 : (getenv("KP") ? atoi(getenv("KP")) : kUsualNetworks));
-  samples = samples > 0
-                ? samples
-                : (task.is_stochastic() ? (getenv("KS") ? atoi(getenv("KS")) : kUsualNetworkSamples) : 1);
+  plans = plans > 0 ? plans : (samples > 0 ? 1 : kUsualNetworks);
+  samples = samples > 0 ? samples : (task.is_stochastic() ? kUsualNetworkSamples : 1);
 }
 
 TrainingJob Setup::job(const Task& task, int multipliers) const {

@@ -2,7 +2,6 @@
 
 #include "compiler/programs/episode.hpp"
 #include "planner/host_step.hpp"
-#include "planner/network/knob.hpp"
 #include "planner/policy/policy_data.hpp"
 
 #include <gradplan/error.hpp>
@@ -160,7 +159,7 @@ void Blueprint::set_heads(Network& network, double boldness, double reach) const
 }
 
 Network Blueprint::draw(double boldness, double reach, Random& random) const {
-  const double kOutputGain = KNOB("KOUT", 0.1);
+  constexpr double kOutputGain = 0.1;
   Network network = idle_;
   for (Layer& layer : network.layers) {
     const bool is_last = &layer == &network.layers.back();

@@ -1,12 +1,10 @@
 #include "planner/network/network_race.hpp"
 
-#include "planner/network/knob.hpp"
 #include "planner/network/normalise.hpp"
 #include "planner/policy/policy_data.hpp"
 #include "planner/score_returns.hpp"
 
 #include <algorithm>
-#include <cstdio>
 #include <numeric>
 #include <utility>
 
@@ -14,6 +12,7 @@ namespace gradplan {
 namespace {
 
 constexpr int kWatchedSamples = 16;
+constexpr int kStuckRounds = 3;
 constexpr double kUsualBoldness = 0.3;
 
 } // namespace
@@ -80,8 +79,25 @@ int NetworkRace::watched_samples() const {
 }
 
 void NetworkRace::line_up() {
-  const int left = std::exchange(runners_, champion_row());
-  const int heirs = is_trained_ ? (runners_ - left + 1) / 2 : 0;
+  fill(runners_, is_trained_ ? (champion_row() - runners_ + 1) / 2 : 0);
+}
+
+void NetworkRace::start_over() {
+  fill(0, 0);
+  for (int row = 0; setup_.training.exploration && row < runners_; ++row) {
+    recipes_[row].wanderlust = random_.chance(0.7) ? random_.log_between(1, 100) : 0;
+    recipes_[row].whim = random_.uniform();
+  }
+}
+
+bool NetworkRace::is_stuck() const {
+  return tied_rounds_ >= kStuckRounds;
+}
+
+/// Keeps the first `left` runners, and follows them with `heirs` of the champion and then with new networks.
+void NetworkRace::fill(int left, int heirs) {
+  runners_ = champion_row();
+  tied_rounds_ = 0;
   for (int row = left; row < left + heirs; ++row) {
     copy(champion_row(), row);
     if (row > left) {
@@ -89,11 +105,12 @@ void NetworkRace::line_up() {
     }
   }
   for (int row = left + heirs; row < runners_; ++row) {
-    const double boldness = std::min(random_.log_between(KNOB("KBL", 0.02), 2), 1.0);
+    const double boldness = std::min(random_.log_between(0.02, 2), 1.0);
     const double reach = random_.log_between(0.5, 30);
-    recipes_[row] = row == 0 ? NetworkRecipe() : NetworkRecipe::drawn(random_);
-    enter(row,
-          row == 0 ? blueprint_.draw(kUsualBoldness, 1, random_) : blueprint_.draw(boldness, reach, random_));
+    const bool is_standard = row == 0 && epoch_ == 0;
+    recipes_[row] = is_standard ? NetworkRecipe::standard(blueprint_.task()) : NetworkRecipe::drawn(random_);
+    enter(row, is_standard ? blueprint_.draw(kUsualBoldness, 1, random_)
+                           : blueprint_.draw(boldness, reach, random_));
   }
   if (left < runners_) {
     score(0, runners_, watched_samples(), true);
@@ -107,10 +124,18 @@ void NetworkRace::train(int epochs, double cooling) {
   for (int row = 0; row < runners_; ++row) {
     recipes_[row].apply(kernels_->bank.settings(), row,
                         setup_.options.learning_rate.value_or(cooling * recipes_[row].rate),
-                        blueprint_.task().model().discount, reward_scale_);
+                        blueprint_.task().model().discount, reward_scale_, cooling);
   }
   kernels_->trainer.run(kernels_->bank, runners_, epoch_, epochs);
   epoch_ += epochs;
+}
+
+/// Whether, next to the noise, the better half of the runners score alike and no better than the champion.
+bool NetworkRace::is_tied() const {
+  const Score& leader = scores_[ranking_[0]];
+  const double tolerance = 0.01 * leader.spread + 1e-6 * std::abs(leader.value);
+  return runners_ > 1 && std::abs(leader.value - scores_[ranking_[runners_ / 2]].value) <= tolerance &&
+         leader.value - scores_.back().value <= tolerance;
 }
 
 void NetworkRace::judge(int samples) {
@@ -122,21 +147,14 @@ void NetworkRace::judge(int samples) {
   ranking_.resize(runners_);
   std::iota(ranking_.begin(), ranking_.end(), 0);
   std::ranges::stable_sort(ranking_, [&](int a, int b) { return scores_[a].beats(scores_[b]); });
-  if (KNOB("KV", 0)) {
-    const NetworkRecipe& r = recipes_[ranking_[0]];
-    fprintf(stderr, "e%u ch %.5g | lr %.2g sh %.2g h %.1f s %.1f res %.1f fade %.2g re %.1f |", epoch_,
-            scores_.back().value, r.rate, r.sharpness, r.hardness, r.sampling, r.resolve, r.fade, r.reaction);
-    for (int row = 0; row < runners_; ++row)
-      fprintf(stderr, " %.5g%s", scores_[row].value, scores_[row].is_feasible() ? "" : "!");
-    fprintf(stderr, "\n");
-  }
+  tied_rounds_ = is_tied() ? tied_rounds_ + 1 : 0;
   if (scores_[ranking_[0]].beats(scores_.back())) {
     copy(ranking_[0], champion_row());
     kernels_->bank.read(champion_row(), champion_);
     is_trained_ = true;
   }
   best_ = scores_.back();
-  for (int row = 0; KNOB("KRN", 1) && row < runners_; ++row) {
+  for (int row = 0; row < runners_; ++row) {
     renormalise(row, samples, true);
   }
 }
@@ -164,6 +182,9 @@ void NetworkRace::select(int count, bool varies) {
     }
   }
   runners_ = count;
+  for (int row = 0; varies && row < runners_; ++row) {
+    recipes_[row].wanderlust = 0;
+  }
 }
 
 } // namespace gradplan

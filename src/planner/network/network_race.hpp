@@ -21,6 +21,11 @@ public:
   /// Fills the field around the runners that are left. Once there is a champion worth the name, half the
   /// newcomers are copies of it.
   void line_up();
+  /// Replaces all the runners by new ones. Where the task allows, most are paid for exploring until they
+  /// are first varied.
+  void start_over();
+  /// Whether the runners have for some rounds acted alike and gained nothing.
+  [[nodiscard]] bool is_stuck() const;
   /// `cooling` scales the rates that the user has not fixed.
   void train(int epochs, double cooling);
   /// Ranks the runners, on noise that the champion meets too, and crowns one that beats it.
@@ -30,9 +35,11 @@ public:
 
 private:
   void score(int first, int count, int samples, bool watches);
+  void fill(int left, int heirs);
   void enter(int row, const Network& network);
   void copy(int from, int to);
   void renormalise(int row, int samples, bool trained);
+  [[nodiscard]] bool is_tied() const;
   [[nodiscard]] int watched_samples() const;
   [[nodiscard]] int champion_row() const { return blueprint_.job().networks; }
 
@@ -49,6 +56,7 @@ private:
   Score best_;
   bool is_trained_ = false;
   int runners_ = 0;
+  int tied_rounds_ = 0;
 
   unsigned epoch_ = 0;
   unsigned round_ = 0;

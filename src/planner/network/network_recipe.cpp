@@ -1,7 +1,6 @@
 #include "planner/network/network_recipe.hpp"
 
 #include "kernel/network_arguments.hpp"
-#include "planner/network/knob.hpp"
 
 #include <algorithm>
 #include <array>
@@ -19,15 +18,16 @@ struct Ingredient {
   double most;
 };
 
-const std::array kIngredients{
-    Ingredient{"rate", &NetworkRecipe::rate, KNOB("KRL", 1e-3), KNOB("KRH", 1e-2), 1e-5, 0.05},
+constexpr std::array kIngredients{
+    Ingredient{"rate", &NetworkRecipe::rate, 1e-3, 1e-2, 1e-5, 0.05},
     Ingredient{"sharpness", &NetworkRecipe::sharpness, 0.3, 30, 1e-3, 1e5},
     Ingredient{"hardness", &NetworkRecipe::hardness, -0.7, 1.7, 0, 1},
     Ingredient{"sampling", &NetworkRecipe::sampling, -0.7, 1.7, 0, 1},
     Ingredient{"resolve", &NetworkRecipe::resolve, -0.7, 1.7, 0, 1},
     Ingredient{"curiosity", &NetworkRecipe::curiosity, 1e-5, 0.05, 1e-6, 0.1},
-    Ingredient{"fade", &NetworkRecipe::fade, KNOB("KFL", 1e-3), KNOB("KFH", 0.2), 1e-6, 0.7},
-    Ingredient{"reaction", &NetworkRecipe::reaction, KNOB("KAL", -1), 2, 0, 1},
+    Ingredient{"fade", &NetworkRecipe::fade, 1e-3, 0.2, 1e-6, 0.7},
+    Ingredient{"reaction", &NetworkRecipe::reaction, -1, 2, 0, 1},
+    Ingredient{"doubt", &NetworkRecipe::doubt, 1e-5, 0.3, 1e-9, 1},
     Ingredient{"penalty", &NetworkRecipe::penalty, 0.1, 1000, 1e-6, 1e8},
     Ingredient{"margin", &NetworkRecipe::margin, 1e-3, 0.1, 1e-6, 0.3},
 };
@@ -38,6 +38,16 @@ double draw(const Ingredient& ingredient, Random& random) {
 }
 
 } // namespace
+
+NetworkRecipe NetworkRecipe::standard(const Task& task) {
+  NetworkRecipe recipe;
+  // A network's slope between two values of a flag means little, and its choices soon harden for good.
+  if (std::ranges::all_of(task.slots(), &PlanSlot::is_preference)) {
+    recipe.reaction = 0;
+    recipe.doubt = 3e-3;
+  }
+  return recipe;
+}
 
 NetworkRecipe NetworkRecipe::drawn(Random& random) {
   NetworkRecipe recipe;
@@ -53,7 +63,7 @@ void NetworkRecipe::vary(Random& random) {
     if (ingredient.least == 0) {
       value = random.chance(0.15) ? draw(ingredient, random) : value;
     } else if (ingredient.value == &NetworkRecipe::rate) {
-      value *= random.log_between(1 / KNOB("KRV", 2), KNOB("KRV", 2));
+      value *= random.log_between(0.5, 2);
     } else if (random.chance(0.4)) {
       value *= random.log_between(0.25, 4);
     }
@@ -62,13 +72,16 @@ void NetworkRecipe::vary(Random& random) {
 }
 
 void NetworkRecipe::apply(TiledArray& settings, int row, double actual_rate, double discount,
-                          double reward_scale) const {
+                          double reward_scale, double cooling) const {
   for (const auto& [setting, value] : {std::pair<int, double>{kernel::Sharpness, sharpness},
                                        {kernel::Hardness, hardness},
                                        {kernel::Sampling, sampling},
                                        {kernel::Resolve, resolve},
                                        {kernel::Curiosity, curiosity},
                                        {kernel::Penalty, penalty * reward_scale},
+                                       {kernel::Doubt, doubt * reward_scale * cooling * cooling},
+                                       {kernel::Wanderlust, wanderlust * reward_scale},
+                                       {kernel::Whim, whim},
                                        {kernel::Margin, margin},
                                        {kernel::Discount, discount},
                                        {kernel::Rate, actual_rate},

@@ -1,26 +1,26 @@
 #include "planner/network/network_search.hpp"
 
-#include "planner/network/knob.hpp"
 #include "planner/pacing.hpp"
 #include "runtime/clock.hpp"
 
 #include <algorithm>
-#include <ctime>
-#define now() (KNOB("KCPU", 0) ? clock() / (1.0 * CLOCKS_PER_SEC) : now())
 
 namespace gradplan {
 namespace {
 
 constexpr double kLaunchSeconds = 0.01;
 constexpr double kReportSeconds = 0.05;
-const int kRounds = KNOB("KROUNDS", 30);
+constexpr int kRounds = 30;
 /// Fewer epochs would not show what a recipe is worth.
 constexpr std::int64_t kLeastRoundEpochs = 15;
 /// As shares of a heat: when copies start to replace the losers, when only the finalists are left, and when
 /// the rates start to cool.
-const double kGrace = KNOB("KGRACE", 0.1);
-const double kThinned = KNOB("KTHIN", 0.4);
-const double kHot = KNOB("KHOT", 0.5);
+constexpr double kGrace = 0.1;
+constexpr double kThinned = 0.4;
+constexpr double kHot = 0.5;
+
+/// The share of the time after which a race that is stuck no longer starts over.
+constexpr double kLastRestart = 0.8;
 
 double share_spent(const Budget& budget, std::int64_t epochs, double seconds) {
   const auto share = [](double used, double all) { return used < all ? used / all : 1; };
@@ -55,9 +55,8 @@ double NetworkSearch::spent(const Heat& heat) const {
 /// A multiple of what the device runs side by side, so that no core idles.
 int NetworkSearch::runners_at(double spent) const {
   const NetworkKernels& kernels = race_.kernels();
-  const int abreast = KNOB("KCPU", 0) ? 2
-                                      : kernels.backend.device->info().processors /
-                                            kernels.trainer.kernel().tiles(setup_.samples);
+  const int abreast =
+      kernels.backend.device->info().processors / kernels.trainer.kernel().tiles(setup_.samples);
   const double finalists = std::min(std::max(abreast, 2), setup_.plans);
   const double groups = std::pow(setup_.plans / finalists, 1 - std::min(spent / kThinned, 1.0));
   return static_cast<int>(std::round(groups) * finalists);
@@ -88,9 +87,7 @@ void NetworkSearch::train_round(const Heat& heat) {
     const double fitting =
         epoch_seconds_ > 0 ? std::min(kLaunchSeconds, left) / epoch_seconds_ / race_.runners() : 1;
     const int epochs = static_cast<int>(std::clamp(fitting, 1.0, static_cast<double>(last - epochs_)));
-    const double t0 = now();
-    race_.train(epochs, cooling);
-    epoch_seconds_ = (now() - t0) / epochs / race_.runners();
+    epoch_seconds_ = seconds_of([&] { race_.train(epochs, cooling); }) / epochs / race_.runners();
     epochs_ += epochs;
     rollout_steps_ += std::int64_t{epochs} * race_.runners() * setup_.samples * setup_.horizon;
     if (now() > reported_ + kReportSeconds) {
@@ -101,7 +98,9 @@ void NetworkSearch::train_round(const Heat& heat) {
 
 void NetworkSearch::run_heat(const Budget& budget) {
   judging_seconds_ = 0;
-  const Heat heat{budget, now(), epochs_};
+  Heat heat{budget, now(), epochs_};
+  const double seconds = budget.seconds.value_or(kInfinity);
+  const double end = heat.start + seconds;
   if (spent(heat) < 1) {
     race_.line_up();
     judging_seconds_ = (now() - heat.start) / 2;
@@ -109,11 +108,14 @@ void NetworkSearch::run_heat(const Budget& budget) {
   while (spent(heat) < 1) {
     const std::int64_t first = epochs_;
     train_round(heat);
-    const double t0 = now();
-    race_.judge(judged_samples(epochs_ - first));
-    judging_seconds_ = now() - t0;
+    judging_seconds_ = seconds_of([&] { race_.judge(judged_samples(epochs_ - first)); });
     if (!budget.epochs && !cancelled_) {
-      race_.select(runners_at(spent(heat)), spent(heat) > kGrace);
+      if (const double left = end - now(); race_.is_stuck() && left > (1 - kLastRestart) * seconds) {
+        heat = {{{}, left}, now(), epochs_};
+        race_.start_over();
+      } else {
+        race_.select(runners_at(spent(heat)), spent(heat) > kGrace);
+      }
     }
     report();
   }

@@ -1,7 +1,5 @@
 #include "planner/network/normalise.hpp"
 
-#include "planner/network/knob.hpp"
-
 #include <algorithm>
 
 namespace gradplan {
@@ -46,7 +44,7 @@ void normalise(Network& network, const Blueprint& blueprint, const NetworkRollou
     // What has not varied yet may do so under a better policy, and by how much is anybody's guess.
     if (const double deviation = std::sqrt(spread.squares / spread.count);
         !blueprint.is_flag(input) && deviation > 1e-5 * std::abs(spread.mean) + 1e-9) {
-      scale = trained ? std::min(1 / deviation, KNOB("KGROW", 1) * old_scale) : 1 / deviation;
+      scale = trained ? std::min(1 / deviation, old_scale) : 1 / deviation;
     }
     for (int output = 0; trained && output < layer.outputs; ++output) {
       float& weight = layer.weights[input * layer.outputs + output];

@@ -24,14 +24,12 @@ std::int64_t resident_slots(const kernel::NetworkLayout& layout, int lanes) {
 }
 
 Mapping block_of(const Backend& backend, int lanes) {
-  const int threads = getenv("NT") ? atoi(getenv("NT")) : lanes == kWarp ? 512 : 256;
+  const int threads = lanes == kWarp ? 512 : 256;
   return {true, backend.f64, lanes, threads / lanes};
 }
 
 /// A block reads the weights once a step for all its lanes, so it takes as many as still fill the GPU.
 int gpu_lanes(const Backend& backend, const NetworkJob& job) {
-  if (getenv("NL"))
-    return atoi(getenv("NL"));
   int lanes = 1;
   while (lanes < kWarp && lanes < job.samples &&
          1LL * job.networks * ((job.samples + lanes - 1) / lanes) > backend.device->info().processors) {
@@ -59,7 +57,7 @@ NetworkKernel::NetworkKernel(const Backend& backend, const Program& step, const 
                           : gpu       ? choose_block(backend, layout_, job)
                                       : choose_mapping(step, backend, job.samples);
   stepwise_ = backend.kind == DeviceKind::Reference || (gpu && !is_resident(backend, layout_, mapping)) ||
-              (trains && job.stepwise.value_or(getenv("NS") != nullptr));
+              (trains && job.stepwise.value_or(false));
   const Program program = mapping.unrolled ? unroll(step) : step;
   sweeps_ =
       trains ? make_sweeps(program, job.parameters, job.risk != kernel::Risk::Mean) : Sweeps{program, {}};

@@ -1,7 +1,0 @@
-#pragma once
-#include <cstdlib>
-#define KNOB(name, usual)                                                                                    \
-  ([] {                                                                                                      \
-    static const double v = getenv(name) ? atof(getenv(name)) : (usual);                                     \
-    return v;                                                                                                \
-  }())
