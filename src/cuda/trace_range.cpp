@@ -8,6 +8,11 @@ namespace gradplan {
 
 TraceRange::TraceRange([[maybe_unused]] const char* name) {
 #ifdef GRADPLAN_NVTX
+  // NVTX would set itself up on first use, by writes that race with other threads.
+  [[maybe_unused]] static const bool is_set_up = [] {
+    nvtxInitialize(nullptr);
+    return true;
+  }();
   nvtxRangePushA(name);
 #endif
 }
