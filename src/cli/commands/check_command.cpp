@@ -6,6 +6,7 @@
 #include <gradplan/summary.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace gradplan::cli {
 namespace {

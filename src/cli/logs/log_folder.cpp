@@ -13,6 +13,7 @@
 #include <gradplan/error.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <sys/stat.h>
 #include <unistd.h>

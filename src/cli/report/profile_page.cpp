@@ -7,6 +7,7 @@
 #include "text/wording.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace gradplan::cli {
 namespace {

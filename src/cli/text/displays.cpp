@@ -6,6 +6,7 @@
 #include <gradplan/error.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
