@@ -19,7 +19,9 @@ struct Planner::Impl {
     PlanOptions resumed = on_devices_of(options, before);
     resumed.execution.device = before.device;
     resumed.start = std::make_shared<Policy>(make_policy(model, agent->policy()));
-    agent = make_agent(next, resumed, cancelled, devices.opener());
+    std::unique_ptr<Agent> successor = make_agent(next, resumed, cancelled, devices.opener());
+    successor->continue_from(*agent);
+    agent = std::move(successor);
     uncounted.epochs += before.epochs;
     add_work(uncounted, before);
   }

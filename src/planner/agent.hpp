@@ -22,6 +22,8 @@ public:
   virtual void look_from(int /*step*/, std::span<const double> /*state*/, const Budget& /*budget*/) {}
   /// Takes other non-fluents. False if a new agent must take over, from this one's policy.
   virtual bool update(const Model& /*model*/) { return false; }
+  /// Goes on with the episode of the agent that this one takes over from.
+  virtual void continue_from(const Agent& /*before*/) {}
   /// The best so far.
   [[nodiscard]] virtual PolicyData policy() const = 0;
   [[nodiscard]] virtual PlanStatistics statistics() const = 0;

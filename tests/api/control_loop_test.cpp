@@ -122,11 +122,12 @@ TEST_CASE("Acting allocates nothing after the first decision", "[planner]") {
                                         .steps;
   REQUIRE(std::ssize(episode) == options.horizon);
   planner.act(0, episode[0].state);
-  CHECK(allocations_in([&] {
-          for (int step = 1; step < 3 * options.horizon; ++step) {
-            planner.act(step % options.horizon, episode[step % options.horizon].state);
-          }
-        }) == 0);
+  const std::int64_t allocated = allocations_in([&] {
+    for (int step = 1; step < 3 * options.horizon; ++step) {
+      planner.act(step % options.horizon, episode[step % options.horizon].state);
+    }
+  });
+  CHECK(allocated == 0);
 }
 
 TEST_CASE("A control loop stays on course for 100,000 decisions, in the same memory", "[planner]") {
@@ -137,11 +138,12 @@ TEST_CASE("A control loop stays on course for 100,000 decisions, in the same mem
   Planner planner(saver(), options);
   planner.act(0, kUsual);
   double saved = 0;
-  CHECK(allocations_in([&] {
-          for (int step = 1; step <= 100'000; ++step) {
-            saved += planner.act(step, kUsual)[0];
-          }
-        }) == 0);
+  const std::int64_t allocated = allocations_in([&] {
+    for (int step = 1; step <= 100'000; ++step) {
+      saved += planner.act(step, kUsual)[0];
+    }
+  });
+  CHECK(allocated == 0);
   CHECK(saved > 0);
 }
 

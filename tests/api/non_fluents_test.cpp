@@ -172,6 +172,35 @@ TEST_CASE("A network follows a moved goal with no compiler and no cache", "[plan
   CHECK(planner.statistics().epochs == 600);
 }
 
+TEST_CASE("A network remembers its observations across an update", "[planner]") {
+  const Model model = model_of(R"(
+    pvariables {
+      x : { state-fluent, real, default = 0 };
+      seen : { observ-fluent, real };
+      u : { action-fluent, real, default = 0 };
+    };
+    cpfs { x' = x + Normal(0, 1); seen = Normal(x', 1); };
+    reward = -pow[x - u, 2];)",
+                               "horizon = 4;");
+  PlanOptions options = cpu_options(Mode::Offline, 0);
+  options.execution.device = DeviceKind::Reference;
+  options.policy = PolicyKind::Network;
+  options.network = {.hidden = {4}, .window = 2};
+  Planner planner(model, options);
+  planner.improve({.epochs = 100});
+  const auto answer = [&](double earlier, bool updates) {
+    planner.act(0, {});
+    planner.act(1, std::vector{earlier});
+    if (updates) {
+      planner.update(model);
+    }
+    return planner.act(2, std::vector{1.0})[0];
+  };
+  const double remembering = answer(3, false);
+  REQUIRE(std::abs(remembering - answer(0, false)) > 1e-3);
+  CHECK(answer(3, true) == Approx(remembering).margin(1e-6));
+}
+
 TEST_CASE("With a deadline, a constraint that comes to bind needs no compiler", "[planner]") {
   const Model model = model_of(R"(
     pvariables {

@@ -41,6 +41,10 @@ public:
     return follower_->act(step, input);
   }
 
+  void continue_from(const Agent& before) override {
+    follower_->continue_from(*dynamic_cast<const NetworkAgent&>(before).follower_);
+  }
+
   [[nodiscard]] PolicyData policy() const override {
     // Without the state, the host cannot foresee an invariant.
     return {setup_.horizon, task_.keeps_invariants() && !observes(), race_.champion(),
