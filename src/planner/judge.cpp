@@ -1,5 +1,6 @@
 #include "planner/judge.hpp"
 
+#include "planner/judge_squad.hpp"
 #include "planner/score_returns.hpp"
 
 namespace gradplan {
@@ -13,8 +14,22 @@ bool Score::beats(const Score& other) const {
 
 Judge::Judge(const Task& task, const Backend& backend, const Objective& objective, unsigned seed,
              int rollouts)
-    : rollouts_(backend, task.judging(), static_cast<int>(task.slots().size()), rollouts),
-      objective_(objective), seed_(seed) {}
+    : Judge({task.judging(), static_cast<int>(task.slots().size()), objective, seed, rollouts}, backend) {}
+
+Judge::Judge(const JudgeJob& job, const Backend& backend)
+    : rollouts_(backend, job.step, job.parameters, job.rollouts), objective_(job.objective), seed_(job.seed) {
+  if (backend.fleet && job.rollouts >= JudgeSquad::kLeastPlans) {
+    squad_ = std::make_unique<JudgeSquad>(backend.fleet, job);
+  }
+}
+
+Judge::~Judge() = default;
+
+void Judge::load_followers() {
+  if (squad_) {
+    squad_->load();
+  }
+}
 
 void Judge::reserve(int count, int samples) {
   rollouts_.reserve(count, samples);
@@ -24,12 +39,18 @@ void Judge::reserve(int count, int samples) {
 
 std::span<const Score> Judge::score(const Outlook& outlook, const TiledArray& plans, int count,
                                     int step_slots, int samples) {
-  rollouts_.run(
-      {outlook.state, &plans, count, step_slots, samples, outlook.horizon, outlook.discount, seed_, epoch_});
+  RolloutRequest request{outlook.state,   &plans,           count, step_slots, samples,
+                         outlook.horizon, outlook.discount, seed_, epoch_};
   scores_.resize(count);
-  for (int plan = 0; plan < count; ++plan) {
-    scores_[plan] = summarize(plan, samples);
-  }
+  const auto score_first = [&](int own) {
+    request.count = own;
+    rollouts_.run(request);
+    for (int plan = 0; plan < own; ++plan) {
+      scores_[plan] = summarize(plan, samples);
+    }
+  };
+  squad_&& count >= JudgeSquad::kLeastPlans ? squad_->score(request, scores_, score_first)
+                                            : score_first(count);
   return scores_;
 }
 

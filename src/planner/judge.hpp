@@ -32,14 +32,30 @@ struct Outlook {
   double discount = 1;
 };
 
-/// Scores plans in the exact model, all on the same noise.
+struct JudgeJob {
+  Program step;
+  int parameters = 0;
+  Objective objective = {};
+  unsigned seed = 0;
+  /// About how many plans are scored at a time.
+  int rollouts = 1;
+};
+
+class JudgeSquad;
+
+/// Scores plans in the exact model, all on the same noise. A back end's fleet shares in a large batch.
 class Judge {
 public:
   Judge(const Task& task, const Backend& backend, const Objective& objective, unsigned seed, int rollouts);
+  Judge(const JudgeJob& job, const Backend& backend);
+  ~Judge();
 
+  /// Has the rest of a fleet compile now rather than at the first large batch.
+  void load_followers();
   Rollouts& rollouts() { return rollouts_; }
   /// Changes the noise.
   void redraw() { ++epoch_; }
+  void set_noise(unsigned epoch) { epoch_ = epoch; }
   /// Goes on with another judge's sequence of noise.
   void take_over(const Judge& other) { epoch_ = other.epoch_; }
   /// Allocates now what scoring this many plans on this many samples needs.
@@ -57,6 +73,7 @@ private:
   unsigned epoch_ = 0;
   std::vector<Score> scores_;
   std::vector<double> returns_;
+  std::unique_ptr<JudgeSquad> squad_;
 };
 
 } // namespace gradplan

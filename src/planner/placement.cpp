@@ -94,6 +94,7 @@ void load_kernels(Kernels& kernels) {
   auto judge = std::async(is_ready ? std::launch::deferred : std::launch::async, [&] { rollouts.load(); });
   kernels.trainer->load();
   judge.get();
+  kernels.judge->load_followers();
 }
 
 Kernels place_kernels(const Task& task, const Setup& setup, const OpenBackend& open) {

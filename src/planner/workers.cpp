@@ -1,3 +1,4 @@
+#include "planner/judge_squad.hpp"
 #include "planner/shared_episodes.hpp"
 #include "runtime/shards/network_squad.hpp"
 #include "runtime/shards/plan_squad.hpp"
@@ -9,6 +10,7 @@ namespace gradplan {
 std::unique_ptr<Worker> make_worker(Trade trade, FleetMember& member) {
   switch (trade) {
   case Trade::Plans: return make_plan_worker(member);
+  case Trade::Judging: return make_judge_worker(member);
   case Trade::Networks: return make_network_worker(member);
   case Trade::Episodes: return make_episode_worker(member);
   }

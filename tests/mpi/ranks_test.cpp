@@ -49,8 +49,8 @@ TEST_CASE("Two ranks share one plan's samples, and find what one process finds",
 
 TEST_CASE("Two ranks share out plans, and find what one process finds", "[mpi]") {
   SKIP_WITHOUT_MPI();
-  const Json document = same_as_one_process(2, planning({"--plans", "7", "-e", "30", "--threads", "1"}));
-  CHECK(column(document, "plans") == std::vector{4, 3});
+  const Json document = same_as_one_process(2, planning({"--plans", "71", "-e", "30", "--threads", "1"}));
+  CHECK(column(document, "plans") == std::vector{36, 35});
 }
 
 TEST_CASE("Two ranks share a network's samples, and find what one process finds", "[mpi]") {

@@ -89,13 +89,36 @@ TEST_CASE("A planner's actions do not depend on the number of shards", "[shards]
   options.budget.epochs = 20;
   std::tie(options.mode, options.plans, options.samples) =
       GENERATE(std::tuple{Mode::Offline, 1, 50}, std::tuple{Mode::Online, 1, 50},
-               std::tuple{Mode::Online, 35, 2}, std::tuple{Mode::Hindsight, 1, 35});
+               std::tuple{Mode::Online, 70, 2}, std::tuple{Mode::Hindsight, 1, 35});
   const Model model = network(5);
   const Rows alone = actions(model, options, 1);
   CHECK(distance(actions(model, options, 2), alone) < 1e-9);
   CHECK(distance(actions(model, options, 3), alone) < 1e-9);
   options.execution.seed = 1;
   CHECK(distance(actions(model, options, 1), alone) > 1e-7);
+}
+
+TEST_CASE("A fleet scores a large batch of plans as one device does", "[shards]") {
+  const Task task(checked_model(network(5)), true);
+  const Experiment experiment{.plans = 70, .horizon = 4};
+  const Rows plans = random_plans(task, experiment);
+  const auto values = [&](const Backend& backend) {
+    TiledArray array(backend, experiment.plans, kernel::kPlanHeader + std::ssize(plans[0]));
+    for (int plan = 0; plan < experiment.plans; ++plan) {
+      array.write(plan, kernel::kPlanHeader, plans[plan]);
+    }
+    Judge judge(task, backend, {Objective::Kind::Cvar, 0.5}, 7, experiment.plans);
+    judge.redraw();
+    std::vector<double> found;
+    for (const Score& score : judge.score({start_of(task), experiment.horizon, 0.9}, array, experiment.plans,
+                                          static_cast<int>(task.slots().size()), 6)) {
+      found.insert(found.end(), {score.value, score.broken});
+    }
+    return found;
+  };
+  const std::vector<double> alone = values(backend_of(DeviceKind::Cpu));
+  CHECK(largest(alone) > 1);
+  CHECK(distance(values(fleet_of(DeviceKind::Cpu, {1, 3, 2})), alone) < 1e-12);
 }
 
 TEST_CASE("A request for GPUs that contradicts itself is refused", "[shards]") {

@@ -37,7 +37,7 @@ public:
 };
 
 /// The kinds of worker; see `make_worker`.
-enum class Trade : int { Plans, Networks, Episodes };
+enum class Trade : int { Plans, Judging, Networks, Episodes };
 
 std::unique_ptr<Worker> make_worker(Trade trade, FleetMember& member);
 /// Serves the leader's fleet until that ends.
