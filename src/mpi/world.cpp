@@ -55,6 +55,7 @@ int World::lead() {
   while (status == 0 && receive(true)) {
   }
   if (link_.has_failed() || running_ > 0) {
+    cli::report(Error::Kind::Resource, "rank 0 has stopped while the others were at work, and ends them");
     abort_job(status != 0 ? status : static_cast<int>(cli::ExitStatus::Internal));
   }
   call_all(Message().put(Call::Quit));

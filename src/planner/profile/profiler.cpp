@@ -72,7 +72,7 @@ public:
   }
 
 private:
-  DeviceBench& any_bench() { return cpu_.bench ? *cpu_.bench : *gpu_.bench; }
+  [[nodiscard]] const DeviceBench& any_bench() const { return cpu_.bench ? *cpu_.bench : *gpu_.bench; }
   Sampler sampler(DeviceKind kind, double share = 1) {
     return {result_.trace, origin_, kind, share * options_.sample_seconds};
   }

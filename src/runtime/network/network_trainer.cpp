@@ -37,7 +37,7 @@ NetworkJob with_samples(NetworkJob job, int samples) {
 
 } // namespace
 
-NetworkTrainer::NetworkTrainer(const Backend& backend, const Program& step, NetworkJob job,
+NetworkTrainer::NetworkTrainer(const Backend& backend, const Program& step, const NetworkJob& job,
                                std::vector<double> start)
     : NetworkTrainer(backend, step, job, std::move(start), first_posting(backend, job)) {
   if (posting_.by_samples) {

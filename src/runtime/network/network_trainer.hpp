@@ -14,7 +14,8 @@ class NetworkSquad;
 class NetworkTrainer {
 public:
   /// Prepares the source. `start` is the encoded initial state.
-  NetworkTrainer(const Backend& backend, const Program& step, NetworkJob job, std::vector<double> start);
+  NetworkTrainer(const Backend& backend, const Program& step, const NetworkJob& job,
+                 std::vector<double> start);
   /// For one shard.
   NetworkTrainer(const Backend& backend, const Program& step, NetworkJob job, std::vector<double> start,
                  const Posting& posting);
