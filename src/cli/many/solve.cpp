@@ -4,6 +4,7 @@
 #include "interrupt.hpp"
 #include "io/output_file.hpp"
 #include "logs/trajectory_csv.hpp"
+#include "peers.hpp"
 #include "stopwatch.hpp"
 #include "text/plan_report.hpp"
 
@@ -140,6 +141,9 @@ void solve_inputs(const Options& given, const std::vector<Input>& inputs,
     if (result.error) {
       record = failed_record(index, status_of(result.error->kind()), result.error->what());
     } else if (result.model) {
+      for (DeviceShare& share : result.statistics.shares) {
+        share.rank = peers != nullptr ? peers->rank() : 0;
+      }
       // First, so that a result which a later run finds has its files.
       write_files(options, inputs[index], *result.model, result);
       record = record_of(options, *result.model, result, std::move(reading));
