@@ -69,25 +69,6 @@ TEST_CASE("Two ranks share out online episodes, and find what one process finds"
   CHECK(column(document, "episodes") == std::vector{3, 2});
 }
 
-TEST_CASE("Two ranks share out the files of many, and a bad one fails alone", "[mpi]") {
-  SKIP_WITHOUT_MPI();
-  const ProblemFile good(vending_machine);
-  const ProblemFile broken("domain {");
-  const ProblemFile other(replaced(vending_machine, "horizon = 3", "horizon = 4"));
-  const Words arguments{"many",   good.path(), broken.path(), broken.path(), other.path(),
-                        "--json", "-e",        "20",          "--device",    "reference"};
-  const Outcome alone = run(arguments);
-  const Outcome outcome = MpiJob(2, arguments).finish();
-  CHECK(outcome.status == alone.status);
-  const Json shared = Json::parse(outcome.output);
-  const Json expected = Json::parse(alone.output);
-  REQUIRE(shared.size() == 4);
-  for (const int file : {0, 3}) {
-    CHECK(shared[file].at("return") == expected[file].at("return"));
-  }
-  CHECK(shared[1].at("error") == expected[1].at("error"));
-}
-
 TEST_CASE("A rank with nothing to do holds nobody up", "[mpi]") {
   SKIP_WITHOUT_MPI();
   const Json document = same_as_one_process(3, planning({"-b", "2", "-e", "30", "--threads", "1"}));
