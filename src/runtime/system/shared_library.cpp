@@ -6,10 +6,14 @@
 #include <sys/mman.h>
 
 #include <cerrno>
+#include <mutex>
 #include <utility>
 
 namespace gradplan {
 namespace {
+
+/// The loader has a lock of its own, but ThreadSanitizer cannot see that one, and would report races.
+std::mutex loader_mutex;
 
 Error loader_error() {
   const char* message = dlerror();
@@ -19,6 +23,7 @@ Error loader_error() {
 } // namespace
 
 SharedLibrary SharedLibrary::open(const std::string& name) {
+  const std::lock_guard lock(loader_mutex);
   void* handle = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) {
     throw loader_error();
@@ -41,6 +46,7 @@ SharedLibrary::SharedLibrary(SharedLibrary&& other) noexcept
 
 SharedLibrary::~SharedLibrary() {
   if (handle_ != nullptr) {
+    const std::lock_guard lock(loader_mutex);
     dlclose(handle_);
   }
 }
