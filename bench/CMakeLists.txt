@@ -7,3 +7,5 @@ foreach(source IN LISTS benchmarks)
   target_link_libraries(bench_${name} PRIVATE gradplan::gradplan)
   gradplan_add_warnings(bench_${name})
 endforeach()
+# It chooses what the API leaves to the planner.
+target_include_directories(bench_routes PRIVATE "${PROJECT_SOURCE_DIR}/src")

@@ -1,9 +1,9 @@
 #include "cuda/cublas.hpp"
 #include "cuda/driver.hpp"
-#include "cuda/nccl.hpp"
 #include "cuda/nvrtc.hpp"
 #include "runtime/cpu/host_compiler.hpp"
 #include "runtime/cpu/processor.hpp"
+#include "runtime/shards/card_group.hpp"
 #include "runtime/system/resources.hpp"
 
 #include <gradplan/devices.hpp>
@@ -142,7 +142,7 @@ std::vector<Component> find_components() {
   components.push_back(probe_library("cublas", cuda::why_no_cublas,
                                      "Only networks on a GPU need it. It comes with the CUDA toolkit."));
   components.push_back(
-      probe_library("nccl", cuda::why_no_nccl,
+      probe_library("nccl", why_no_nccl,
                     "Only several GPUs use it. Install NCCL 2, or add its folder to LD_LIBRARY_PATH."));
   return components;
 }

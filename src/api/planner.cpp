@@ -1,7 +1,7 @@
 #include "api/float_mode.hpp"
 #include "compiler/model/non_fluents.hpp"
-#include "planner/evaluation.hpp"
-#include "planner/open_devices.hpp"
+#include "planner/execution/evaluation.hpp"
+#include "planner/schedule/open_devices.hpp"
 
 #include <gradplan/error.hpp>
 #include <gradplan/planner.hpp>

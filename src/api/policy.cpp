@@ -2,7 +2,7 @@
 
 #include "api/access.hpp"
 #include "api/float_mode.hpp"
-#include "planner/episodes.hpp"
+#include "planner/execution/episodes.hpp"
 #include "planner/policy/follower.hpp"
 #include "planner/policy/policy_file.hpp"
 #include "runtime/backend.hpp"

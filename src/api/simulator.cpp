@@ -1,8 +1,8 @@
 #include "api/float_mode.hpp"
 #include "compiler/programs/episode.hpp"
-#include "planner/baselines.hpp"
-#include "planner/episodes.hpp"
-#include "planner/transitions.hpp"
+#include "planner/execution/baselines.hpp"
+#include "planner/execution/episodes.hpp"
+#include "planner/execution/transitions.hpp"
 #include "runtime/reference/sampling.hpp"
 
 #include <gradplan/error.hpp>

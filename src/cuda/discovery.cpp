@@ -18,6 +18,13 @@ const cuda::Driver& system_driver() {
   return driver;
 }
 
+const cuda::Driver& usable_driver() {
+  if (const std::string why = why_no_gpu(); !why.empty()) {
+    throw Error(Error::Kind::Resource, "no usable GPU: " + why);
+  }
+  return system_driver();
+}
+
 bool has_device_files() {
   // Under WSL, cards are reached through /dev/dxg.
   constexpr std::array files = {"/dev/nvidiactl", "/proc/driver/nvidia", "/dev/dxg"};
@@ -43,10 +50,15 @@ std::string why_no_gpu() {
 }
 
 std::shared_ptr<Device> open_gpu(int ordinal) {
-  if (const std::string why = why_no_gpu(); !why.empty()) {
-    throw Error(Error::Kind::Resource, "no usable GPU: " + why);
-  }
-  return cuda::open_device(system_driver(), ordinal);
+  return cuda::open_device(usable_driver(), ordinal);
+}
+
+int count_gpus() {
+  const cuda::Driver& driver = usable_driver();
+  int count = 0;
+  driver.check(driver.init(0), "start the NVIDIA driver");
+  driver.check(driver.device_count(&count), "count the GPUs");
+  return count;
 }
 
 } // namespace gradplan

@@ -1,7 +1,6 @@
-#include "cuda/nccl.hpp"
-
 #include "cuda/gpu_device.hpp"
 #include "cuda/toolkit.hpp"
+#include "runtime/shards/card_group.hpp"
 #include "runtime/system/shared_library.hpp"
 #include "runtime/trace_range.hpp"
 
@@ -10,12 +9,14 @@
 #include <array>
 #include <typeinfo>
 
-namespace gradplan::cuda {
+namespace gradplan {
 namespace {
+
+using namespace cuda;
 
 /// The part of nccl.h that we use, which has not changed since NCCL 2.4. Each call returns 0 on success.
 struct Nccl {
-  using Handle = OpaqueCommunicator*;
+  using Handle = struct OpaqueCommunicator*;
   struct Id {
     std::array<char, 128> bytes;
   };
@@ -65,6 +66,44 @@ const Nccl& nccl() {
   return library;
 }
 
+class Communicator final : public CardGroup {
+public:
+  Communicator(const Device& device, const std::string& id, int rank, int ranks)
+      : session_(session_of(device)) {
+    const TraceRange range("start NCCL");
+    Nccl::Id unique{};
+    id.copy(unique.bytes.data(), unique.bytes.size());
+    // NCCL takes its card from the current context.
+    const Session::Scope scope(*session_);
+    nccl().check(nccl().join(&handle_, ranks, unique, rank), "join the GPUs");
+  }
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+
+  ~Communicator() override {
+    try {
+      const Session::Scope scope(*session_);
+      aborts_ ? nccl().abort(handle_) : nccl().destroy(handle_);
+    } catch (const Error&) {
+      return; // The context is lost, and the communicator with it.
+    }
+  }
+
+  void enqueue_sum(void* address, std::size_t count, bool f64) override {
+    const Session::Scope scope(*session_);
+    nccl().check(nccl().all_reduce(address, address, count, f64 ? Nccl::Type::Double : Nccl::Type::Float,
+                                   Nccl::Reduction::Sum, handle_, session_->stream()),
+                 "sum the gradients");
+  }
+
+  void abort() noexcept override { aborts_ = true; }
+
+private:
+  std::shared_ptr<const Session> session_;
+  Nccl::Handle handle_ = nullptr;
+  bool aborts_ = false;
+};
+
 } // namespace
 
 std::string card_identity(const Device& device) {
@@ -97,37 +136,15 @@ std::string why_no_nccl() {
   }
 }
 
-std::string Communicator::new_id(const Device& device) {
+std::string CardGroup::new_id(const Device& device) {
   const Session::Scope scope(*session_of(device));
   Nccl::Id id{};
   nccl().check(nccl().unique_id(&id), "start");
   return {id.bytes.begin(), id.bytes.end()};
 }
 
-Communicator::Communicator(const Device& device, const std::string& id, int rank, int ranks)
-    : session_(session_of(device)) {
-  const TraceRange range("start NCCL");
-  Nccl::Id unique{};
-  id.copy(unique.bytes.data(), unique.bytes.size());
-  // NCCL takes its card from the current context.
-  const Session::Scope scope(*session_);
-  nccl().check(nccl().join(&handle_, ranks, unique, rank), "join the GPUs");
+std::unique_ptr<CardGroup> CardGroup::join(const Device& device, const std::string& id, int rank, int ranks) {
+  return std::make_unique<Communicator>(device, id, rank, ranks);
 }
 
-Communicator::~Communicator() {
-  try {
-    const Session::Scope scope(*session_);
-    aborts_ ? nccl().abort(handle_) : nccl().destroy(handle_);
-  } catch (const Error&) {
-    return; // The context is lost, and the communicator with it.
-  }
-}
-
-void Communicator::enqueue_sum(void* address, std::size_t count, bool f64) {
-  const Session::Scope scope(*session_);
-  nccl().check(nccl().all_reduce(address, address, count, f64 ? Nccl::Type::Double : Nccl::Type::Float,
-                                 Nccl::Reduction::Sum, handle_, session_->stream()),
-               "sum the gradients");
-}
-
-} // namespace gradplan::cuda
+} // namespace gradplan

@@ -1,7 +1,7 @@
 #include "planner/agent.hpp"
 
 #include "planner/network/network_agent.hpp"
-#include "planner/plan_agent.hpp"
+#include "planner/search/plan_agent.hpp"
 #include "runtime/reference/interpreter.hpp"
 
 namespace gradplan {

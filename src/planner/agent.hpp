@@ -1,7 +1,7 @@
 #pragma once
 
-#include "planner/placement.hpp"
 #include "planner/policy/policy_data.hpp"
+#include "planner/schedule/placement.hpp"
 
 #include <atomic>
 

@@ -1,6 +1,6 @@
 #include "planner/setup.hpp"
 
-#include "planner/episodes.hpp"
+#include "planner/execution/episodes.hpp"
 
 #include <gradplan/error.hpp>
 

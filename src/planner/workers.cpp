@@ -1,5 +1,5 @@
-#include "planner/judge_squad.hpp"
-#include "planner/shared_episodes.hpp"
+#include "planner/execution/shared_episodes.hpp"
+#include "planner/search/judge_squad.hpp"
 #include "runtime/shards/network_squad.hpp"
 #include "runtime/shards/plan_squad.hpp"
 

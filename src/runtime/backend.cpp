@@ -1,6 +1,5 @@
 #include "runtime/backend.hpp"
 
-#include "cuda/driver.hpp"
 #include "runtime/shards/ranks.hpp"
 
 #include <gradplan/error.hpp>
@@ -23,17 +22,6 @@ Backend Backend::open(DeviceKind kind, const Execution& execution) {
   const int first = execution.gpus.empty() ? 0 : execution.gpus.front();
   const int gpu = ranks != nullptr ? ranks->gpu(execution) : first;
   return {kind, open_gpu(gpu), f64, gpu, ranks != nullptr ? 1 : count_gpus()};
-}
-
-int count_gpus() {
-  if (const std::string why = why_no_gpu(); !why.empty()) {
-    throw Error(Error::Kind::Resource, "no usable GPU: " + why);
-  }
-  const cuda::Driver driver = cuda::Driver::load("libcuda.so.1");
-  int count = 0;
-  driver.check(driver.init(0), "start the NVIDIA driver");
-  driver.check(driver.device_count(&count), "count the GPUs");
-  return count;
 }
 
 std::vector<int> named_gpus(const Execution& execution) {

@@ -32,8 +32,7 @@ struct Backend {
 std::vector<int> named_gpus(const Execution& execution);
 /// The device that is asked for, which naming GPUs implies.
 DeviceKind named_device(const Execution& execution);
-/// Starts the driver, but no context.
-int count_gpus();
+
 /// The same execution on one GPU.
 Execution on_gpu(Execution execution, int gpu);
 

@@ -96,6 +96,8 @@ private:
 std::shared_ptr<Device> open_cpu(int threads, int users = 1);
 /// Starts the driver and a context, which takes a good part of a second.
 std::shared_ptr<Device> open_gpu(int ordinal);
+/// Starts the driver, but no context.
+int count_gpus();
 /// Why there is certainly no usable GPU, or nothing if there may be one. Does not start the driver.
 std::string why_no_gpu();
 

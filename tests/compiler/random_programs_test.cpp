@@ -2,7 +2,7 @@
 #include "compiler/passes/unroll.hpp"
 #include "compiler/programs/episode.hpp"
 #include "compiler/programs/simulation.hpp"
-#include "planner/host_step.hpp"
+#include "planner/execution/host_step.hpp"
 #include "runtime/mapping_choice.hpp"
 #include "runtime/reference/interpreter.hpp"
 #include "support/agreement.hpp"

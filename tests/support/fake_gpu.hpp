@@ -1,6 +1,6 @@
 #pragma once
 
-#include "planner/placement.hpp"
+#include "planner/schedule/placement.hpp"
 #include "runtime/cpu/host_buffer.hpp"
 
 #include <gradplan/error.hpp>

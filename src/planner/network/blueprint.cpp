@@ -1,7 +1,7 @@
 #include "planner/network/blueprint.hpp"
 
 #include "compiler/programs/episode.hpp"
-#include "planner/host_step.hpp"
+#include "planner/execution/host_step.hpp"
 #include "planner/policy/policy_data.hpp"
 
 #include <gradplan/error.hpp>

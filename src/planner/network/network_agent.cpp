@@ -1,6 +1,5 @@
 #include "planner/network/network_agent.hpp"
 
-#include "api/access.hpp"
 #include "planner/network/network_placement.hpp"
 #include "planner/network/network_search.hpp"
 #include "planner/policy/follower.hpp"

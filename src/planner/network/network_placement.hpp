@@ -1,8 +1,8 @@
 #pragma once
 
 #include "planner/network/network_kernels.hpp"
-#include "planner/placement.hpp"
 #include "planner/schedule/choice.hpp"
+#include "planner/schedule/placement.hpp"
 
 namespace gradplan {
 

@@ -2,7 +2,7 @@
 
 #include "planner/network/normalise.hpp"
 #include "planner/policy/policy_data.hpp"
-#include "planner/score_returns.hpp"
+#include "planner/search/score_returns.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "planner/judge.hpp"
 #include "planner/network/network_kernels.hpp"
 #include "planner/network/network_recipe.hpp"
+#include "planner/search/judge.hpp"
 
 namespace gradplan {
 

@@ -1,6 +1,6 @@
 #include "planner/network/network_search.hpp"
 
-#include "planner/pacing.hpp"
+#include "planner/search/pacing.hpp"
 #include "runtime/clock.hpp"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "planner/pack/instances.hpp"
 
-#include "planner/evaluation.hpp"
+#include "planner/execution/evaluation.hpp"
 #include "planner/pack/crew.hpp"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include "planner/pack/online_episodes.hpp"
 
 #include "planner/pack/crew.hpp"
-#include "planner/plan_agent.hpp"
+#include "planner/search/plan_agent.hpp"
 #include "runtime/clock.hpp"
 
 #include <algorithm>

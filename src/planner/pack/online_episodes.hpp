@@ -1,7 +1,7 @@
 #pragma once
 
 #include "planner/agent.hpp"
-#include "planner/episodes.hpp"
+#include "planner/execution/episodes.hpp"
 
 namespace gradplan {
 

@@ -1,7 +1,7 @@
 #include "planner/policy/follower.hpp"
 
 #include "compiler/programs/episode.hpp"
-#include "planner/episodes.hpp"
+#include "planner/execution/episodes.hpp"
 
 #include <gradplan/error.hpp>
 

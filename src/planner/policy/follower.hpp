@@ -1,6 +1,6 @@
 #pragma once
 
-#include "planner/executor.hpp"
+#include "planner/execution/executor.hpp"
 #include "planner/policy/policy_data.hpp"
 #include "runtime/network/host_network.hpp"
 

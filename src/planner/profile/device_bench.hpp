@@ -1,8 +1,8 @@
 #pragma once
 
-#include "planner/placement.hpp"
 #include "planner/profile/sampler.hpp"
 #include "planner/schedule/forecast.hpp"
+#include "planner/schedule/placement.hpp"
 
 namespace gradplan {
 

@@ -1,7 +1,7 @@
 #include "planner/profile/gpu_comparison.hpp"
 
 #include "planner/schedule/gpu_scaling.hpp"
-#include "planner/spread.hpp"
+#include "planner/schedule/spread.hpp"
 #include "runtime/shards/fleet.hpp"
 
 #include <gradplan/error.hpp>

@@ -1,8 +1,8 @@
 #include "compiler/programs/episode.hpp"
 #include "planner/profile/device_bench.hpp"
-#include "planner/recipe.hpp"
 #include "planner/schedule/gpu_scaling.hpp"
 #include "planner/schedule/trial.hpp"
+#include "planner/search/recipe.hpp"
 
 namespace gradplan {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "compiler/programs/episode.hpp"
 #include "compiler/programs/simulation.hpp"
-#include "planner/host_step.hpp"
+#include "planner/execution/host_step.hpp"
 #include "planner/profile/costly_lines.hpp"
 #include "planner/profile/gpu_comparison.hpp"
 

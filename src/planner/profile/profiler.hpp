@@ -1,6 +1,6 @@
 #pragma once
 
-#include "planner/placement.hpp"
+#include "planner/schedule/placement.hpp"
 
 #include <gradplan/profile.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "planner/pacing.hpp"
 #include "planner/schedule/choice.hpp"
+#include "planner/search/pacing.hpp"
 
 // What can be said of a job before anything is measured.
 namespace gradplan {

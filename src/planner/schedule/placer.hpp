@@ -1,6 +1,6 @@
 #pragma once
 
-#include "planner/spread.hpp"
+#include "planner/schedule/spread.hpp"
 #include "runtime/clock.hpp"
 #include "runtime/trace_range.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "planner/judge.hpp"
 #include "planner/schedule/forecast.hpp"
+#include "planner/search/judge.hpp"
 
 #include <functional>
 

@@ -1,6 +1,5 @@
 #include "runtime/shards/gradient_sum.hpp"
 
-#include "cuda/nccl.hpp"
 #include "runtime/trace_range.hpp"
 
 #include <algorithm>
@@ -11,7 +10,7 @@ namespace gradplan {
 GradientSum::GradientSum(Link& link, Backend backend, int members)
     : link_(link), backend_(std::move(backend)), members_(members) {
   if (const std::string id = agree_on_nccl(); !id.empty()) {
-    nccl_ = std::make_unique<cuda::Communicator>(*backend_.device, id, link_.rank(), members_);
+    nccl_ = CardGroup::join(*backend_.device, id, link_.rank(), members_);
   }
 }
 
@@ -23,7 +22,7 @@ GradientSum::~GradientSum() {
 
 /// The id of a new communicator, or nothing if the host must do the sums.
 std::string GradientSum::agree_on_nccl() {
-  const std::string card = cuda::card_identity(*backend_.device);
+  const std::string card = card_identity(*backend_.device);
   const bool leads = link_.rank() == 0;
   if (!leads) {
     link_.send(0, Message().put(card));
@@ -36,7 +35,7 @@ std::string GradientSum::agree_on_nccl() {
   if (any(card.empty() || (leads && std::ssize(cards) < members_))) {
     return {};
   }
-  trouble_ = cuda::why_no_nccl();
+  trouble_ = why_no_nccl();
   if (any(!trouble_.empty())) {
     trouble_ = trouble_.empty() ? "another rank cannot load NCCL" : trouble_;
     return {};
@@ -44,7 +43,7 @@ std::string GradientSum::agree_on_nccl() {
   if (!leads) {
     return link_.receive(0).next<std::string>();
   }
-  std::string id = cuda::Communicator::new_id(*backend_.device);
+  std::string id = CardGroup::new_id(*backend_.device);
   for (int member = 1; member < members_; ++member) {
     link_.send(member, Message().put(id));
   }

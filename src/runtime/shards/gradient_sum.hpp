@@ -1,13 +1,10 @@
 #pragma once
 
+#include "runtime/shards/card_group.hpp"
 #include "runtime/shards/link.hpp"
 #include "runtime/tiled_array.hpp"
 
 namespace gradplan {
-
-namespace cuda {
-class Communicator;
-}
 
 /// Sums an array over the first `members` shards: with NCCL if each has a GPU of its own, and otherwise
 /// through the host. Every member makes one, and calls it, at the same point of its work.
@@ -35,7 +32,7 @@ private:
   Link& link_;
   Backend backend_;
   int members_;
-  std::unique_ptr<cuda::Communicator> nccl_;
+  std::unique_ptr<CardGroup> nccl_;
   std::string trouble_;
 };
 

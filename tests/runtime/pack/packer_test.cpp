@@ -1,5 +1,5 @@
 #include "cuda/nvrtc.hpp"
-#include "planner/evaluation.hpp"
+#include "planner/execution/evaluation.hpp"
 #include "runtime/pack/member_device.hpp"
 #include "support/fake_gpu.hpp"
 #include "support/family.hpp"

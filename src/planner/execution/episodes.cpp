@@ -1,0 +1,240 @@
+#include "planner/execution/episodes.hpp"
+
+#include "compiler/programs/episode.hpp"
+#include "compiler/programs/simulation.hpp"
+#include "parser/limits.hpp"
+#include "planner/execution/host_step.hpp"
+#include "planner/execution/recording.hpp"
+#include "runtime/reference/interpreter.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <algorithm>
+#include <bit>
+
+namespace gradplan {
+namespace {
+
+struct Outcome {
+  double reward = 0;
+  bool terminal = false;
+  std::optional<Span> illegal;
+  std::optional<Span> broken;
+  std::vector<double> observation;
+};
+
+/// Returns whether the place is new.
+bool add_once(std::vector<Span>& places, const Span& place) {
+  const bool is_new = std::ranges::none_of(places, [&](const Span& other) {
+    return other.source == place.source && other.line == place.line && other.column == place.column;
+  });
+  if (is_new) {
+    places.push_back(place);
+  }
+  return is_new;
+}
+
+} // namespace
+
+class EpisodePlayer::Stepper {
+public:
+  Stepper(const CheckedModel& model, const Dynamics& dynamics, const EpisodeOptions& options)
+      : model_(model), dynamics_(dynamics) {
+    if (options.reference) {
+      interpreter_ = std::make_unique<Interpreter>(model);
+    } else {
+      exact_ = std::make_unique<HostStep>(simulation_program(model, dynamics, options.recording.details));
+    }
+  }
+
+  /// Moves `state` on by one step, and fills in `details` unless it is null.
+  Outcome advance(std::vector<double>& state, std::span<const double> action, int step, Random& random,
+                  Step* details) {
+    return interpreter_ ? interpret(state, action, step, random, details)
+                        : run_program(state, action, step, random, details);
+  }
+
+private:
+  Outcome interpret(std::vector<double>& state, std::span<const double> action, int step, Random& random,
+                    Step* details) {
+    const std::optional<Span> illegal = interpreter_->broken_precondition(state, action);
+    const Transition& transition =
+        interpreter_->step(state, action, static_cast<std::uint64_t>(random.uniform() * 0x1p52), step);
+    if (details != nullptr) {
+      details->intermediate.assign(interpreter_->intermediate().begin(), interpreter_->intermediate().end());
+      details->observation = transition.observation;
+    }
+    state = transition.next;
+    return {transition.reward, transition.terminal, illegal, interpreter_->broken_invariant(state),
+            transition.observation};
+  }
+
+  Outcome run_program(std::vector<double>& state, std::span<const double> action, int step, Random& random,
+                      Step* details) {
+    exact_->draw_noise(random);
+    exact_->run(encode_start(dynamics_, state), dynamics_.action_encoding.encoded(action));
+    check_fault(model_, dynamics_, exact_->result(kernel::FaultCode), step);
+    const RecordLayout layout(dynamics_);
+    dynamics_.state_encoding.decode(exact_->record().subspan(layout.next), state);
+    Outcome outcome{exact_->result(kernel::Reward),
+                    exact_->result(kernel::Alive) == 0,
+                    {},
+                    {},
+                    std::vector<double>(dynamics_.observation_encoding.flat_size())};
+    dynamics_.observation_encoding.decode(exact_->record().subspan(layout.observation), outcome.observation);
+    if (const int code = static_cast<int>(exact_->result(kernel::IllegalCode))) {
+      outcome.illegal = illegal_place(model_, dynamics_, code);
+    }
+    if (const int code = static_cast<int>(exact_->result(kernel::BrokenCode))) {
+      outcome.broken = dynamics_.invariants[code - 1].span;
+    }
+    if (details != nullptr) {
+      read_details(model_, dynamics_, exact_->record(), *details);
+    }
+    return outcome;
+  }
+
+  const CheckedModel& model_;
+  const Dynamics& dynamics_;
+  /// One of these is null.
+  std::unique_ptr<Interpreter> interpreter_;
+  std::unique_ptr<HostStep> exact_;
+};
+
+void Violations::add(const Span& place) {
+  ++steps;
+  add_once(places, place);
+}
+
+EpisodePlayer::EpisodePlayer(const CheckedModel& model, const Dynamics& dynamics,
+                             const EpisodeOptions& options)
+    : model_(model), options_(options),
+      recorded_(recorded_episodes(model, options.horizon, options.recording)),
+      stepper_(std::make_unique<Stepper>(model, dynamics, options)) {}
+EpisodePlayer::EpisodePlayer(EpisodePlayer&& other) noexcept = default;
+EpisodePlayer::~EpisodePlayer() = default;
+
+PlayedEpisode EpisodePlayer::play(int number, const Actor& actor) {
+  Random random(std::rotl(options_.seed, 32) ^ static_cast<std::uint64_t>(number));
+  PlayedEpisode episode;
+  std::vector<Step> steps;
+  std::vector<double> state = model_.initial_state;
+  double weight = 1;
+  Outcome outcome;
+  for (int step = 0; step < options_.horizon && !outcome.terminal; ++step, weight *= model_.discount) {
+    const std::span<const double> action = actor(step, options_.observes ? outcome.observation : state);
+    Step* record =
+        number < recorded_ ? &steps.emplace_back(Step{state, {action.begin(), action.end()}}) : nullptr;
+    outcome = stepper_->advance(state, action, step, random, options_.recording.details ? record : nullptr);
+    episode.discounted_return += weight * outcome.reward;
+    if (outcome.illegal) {
+      episode.illegal.add(*outcome.illegal);
+    }
+    if (outcome.broken) {
+      episode.broken.add(*outcome.broken);
+    }
+    if (record != nullptr) {
+      record->reward = outcome.reward;
+    }
+  }
+  if (number < recorded_) {
+    episode.trajectory = {std::move(steps), std::move(state), episode.discounted_return};
+  }
+  return episode;
+}
+
+void Tally::add(PlayedEpisode episode) {
+  const double gap = episode.discounted_return - evaluation_.mean;
+  evaluation_.mean += gap / ++evaluation_.episodes;
+  squares_ += gap * (episode.discounted_return - evaluation_.mean);
+  evaluation_.precondition_violations += episode.illegal.steps;
+  evaluation_.invariant_violations += episode.broken.steps;
+  note(episode.illegal, "an action broke this constraint");
+  note(episode.broken, "a state broke this invariant");
+  if (episode.trajectory) {
+    evaluation_.trajectories.push_back(std::move(*episode.trajectory));
+  }
+}
+
+void Tally::note(const Violations& violations, const char* message) {
+  for (const Span& place : violations.places) {
+    if (add_once(noted_, place)) {
+      evaluation_.broken.push_back(model_.quote(place, message));
+    }
+  }
+}
+
+Evaluation Tally::finish() {
+  const double count = evaluation_.episodes;
+  evaluation_.standard_error = count > 1 ? std::sqrt(squares_ / (count - 1) / count) : 0;
+  if (details_) {
+    add_bounds(model_, dynamics_, evaluation_);
+  }
+  return std::move(evaluation_);
+}
+
+Evaluation play_episodes(const CheckedModel& model, const Dynamics& dynamics, const Actor& actor,
+                         const EpisodeOptions& options) {
+  EpisodePlayer player(model, dynamics, options);
+  Tally tally(model, dynamics, options);
+  for (int episode = 0; episode < options.episodes; ++episode) {
+    tally.add(player.play(episode, actor));
+  }
+  return tally.finish();
+}
+
+void check_fault(const CheckedModel& model, const Dynamics& dynamics, double code, double step) {
+  if (code > 0) {
+    const Fault& fault = dynamics.faults.at(static_cast<std::size_t>(code) - 1);
+    throw Error(Error::Kind::Input,
+                model.quote(fault.span, fault.message + " at step " + std::to_string(std::lround(step))));
+  }
+}
+
+int resolve_horizon(const CheckedModel& model, int requested) {
+  if (requested < 0) {
+    throw Error(Error::Kind::Usage, "the horizon cannot be negative");
+  }
+  if (requested == 0 && !model.horizon) {
+    throw Error(Error::Kind::Usage, "the instance has no finite horizon, so one must be given");
+  }
+  if (requested > limits::horizon) {
+    throw Error(Error::Kind::Resource, "the horizon is past the limit of " + std::to_string(limits::horizon));
+  }
+  return requested > 0 ? requested : model.horizon.value_or(0);
+}
+
+int resolve_episodes(const Dynamics& dynamics, bool stochastic, int horizon, int requested) {
+  constexpr double kAffordableWork = 5e8;
+  if (requested < 0) {
+    throw Error(Error::Kind::Usage, "the number of episodes cannot be negative");
+  }
+  if (requested > 0 || !stochastic) {
+    return std::max(requested, 1);
+  }
+  const double episode = (work({dynamics.states, {{Array::Result, 0, dynamics.reward}}}) + 1) * horizon;
+  return static_cast<int>(std::clamp(kAffordableWork / episode, 1.0, 100.0));
+}
+
+void check_values(const CheckedModel& model, const Encoding& encoding, std::span<const double> values,
+                  const char* what) {
+  if (static_cast<int>(values.size()) != encoding.flat_size()) {
+    throw Error(Error::Kind::Usage, std::string("the ") + what + " has " + std::to_string(values.size()) +
+                                        " values, but the model has " + std::to_string(encoding.flat_size()));
+  }
+  for (const Field& field : encoding.fields()) {
+    const double end = field.kind == ValueKind::Bool ? 2 : field.width;
+    for (int ground = 0; ground < field.count; ++ground) {
+      const double value = values[field.flat_offset + ground];
+      const bool whole = field.kind == ValueKind::Real || value == std::floor(value);
+      if (std::isnan(value) || !whole ||
+          (field.slot_kind() == ValueKind::Bool && (value < 0 || value >= end))) {
+        throw Error(Error::Kind::Input, std::string("the ") + what + " gives '" +
+                                            model.ground_name(field.fluent, ground) +
+                                            "' a value that its type does not have");
+      }
+    }
+  }
+}
+
+} // namespace gradplan

@@ -1,0 +1,119 @@
+#include "planner/execution/executor.hpp"
+
+#include "compiler/programs/simulation.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <algorithm>
+#include <charconv>
+
+namespace gradplan {
+namespace {
+
+std::string describe_value(const CheckedModel& model, const Field& field, double value) {
+  if (field.kind == ValueKind::Object) {
+    return model.types[model.fluents[field.fluent].type.object_type].objects[static_cast<int>(value)];
+  }
+  if (field.kind == ValueKind::Bool) {
+    return value != 0 ? "true" : "false";
+  }
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
+}
+
+/// The state's values, or if they are many, the first that differ from their defaults.
+std::string describe_state(const CheckedModel& model, const Encoding& encoding,
+                           std::span<const double> encoded) {
+  constexpr int kMostShown = 24;
+  std::vector<double> flat(encoding.flat_size());
+  encoding.decode(encoded, flat);
+  std::string text;
+  int shown = 0;
+  for (const Field& field : encoding.fields()) {
+    for (int ground = 0; ground < field.count; ++ground) {
+      const double value = flat[field.flat_offset + ground];
+      if ((encoding.flat_size() <= kMostShown || value != model.fluents[field.fluent].default_value) &&
+          shown++ < kMostShown) {
+        text += (shown > 1 ? ", " : "") + model.ground_name(field.fluent, ground) + " = " +
+                describe_value(model, field, value);
+      }
+    }
+  }
+  return text.empty() ? "every fluent has its default" : text + (shown > kMostShown ? ", ..." : "");
+}
+
+} // namespace
+
+Executor::Executor(const Task& task, std::uint64_t seed)
+    : task_(task), decoding_(task.decoding()), legality_(legality_program(task.model(), task.dynamics())),
+      repair_(task, legality_, seed),
+      parameters_(task.dynamics().action_encoding.encoded(task.model().default_action)), action_(parameters_),
+      flat_(task.model().default_action) {
+  if (const auto& contradiction = task.constraints().contradiction) {
+    const std::vector<Field>& fields = task.dynamics().action_encoding.fields();
+    const Field& field = *std::ranges::find_if(
+        fields, [&](const Field& f) { return contradiction->second < f.offset + f.size(); });
+    const std::string name =
+        task.model().ground_name(field.fluent, (contradiction->second - field.offset) / field.width);
+    throw Error(Error::Kind::Infeasible,
+                task.model().quote(contradiction->first, "no value of '" + name + "' is legal in any state"));
+  }
+  const auto bounds_action = [](const Check& check) { return check.invariant && check.projected; };
+  if (std::ranges::any_of(task.constraints().checks, bounds_action)) {
+    invariants_.emplace(invariant_program(task.dynamics()));
+  }
+}
+
+bool Executor::decode(std::span<const double> state) {
+  double least_broken = kInfinity;
+  // A limit computed in f64 may itself lie just outside its constraint.
+  for (const double margin : {0.0, 1e-14, 1e-12, 1e-9, 1e-6}) {
+    decoding_.setting(kernel::Margin) = margin;
+    decoding_.run(state, parameters_);
+    legality_.run(state, decoding_.record());
+    if (margin == 0) {
+      std::ranges::copy(decoding_.record(), action_.begin());
+    }
+    if (legality_.result(kernel::IllegalCode) != 0) {
+      continue;
+    }
+    if (invariants_) {
+      invariants_->run(state, decoding_.record());
+    }
+    const double broken = invariants_ ? invariants_->result(kernel::Broken) : 0;
+    if (!(broken >= least_broken)) {
+      least_broken = std::isnan(broken) ? 0 : broken;
+      std::ranges::copy(decoding_.record(), action_.begin());
+    }
+    if (least_broken == 0) {
+      break;
+    }
+  }
+  return least_broken < kInfinity;
+}
+
+void Executor::fail(std::span<const double> state, int step) {
+  legality_.run(state, action_);
+  const CheckedModel& model = task_.model();
+  const Span place =
+      illegal_place(model, task_.dynamics(), static_cast<int>(legality_.result(kernel::IllegalCode)));
+  throw Error(
+      Error::Kind::Infeasible,
+      model.quote(place, "no action was found that meets this constraint at step " + std::to_string(step)) +
+          "\nthe state: " + describe_state(model, task_.dynamics().state_encoding, state));
+}
+
+std::span<const double> Executor::act(std::span<const double> state, std::span<const double> parameters,
+                                      int step) {
+  for (std::size_t i = 0; i < task_.slots().size(); ++i) {
+    const PlanSlot& slot = task_.slots()[i];
+    parameters_[slot.slot] = std::isfinite(parameters[i]) ? parameters[i] : slot.usual;
+  }
+  if (!decode(state) && !repair_.make_legal(state, parameters_, action_)) {
+    fail(state, step);
+  }
+  task_.dynamics().action_encoding.decode(action_, flat_);
+  return flat_;
+}
+
+} // namespace gradplan

@@ -1,0 +1,81 @@
+#include "planner/execution/recording.hpp"
+
+#include "compiler/programs/episode.hpp"
+#include "planner/execution/host_step.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <algorithm>
+
+namespace gradplan {
+namespace {
+
+std::size_t step_values(const CheckedModel& model, bool details) {
+  std::size_t values = model.initial_state.size() + model.default_action.size() + 1;
+  if (details) {
+    values += 2 * model.default_action.size() + model.observation_size;
+    for (const Fluent& fluent : model.fluents) {
+      values += fluent.role == Role::Intermediate ? fluent.size : 0;
+    }
+  }
+  return values;
+}
+
+/// Reads the record of a `bounds_program`.
+std::vector<Range> read_ranges(const Encoding& encoding, std::span<const double> record) {
+  std::vector<Range> ranges(encoding.flat_size());
+  for (const Field& field : encoding.fields()) {
+    for (int ground = 0; ground < field.count; ++ground) {
+      const int slot = field.offset + ground;
+      ranges[field.flat_offset + ground] = field.kind == ValueKind::Object
+                                               ? Range{0, field.width - 1.0}
+                                               : Range{record[slot], record[encoding.size() + slot]};
+    }
+  }
+  return ranges;
+}
+
+std::vector<Range> state_bounds(const CheckedModel& model) {
+  Graph graph;
+  const Dynamics space = lower_state_space(model, graph);
+  HostStep bounds(bounds_program(space));
+  bounds.run({}, {});
+  return read_ranges(space.action_encoding, bounds.record());
+}
+
+} // namespace
+
+int recorded_episodes(const CheckedModel& model, int horizon, const EvaluationOptions& options) {
+  if (options.trajectories < 0) {
+    throw Error(Error::Kind::Usage, "the number of trajectories cannot be negative");
+  }
+  const std::size_t room =
+      options.trajectory_limit / (step_values(model, options.details) * std::max(horizon, 1));
+  return static_cast<int>(std::min<std::size_t>(room, options.trajectories));
+}
+
+void read_details(const CheckedModel& model, const Dynamics& dynamics, std::span<const double> record,
+                  Step& step) {
+  const RecordLayout layout(dynamics);
+  const auto read = [&](const Encoding& encoding, int offset, std::vector<double>& flat) {
+    flat.resize(encoding.flat_size());
+    if (!flat.empty()) {
+      encoding.decode(record.subspan(offset), flat);
+    }
+  };
+  read(dynamics.observation_encoding, layout.observation, step.observation);
+  read({model, Role::Intermediate}, layout.intermediate, step.intermediate);
+}
+
+void add_bounds(const CheckedModel& model, const Dynamics& dynamics, Evaluation& evaluation) {
+  evaluation.state_bounds = state_bounds(model);
+  HostStep bounds(bounds_program(dynamics));
+  for (Trajectory& trajectory : evaluation.trajectories) {
+    for (Step& step : trajectory.steps) {
+      bounds.run(encode_start(dynamics, step.state), {});
+      step.action_bounds = read_ranges(dynamics.action_encoding, bounds.record());
+    }
+  }
+}
+
+} // namespace gradplan

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "compiler/programs/task.hpp"
+#include "planner/execution/host_step.hpp"
+
+namespace gradplan {
+
+/// Finds a legal action near one that breaks a constraint with no projection, by trying it in f64.
+class Repair {
+public:
+  /// `legality` runs `legality_program`.
+  Repair(const Task& task, HostStep& legality, std::uint64_t seed);
+
+  /// All are encoded. On failure `action` is the nearest miss.
+  bool make_legal(std::span<const double> state, std::span<const double> preferences,
+                  std::span<double> action);
+
+private:
+  /// One ground action: a slot, or an enum's row of them.
+  struct Ground {
+    int slot = 0;
+    int width = 1;
+    ValueKind kind = ValueKind::Real;
+    double lower = 0;
+    double upper = 0;
+  };
+
+  /// Zero exactly if the action is legal.
+  double shortfall(std::span<const double> action);
+  bool follow_slope(std::span<double> action);
+  bool walk(std::span<double> action);
+  void move(const Ground& ground, double gap, std::span<double> action);
+  void approach(std::span<const double> preferences, std::span<double> action);
+
+  HostStep& legality_;
+  Random random_;
+  std::vector<Ground> grounds_;
+  std::vector<double> usual_;
+  /// How many actions one search may try.
+  int most_tries_;
+  std::span<const double> state_;
+  std::vector<double> wanted_;
+  std::vector<double> trial_;
+  /// The slots of a ground action before a move.
+  std::vector<double> before_;
+  std::vector<int> order_;
+};
+
+} // namespace gradplan

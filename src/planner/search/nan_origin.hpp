@@ -1,0 +1,12 @@
+#pragma once
+
+#include "planner/search/judge.hpp"
+
+namespace gradplan {
+
+/// The expression where a plan's reward or state first stops being finite, if it does so again when the
+/// plan is replayed in f64 with values past the range of f32 counted as infinite.
+std::optional<Span> nan_origin(const Program& step, const Outlook& outlook, std::span<const double> plan,
+                               int width);
+
+} // namespace gradplan

@@ -1,0 +1,31 @@
+#include "planner/search/replay.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gradplan {
+
+Replay::Replay(const Task& task)
+    : evaluator_(task.judging()), width_(task.slots().size()),
+      noise_(std::max(task.judging().extent(Array::Uniform), task.judging().extent(Array::Normal)), 0.5) {}
+
+Score Replay::score(const Outlook& outlook, std::span<const double> steps) {
+  Score score{0, 0, 0};
+  std::array<double, kernel::kResultCount> results{};
+  evaluator_.bind(Array::Uniform, noise_.data());
+  evaluator_.bind(Array::Normal, noise_.data());
+  evaluator_.start(outlook.state.data());
+  double weight = 1;
+  for (int step = 0; step < outlook.horizon; ++step, weight *= outlook.discount) {
+    evaluator_.bind(Array::Parameter, steps.data() + step * width_);
+    evaluator_.run();
+    evaluator_.write(Array::Result, results.data());
+    evaluator_.commit();
+    score.value += weight * results[kernel::Reward];
+    score.illegal += results[kernel::Illegal];
+    score.broken += results[kernel::Broken];
+  }
+  return std::isfinite(score.value + score.illegal + score.broken) ? score : Score();
+}
+
+} // namespace gradplan
