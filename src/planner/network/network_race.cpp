@@ -121,9 +121,14 @@ void NetworkRace::fill(int left, int heirs) {
 }
 
 void NetworkRace::train(int epochs, double cooling) {
+  // The steps of a wide layer's weights add up, so it takes smaller ones.
+  constexpr double kUsualWidth = 128;
+  const std::vector<int>& hidden = blueprint_.job().shape.hidden;
+  const double pace =
+      hidden.empty() ? cooling : cooling * std::min(kUsualWidth / std::ranges::max(hidden), 1.0);
   for (int row = 0; row < runners_; ++row) {
     recipes_[row].apply(kernels_->bank.settings(), row,
-                        setup_.options.learning_rate.value_or(cooling * recipes_[row].rate),
+                        setup_.options.learning_rate.value_or(pace * recipes_[row].rate),
                         blueprint_.task().model().discount, reward_scale_, cooling);
   }
   kernels_->trainer.run(kernels_->bank, runners_, epoch_, epochs);

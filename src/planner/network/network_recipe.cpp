@@ -19,7 +19,7 @@ struct Ingredient {
 };
 
 constexpr std::array kIngredients{
-    Ingredient{"rate", &NetworkRecipe::rate, 1e-3, 1e-2, 1e-5, 0.05},
+    Ingredient{"rate", &NetworkRecipe::rate, 1.5e-3, 1.5e-2, 1e-5, 0.05},
     Ingredient{"sharpness", &NetworkRecipe::sharpness, 0.3, 30, 1e-3, 1e5},
     Ingredient{"hardness", &NetworkRecipe::hardness, -0.7, 1.7, 0, 1},
     Ingredient{"sampling", &NetworkRecipe::sampling, -0.7, 1.7, 0, 1},

@@ -11,7 +11,7 @@ namespace gradplan {
 
 /// How one network is trained; see `kernel::Setting` and `kernel::NetworkSetting`.
 struct NetworkRecipe {
-  double rate = 0.003;
+  double rate = 0.008;
   double sharpness = 3;
   double hardness = 0.5;
   double sampling = 1;
@@ -21,7 +21,7 @@ struct NetworkRecipe {
   double fade = 0.01;
   double reaction = 1;
   /// These three are in rewards of a step. The last is the weight of missed constraints.
-  double doubt = 0;
+  double doubt = 3e-4;
   double wanderlust = 0;
   double penalty = 10;
   double margin = 1e-2;

@@ -125,7 +125,7 @@ private:
   NetworkBank filled_bank(const Backend& backend) {
     NetworkBank bank(backend, blueprint_.job().shape, 2, blueprint_.first_features());
     NetworkRecipe recipe;
-    recipe.fade = 0;
+    recipe.fade = recipe.doubt = 0;
     for (int row = 0; row < 2; ++row) {
       bank.write(row, networks_[row]);
       recipe.apply(bank.settings(), row, 0, task_.model().discount, 1);
