@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Compare offline returns with what JaxPlan reached in 30 s.
 
-The bar is JaxPlan's best warm straight-line plan or, with --policy network, deep reactive policy, or the
-no-op or the random policy where that is higher. It is met within two standard errors of the difference. RecSim is left out, because the
-recorded plans for it are illegal.
+The bar is JaxPlan's best warm straight-line plan or, with --policy network, deep reactive policy, or
+the no-op or the random policy where that is higher. It is met within two standard errors of the
+difference. RecSim is left out, because the recorded plans for it are illegal.
 """
 
 import math
