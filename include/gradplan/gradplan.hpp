@@ -2,6 +2,7 @@
 
 // The whole API.
 
+#include <gradplan/devices.hpp>
 #include <gradplan/error.hpp>
 #include <gradplan/execution.hpp>
 #include <gradplan/many.hpp>
