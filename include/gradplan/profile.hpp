@@ -120,6 +120,8 @@ struct Listing {
 };
 
 struct Profile {
+  PolicyKind policy = PolicyKind::Plan;
+  /// Or networks.
   int plans = 0;
   int samples = 0;
   int horizon = 0;

@@ -1,6 +1,6 @@
 #include "api/float_mode.hpp"
-#include "planner/pack/site.hpp"
 #include "planner/profile/profiler.hpp"
+#include "planner/setup.hpp"
 
 #include <gradplan/error.hpp>
 

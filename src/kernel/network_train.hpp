@@ -62,8 +62,9 @@ GRADPLAN_INLINE void update_networks(const Model& model, const NetworkArguments&
       pack(weights + at) +=
           rate * ascent(model.rule, gradient, pack(first + at), pack(second + at), correction);
     });
-    if (leads && model.risk != Risk::Mean && gradients[count] - gradients[count] == 0) {
-      settings[Level] += gradients[count];
+    if (leads && model.risk != Risk::Mean) {
+      const Scalar shift = gradients[count];
+      settings[Level] += shift > -GRADPLAN_INFINITY && shift < GRADPLAN_INFINITY ? shift : 0;
     }
   }
   if (leads) {

@@ -8,12 +8,8 @@ namespace gradplan {
 
 std::unique_ptr<Agent> make_agent(const Model& model, const PlanOptions& options,
                                   const std::atomic<bool>& cancelled, const OpenBackend& open) {
-  check_start(model, options);
-  PlanOptions chosen = options;
-  chosen.policy = options.start ? options.start->kind() : options.policy;
   std::unique_ptr<Agent> agent =
-      (chosen.policy == PolicyKind::Network ? make_network_agent : make_plan_agent)(model, chosen, cancelled,
-                                                                                    open);
+      (trains_network(options) ? make_network_agent : make_plan_agent)(model, options, cancelled, open);
   const CheckedModel& checked = agent->task().model();
   if (!options.ignore_invariants && !checked.invariants.empty()) {
     if (const std::optional<Span> place = Interpreter(checked).broken_invariant(checked.initial_state)) {

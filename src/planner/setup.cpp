@@ -1,6 +1,8 @@
 #include "planner/setup.hpp"
 
+#include "compiler/model/non_fluents.hpp"
 #include "planner/execution/episodes.hpp"
+#include "planner/policy/policy_data.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -26,6 +28,8 @@ void require(bool holds, const char* message) {
 
 void check_options(const Task& task, const PlanOptions& options) {
   check_budget(options.budget);
+  require(!options.start || has_same_fluents(task.model(), *checked_model(policy_model(*options.start))),
+          "the policy to start from was made for other fluents or objects");
   require(std::min({options.look_ahead, options.plans, options.samples, options.batch,
                     options.execution.threads}) >= 0,
           "counts of steps, plans, samples and threads cannot be negative");
@@ -57,6 +61,10 @@ kernel::Rule rule_of(Optimizer optimizer) {
 
 } // namespace
 
+bool trains_network(const PlanOptions& options) {
+  return (options.start ? options.start->kind() : options.policy) == PolicyKind::Network;
+}
+
 void check_budget(const Budget& budget) {
   require(budget.epochs.value_or(0) >= 0, "the number of epochs cannot be negative");
   require(budget.seconds.value_or(0) >= 0, "the time cannot be negative");
@@ -64,6 +72,7 @@ void check_budget(const Budget& budget) {
 
 Setup::Setup(const Task& task, PlanOptions given)
     : options(std::move(given)), plans(options.plans), samples(options.samples) {
+  options.policy = trains_network(options) ? PolicyKind::Network : PolicyKind::Plan;
   check_options(task, options);
   require(!options.receding || is_online(), "a receding horizon needs an online planner");
   // A loop that never ends needs no horizon of the instance's.

@@ -30,6 +30,9 @@ private:
   void choose_network_batch(const Task& task);
 };
 
+/// A saved policy to start from decides the kind.
+bool trains_network(const PlanOptions& options);
+
 /// Throws unless the budget makes sense.
 void check_budget(const Budget& budget);
 

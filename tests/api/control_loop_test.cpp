@@ -130,6 +130,24 @@ TEST_CASE("Acting allocates nothing after the first decision", "[planner]") {
   CHECK(allocated == 0);
 }
 
+TEST_CASE("A trained network's planner allocates nothing either", "[planner]") {
+  const bool discrete = GENERATE(false, true);
+  const Model model = discrete ? workshop(3) : Model::load({example_file("reservoirs.rddl")});
+  PlanOptions options = cpu_options(Mode::Offline, 20);
+  options.policy = PolicyKind::Network;
+  options.network.hidden = {8};
+  Planner planner(model, options);
+  const std::vector<Step> episode = planner.evaluate({.episodes = 1}).trajectories[0].steps;
+  REQUIRE(episode.size() > 1);
+  planner.act(0, episode[0].state);
+  const std::int64_t allocated = allocations_in([&] {
+    for (int step = 1; step < std::ssize(episode); ++step) {
+      planner.act(step, episode[step].state);
+    }
+  });
+  CHECK(allocated == 0);
+}
+
 TEST_CASE("A control loop stays on course for 100,000 decisions, in the same memory", "[planner]") {
   PlanOptions options = cpu_options(Mode::Online, 1);
   options.receding = true;

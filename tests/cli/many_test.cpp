@@ -91,6 +91,10 @@ TEST_CASE("many resumes, but never with a result whose file or options have chan
     CHECK_THAT(run(resumable).output, Contains("1 planned, 3 from an earlier run"));
     CHECK(Outcome{0, folder.kept(), ""}.lines().size() == 4);
   }
+  SECTION("blank lines") {
+    write_bytes(folder.results, " \r\n" + folder.kept() + "\n\t\n");
+    CHECK_THAT(run(resumable).output, Contains("0 planned, 4 from an earlier run"));
+  }
   SECTION("another file") {
     write_bytes(folder.file(1), cart_text(7));
     CHECK(run(as_json).document()[1]["return"] != first[1]["return"]);

@@ -49,6 +49,16 @@ TEST_CASE("profile prints tables and listings, and writes a trace", "[cli][profi
   CHECK(named("epochs") >= 5);
 }
 
+TEST_CASE("profile times a network's weight gradient, and takes the kind of a saved one", "[cli][profile]") {
+  const ScratchFolder folder;
+  const std::string saved = folder.path() / "saved.policy";
+  const std::string lqr = example("lqr");
+  REQUIRE(run({"plan", lqr, "--policy", "network", "--hidden", "4", "-e", "1", "--save", saved}).status == 0);
+  CHECK_THAT(profile(lqr, {"--from", saved, "--no-sweep"}).output,
+             Contains("8 networks x 1 sample") && Contains("weight gradient"));
+  CHECK(profile(lqr, {"--from", saved, "--quick", "--json"}).document()["policy"] == "network");
+}
+
 TEST_CASE("profile refuses what it cannot do", "[cli][profile]") {
   const std::string lqr = example("lqr");
   CHECK(profile(lqr, {"--device", "reference"}).status == 2);

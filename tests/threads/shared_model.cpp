@@ -61,6 +61,22 @@ bool survives_cancelling(const Model& model) {
   return planner.evaluate({.episodes = 1}).mean > -0.3;
 }
 
+bool packs_episodes(const Model& model) {
+  return Planner(model, options_for(Mode::Online)).evaluate({.episodes = 3}).mean > -0.3;
+}
+
+bool solves_many(const Model& model) {
+  constexpr int kInstances = 5;
+  int good = 0;
+  ManyPlanner({.plan = options_for(Mode::Offline), .evaluation = {.episodes = 4}})
+      .solve(
+          kInstances, [&](std::size_t index) { return model.with_non_fluent("GOAL", 1 + 0.25 * index); },
+          [&](const InstanceResult& result) {
+            good += !result.error && result.evaluation.mean > -0.3 ? 1 : 0;
+          });
+  return good == kInstances;
+}
+
 int run() {
   const Model model = Model::parse({{.name = "threads.rddl", .text = kProblem}});
   std::vector<std::future<bool>> checks;
@@ -69,12 +85,17 @@ int run() {
   PlanOptions resuming = options_for(Mode::Offline);
   resuming.start =
       std::make_shared<Policy>(Planner(model, options_for(Mode::Offline, DeviceKind::Reference)).policy());
+  PlanOptions network = options_for(Mode::Offline);
+  network.policy = PolicyKind::Network;
+  network.network.hidden = {8};
   for (const PlanOptions& options :
-       {resuming, resuming, options_for(Mode::Online, DeviceKind::Auto), options_for(Mode::Hindsight),
-        options_for(Mode::Offline, DeviceKind::Reference)}) {
+       {resuming, resuming, network, network, options_for(Mode::Online, DeviceKind::Auto),
+        options_for(Mode::Hindsight), options_for(Mode::Offline, DeviceKind::Reference)}) {
     start([&model, options] { return plans_well(model, options); });
   }
+  start([&] { return packs_episodes(model); });
   for (int twin = 0; twin < 2; ++twin) {
+    start([&] { return solves_many(model); });
     start([&] { return survives_cancelling(model); });
     start([&] { return Simulator(model).evaluate(Baseline::Noop).mean < -2; });
     start([&] { return Policy(*resuming.start).evaluate().mean < -2; });

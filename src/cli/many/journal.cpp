@@ -15,10 +15,11 @@ constexpr std::string_view opening = R"({"gradplan_results": 1, )";
 constexpr std::string_view key_mark = R"(, "key": ")";
 constexpr std::string_view key_end = R"(", )";
 
-/// Whether a run can have written it, at least in part. A power cut can leave zeros.
+/// Whether a run can have written it, at least in part. A power cut can leave zeros, and an editor blanks.
 bool is_ours(std::string_view line) {
+  using namespace std::string_view_literals;
   return line.starts_with(opening) || opening.starts_with(line) ||
-         line.find_first_not_of('\0') == std::string::npos;
+         line.find_first_not_of("\0 \t\r"sv) == std::string::npos;
 }
 
 double number_or_nan(const nlohmann::json& value) {

@@ -100,6 +100,7 @@ JsonWriter& begin_event(JsonWriter& json, std::string_view name, std::string_vie
 
 void write_profile(JsonWriter& json, const Model& model, const Profile& profile) {
   json.begin_object().key("domain").text(model.domain_name()).key("instance").text(model.instance_name());
+  json.key("policy").text(name_of(policy_kinds, profile.policy));
   json.key("plans").integer(profile.plans).key("samples").integer(profile.samples);
   json.key("horizon").integer(profile.horizon).key("devices").begin_object();
   write(json.key("cpu"), profile.cpu);

@@ -97,9 +97,9 @@ std::string describe_sweep(const Profile& profile) {
 
 std::string describe_profile(const Model& model, const Profile& profile) {
   std::string text = summary_line("problem", model.domain_name() + ", " + model.instance_name());
-  text += summary_line("batch",
-                       fmt::format("{} x {}, over {}", counted(profile.plans, "plan"),
-                                   counted(profile.samples, "sample"), counted(profile.horizon, "step")));
+  text += summary_line(
+      "batch", fmt::format("{} x {}, over {}", counted(profile.plans, name_of(policy_kinds, profile.policy)),
+                           counted(profile.samples, "sample"), counted(profile.horizon, "step")));
   text += describe_devices(profile) + describe_gpus(profile) + describe_placement(profile) +
           describe_lines(profile) + describe_sweep(profile);
   for (const Listing& listing : profile.listings) {

@@ -1,3 +1,4 @@
+#include "arguments/option_values.hpp"
 #include "profile/profile_report.hpp"
 #include "report/block_charts.hpp"
 #include "report/line_chart.hpp"
@@ -58,7 +59,8 @@ std::string draw_setup(const Profile& profile) {
 
 std::string profile_page(const Model& model, const Profile& profile) {
   Page page(model.domain_name() + ", instance " + model.instance_name(),
-            fmt::format("Profile of {} x {} over {}", counted(profile.plans, "plan"),
+            fmt::format("Profile of {} x {} over {}",
+                        counted(profile.plans, name_of(policy_kinds, profile.policy)),
                         counted(profile.samples, "sample"), counted(profile.horizon, "step")));
   add_tile(page, "An epoch on the CPU", profile.cpu);
   add_tile(page, "An epoch on the GPU", profile.gpu);

@@ -1,6 +1,7 @@
 #include "planner/pack/site.hpp"
 
 #include "planner/schedule/trial.hpp"
+#include "planner/setup.hpp"
 #include "runtime/system/resources.hpp"
 
 #include <gradplan/error.hpp>
@@ -133,12 +134,9 @@ Site choose_site(const PackJob& job, const PlanOptions& options, const OpenBacke
   for (const int gpu : named.empty() ? std::vector{0} : named) {
     add_gpu(site, gpu, job.members, execution, open);
   }
+  // A network has kernels of its own, whose launches are not packed.
   site.seats = trains_network(options) ? site.backends.size() : site.seats;
   return site;
-}
-
-bool trains_network(const PlanOptions& options) {
-  return (options.start ? options.start->kind() : options.policy) == PolicyKind::Network;
 }
 
 double likely_bytes(const Model& model, const PlanOptions& options) {

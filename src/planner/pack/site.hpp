@@ -27,9 +27,6 @@ struct PackJob {
 /// Opens the devices that the options name, or those on which the whole pack is expected to finish first.
 Site choose_site(const PackJob& job, const PlanOptions& options, const OpenBackend& open);
 
-/// A network has kernels of its own, whose launches are not packed.
-bool trains_network(const PlanOptions& options);
-
 /// About how much memory planning a model takes. It errs high.
 double likely_bytes(const Model& model, const PlanOptions& options);
 

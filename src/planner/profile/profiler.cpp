@@ -22,7 +22,6 @@ constexpr std::array kScheduleNames{"cpu", "gpu", "split"};
 PlanOptions with_fixed_optimizer(PlanOptions options) {
   options.optimizer = options.optimizer.value_or(Optimizer::RmsProp);
   options.learning_rate = options.learning_rate.value_or(0.01);
-  options.policy = options.start ? options.start->kind() : options.policy;
   options.execution.device = named_device(options.execution);
   return options;
 }
@@ -44,6 +43,7 @@ public:
         workload_(expected_workload(task, setup_)), round_(expected_round(task, setup_, workload_)) {}
 
   Profile run() {
+    result_.policy = setup_.options.policy;
     result_.plans = setup_.plans;
     result_.samples = setup_.samples;
     result_.horizon = setup_.look_ahead;

@@ -1,6 +1,5 @@
 #include "planner/search/plan_agent.hpp"
 
-#include "compiler/model/non_fluents.hpp"
 #include "compiler/programs/episode.hpp"
 #include "planner/execution/episodes.hpp"
 #include "planner/execution/executor.hpp"
@@ -196,13 +195,6 @@ private:
 };
 
 } // namespace
-
-void check_start(const Model& model, const PlanOptions& options) {
-  if (options.start &&
-      !has_same_fluents(*checked_model(model), *checked_model(policy_model(*options.start)))) {
-    throw Error(Error::Kind::Usage, "the policy to start from was made for other fluents or objects");
-  }
-}
 
 std::unique_ptr<Agent> make_plan_agent(const Model& model, const PlanOptions& options,
                                        const std::atomic<bool>& cancelled, const OpenBackend& open) {

@@ -4,9 +4,6 @@
 
 namespace gradplan {
 
-/// Throws if there is a policy to start from, and it does not fit the model.
-void check_start(const Model& model, const PlanOptions& options);
-
 /// Searches for a sequence of actions, once or at every step.
 std::unique_ptr<Agent> make_plan_agent(const Model& model, const PlanOptions& options,
                                        const std::atomic<bool>& cancelled, const OpenBackend& open);

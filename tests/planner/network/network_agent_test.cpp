@@ -28,7 +28,7 @@ Model drift() {
     reward = -pow[x' - GOAL, 2];)");
 }
 
-void check_cancels_drift(PlanOptions options) {
+void check_cancels_drift(const PlanOptions& options) {
   const Evaluation result = plan_legally(drift(), options, 400);
   CHECK(result.mean == Approx(-10).margin(1.2));
 }
