@@ -36,6 +36,18 @@ TEST_CASE("A saved plan is followed with no compiler, and planning goes on from 
   CHECK(run({"simulate", "navigation", "--policy", saved}).status == 3);
 }
 
+TEST_CASE("Asking for a network from a saved plan gets a note", "[cli]") {
+  const ScratchFolder folder;
+  const std::string saved = folder.path() / "saved";
+  REQUIRE(run({"lqr", "-e", "1", "--save", saved}).status == 0);
+  const std::string command = GENERATE("plan", "many");
+  const auto errors = [&](const char* kind) {
+    return run({command, example("lqr"), "-e", "1", "--from", saved, "--policy", kind}).errors;
+  };
+  CHECK_THAT(errors("network"), Contains("--policy has no effect with --from, whose file holds a plan"));
+  CHECK(errors("plan").empty());
+}
+
 TEST_CASE("A target that cannot be written is refused before planning", "[cli]") {
   const ProblemFile problem(vending_machine);
   const std::string flag = GENERATE("--save", "--report", "--logdir");

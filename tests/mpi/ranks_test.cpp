@@ -82,6 +82,13 @@ TEST_CASE("Ranks plan by rank 0's clock", "[mpi]") {
   CHECK(document["shares"].size() == 2);
 }
 
+TEST_CASE("A job's summary has no colour codes, wherever mpirun sends it", "[mpi]") {
+  SKIP_WITHOUT_MPI();
+  const Outcome outcome =
+      MpiJob(2, {"plan", example("lqr"), "-e", "5"}, "export TERM=xterm; unset NO_COLOR").finish();
+  CHECK_THAT(outcome.output, Contains("violations  none\n") && !Contains("\033"));
+}
+
 TEST_CASE("A rank that fails ends the job with its reason", "[mpi]") {
   SKIP_WITHOUT_MPI();
   const std::string rank = GENERATE("0", "1");

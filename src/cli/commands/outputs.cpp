@@ -13,9 +13,18 @@ void check_targets(const Options& options) {
   }
 }
 
+void start_from(Options& options, std::shared_ptr<const Policy> start) {
+  if (options.command != Command::Simulate && options.given.contains("--policy") &&
+      options.plan.policy != start->kind()) {
+    log_message(std::string("note: --policy has no effect with --from, whose file holds a ") +
+                (start->kind() == PolicyKind::Network ? "network" : "plan"));
+  }
+  options.plan.start = std::move(start);
+}
+
 Options with_start(Options options, const Model& model) {
   if (!options.from.empty()) {
-    options.plan.start = std::make_shared<Policy>(Policy::load(model, options.from));
+    start_from(options, std::make_shared<Policy>(Policy::load(model, options.from)));
   }
   return options;
 }

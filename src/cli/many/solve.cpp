@@ -1,6 +1,7 @@
 #include "many/solve.hpp"
 
 #include "arguments/option_values.hpp"
+#include "commands/outputs.hpp"
 #include "interrupt.hpp"
 #include "io/output_file.hpp"
 #include "logs/trajectory_csv.hpp"
@@ -106,7 +107,7 @@ void solve_inputs(const Options& given, const std::vector<Input>& inputs,
                   const std::vector<std::size_t>& wanted, const std::function<void(const Record&)>& deliver) {
   Options options = given;
   if (!options.from.empty()) {
-    options.plan.start = find_start(options, inputs);
+    start_from(options, find_start(options, inputs));
   }
   ManyPlanner planner(many_options(options));
   for (const std::filesystem::path& folder : {options.save, options.logdir}) {
