@@ -5,6 +5,7 @@
 #include "planner/execution/host_step.hpp"
 #include "planner/profile/costly_lines.hpp"
 #include "planner/profile/gpu_comparison.hpp"
+#include "planner/profile/placement_reason.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -159,27 +160,13 @@ private:
     return chosen.schedule;
   }
 
-  /// `here` and `there` are a kernel's times where it is placed and on the other device.
-  [[nodiscard]] std::string reason(DeviceKind placed, double here, double there) const {
-    if (!cpu_.bench || !gpu_.bench) {
-      return "the only device timed";
-    }
-    if (here <= there) {
-      return "faster here";
-    }
-    const bool start_decides = placed == DeviceKind::Cpu &&
-                               result_.schedules[1].expected_seconds - result_.schedules[1].setup_seconds <
-                                   result_.schedules[0].expected_seconds;
-    return start_decides ? "the job is too short to repay the GPU's start"
-                         : "slower here, but the whole schedule is the quickest";
-  }
-
   void add_kernel(const char* name, const char* per, double on_cpu, double on_gpu, bool placed_on_gpu) {
-    const DeviceKind placed = placed_on_gpu ? DeviceKind::Gpu : DeviceKind::Cpu;
-    result_.kernels.push_back(
-        {name, per, cpu_.bench ? std::optional(on_cpu) : std::nullopt,
-         gpu_.bench ? std::optional(on_gpu) : std::nullopt, placed,
-         placed_on_gpu ? reason(placed, on_gpu, on_cpu) : reason(placed, on_cpu, on_gpu)});
+    const auto [here, there] = placed_on_gpu ? std::pair(on_gpu, on_cpu) : std::pair(on_cpu, on_gpu);
+    result_.kernels.push_back({name, per, cpu_.bench ? std::optional(on_cpu) : std::nullopt,
+                               gpu_.bench ? std::optional(on_gpu) : std::nullopt,
+                               placed_on_gpu ? DeviceKind::Gpu : DeviceKind::Cpu,
+                               cpu_.bench && gpu_.bench ? placement_reason(result_.schedules, here, there)
+                                                        : "the only device timed"});
   }
 
   void add_kernels(Schedule schedule) {
