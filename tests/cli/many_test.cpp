@@ -111,6 +111,29 @@ TEST_CASE("many resumes, but never with a result whose file or options have chan
   }
 }
 
+TEST_CASE("A results file of format version 1 is read whole, and a later one is left alone", "[cli][many]") {
+  const Folder folder(1);
+  const Words command = folder.command({"--results", folder.results, "--json"});
+  REQUIRE(run(command).status == 0);
+  const std::string key = json::parse(folder.kept())["key"];
+  const std::string members =
+      R"("return": {"mean": -7.5, "stderr": null, "episodes": 1}, )"
+      R"("violations": {"preconditions": 0, "invariants": 2}, "epochs": 60, "warnings": ["kept"]})";
+  const std::string line =
+      R"({"gradplan_results": 1, "file": "cart0.rddl", "key": ")" + key + R"(", )" + members + "\n";
+
+  write_bytes(folder.results, line);
+  json entry = run(command).document().at(0);
+  entry.erase("file");
+  CHECK(entry == json::parse("{" + members));
+  CHECK(folder.kept() == line);
+
+  const std::string later = replaced(line, R"(results": 1)", R"(results": 2)");
+  write_bytes(folder.results, later);
+  CHECK(run(command).status == 3);
+  CHECK(folder.kept() == later);
+}
+
 TEST_CASE("Ctrl-C on many reports every file, and keeps only what was finished", "[cli][many]") {
   const Folder folder(4);
   // With no action to plan, the first is soon done.
