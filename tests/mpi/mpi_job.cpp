@@ -16,11 +16,11 @@ Words command(int ranks, const Words& arguments, const std::string& prelude,
               const std::filesystem::path& folder) {
   Words words{find_program("mpirun").value(), "--allow-run-as-root", "--oversubscribe"};
   words.insert(words.end(), {"--timeout", std::to_string(kPatience.count()), "-n", std::to_string(ranks)});
-  for (const auto& [name, value] : {std::pair{"plm", "isolated"},
+  // Shared memory and no ssh, in words that both Open MPI 4 and 5 know.
+  for (const auto& [name, value] : {std::pair{"plm_rsh_agent", "false"},
                                     {"pml", "ob1"},
                                     {"btl", "self,vader"},
-                                    {"btl_vader_single_copy_mechanism", "none"},
-                                    {"oob_tcp_if_include", "lo"}}) {
+                                    {"btl_vader_single_copy_mechanism", "none"}}) {
     words.insert(words.end(), {"--mca", name, value});
   }
   // Each rank leaves its process id in the folder, which is the script's `$0`.
