@@ -1,115 +1,70 @@
 #include "parser/decode.hpp"
 
-#include <algorithm>
+#include <gradplan/error.hpp>
+
+#include <iconv.h>
+
+#include <cerrno>
 #include <cstddef>
-#include <cstdint>
+#include <memory>
 
 namespace gradplan {
 namespace {
 
-using namespace std::string_view_literals;
-
-constexpr std::uint32_t replacement_character = 0xFFFD;
-
-struct Encoding {
-  std::size_t unit_bytes = 1;
-  bool big_endian = false;
+struct TextEncoding {
+  const char* name;
+  std::size_t unit_bytes;
 };
 
-/// RDDL starts with an ASCII character, so zero bytes give away wide text that has no mark.
-Encoding detect(std::string_view bytes) {
+/// RDDL starts with a byte-order mark or an ASCII character, whose zero bytes show its width and order.
+TextEncoding encoding_of(std::string_view bytes) {
   const auto zero = [&](std::size_t i) { return i < bytes.size() && bytes[i] == '\0'; };
-  if (bytes.starts_with("\xFF\xFE\0\0"sv) || (!zero(0) && zero(1) && zero(2) && zero(3))) {
-    return {.unit_bytes = 4, .big_endian = false};
+  if (zero(1) || bytes.starts_with("\xFF\xFE")) {
+    return zero(0)              ? TextEncoding{"UTF-32BE", 4}
+           : zero(2) && zero(3) ? TextEncoding{"UTF-32LE", 4}
+                                : TextEncoding{"UTF-16LE", 2};
   }
-  if (bytes.starts_with("\0\0\xFE\xFF"sv) || (zero(0) && zero(1) && zero(2) && !zero(3))) {
-    return {.unit_bytes = 4, .big_endian = true};
-  }
-  if (bytes.starts_with("\xFF\xFE") || (!zero(0) && zero(1))) {
-    return {.unit_bytes = 2, .big_endian = false};
-  }
-  if (bytes.starts_with("\xFE\xFF") || (zero(0) && !zero(1))) {
-    return {.unit_bytes = 2, .big_endian = true};
-  }
-  return {};
+  return zero(0) || bytes.starts_with("\xFE\xFF") ? TextEncoding{"UTF-16BE", 2} : TextEncoding{"UTF-8", 1};
 }
 
-void append_utf8(std::string& text, std::uint32_t code) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
+void replace_every(std::string& text, std::string_view from, std::string_view to) {
+  std::string result;
+  std::size_t done = 0;
+  for (std::size_t at = 0; (at = text.find(from, done)) != std::string::npos; done = at + from.size()) {
+    result.append(text, done, at - done).append(to);
   }
-  const unsigned tail = 1U + static_cast<unsigned>(code >= 0x800) + static_cast<unsigned>(code >= 0x10000);
-  text += static_cast<char>((0xFF80U >> tail) | (code >> (6 * tail)));
-  for (unsigned i = tail; i-- > 0;) {
-    text += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3FU));
-  }
-}
-
-std::string from_wide(std::string_view bytes, Encoding encoding) {
-  const std::size_t count = bytes.size() / encoding.unit_bytes;
-  const auto unit = [&](std::size_t index) {
-    std::uint32_t value = 0;
-    for (std::size_t i = 0; index < count && i < encoding.unit_bytes; ++i) {
-      const std::size_t at = encoding.big_endian ? i : encoding.unit_bytes - 1 - i;
-      value = (value << 8U) | static_cast<unsigned char>(bytes[(index * encoding.unit_bytes) + at]);
-    }
-    return value;
-  };
-  std::string text;
-  for (std::size_t i = 0; i < count; ++i) {
-    std::uint32_t code = unit(i);
-    if (code >> 10U == 0x36 && unit(i + 1) >> 10U == 0x37) {
-      code = 0x10000 + ((code & 0x3FFU) << 10U) + (unit(++i) & 0x3FFU);
-    }
-    append_utf8(text, code >> 11U == 0x1B || code > 0x10FFFF ? replacement_character : code);
-  }
-  return text;
-}
-
-/// The length of the well-formed multi-byte character that `bytes` starts with, or 0.
-std::size_t sequence_length(std::string_view bytes) {
-  const auto lead = static_cast<unsigned char>(bytes[0]);
-  const std::size_t length = 2U + static_cast<unsigned>(lead >= 0xE0) + static_cast<unsigned>(lead >= 0xF0);
-  if (lead < 0xC2 || lead > 0xF4 || bytes.size() < length ||
-      !std::ranges::all_of(bytes.substr(1, length - 1), continues_character)) {
-    return 0;
-  }
-  const auto second = static_cast<unsigned char>(bytes[1]);
-  const bool overlong = (lead == 0xE0 && second < 0xA0) || (lead == 0xF0 && second < 0x90);
-  const bool not_a_character = (lead == 0xED && second >= 0xA0) || (lead == 0xF4 && second >= 0x90);
-  return overlong || not_a_character ? 0 : length;
-}
-
-std::string normalize(std::string_view bytes) {
-  std::string text;
-  text.reserve(bytes.size());
-  while (!bytes.empty()) {
-    const auto byte = static_cast<unsigned char>(bytes[0]);
-    std::size_t used = 1;
-    if (byte == '\r') {
-      text += '\n';
-      used = bytes.starts_with("\r\n") ? 2 : 1;
-    } else if (byte < 0x80) {
-      text += bytes[0];
-    } else if (bytes.starts_with("\xEF\xBB\xBF")) {
-      used = 3; // Files joined with `cat` have marks in the middle too.
-    } else if (const std::size_t length = sequence_length(bytes); length > 0) {
-      text += bytes.substr(0, length);
-      used = length;
-    } else {
-      append_utf8(text, byte);
-    }
-    bytes.remove_prefix(used);
-  }
-  return text;
+  text.replace(0, done, result);
 }
 
 } // namespace
 
 std::string decode(std::string_view bytes) {
-  const Encoding encoding = detect(bytes);
-  return encoding.unit_bytes == 1 ? normalize(bytes) : normalize(from_wide(bytes, encoding));
+  const auto [name, unit_bytes] = encoding_of(bytes);
+  const iconv_t opened = iconv_open("UTF-8", name);
+  if (opened == reinterpret_cast<iconv_t>(-1)) {
+    throw Error(Error::Kind::Input, std::string("this system's iconv cannot read ") + name);
+  }
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
+
+  std::string text;
+  char* in = const_cast<char*>(bytes.data());
+  for (std::size_t left = bytes.size(); left >= unit_bytes;) {
+    char block[4096];
+    char* out = block;
+    std::size_t room = sizeof block;
+    const bool invalid = iconv(opened, &in, &left, &out, &room) == std::size_t(-1) && errno != E2BIG;
+    text.append(block, out);
+    if (invalid && left >= unit_bytes) {
+      // Latin-1's no-break space is the only such byte that is allowed outside a comment.
+      text += unit_bytes == 1 && *in == '\xA0' ? " " : replacement_character;
+      in += unit_bytes;
+      left -= unit_bytes;
+    }
+  }
+  replace_every(text, "\r\n", "\n");
+  replace_every(text, "\r", "\n");
+  replace_every(text, "\xEF\xBB\xBF", ""); // Files joined with `cat` have marks in the middle too.
+  return text;
 }
 
 } // namespace gradplan

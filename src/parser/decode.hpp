@@ -5,8 +5,11 @@
 
 namespace gradplan {
 
-/// A file's bytes as valid UTF-8 with `\n` line ends and no byte-order mark. Reads UTF-8, UTF-16 and
-/// UTF-32; a byte that is not UTF-8 is taken as Latin-1.
+/// U+FFFD in UTF-8.
+inline constexpr std::string_view replacement_character = "\xEF\xBF\xBD";
+
+/// UTF-8, UTF-16 or UTF-32 as UTF-8 with `\n` line ends and no byte-order mark. What is not valid
+/// becomes `replacement_character`, so a comment may hold any bytes.
 std::string decode(std::string_view bytes);
 
 /// Whether a byte of UTF-8 continues a character, and so takes no column.

@@ -23,11 +23,23 @@ TEST_CASE("line ends and byte-order marks are dropped", "[parser]") {
   CHECK(decode("").empty());
 }
 
-TEST_CASE("UTF-8 is kept and any other byte is Latin-1", "[parser]") {
+TEST_CASE("UTF-8 is kept and any other byte is replaced", "[parser]") {
   CHECK(decode("// \u00E9 \u20AC \U0001F600") == "// \u00E9 \u20AC \U0001F600");
-  CHECK(decode("// caf\xE9!") == "// caf\u00E9!");
-  CHECK(decode("// \xE2\x82") == "// \u00E2\u0082");
-  CHECK(decode("// \xED\xA0\x80") == "// \u00ED\u00A0\u0080");
+  CHECK(decode("// caf\xE9\nx") == "// caf\uFFFD\nx");
+  CHECK(decode("// \xE2\x82") == "// \uFFFD\uFFFD");
+  CHECK(decode("// \xED\xB0\x80") == "// \uFFFD\uFFFD\uFFFD");
+}
+
+TEST_CASE("Latin-1's no-break space is a space", "[parser]") {
+  CHECK(decode("x\xA0y") == "x y");
+}
+
+TEST_CASE("a long text of multi-byte characters is kept whole", "[parser]") {
+  std::string text;
+  for (int i = 0; i < 10'000; ++i) {
+    text += "x\u20AC\U0001F600";
+  }
+  CHECK(decode(text) == text);
 }
 
 TEST_CASE("wide text is read in either byte order, with or without a mark", "[parser]") {
@@ -42,6 +54,10 @@ TEST_CASE("wide text is read in either byte order, with or without a mark", "[pa
 TEST_CASE("half of a surrogate pair becomes the replacement character", "[parser]") {
   const std::u16string text = {u'x', char16_t{0xD83D}, u'y'};
   CHECK(decode(bytes_of<char16_t>(text, false)) == "x\uFFFDy");
+}
+
+TEST_CASE("an incomplete last unit of wide text is dropped", "[parser]") {
+  CHECK(decode(bytes_of<char16_t>(u"xy", false) + '\n') == "xy");
 }
 
 } // namespace
