@@ -1,4 +1,4 @@
-# Generates the RDDL lexer and parser with ANTLR, and links its runtime.
+# Generates the RDDL parser with ANTLR, and links its runtime.
 
 find_program(ANTLR4_PROGRAM antlr4 REQUIRED)
 find_path(ANTLR4_INCLUDE_DIR antlr4-runtime.h PATH_SUFFIXES antlr4-runtime REQUIRED)
@@ -6,16 +6,19 @@ find_path(ANTLR4_INCLUDE_DIR antlr4-runtime.h PATH_SUFFIXES antlr4-runtime REQUI
 find_library(ANTLR4_LIBRARY NAMES libantlr4-runtime.a antlr4-runtime REQUIRED)
 # Some builds of the runtime call libuuid.
 find_library(UUID_LIBRARY NAMES libuuid.a uuid)
-# Debian's static one cannot go into a shared library. Those, and the users of an install, take the shared
+# Debian's static runtime cannot go into a shared library. Those, and the users of an install, take the shared
 # one by its versioned name, which needs no development package.
 find_library(ANTLR4_SHARED_LIBRARY antlr4-runtime REQUIRED)
 get_filename_component(antlr4_portable "${ANTLR4_SHARED_LIBRARY}" REALPATH)
+# glibc has iconv built in, but a conda environment may have the header and library of GNU libiconv.
+find_library(ICONV_LIBRARY iconv)
 
 function(gradplan_add_grammar target)
   set(grammar "${PROJECT_SOURCE_DIR}/grammar/Rddl.g4")
   set(folder "${PROJECT_BINARY_DIR}/generated/grammar")
-  set(sources "${folder}/RddlLexer.cpp" "${folder}/RddlParser.cpp")
-  set(headers "${folder}/RddlLexer.h" "${folder}/RddlParser.h")
+  # ANTLR also writes a lexer for the grammar's literals, which is not used.
+  set(sources "${folder}/RddlParser.cpp")
+  set(headers "${folder}/RddlParser.h")
   # A bare file name keeps the checkout's path out of the generated text.
   add_custom_command(
     OUTPUT ${sources} ${headers}
@@ -34,6 +37,9 @@ function(gradplan_add_grammar target)
                         "$<BUILD_INTERFACE:$<IF:${in_program},${ANTLR4_LIBRARY},${antlr4_portable}>>")
   if(UUID_LIBRARY)
     target_link_libraries(${target} INTERFACE "$<BUILD_INTERFACE:$<${in_program}:${UUID_LIBRARY}>>")
+  endif()
+  if(ICONV_LIBRARY)
+    target_link_libraries(${target} PRIVATE "${ICONV_LIBRARY}")
   endif()
 
   # ANTLR's code takes u8"" literals for plain strings.

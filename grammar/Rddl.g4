@@ -1,9 +1,12 @@
 // The syntax of RDDL, wide enough for the pyRDDLGym, tf-plan, rddlsim and IPPC 2018 dialects.
 //
-// Every decision is LL(1), so the generated parser never runs ANTLR's adaptive prediction, whose
-// cache is slow to warm and locked across threads. Keep it so: a test looks at the generated code.
-// For the same reason tokens come from src/parser/lexer.cpp, which also knows that a word such as
-// `horizon` is a keyword only where a section can start.
+// One token decides every choice, so the parser does without ANTLR's adaptive prediction, whose cache is
+// slow to fill and locked across threads. Only the operator loops are ambiguous, after an aggregation
+// or an `else`: there the innermost loop takes the operator (GreedyLoops in src/parser/antlr/parse.cpp).
+// Every other rule must be LL(1), and a test checks the generated code for that.
+//
+// Tokens come from src/parser/lexer.cpp, because ANTLR's lexer more than doubles the time to read an
+// instance (docs/performance.md). A word such as `horizon` is a keyword only where a section can start.
 //
 // No parse tree is built: whatever the syntax tree needs must carry a label.
 grammar Rddl;
@@ -13,7 +16,8 @@ tokens {
     VARIABLE,    // ?t
     OBJECT,      // @high, $t1
     NUMBER,      // 12, 1.5, .5, 1., 1e-3
-    AGGREGATION  // sum_
+    AGGREGATION, // sum_
+    DISCRETE     // Discrete_, UnnormDiscrete_
 }
 
 document : blocks+=block* EOF ;
@@ -54,19 +58,25 @@ assignment
       ('=' sign=('-' | '+')? value=(NUMBER | NAME | OBJECT))? ';'
     ;
 
-// Operators are read as a flat list, so that a long sum or else-if chain costs no stack.
-// src/parser/precedence.cpp gives the list its shape.
-expression : operands+=operand (operators+=infix operands+=operand)* ;
+// From the loosest operator to the tightest. Each associates to the left.
+expression  : first=implication (operators+='<=>' rest+=implication)* ;
+implication : first=disjunction (operators+='=>' rest+=disjunction)* ;
+disjunction : first=conjunction (operators+='|' rest+=conjunction)* ;
+conjunction : first=comparison (operators+=('^' | '&') rest+=comparison)* ;
+comparison  : first=sum (operators+=('==' | '~=' | '<' | '<=' | '>' | '>=') rest+=sum)* ;
+sum         : first=product (operators+=('+' | '-') rest+=product)* ;
+product     : first=operand (operators+=('*' | '/') rest+=operand)* ;
 
-infix : '<=>' | '=>' | '|' | '^' | '&' | '==' | '~=' | '<' | '<=' | '>' | '>=' | '+' | '-' | '*' | '/' ;
-
-operand : prefixes+=prefix* body=atom ;
-
-prefix
-    : '~' | '-' | '+'
-    | 'if' test=expression 'then' consequent=expression 'else'
-    | AGGREGATION '{' binders+=binder (',' binders+=binder)* '}'
+// An aggregation or an `else` extends as far to the right as it can.
+operand
+    : body=atom
+    | ('~' | '-' | '+' | DISCRETE binders=binderList) tight=operand
+    | (AGGREGATION binders=binderList | branch=ifThenElse) loose=expression
     ;
+
+ifThenElse : 'if' test=expression 'then' consequent=expression 'else' ;
+
+binderList : '{' items+=binder (',' items+=binder)* '}' ;
 
 binder : variable=VARIABLE ':' type=NAME ;
 

@@ -1,14 +1,17 @@
 #include "parser/brackets.hpp"
 
-#include "parser/precedence.hpp"
-
 #include <algorithm>
+#include <array>
 #include <span>
 
 namespace gradplan {
 namespace {
 
-using syntax::Level;
+/// The infix operators of the grammar's rules from `expression` to `product`, each between spaces.
+constexpr std::array<std::string_view, 7> infix_rules = {
+    " <=> ", " => ", " | ", " ^ & ", " == ~= < <= > >= ", " + - ", " * / "};
+constexpr int not_infix = -1;
+constexpr int tightest_level = infix_rules.size();
 
 /// Brackets up to this depth are left as they were written.
 constexpr std::size_t kept_depth = 32;
@@ -16,7 +19,7 @@ constexpr std::size_t kept_depth = 32;
 struct Group {
   std::size_t open = 0;
   /// The loosest operator directly inside it.
-  Level loosest = Level::Unary;
+  int loosest = tightest_level;
 };
 
 bool opens(const Lexeme& lexeme) {
@@ -36,9 +39,16 @@ bool ends_operand(const Lexeme& lexeme) {
   return is_value(lexeme) || closes(lexeme);
 }
 
-/// Keywords, commas and the like count as `Reaching`, so that their brackets are kept.
-Level level_of(const Lexeme& lexeme) {
-  return is_value(lexeme) || lexeme.text == "~" ? Level::Unary : syntax::infix_level(lexeme.text);
+int infix_level(const Lexeme& lexeme) {
+  const std::string spaced = ' ' + std::string(lexeme.text) + ' ';
+  const auto* const found = std::ranges::find_if(
+      infix_rules, [&](std::string_view rule) { return rule.find(spaced) != std::string_view::npos; });
+  return found == infix_rules.end() ? not_infix : static_cast<int>(found - infix_rules.begin());
+}
+
+/// Keywords, commas and the like count as looser than any operator, so that their brackets are kept.
+int level_of(const Lexeme& lexeme) {
+  return is_value(lexeme) || lexeme.text == "~" ? tightest_level : infix_level(lexeme);
 }
 
 bool is_redundant(std::span<const Lexeme> lexemes, const Group& group, std::size_t close) {
@@ -49,8 +59,8 @@ bool is_redundant(std::span<const Lexeme> lexemes, const Group& group, std::size
   const Lexeme& before = lexemes[group.open - 1];
   const Lexeme& after = lexemes[close + 1];
   if (opens(before)) { // Every operator associates to the left.
-    const Level next = syntax::infix_level(after.text);
-    return next != Level::Reaching && next <= group.loosest;
+    const int next = infix_level(after);
+    return next != not_infix && next <= group.loosest;
   }
   const bool associative =
       before.text == "+" || before.text == "^" || before.text == "&" || before.text == "|";
@@ -73,7 +83,7 @@ void drop_chain_brackets(std::vector<Lexeme>& lexemes) {
         dropped.insert(dropped.end(), {groups.back().open, i});
       }
       groups.pop_back();
-    } else {
+    } else if (groups.size() > kept_depth) {
       groups.back().loosest = std::min(groups.back().loosest, level_of(lexemes[i]));
     }
   }

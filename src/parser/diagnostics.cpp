@@ -53,7 +53,7 @@ std::string underline(std::string_view line, const Span& span) {
   return "  " + shown + "\n  " + marks + '^' + std::string(static_cast<std::size_t>(tail), '~');
 }
 
-/// Letter case and the choice of `-` or `_` are the commonest slips, and cost nothing.
+/// Differences in letter case, and between `-` and `_`, do not count towards the edit distance.
 char fold(char letter) {
   if (letter >= 'A' && letter <= 'Z') {
     return static_cast<char>(letter - 'A' + 'a');

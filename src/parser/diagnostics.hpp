@@ -30,7 +30,7 @@ class Diagnostics {
 public:
   explicit Diagnostics(std::span<const Source> sources) : sources_(sources) {}
 
-  /// Throws what has been collected once there is more than anyone would read.
+  /// Throws what has been collected once there are 20 errors.
   void error(const Span& span, const std::string& message);
   /// Reports an error and abandons the enclosing `attempt`.
   [[noreturn]] void fail(const Span& span, const std::string& message);

@@ -34,24 +34,25 @@ constexpr std::array long_symbols = {"<=>"sv, "=>"sv, "=="sv, "~="sv, "<="sv, ">
 constexpr std::string_view short_symbols = "(){}[],;:=~^&|<>+-*/._";
 constexpr std::string_view no_break_space = "\xC2\xA0";
 
-/// What people type out of habit from other languages, or paste from a word processor.
-struct Slip {
+/// Syntax of other languages, and characters pasted from a word processor, with what to write instead.
+struct Typo {
   std::string_view typed;
   std::string_view advice;
 };
-constexpr std::array slips = {
-    Slip{.typed = "!=", .advice = "RDDL writes '~=' for '!='"},
-    Slip{.typed = "!", .advice = "RDDL writes '~' for '!'"},
-    Slip{.typed = "&&", .advice = "RDDL writes '^' for '&&'"},
-    Slip{.typed = "||", .advice = "RDDL writes '|' for '||'"},
-    Slip{.typed = "**", .advice = "RDDL writes pow[x, y] for 'x ** y'"},
-    Slip{.typed = "? :", .advice = "rddlsim's vector types are not supported"},
-    Slip{.typed = "?:", .advice = "rddlsim's vector types are not supported"},
-    Slip{.typed = "%", .advice = "RDDL writes mod[x, y] for 'x % y'"},
-    Slip{.typed = "'", .advice = "a prime goes right after a fluent's name, as in f'(?x)"},
-    Slip{.typed = "\xE2\x80\x99", .advice = "a prime is the plain apostrophe ('), not a curly quote"},
-    Slip{.typed = "\xE2\x88\x92", .advice = "a minus is the plain hyphen (-), not a typographic sign"},
-    Slip{.typed = "\xE2\x80\x93", .advice = "a minus is the plain hyphen (-), not a dash"}};
+constexpr std::array typos = {
+    Typo{.typed = "!=", .advice = "RDDL writes '~=' for '!='"},
+    Typo{.typed = "!", .advice = "RDDL writes '~' for '!'"},
+    Typo{.typed = "&&", .advice = "RDDL writes '^' for '&&'"},
+    Typo{.typed = "||", .advice = "RDDL writes '|' for '||'"},
+    Typo{.typed = "**", .advice = "RDDL writes pow[x, y] for 'x ** y'"},
+    Typo{.typed = "? :", .advice = "rddlsim's vector types are not supported"},
+    Typo{.typed = "?:", .advice = "rddlsim's vector types are not supported"},
+    Typo{.typed = "%", .advice = "RDDL writes mod[x, y] for 'x % y'"},
+    Typo{.typed = "'", .advice = "a prime goes right after a fluent's name, as in f'(?x)"},
+    Typo{.typed = "\xE2\x80\x99", .advice = "a prime is the plain apostrophe ('), not a curly quote"},
+    Typo{.typed = "\xE2\x88\x92", .advice = "a minus is the plain hyphen (-), not a typographic sign"},
+    Typo{.typed = "\xE2\x80\x93", .advice = "a minus is the plain hyphen (-), not a dash"},
+    Typo{.typed = replacement_character, .advice = "unexpected character; outside comments RDDL is ASCII"}};
 
 bool is_digit(char c) {
   return c >= '0' && c <= '9';
@@ -208,10 +209,10 @@ private:
   }
 
   void reject() {
-    for (const Slip& slip : slips) {
-      if (rest_.starts_with(slip.typed)) {
-        diagnostics_.error(here_, std::string(slip.advice));
-        advance(slip.typed.size());
+    for (const Typo& typo : typos) {
+      if (rest_.starts_with(typo.typed)) {
+        diagnostics_.error(here_, std::string(typo.advice));
+        advance(typo.typed.size());
         return;
       }
     }

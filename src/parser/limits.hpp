@@ -6,7 +6,7 @@
 namespace gradplan::limits {
 
 constexpr std::int64_t file_bytes = std::int64_t{64} << 20;
-/// Names, numbers and symbols in one file. These, not bytes, are what parsing takes memory for.
+/// Names, numbers and symbols in one file. The parser's memory grows with their number.
 constexpr std::int64_t tokens = 8'000'000;
 /// Of brackets, operators and else-if arms. Bounds the stack of every pass that recurses.
 constexpr int nesting = 1000;
@@ -18,7 +18,7 @@ constexpr std::int64_t objects = 2'000'000;
 constexpr std::int64_t ground_fluents = 20'000'000;
 /// Groundings of one non-fluent. Only those that an instance sets take memory.
 constexpr std::int64_t non_fluent_groundings = 1'000'000'000'000'000;
-/// Aggregation terms per step, before non-fluents thin them.
+/// Aggregation terms per step, before non-fluents are folded.
 constexpr std::int64_t dense_terms = 100'000'000'000;
 /// Rows or columns of a matrix operation or a vector draw.
 constexpr int matrix_side = 4096;

@@ -16,14 +16,14 @@ namespace {
 
 using namespace gradplan;
 
-void require(bool promise) {
-  if (!promise) {
+void require(bool condition) {
+  if (!condition) {
     std::abort();
   }
 }
 
 /// What the later passes rely on.
-void check_promises(const CheckedModel& model) {
+void check_invariants(const CheckedModel& model) {
   for (ExprId id = 0; id < std::ssize(model.expressions); ++id) {
     const Expr& expr = model[id];
     require(
@@ -58,7 +58,7 @@ void run_two_steps(const CheckedModel& model) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   try {
     const CheckedModel model = check_sources({{.name = "fuzz.rddl", .text = std::string(data, data + size)}});
-    check_promises(model);
+    check_invariants(model);
     if (is_small(model)) {
       run_two_steps(model);
     }

@@ -8,7 +8,7 @@
 #include <catch2/catch.hpp>
 
 #include <fstream>
-#include <iterator>
+#include <set>
 
 namespace gradplan {
 namespace {
@@ -94,6 +94,24 @@ TEST_CASE("aggregations and else reach as far right as they can", "[parser]") {
   CHECK(shape_of("Discrete_{?o : t}(p) == q") == "(== (Discrete p) q)");
 }
 
+TEST_CASE("a long run of an associative operator is balanced", "[parser]") {
+  CHECK_THAT(shape_of("a" + repeat(" - b", 31)), StartsWith(repeat("(- ", 31) + "a b)"));
+  CHECK_THAT(shape_of("a" + repeat(" - b", 32)), StartsWith(repeat("(- ", 5) + "a b) (+ b b))"));
+  CHECK_THAT(shape_of("a / c" + repeat(" * b", 40)), StartsWith(repeat("(* ", 40) + "(/ a c)"));
+  CHECK_THAT(shape_of("a" + repeat(" => b", 40)), StartsWith(repeat("(=> ", 40) + "a b)"));
+}
+
+TEST_CASE("dropping deep brackets keeps the grammar's precedence", "[parser]") {
+  const std::vector<std::string> operators = {"<=>", "=>", "|",  "^", "&", "==", "~=", "<",
+                                              "<=",  ">",  ">=", "+", "-", "*",  "/"};
+  for (const std::string& inner : operators) {
+    for (const std::string& outer : operators) {
+      CHECK(shape_of(repeat("(", 40) + "(a " + inner + " b) " + outer + " c" + repeat(")", 40)) ==
+            "(" + outer + " (" + inner + " a b) c)");
+    }
+  }
+}
+
 TEST_CASE("section keywords are names inside a section", "[parser]") {
   CHECK(shape_of("horizon * discount + reward(domain)") == "(+ (* horizon discount) (reward domain))");
 }
@@ -102,6 +120,8 @@ TEST_CASE("nesting is read up to its limit and refused beyond", "[parser]") {
   const auto [before, after] = GENERATE(table<std::string, std::string>({{"(", ")"},
                                                                          {"abs[", "]"},
                                                                          {"-", ""},
+                                                                         {"-(", ")"},
+                                                                         {"if true then 1 else (", ")"},
                                                                          {"", " / 2"},
                                                                          {"if (true) then 1 else ", ""},
                                                                          {"if true then ", " else 1"}}));
@@ -129,6 +149,13 @@ TEST_CASE("a syntax error shows its line with a caret", "[parser]") {
   CHECK(syntax_error("domain d { reward = " + repeat("1 + ", 5000) + "; }").size() < 300);
 }
 
+TEST_CASE("a byte that is not UTF-8 takes one column, and is quoted as valid UTF-8", "[parser]") {
+  CHECK(syntax_error("domain d { /* 5\xB0 */ reward = caf\xE9; }") ==
+        "test.rddl:1:33: unexpected character; outside comments RDDL is ASCII\n"
+        "  domain d { /* 5\uFFFD */ reward = caf\uFFFD; }\n"
+        "                                  ^");
+}
+
 TEST_CASE("each wrong statement is reported once", "[parser]") {
   const std::string report = syntax_error("domain d { cpfs {\n"
                                           "a' = (1 + 2;\n"
@@ -149,7 +176,7 @@ TEST_CASE("each wrong statement is reported once", "[parser]") {
   CHECK(std::ranges::count(report, '^') == 6);
 }
 
-TEST_CASE("slips and unsupported constructs are named", "[parser]") {
+TEST_CASE("typos and unsupported constructs are named", "[parser]") {
   const auto [text, message] = GENERATE(table<std::string, std::string>({
       {"domain d { reward = a != b; }", "'~=' for '!='"},
       {"domain d { reward = a && b; }", "'^' for '&&'"},
@@ -178,11 +205,19 @@ TEST_CASE("a flood of errors is cut short", "[parser]") {
   CHECK_THAT(report, Catch::EndsWith("stopped after 20 errors"));
 }
 
-TEST_CASE("the grammar is LL(1)", "[parser]") {
+TEST_CASE("only the operator loops of the grammar are not LL(1)", "[parser]") {
   std::ifstream file(testing::build_file("generated/grammar/RddlParser.cpp"));
-  const std::string code(std::istreambuf_iterator<char>(file), {});
-  REQUIRE(code.find("RddlParser::document()") != std::string::npos);
-  CHECK(code.find("adaptivePredict") == std::string::npos);
+  std::set<std::string> predicting;
+  std::string rule;
+  for (std::string line; std::getline(file, line);) {
+    if (line.find("Context* RddlParser::") != std::string::npos) {
+      rule = line.substr(line.rfind("::") + 2);
+    } else if (line.find("adaptivePredict") != std::string::npos) {
+      predicting.insert(rule.substr(0, rule.find('(')));
+    }
+  }
+  CHECK(predicting == std::set<std::string>{"expression", "implication", "disjunction", "conjunction",
+                                            "comparison", "sum", "product"});
 }
 
 } // namespace

@@ -97,7 +97,8 @@ private:
     case LexemeKind::Variable: return RddlParser::VARIABLE;
     case LexemeKind::Object: return RddlParser::OBJECT;
     case LexemeKind::Number: return RddlParser::NUMBER;
-    case LexemeKind::Aggregation: return RddlParser::AGGREGATION;
+    case LexemeKind::Aggregation:
+      return lexeme.text.ends_with("Discrete") ? RddlParser::DISCRETE : RddlParser::AGGREGATION;
     case LexemeKind::Symbol: return symbols.at(std::string(lexeme.text));
     case LexemeKind::End: break;
     }

@@ -4,16 +4,16 @@
 #include "parser/antlr/tree_builder.hpp"
 #include "parser/brackets.hpp"
 #include "parser/limits.hpp"
-#include "parser/precedence.hpp"
 #include "parser/syntax_errors.hpp"
 
+#include <algorithm>
 #include <exception>
 #include <memory>
 
 namespace gradplan {
 namespace {
 
-/// Reports in our own words, and resumes after the statement that is wrong.
+/// Reports syntax errors through `Diagnostics`, and resumes after the statement that is wrong.
 class Recovery final : public antlr4::DefaultErrorStrategy {
 public:
   Recovery(std::span<const Lexeme> lexemes, Diagnostics& diagnostics)
@@ -21,7 +21,7 @@ public:
 
   [[nodiscard]] bool failed() const { return reported_at_ != INVALID_INDEX; }
 
-  // ANTLR would guess at single missing or extra tokens, and report the guess's consequences.
+  // By default ANTLR inserts or deletes one token and goes on, which causes false follow-up errors.
   void sync(antlr4::Parser* /*parser*/) override {}
   antlr4::Token* recoverInline(antlr4::Parser* parser) override {
     throw antlr4::InputMismatchException(parser);
@@ -72,7 +72,7 @@ private:
   }
 
   static std::string expectation(antlr4::Parser& parser) {
-    if (parser.getContext()->getRuleIndex() == RddlParser::RuleAtom &&
+    if (parser.getContext()->getRuleIndex() == RddlParser::RuleOperand &&
         parser.getContext()->start == parser.getCurrentToken()) {
       return "an expression";
     }
@@ -92,29 +92,59 @@ private:
   std::size_t reported_at_ = INVALID_INDEX;
 };
 
+/// Decides the grammar's operator loops, its only choices that are not LL(1): a loop goes on whenever
+/// the next token is one of its operators. ANTLR's own prediction agrees, but takes 2 ms to start.
+class GreedyLoops final : public antlr4::atn::ParserATNSimulator {
+public:
+  using ParserATNSimulator::ParserATNSimulator;
+
+  std::size_t adaptivePredict(antlr4::TokenStream* input, std::size_t decision,
+                              antlr4::ParserRuleContext* /*context*/) override {
+    constexpr std::size_t repeat = 1;
+    constexpr std::size_t leave = 2;
+    antlr4::atn::ATNState* body = atn.decisionToState[decision]->transitions[0]->target;
+    return atn.nextTokens(body).contains(input->LA(1)) ? repeat : leave;
+  }
+};
+
 /// The generated parser, stopped before its recursion can exhaust the stack.
 class BoundedParser final : public RddlParser {
 public:
   BoundedParser(LexemeStream& stream, const Diagnostics& diagnostics)
-      : RddlParser(&stream), diagnostics_(diagnostics) {}
+      : RddlParser(&stream), diagnostics_(diagnostics) {
+    auto& stock = *getInterpreter<antlr4::atn::ParserATNSimulator>();
+    // The parser owns its interpreter.
+    setInterpreter(new GreedyLoops(this, stock.atn, stock.decisionToDFA, stock.getSharedContextCache()));
+  }
 
   void enterRule(antlr4::ParserRuleContext* context, std::size_t state, std::size_t rule) override {
     // There is no hook for leaving a rule, but whatever is open above the parent must have been left.
     while (!open_.empty() && open_.back().context != context->parent) {
       open_.pop_back();
     }
-    const int nesting = (open_.empty() ? -1 : open_.back().nesting) + (rule == RuleExpression ? 1 : 0);
-    if (nesting > limits::nesting) {
-      syntax::refuse_nesting(lexeme_of(getCurrentToken()).span, diagnostics_);
+    const OpenRule parent = open_.empty() ? OpenRule() : open_.back();
+    OpenRule entered{
+        .context = context, .rule = rule, .brackets = parent.brackets, .prefixes = parent.prefixes};
+    if (parent.rule == RuleOperand && (rule == RuleOperand || rule == RuleExpression)) {
+      ++entered.prefixes;
+    } else if (rule == RuleExpression) {
+      ++entered.brackets;
     }
-    open_.push_back({.context = context, .nesting = nesting});
+    if (std::max(entered.brackets, entered.prefixes) > limits::nesting) {
+      refuse_nesting(lexeme_of(getCurrentToken()).span, diagnostics_);
+    }
+    open_.push_back(entered);
     RddlParser::enterRule(context, state, rule);
   }
 
 private:
   struct OpenRule {
     const antlr4::tree::ParseTree* context = nullptr;
-    int nesting = 0;
+    std::size_t rule = RuleDocument;
+    /// Enclosing expressions, apart from those counted as prefixes.
+    int brackets = -1;
+    /// Enclosing unary operators, aggregations and `else` branches. Apart, so that `-(..)` counts once.
+    int prefixes = 0;
   };
 
   const Diagnostics& diagnostics_;
@@ -135,8 +165,6 @@ std::vector<syntax::Block> parse_blocks(std::string_view text, int source, Diagn
   parser.setErrorHandler(recovery);
   parser.removeErrorListeners();
   parser.setBuildParseTree(false);
-  parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(
-      antlr4::atn::PredictionMode::SLL);
 
   const RddlParser::DocumentContext& document = *parser.document();
   return recovery->failed() ? std::vector<syntax::Block>() : build_blocks(document, diagnostics);

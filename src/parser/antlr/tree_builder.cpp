@@ -1,7 +1,9 @@
 #include "parser/antlr/tree_builder.hpp"
 
-#include "parser/precedence.hpp"
+#include "parser/limits.hpp"
 
+#include <algorithm>
+#include <span>
 #include <utility>
 
 namespace gradplan {
@@ -10,8 +12,10 @@ namespace {
 using syntax::Block;
 using syntax::BlockKind;
 using syntax::Form;
-using syntax::Piece;
 using syntax::Word;
+
+/// Runs of operators up to this many terms keep their left-to-right order of rounding.
+constexpr std::size_t longest_unbalanced_run = 32;
 
 Word word(const antlr4::Token* token) {
   const Lexeme& lexeme = lexeme_of(token);
@@ -32,35 +36,123 @@ syntax::Literal literal(const antlr4::Token* sign, const antlr4::Token* value) {
   return {.word = word(value), .negative = sign != nullptr && word(sign).text == "-"};
 }
 
-/// Nodes are filled in place: temporaries would swell the frames of this recursion.
+/// From the start of `first` to the end of `last`, if that is on the same line.
+Span join(const Span& first, const Span& last) {
+  Span result = first;
+  if (last.line == first.line) {
+    result.length = last.column + last.length - first.column;
+  }
+  return result;
+}
+
+/// Nodes are filled in place: temporaries would enlarge the stack frames of this recursion.
 class ExpressionBuilder {
 public:
   explicit ExpressionBuilder(Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
 
-  void build(const RddlParser::ExpressionContext& context, syntax::Expr& result) {
-    if (context.operands.size() == 1 && context.operands[0]->prefixes.empty()) {
-      atom(*context.operands[0]->body, result);
+  /// `Run` is the context of any rule from `expression` to `product`.
+  template <class Run> void build(const Run& run, syntax::Expr& result) {
+    if (run.rest.empty()) {
+      build(*run.first, result);
       return;
     }
-    std::vector<Piece> pieces;
-    pieces.reserve(2 * context.operands.size());
-    const auto add = [&](Piece::Role role) -> syntax::Expr& {
-      pieces.emplace_back().role = role;
-      return pieces.back().expr;
-    };
-    for (std::size_t i = 0; i < context.operands.size(); ++i) {
-      if (i > 0) {
-        start(add(Piece::Role::Infix), Form::Binary, context.operators[i - 1]->start);
-      }
-      for (const auto* item : context.operands[i]->prefixes) {
-        prefix(*item, add(Piece::Role::Prefix));
-      }
-      atom(*context.operands[i]->body, add(Piece::Role::Atom));
+    std::vector<Term> terms(run.rest.size() + 1);
+    build(*run.first, terms[0].expr);
+    for (std::size_t i = 0; i < run.rest.size(); ++i) {
+      terms[i + 1].symbol = word(run.operators[i]);
+      build(*run.rest[i], terms[i + 1].expr);
     }
-    result = syntax::apply_precedence(pieces, diagnostics_);
+    if (terms.size() > longest_unbalanced_run &&
+        std::all_of(terms.begin() + 1, terms.end(), is_associative)) {
+      balance(terms);
+    } else {
+      fold_left(terms);
+    }
+    result = std::move(terms[0].expr);
+  }
+
+  void build(const RddlParser::OperandContext& context, syntax::Expr& result) {
+    if (context.body != nullptr) {
+      atom(*context.body, result);
+      return;
+    }
+    start(result, Form::Unary, context.start);
+    if (context.binders != nullptr) {
+      result.form = Form::Aggregation;
+      for (const auto* binder : context.binders->items) {
+        result.binders.push_back({.variable = word(binder->variable), .type = word(binder->type)});
+      }
+    } else if (context.branch != nullptr) {
+      result.form = Form::If;
+      build(*context.branch->test, result.operands.emplace_back());
+      build(*context.branch->consequent, result.operands.emplace_back());
+    }
+    if (context.tight != nullptr) {
+      build(*context.tight, result.operands.emplace_back());
+    } else {
+      build(*context.loose, result.operands.emplace_back());
+    }
+    result.span = join(result.span, result.operands.back().span);
+    measure(result);
   }
 
 private:
+  /// An operand of a run, with the operator before it. The first has none.
+  struct Term {
+    Word symbol;
+    syntax::Expr expr;
+  };
+
+  static bool is_associative(const Term& term) {
+    return std::string_view("+-*^&|").find(term.symbol.text) != std::string_view::npos;
+  }
+
+  /// Leaves the tree of the run in its first term.
+  void fold_left(std::span<Term> terms) {
+    for (Term& term : terms.subspan(1)) {
+      apply(term.symbol, terms[0].expr, term.expr);
+    }
+  }
+
+  /// Likewise, but pairwise, so that a sum of thousands of terms stays shallow. Signs are relative to
+  /// the first term's: `.. - a + b` becomes `.. - (a - b)`.
+  void balance(std::span<Term> terms) {
+    if (const std::size_t half = terms.size() / 2; half > 0) {
+      balance(terms.first(half));
+      balance(terms.subspan(half));
+      Word symbol = terms[half].symbol;
+      if (terms[0].symbol.text == "-") {
+        symbol.text = symbol.text == "-" ? "+" : "-";
+      }
+      apply(symbol, terms[0].expr, terms[half].expr);
+    }
+  }
+
+  /// Replaces `left` with `left symbol right`.
+  void apply(const Word& symbol, syntax::Expr& left, syntax::Expr& right) {
+    syntax::Expr result;
+    result.form = Form::Binary;
+    result.word = symbol;
+    result.span = join(left.span, right.span);
+    result.operands.reserve(2);
+    result.operands.push_back(std::move(left));
+    result.operands.push_back(std::move(right));
+    measure(result);
+    left = std::move(result);
+  }
+
+  /// Sets the height of a node whose operands are complete, and refuses one that is too deep.
+  void measure(syntax::Expr& expr) const {
+    for (const std::vector<syntax::Expr>* children : {&expr.operands, &expr.indices}) {
+      for (const syntax::Expr& child : *children) {
+        expr.height = std::max(expr.height, child.height + 1);
+      }
+    }
+    if (expr.height > limits::nesting) {
+      refuse_nesting(expr.span, diagnostics_);
+    }
+  }
+
   static void start(syntax::Expr& result, Form form, const antlr4::Token* token) {
     result.form = form;
     result.word = word(token);
@@ -76,18 +168,6 @@ private:
     }
   }
 
-  void prefix(const RddlParser::PrefixContext& context, syntax::Expr& result) {
-    start(result, context.binders.empty() ? Form::Unary : Form::Aggregation, context.start);
-    for (const auto* binder : context.binders) {
-      result.binders.push_back({.variable = word(binder->variable), .type = word(binder->type)});
-    }
-    if (context.test != nullptr) {
-      result.form = Form::If;
-      build(*context.test, result.operands.emplace_back());
-      build(*context.consequent, result.operands.emplace_back());
-    }
-  }
-
   void atom(const RddlParser::AtomContext& context, syntax::Expr& result) {
     if (context.inner != nullptr) {
       build(*context.inner, result);
@@ -99,9 +179,9 @@ private:
       } else {
         application(context, result);
       }
-      syntax::measure(result, diagnostics_);
+      measure(result);
     }
-    result.span = syntax::join(lexeme_of(context.start).span, lexeme_of(context.stop).span);
+    result.span = join(lexeme_of(context.start).span, lexeme_of(context.stop).span);
   }
 
   void switch_cases(const RddlParser::AtomContext& context, syntax::Expr& result) {
@@ -112,7 +192,7 @@ private:
       start(labelled, Form::Labelled, item->label);
       start(labelled.operands.emplace_back(), leaf_form(item->label), item->label);
       build(*item->value, labelled.operands.emplace_back());
-      syntax::measure(labelled, diagnostics_);
+      measure(labelled);
     }
   }
 
@@ -143,7 +223,7 @@ private:
       start(result, Form::Labelled, item->start);
       build(*item->first, result.operands.emplace_back());
       build(*item->second, result.operands.emplace_back());
-      syntax::measure(result, diagnostics_);
+      measure(result);
     }
   }
 
@@ -309,6 +389,10 @@ std::vector<Block> build_blocks(const RddlParser::DocumentContext& document, Dia
     blocks.push_back(BlockBuilder(diagnostics).build(*block));
   }
   return blocks;
+}
+
+void refuse_nesting(const Span& span, const Diagnostics& diagnostics) {
+  diagnostics.exceed(span, "this expression is nested too deeply", limits::nesting);
 }
 
 } // namespace gradplan

@@ -12,4 +12,6 @@ namespace gradplan {
 std::vector<syntax::Block> build_blocks(const RddlParser::DocumentContext& document,
                                         Diagnostics& diagnostics);
 
+[[noreturn]] void refuse_nesting(const Span& span, const Diagnostics& diagnostics);
+
 } // namespace gradplan
