@@ -11,8 +11,8 @@ namespace gradplan::cli {
 /// The shortest digits that read back exactly, in any locale.
 std::string exact_real(double value);
 
-/// Writes one JSON document as it goes. A tree of values would take many times the memory and time,
-/// with hundreds of thousands of fluents in every line.
+/// Streams one JSON document. nlohmann::json can only write a whole tree, which for a large trajectory
+/// takes 15 times the memory and 5 times the time (docs/performance.md).
 class JsonWriter {
 public:
   using Sink = std::function<void(std::string_view)>;
