@@ -17,6 +17,7 @@ option(GRADPLAN_BUILD_PROGRAM "Build the command-line program" ${gradplan_is_top
 option(GRADPLAN_BUILD_TESTS "Build the tests and benchmarks, with the program" ${gradplan_is_top_level})
 option(GRADPLAN_INSTALL "Add the rules that install gradplan" ${gradplan_is_top_level})
 option(GRADPLAN_CCACHE "Use ccache if it is installed" ${gradplan_is_top_level})
+option(GRADPLAN_UNITY "Compile the sources of a folder together" ON)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Grammar.cmake)
@@ -46,12 +47,13 @@ target_link_libraries(gradplan_lib PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>
                       $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(gradplan_lib SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 if(NVTX_INCLUDE_DIR)
-  set_source_files_properties(src/cuda/trace_range.cpp PROPERTIES COMPILE_DEFINITIONS GRADPLAN_NVTX
+  set_source_files_properties(src/core/trace_range.cpp PROPERTIES COMPILE_DEFINITIONS GRADPLAN_NVTX
                               COMPILE_OPTIONS "-idirafter;${NVTX_INCLUDE_DIR}")
 endif()
 # So that a saved network computes the same on every processor.
-set_property(SOURCE src/runtime/network/host_network.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=off)
+set_property(SOURCE src/engine/network/host_network.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=off)
 gradplan_add_warnings(gradplan_lib)
+gradplan_unity_build(gradplan_lib "^src/((compiler|planner|runtime)/[a-z_]+/|[a-z]+/)")
 
 # The generated headers alone, which the linter needs.
 add_custom_target(gradplan_generated)

@@ -1,8 +1,9 @@
 // Milliseconds for a network's epoch with its layers fused into the rollout kernel, and with a library
 // multiplying them step by step: Eigen on one core of the CPU, or cuBLAS.
 
-#include "planner/network/network_kernels.hpp"
-#include "runtime/quick_timing.hpp"
+#include "engine/network/network_trainer.hpp"
+#include "engine/timing.hpp"
+#include "planner/agents/profiled_job.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -12,24 +13,21 @@ namespace gradplan {
 namespace {
 
 void compare(const Task& task, const Backend& backend, const std::vector<int>& hidden, int samples) {
-  const Setup setup(task, {.policy = PolicyKind::Network, .network = {hidden}, .samples = samples});
-  const Blueprint blueprint(task, setup);
-  NetworkKernels kernels(blueprint, backend);
-  kernels.fill_for_timing(blueprint);
+  ProfiledJob job = profiled_job(
+      task,
+      {.policy = PolicyKind::Network, .network = {hidden}, .samples = samples, .optimizer = Optimizer::Adam});
   std::printf("%d,%d\t%d", hidden[0], hidden[1], samples);
   for (const auto& [stepwise, tf32] : {std::pair{false, false}, {true, false}, {false, true}, {true, true}}) {
-    NetworkJob job = blueprint.job();
-    job.stepwise = stepwise;
-    job.tf32 = tf32;
-    NetworkTrainer trainer(backend, blueprint.training(), job, blueprint.start());
-    if (trainer.kernel().is_stepwise() != stepwise || (tf32 && backend.kind != DeviceKind::Gpu)) {
+    job.training.network->stepwise = stepwise;
+    job.training.network->tf32 = tf32;
+    NetworkTrainer trainer(backend, job.training, {{0, 1, 0, samples}, 1});
+    if (trainer.is_stepwise() != stepwise || (tf32 && backend.kind != DeviceKind::Gpu)) {
       std::printf("\t-");
       continue;
     }
-    trainer.load(kernels.bank);
-    trainer.run(kernels.bank, 1, 0, 1);
-    std::printf("\t%.3g",
-                1e3 * quick_epoch_seconds([&](int epochs) { trainer.run(kernels.bank, 1, 0, epochs); }));
+    trainer.load();
+    job.fill(trainer);
+    std::printf("\t%.3g", 1e3 * epoch_seconds(trainer, job.start, quick_timer(job.training, kWallClock)));
   }
   std::printf("\n");
 }

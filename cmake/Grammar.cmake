@@ -43,7 +43,6 @@ function(gradplan_add_grammar target)
   endif()
 
   # ANTLR's code takes u8"" literals for plain strings.
-  file(GLOB_RECURSE parser_sources "${PROJECT_SOURCE_DIR}/src/parser/*.cpp")
-  set_property(SOURCE ${sources} ${parser_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-char8_t)
+  target_compile_options(${target} PRIVATE -fno-char8_t)
   set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -w)
 endfunction()

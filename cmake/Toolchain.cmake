@@ -25,12 +25,27 @@ if(GRADPLAN_CCACHE AND CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
       CCACHE_NOHASHDIR=1 "${CCACHE_PROGRAM}")
 endif()
 
+# Compiles a target's sources as one unit for each match of `pattern` in their paths, since most of a small
+# file's time goes into parsing headers. So names in unnamed namespaces must differ within a unit. CMake leaves
+# out the sources that have compile options of their own.
+function(gradplan_unity_build target pattern)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${GRADPLAN_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    string(REGEX MATCH "${pattern}" folder "${source}")
+    string(MAKE_C_IDENTIFIER "of_${folder}" group)
+    set_property(SOURCE "${source}" PROPERTY UNITY_GROUP "${group}")
+  endforeach()
+endfunction()
+
 function(gradplan_add_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # GCC 12 reports an impossible overlap in std::string's operator+ (GCC bug 105329).
     target_compile_options(${target} PRIVATE -Wno-restrict)
   endif()
+  # In a unity build GCC takes every source for a header.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   if(GRADPLAN_WERROR)
     target_compile_options(${target} PRIVATE -Werror)
   endif()

@@ -11,6 +11,8 @@ target_link_libraries(gradplan_tests PRIVATE gradplan::gradplan Catch2::Catch2 E
 # Tests spend their time in the library, and compile several times faster unoptimised.
 target_compile_options(gradplan_tests PRIVATE -O0)
 gradplan_add_warnings(gradplan_tests)
+gradplan_unity_build(gradplan_tests "^[a-z]+/")
+set_property(SOURCE main.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(gradplan_tests gradplan)
 if(TARGET gradplan-mpi)
   add_dependencies(gradplan_tests gradplan-mpi)

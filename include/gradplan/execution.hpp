@@ -16,6 +16,8 @@ enum class DeviceKind {
 
 enum class Precision { F32, F64 };
 
+class Ranks;
+
 /// Where and how kernels run.
 struct Execution {
   DeviceKind device = DeviceKind::Auto;
@@ -30,6 +32,8 @@ struct Execution {
   std::vector<int> gpus = {};
   /// The same for the first so many. With neither, `Gpu` takes the first, and `Auto` as many as pay.
   int gpu_count = 0;
+  /// Internal: the other processes of a `gradplan-mpi` job. Leave it null.
+  Ranks* ranks = nullptr;
 };
 
 } // namespace gradplan

@@ -1,5 +1,6 @@
-#include "api/float_mode.hpp"
+#include "core/float_mode.hpp"
 #include "planner/pack/instances.hpp"
+#include "planner/search/setup.hpp"
 
 #include <gradplan/many.hpp>
 

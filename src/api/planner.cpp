@@ -1,7 +1,7 @@
-#include "api/float_mode.hpp"
 #include "compiler/model/non_fluents.hpp"
-#include "planner/execution/evaluation.hpp"
-#include "planner/schedule/open_devices.hpp"
+#include "core/float_mode.hpp"
+#include "placement/open_devices.hpp"
+#include "planner/pack/episode_scorer.hpp"
 
 #include <gradplan/error.hpp>
 #include <gradplan/planner.hpp>
@@ -10,16 +10,16 @@ namespace gradplan {
 
 struct Planner::Impl {
   Impl(Model problem, PlanOptions given) : model(std::move(problem)), options(std::move(given)) {
-    agent = make_agent(model, options, cancelled, devices.opener());
+    agent = make_agent(model, options, {cancelled, devices.opener()});
   }
 
   /// Replaces the agent with one that starts from its policy, on its devices.
-  void hand_over(const Model& next) {
+  void replace_agent(const Model& next) {
     const PlanStatistics before = agent->statistics();
     PlanOptions resumed = on_devices_of(options, before);
     resumed.execution.device = before.device;
     resumed.start = std::make_shared<Policy>(make_policy(model, agent->policy()));
-    std::unique_ptr<Agent> successor = make_agent(next, resumed, cancelled, devices.opener());
+    std::unique_ptr<Agent> successor = make_agent(next, resumed, {cancelled, devices.opener()});
     successor->continue_from(*agent);
     agent = std::move(successor);
     uncounted.epochs += before.epochs;
@@ -31,7 +31,7 @@ struct Planner::Impl {
   std::atomic<bool> cancelled = false;
   OpenDevices devices;
   std::unique_ptr<Agent> agent;
-  Examiner examiner{cancelled};
+  EpisodeScorer scorer{{cancelled}};
   /// The work of earlier agents, which the agent does not count.
   PlanStatistics uncounted;
 };
@@ -82,14 +82,14 @@ void Planner::update(const Model& model) {
         "the model has other fluents, other objects or another horizon, so it needs a planner of its own");
   }
   if (!impl_->agent->update(model)) {
-    impl_->hand_over(model);
+    impl_->replace_agent(model);
   }
   impl_->model = model;
 }
 
 Evaluation Planner::evaluate(const EvaluationOptions& options) {
   const DefaultFloatMode mode;
-  return impl_->examiner.evaluate(impl_->model, *impl_->agent, options);
+  return impl_->scorer.evaluate(impl_->model, *impl_->agent, options);
 }
 
 Policy Planner::policy() const {
@@ -107,7 +107,7 @@ void Planner::resume() noexcept {
 
 PlanStatistics Planner::statistics() const {
   const DefaultFloatMode mode;
-  PlanStatistics result = impl_->examiner.added_to(impl_->agent->statistics());
+  PlanStatistics result = impl_->scorer.added_to(impl_->agent->statistics());
   result.epochs += impl_->uncounted.epochs;
   add_work(result, impl_->uncounted);
   return result;

@@ -1,6 +1,6 @@
-#include "api/float_mode.hpp"
-#include "planner/profile/profiler.hpp"
-#include "planner/setup.hpp"
+#include "core/float_mode.hpp"
+#include "planner/agents/profiled_job.hpp"
+#include "planner/search/setup.hpp"
 
 #include <gradplan/error.hpp>
 

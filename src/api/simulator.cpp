@@ -1,5 +1,5 @@
-#include "api/float_mode.hpp"
 #include "compiler/programs/episode.hpp"
+#include "core/float_mode.hpp"
 #include "planner/execution/baselines.hpp"
 #include "planner/execution/episodes.hpp"
 #include "planner/execution/transitions.hpp"

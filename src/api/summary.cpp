@@ -1,5 +1,5 @@
-#include "api/float_mode.hpp"
 #include "compiler/programs/task.hpp"
+#include "core/float_mode.hpp"
 
 #include <gradplan/summary.hpp>
 

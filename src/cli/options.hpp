@@ -10,6 +10,8 @@
 
 namespace gradplan::cli {
 
+class Peers;
+
 enum class Command { Plan, Act, Simulate, Many, Profile, Check, Step, Devices };
 
 enum class Display { None, Generic, Navigation };
@@ -41,6 +43,8 @@ struct Options {
 
   /// Its execution, horizon and samples serve `simulate` and `step` too.
   PlanOptions plan;
+  /// Null in the plain program, and in a job of one rank.
+  Peers* peers = nullptr;
   std::optional<EpochSchedule> schedule;
   int runs = 1;
   /// 0 means one for each core.

@@ -25,7 +25,4 @@ public:
   virtual std::optional<std::string> receive(bool wait) = 0;
 };
 
-/// Null in the plain program, and in a job of one rank.
-inline Peers* peers = nullptr;
-
 } // namespace gradplan::cli

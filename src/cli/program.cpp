@@ -21,13 +21,15 @@ void run_on_problem(const Options& options, const Stopwatch& clock, void (*comma
   command(job);
 }
 
-ExitStatus run(std::vector<std::string> words) {
+ExitStatus run(std::vector<std::string> words, const Cluster& cluster) {
   const Stopwatch clock;
   std::optional<Options> options = parse_command_line(std::move(words));
   if (!options) {
     return ExitStatus::Done;
   }
   options->plan.execution.on_warning = log_message;
+  options->plan.execution.ranks = cluster.ranks;
+  options->peers = cluster.peers;
   switch (options->command) {
   case Command::Plan: run_on_problem(*options, clock, run_plan); break;
   case Command::Act: run_on_problem(*options, clock, run_act); break;
@@ -41,9 +43,9 @@ ExitStatus run(std::vector<std::string> words) {
   return ExitStatus::Done;
 }
 
-ExitStatus run_guarded(std::vector<std::string> words) {
+ExitStatus run_guarded(std::vector<std::string> words, const Cluster& cluster) {
   try {
-    return run(std::move(words));
+    return run(std::move(words), cluster);
   } catch (const ClosedPipe&) {
     return ExitStatus::ClosedPipe;
   } catch (const Error& error) {
@@ -68,9 +70,9 @@ ExitStatus report(Error::Kind kind, const std::string& message) {
   return status_of(kind);
 }
 
-int run_program(std::vector<std::string> words) {
+int run_program(std::vector<std::string> words, const Cluster& cluster) {
   handle_signals();
-  const ExitStatus status = run_guarded(std::move(words));
+  const ExitStatus status = run_guarded(std::move(words), cluster);
   return static_cast<int>(interrupted() ? ExitStatus::Interrupted : status);
 }
 

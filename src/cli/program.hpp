@@ -2,13 +2,23 @@
 
 #include "exit_status.hpp"
 
+#include <gradplan/execution.hpp>
+
 #include <string>
 #include <vector>
 
 namespace gradplan::cli {
 
+class Peers;
+
+/// The other processes, under MPI.
+struct Cluster {
+  Ranks* ranks = nullptr;
+  Peers* peers = nullptr;
+};
+
 /// Does what the words after the program's name ask, reports any error, and returns the exit status.
-int run_program(std::vector<std::string> words);
+int run_program(std::vector<std::string> words, const Cluster& cluster = {});
 
 /// Writes an error to stderr, and returns its exit status.
 ExitStatus report(Error::Kind kind, const std::string& message);

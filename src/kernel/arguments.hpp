@@ -5,18 +5,18 @@
 
 namespace gradplan::kernel {
 
-/// Numbers that steer one plan's optimisation without changing its code.
+/// One member's hyper-parameters and statistics, as kernels read them. Changing them compiles nothing.
 enum Setting : int {
-  Sharpness,
-  Hardness,
-  Sampling,
-  Curiosity,  ///< The least chance of a discrete choice, so that a chain of them has a gradient.
-  Wanderlust, ///< What a flag of the state is worth to a plan that explores, and which flags are.
-  Whim,
-  Resolve, ///< How much of a sampled choice replaces its probability.
-  Penalty, ///< The augmented Lagrangian's weight.
-  Margin,  ///< How far inside its constraints a plan aims.
-  Weight,  ///< What this step's reward counts for; the kernel sets it.
+  Sharpness,        ///< Of the sigmoids that replace comparisons.
+  Hardness,         ///< How much of an exact step function replaces the smooth one in the forward pass.
+  Sampling,         ///< How much of a discrete draw replaces its mean.
+  ProbabilityFloor, ///< The least chance of a discrete action, so that a chain of them has a gradient.
+  ExplorationBonus, ///< The reward for making a boolean state true.
+  ExplorationSeed,  ///< Picks the states that earn that bonus.
+  SampledShare,     ///< How much of a sampled action replaces its probability.
+  Penalty,          ///< The augmented Lagrangian's weight.
+  Margin,           ///< How far inside its constraints a member aims.
+  Weight,           ///< What this step's reward counts for; the kernel sets it.
   kSettingCount,
   Discount = kSettingCount,
   Spread,  ///< The standard deviation of the return, which scales a quantile's steps.
@@ -53,7 +53,7 @@ constexpr int kNoiseSteps = 4;
 struct CommonArguments {
   const void* reals;
   const int* indices;
-  /// The encoded state that every rollout starts from.
+  /// The encoded start state, unless each rollout has its own.
   const void* initial;
   void* scratch;
   long long scratch_slots; ///< For each team.
@@ -67,8 +67,9 @@ struct CommonArguments {
   unsigned epoch;
 };
 
-/// Cuts every epoch short, so that the profiler can time the phases of the very kernel that plans.
-enum class Cut : int { None, AfterForward, AfterBackward };
+/// Cuts every epoch short, so that the profiler can time the phases of the kernel that really trains.
+/// Only a network has a phase between the backward sweep and the update, for its weights' gradient.
+enum class Cut : int { None, AfterForward, AfterBackward, AfterGradient };
 
 /// Where other devices have more samples of a plan, an epoch is two launches with a sum between them.
 enum class EpochPart : int { Whole, Gradient, Update };
@@ -115,14 +116,22 @@ struct RolloutArguments {
   int step_slots; ///< 0 repeats one step's parameters.
   /// Whether lanes hold different plans, or different samples of one.
   int across_plans;
+  /// Tiled, with an encoded state for each plan; or null. It needs `across_plans`.
+  const void* starts;
+  int start_slots;
+  /// Sample `s` of plan `p` draws the noise numbered `first_sample + p * noise_stride + s`.
   unsigned first_sample;
+  unsigned noise_stride;
   /// How often a step is drawn again while its action is illegal.
   int redraws;
   double discount;
   void* totals; ///< Tiled.
-  /// For the first rollout a row a step; for all, tiled and of the last step.
+  /// For the first rollout a row a step; for all, tiled, with one step after another.
   void* record;
   Recording recording;
+  /// Tiled: the gradient by each step's parameters, and then the adjoints of the start state.
+  void* gradients;
+  long long gradient_slots;
 };
 
 } // namespace gradplan::kernel

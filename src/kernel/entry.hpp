@@ -17,7 +17,7 @@ GRADPLAN_INLINE void run(const Arguments& arguments, Team team, Slots work, Slot
 #ifdef GRADPLAN_TRAINING
   train(model, arguments, team, work, scratch);
 #else
-  simulate(model, arguments, team, work);
+  simulate(model, arguments, team, work, scratch);
 #endif
 }
 

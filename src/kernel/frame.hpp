@@ -35,6 +35,8 @@ struct Frame {
   const Scalar* reals = nullptr;
   const int* indices = nullptr;
   const Scalar* initial = nullptr;
+  /// If set, a start state for each lane, in place of `initial`.
+  Slots starts;
   Slots work;
   /// Uniform slots, then normal ones.
   Slots noise;
@@ -59,6 +61,9 @@ struct Frame {
 
   [[nodiscard]] GRADPLAN_INLINE Real real(int at) const { return splat(read_only(reals + at)); }
   [[nodiscard]] GRADPLAN_INLINE int index(int at) const { return read_only(indices + at); }
+  [[nodiscard]] GRADPLAN_INLINE Real start(int slot) const {
+    return starts.first != nullptr ? starts[slot] : splat(initial[slot]);
+  }
 
   /// On the GPU a shared plan's gradient is summed over the lanes at once, and is not tiled.
   GRADPLAN_INLINE void put_gradient(int slot, Real value) const {

@@ -9,10 +9,10 @@ namespace gradplan::kernel {
 /// They follow a plan's settings.
 enum NetworkSetting : int {
   Rate = kPlanSettingCount,
-  Foresight, ///< What is left of an adjoint after going back one step.
-  Reaction,  ///< What is left of one after going back through the network.
-  Doubt,     ///< How hard a sigmoid head is drawn towards its middle, where it can still learn.
-  Level,     ///< What a risk objective measures returns against.
+  GradientDiscount,  ///< The factor on a state's adjoint for each step back.
+  PolicyFeedback,    ///< The factor on an adjoint that passes back through the network.
+  SaturationPenalty, ///< Pulls a sigmoid head towards its middle, where it still has a gradient.
+  Level,             ///< What a risk objective measures returns against.
   kNetworkSettingCount,
 };
 
@@ -54,7 +54,7 @@ struct NetworkLayout {
 
 /// What one launch does. The first is a fused epoch's; the next five are a stepwise one's, between which
 /// a library multiplies the layers.
-enum class Phase : int { Sweep, Begin, Activate, Advance, Retreat, Slope, Sum, Update, Judge };
+enum class Phase : int { Sweep, Begin, Activate, Advance, BackStep, Slope, Sum, Update, Evaluate };
 
 struct NetworkArguments {
   /// `plans` counts networks, and `samples` those of each that are run here.
@@ -93,8 +93,7 @@ struct NetworkArguments {
   /// What a stepwise tile keeps between launches.
   void* tiles;
   long long tile_slots;
-  /// A judge's networks start here. It writes tiled totals, and the features that each first tile meets.
-  int first_network;
+  /// Evaluation writes tiled totals, and the features of each network's first tile of samples.
   double discount;
   void* totals;
   void* seen;

@@ -11,7 +11,7 @@ GRADPLAN_INLINE void run(const NetworkArguments& arguments, Team team, Slots nea
 #ifdef GRADPLAN_TRAINING
   train_networks(model, arguments, team, room, work, tape);
 #else
-  judge_networks(model, arguments, team, room, work);
+  evaluate_networks(model, arguments, team, room, work);
 #endif
 }
 

@@ -77,13 +77,14 @@ template <class Model> struct FusedSweep {
         prefetch(stepper.rows_in(arguments.signals, step - 1) + own_lane(), tile.layout.row);
         prefetch((tape + (step - 1LL) * stepper.tape_slots()).first, stepper.tape_slots());
       }
-      stepper.retreat(backward, rows, tape, share, step);
+      stepper.back_step(backward, rows, tape, share, step);
       tile.run_layers_back(near_weights, seen, rows);
 #ifdef __CUDACC_RTC__
       copy_scalars(rows, stepper.rows_in(arguments.errors, step), step_size());
 #else
       const int steps = arguments.common.horizon - step;
-      for (int layer = 0; step % group == 0 && arguments.cut == Cut::None && layer < tile.layout.layer_count;
+      for (int layer = 0;
+           step % group == 0 && arguments.cut != Cut::AfterBackward && layer < tile.layout.layer_count;
            ++layer) {
         add_outer_products(tile.layout.layers[layer], seen, rows, tile.layout.row,
                            (steps < group ? steps : group) * tile.rows, gradient, !starts || steps > group);

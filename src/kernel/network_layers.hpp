@@ -135,7 +135,7 @@ struct Tile {
 
   /// One rollout whose gradient is not finite must not spoil the sum over the others.
   GRADPLAN_INLINE void write_errors(Scalar* errors, Slots values, Slots slopes, Real share) const {
-    const Real doubt = absolute(share) * splat(read_only(settings + Doubt));
+    const Real doubt = absolute(share) * splat(read_only(settings + SaturationPenalty));
     for (int slot = worker(); slot < layout.heads; slot += kWorkers) {
       Real error = gradient[slot] * slopes[slot];
       if (const Scalar* head = heads + 3LL * slot;
@@ -164,14 +164,14 @@ struct Tile {
 
   /// The last step has no `errors` after it.
   GRADPLAN_INLINE void read_feedback(const Scalar* errors) const {
-    const Scalar share = read_only(settings + Foresight) * read_only(settings + Reaction);
+    const Scalar share = read_only(settings + GradientDiscount) * read_only(settings + PolicyFeedback);
     for (int slot = worker(); slot < layout.features; slot += kWorkers) {
       const Scalar scale = share * read_only(norms + layout.features + 1 + slot);
       feedback[slot] =
           errors != nullptr ? splat(scale) * get_column(errors + slot, layout.row, rows) : Real{};
     }
     if (worker() == 0) {
-      feedback[layout.features] = splat(read_only(settings + Foresight));
+      feedback[layout.features] = splat(read_only(settings + GradientDiscount));
     }
     sync_team();
   }

@@ -30,7 +30,7 @@ template <class Model> struct Stepper {
   GRADPLAN_INLINE Stepper(const Model& of, const NetworkArguments& given, Slots work, int in_network, int at)
       : model(of), arguments(given), frame(given.common, work), noise(work + of.work),
         tile(of, given, noise + kNoiseSteps * (of.uniforms + of.normals), in_network),
-        // All networks meet the same noise, so that their differences are their own.
+        // Common random numbers: all networks draw the same noise.
         key{given.common.seed, *given.epoch, Bits{},
             lane_numbers() + (given.first_sample + static_cast<unsigned>(at * kLanes))},
         network(in_network), index(at) {
@@ -110,7 +110,7 @@ template <class Model> struct Stepper {
 
   /// Takes the feedback one step back, and leaves the errors of that step's outputs.
   template <class Backward>
-  GRADPLAN_INLINE void retreat(Backward& backward, Scalar* errors, Slots tape, Real share, int step) {
+  GRADPLAN_INLINE void back_step(Backward& backward, Scalar* errors, Slots tape, Real share, int step) {
     frame.tape = tape + 1LL * step * tape_slots();
     frame.parameters = frame.tape + model.tape;
     frame.settings[Weight] = share * discounted(step);

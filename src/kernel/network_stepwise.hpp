@@ -36,7 +36,8 @@ GRADPLAN_INLINE void take_step(Model& model, const NetworkArguments& arguments, 
       auto&& backward = model.backward(stepper.frame);
       is_last ? backward.start(stepper.frame) : backward.restore(states);
       stepper.tile.read_feedback(is_last ? nullptr : stepper.rows_in(arguments.errors, step + 1));
-      stepper.retreat(backward, stepper.rows_in(arguments.errors, step), tape, stepper.weigh(total[0]), step);
+      stepper.back_step(backward, stepper.rows_in(arguments.errors, step), tape, stepper.weigh(total[0]),
+                        step);
       backward.save(states);
     }
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Whole episodes of the exact model, for many plans or many samples.
+// Batches of rollouts: their returns and, on request, their trajectories and gradients.
 
 #include "kernel/noise.hpp"
 
@@ -39,6 +39,7 @@ GRADPLAN_INLINE void accumulate(const Real (&results)[kResultCount], Real weight
   }
 }
 
+/// Under `Model::kGradients` it also records the tape, and runs every step even once all lanes have ended.
 template <class Model>
 GRADPLAN_INLINE void simulate_tile(Model& model, const RolloutArguments& arguments, Frame& frame,
                                    int first_plan, NoiseKey key, Real (&totals)[kTotalCount]) {
@@ -63,7 +64,7 @@ GRADPLAN_INLINE void simulate_tile(Model& model, const RolloutArguments& argumen
       if (attempt == arguments.redraws || !any_in_team(illegal)) {
         break;
       }
-      // All plans meet the same noise, which leaves that word of the counter to number the redraws.
+      // Rollouts do not use the plan's word of the counter, so it numbers the redraws.
       key.plan += to_bits(illegal);
     }
     forward.commit();
@@ -72,37 +73,75 @@ GRADPLAN_INLINE void simulate_tile(Model& model, const RolloutArguments& argumen
     if (frame.recording == Recording::FirstRollout) {
       frame.record.first =
           reinterpret_cast<Real*>(reinterpret_cast<Scalar*>(frame.record.first) + model.record);
+    } else if (frame.recording == Recording::AllRollouts) {
+      frame.record = frame.record + model.record;
     }
-    if (!any_in_team(as_mask(forward.results[Alive]))) {
+    if constexpr (Model::kGradients) {
+      frame.tape = frame.tape + model.tape;
+    } else if (!any_in_team(as_mask(forward.results[Alive]))) {
       break;
     }
   }
   sync_team();
 }
 
+/// Goes back over the tape that `simulate_tile` has just recorded.
+template <class Model>
+GRADPLAN_INLINE void differentiate_tile(Model& model, const RolloutArguments& arguments, Frame& frame,
+                                        int first_plan, Slots gradient) {
+  const int horizon = arguments.common.horizon;
+  const Real discount = splat(static_cast<Scalar>(arguments.discount));
+  auto&& backward = model.backward(frame);
+  backward.start(frame);
+  for (int step = horizon - 1; step >= 0; --step) {
+    if (model.parameters > 0 && arguments.step_slots != 0) {
+      load_parameters(arguments, first_plan, step, model.parameters, frame.parameters);
+    }
+    frame.tape = frame.tape + -model.tape;
+    frame.gradient = gradient + 1LL * step * model.parameters;
+    frame.settings[Weight] = step == 0 ? splat(1) : power(discount, splat(static_cast<Scalar>(step)));
+    backward.step(frame);
+    backward.commit();
+    sync_team();
+  }
+  backward.save(gradient + 1LL * horizon * model.parameters);
+}
+
 /// A unit of work is a tile of plans under one sample, or one plan under a tile of samples.
 template <class Model>
-GRADPLAN_INLINE void simulate(Model& model, const RolloutArguments& arguments, Team team, Slots work) {
+GRADPLAN_INLINE void simulate(Model& model, const RolloutArguments& arguments, Team team, Slots work,
+                              Slots tape) {
   const CommonArguments& common = arguments.common;
   const bool across = arguments.across_plans != 0;
   const int groups = across ? (common.plans + kLanes - 1) / kLanes : common.plans;
   const int each = across ? common.samples : (common.samples + kLanes - 1) / kLanes;
   Frame frame(common, work);
   for (int unit = team.index; unit < groups * each; unit += team.count) {
+    const int first_plan = unit / each * (across ? kLanes : 1);
     const auto turn = static_cast<unsigned>(unit % each);
+    const Bits plan = (across ? lane_numbers() : Bits{}) + static_cast<unsigned>(first_plan);
     const Bits sample = across ? Bits{} + turn : lane_numbers() + turn * kLanes;
     const bool all = arguments.recording == Recording::AllRollouts;
     frame.recording = all || unit == 0 ? arguments.recording : Recording::None;
-    frame.record = all ? tiled(arguments.record) + 1LL * unit * model.record
+    frame.record = all ? tiled(arguments.record) + 1LL * unit * common.horizon * model.record
                        : Slots{static_cast<Real*>(arguments.record)};
+    if (arguments.starts != nullptr) {
+      frame.starts = tiled(arguments.starts) + 1LL * (unit / each) * arguments.start_slots;
+    }
+    frame.tape = tape;
+    const NoiseKey key{common.seed, common.epoch, Bits{},
+                       plan * arguments.noise_stride + sample + arguments.first_sample};
     Real totals[kTotalCount] = {};
-    simulate_tile(model, arguments, frame, unit / each * (across ? kLanes : 1),
-                  {common.seed, common.epoch, Bits{}, sample + arguments.first_sample}, totals);
+    simulate_tile(model, arguments, frame, first_plan, key, totals);
     if (worker() == 0) {
       GRADPLAN_UNROLL(8)
       for (int i = 0; i < kTotalCount; ++i) {
         (tiled(arguments.totals) + 1LL * unit * kTotalCount)[i] = totals[i];
       }
+    }
+    if constexpr (Model::kGradients) {
+      differentiate_tile(model, arguments, frame, first_plan,
+                         tiled(arguments.gradients) + unit * arguments.gradient_slots);
     }
   }
 }

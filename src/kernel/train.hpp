@@ -8,7 +8,7 @@ namespace gradplan::kernel {
 
 /// A team's scratch, after its work slots: tape, checkpoints, gradient and, if staged, plans and moments.
 template <class Model>
-GRADPLAN_INLINE Rollout carve(const Model& model, const TrainArguments& arguments, Slots scratch) {
+GRADPLAN_INLINE Rollout split_scratch(const Model& model, const TrainArguments& arguments, Slots scratch) {
   const int segments = (arguments.common.horizon + arguments.segment - 1) / arguments.segment;
   Rollout rollout;
   rollout.tape = scratch;
@@ -28,12 +28,12 @@ GRADPLAN_INLINE void read_settings(PlanSlots settings, Frame& frame, Rollout& ro
 }
 
 /// A plan's parameters with the optimizer's moments.
-struct Learner {
+struct OptimizerState {
   Slots parameters;
   Slots first;
   Slots second;
 
-  GRADPLAN_INLINE Learner(const TrainArguments& arguments, long long slot)
+  GRADPLAN_INLINE OptimizerState(const TrainArguments& arguments, long long slot)
       : parameters(tiled(arguments.parameters) + slot), first(tiled(arguments.first_moments) + slot),
         second(tiled(arguments.second_moments) + slot) {}
 
@@ -56,7 +56,7 @@ struct Learner {
     }
   }
 
-  GRADPLAN_INLINE void copy_to(const Learner& other, int slots, Rule rule) const {
+  GRADPLAN_INLINE void copy_to(const OptimizerState& other, int slots, Rule rule) const {
     for (int slot = worker(); slot < slots; slot += kWorkers) {
       other.parameters[slot] = parameters[slot];
       other.second[slot] = second[slot];
@@ -71,8 +71,9 @@ struct Learner {
 #if !GRADPLAN_SHARED_PLAN
 
 template <class Model>
-GRADPLAN_INLINE void update_tile(const Model& model, const TrainArguments& arguments, const Learner& learner,
-                                 Slots gradient, int tile, Real age, Real& faulted) {
+GRADPLAN_INLINE void update_tile(const Model& model, const TrainArguments& arguments,
+                                 const OptimizerState& state, Slots gradient, int tile, Real age,
+                                 Real& faulted) {
   const int width = model.parameters;
   const Slots rates = tiled(arguments.rates) + 1LL * tile * width;
   const auto* lower = static_cast<const Scalar*>(arguments.lower);
@@ -83,8 +84,8 @@ GRADPLAN_INLINE void update_tile(const Model& model, const TrainArguments& argum
     (tiled(arguments.partial) + 1LL * tile * width)[slot] = usable(gradient[kPlanHeader + slot], faulted);
   }
   const auto update = [&](int at, int slot) {
-    learner.update(model, kPlanHeader + at, usable(gradient[kPlanHeader + at], faulted), rates[slot],
-                   splat(read_only(lower + slot)), splat(read_only(upper + slot)), correction);
+    state.update(model, kPlanHeader + at, usable(gradient[kPlanHeader + at], faulted), rates[slot],
+                 splat(read_only(lower + slot)), splat(read_only(upper + slot)), correction);
   };
   const int end = arguments.common.horizon * width;
   if constexpr (kWorkers > 1) {
@@ -100,7 +101,7 @@ GRADPLAN_INLINE void update_tile(const Model& model, const TrainArguments& argum
     }
   }
   if (model.risk != Risk::Mean && worker() == 0) {
-    learner.parameters[0] -= usable(gradient[0], faulted);
+    state.parameters[0] -= usable(gradient[0], faulted);
   }
   sync_team();
 }
@@ -112,20 +113,20 @@ GRADPLAN_INLINE void train(Model& model, const TrainArguments& arguments, Team t
   const CommonArguments& common = arguments.common;
   const int slots = kPlanHeader + common.horizon * model.parameters;
   Frame frame(common, work);
-  Rollout rollout = carve(model, arguments, scratch);
+  Rollout rollout = split_scratch(model, arguments, scratch);
   rollout.share = splat(static_cast<Scalar>(1) / static_cast<Scalar>(common.samples));
   for (int tile = team.index; tile * kLanes < common.plans; tile += team.count) {
     const Slots settings = tiled(arguments.settings) + 1LL * tile * kPlanSettingCount;
-    const Learner home(arguments, tile * common.plan_slots);
-    Learner learner = home;
+    const OptimizerState stored(arguments, tile * common.plan_slots);
+    OptimizerState state = stored;
     if (GRADPLAN_STAGED) {
-      learner.parameters = rollout.gradient + slots;
-      learner.second = learner.parameters + slots;
-      learner.first = learner.second + slots;
-      home.copy_to(learner, slots, model.rule);
+      state.parameters = rollout.gradient + slots;
+      state.second = state.parameters + slots;
+      state.first = state.second + slots;
+      stored.copy_to(state, slots, model.rule);
     }
     read_settings(settings, frame, rollout);
-    rollout.plan = learner.parameters;
+    rollout.plan = state.parameters;
     rollout.key.plan = lane_numbers() + (arguments.first_plan + static_cast<unsigned>(tile * kLanes));
     Real age = settings[Age];
     Real faulted{};
@@ -138,11 +139,11 @@ GRADPLAN_INLINE void train(Model& model, const TrainArguments& arguments, Team t
       }
       age += splat(1);
       if (arguments.cut == Cut::None) {
-        update_tile(model, arguments, learner, rollout.gradient, tile, age, faulted);
+        update_tile(model, arguments, state, rollout.gradient, tile, age, faulted);
       }
     }
     if (GRADPLAN_STAGED) {
-      learner.copy_to(home, slots, model.rule);
+      state.copy_to(stored, slots, model.rule);
     }
     if (any_own_lane(as_mask(faulted))) {
       settings[Faulted] = faulted;
@@ -187,8 +188,8 @@ GRADPLAN_INLINE void update_plans(const Model& model, const TrainArguments& argu
   const CommonArguments& common = arguments.common;
   const long long stride = common.plan_slots / kLanes;
   // The whole of a gradient is summed across devices, so none of it may be left from the last sum.
-  const bool hands_over = arguments.part == EpochPart::Gradient;
-  const int tiles = hands_over ? static_cast<int>(stride)
+  const bool is_partial = arguments.part == EpochPart::Gradient;
+  const int tiles = is_partial ? static_cast<int>(stride)
                                : (kPlanHeader + common.horizon * model.parameters + kLanes - 1) / kLanes;
   const int share = ((tiles + team.count - 1) / team.count + kWorkers - 1) / kWorkers * kWorkers;
   const int last = (team.index + 1) * share < tiles ? (team.index + 1) * share : tiles;
@@ -196,7 +197,7 @@ GRADPLAN_INLINE void update_plans(const Model& model, const TrainArguments& argu
     Scalar* settings = static_cast<Scalar*>(arguments.settings) + plan * kPlanSettingCount;
     const Real age = splat(settings[Age] + static_cast<Scalar>(arguments.age + epoch + 1));
     const Real correction = model.rule == Rule::Adam ? adam_correction(age) : age;
-    const Learner learner(arguments, plan * stride);
+    const OptimizerState state(arguments, plan * stride);
     const Slots partial = tiled(arguments.partial) + plan * arguments.chunks * stride;
     Real faulted{};
     for (int tile = team.index * share + worker(); tile < last; tile += kWorkers) {
@@ -205,12 +206,12 @@ GRADPLAN_INLINE void update_plans(const Model& model, const TrainArguments& argu
       for (int chunk = 0; chunk < arguments.chunks; ++chunk) {
         gradient += (partial + chunk * stride)[tile];
       }
-      if (hands_over) {
+      if (is_partial) {
         (tiled(arguments.gradient) + plan * stride)[tile] = gradient;
         continue;
       }
-      learner.update(model, tile, usable(gradient, faulted), (tiled(arguments.rates) + plan * stride)[tile],
-                     tiled(arguments.lower)[tile], tiled(arguments.upper)[tile], correction);
+      state.update(model, tile, usable(gradient, faulted), (tiled(arguments.rates) + plan * stride)[tile],
+                   tiled(arguments.lower)[tile], tiled(arguments.upper)[tile], correction);
     }
     if (any_own_lane(as_mask(faulted))) {
       settings[Faulted] = 1;
@@ -223,7 +224,7 @@ template <class Model>
 GRADPLAN_INLINE void train(Model& model, const TrainArguments& arguments, Team team, Slots work,
                            Slots scratch) {
   Frame frame(arguments.common, work);
-  Rollout rollout = carve(model, arguments, scratch);
+  Rollout rollout = split_scratch(model, arguments, scratch);
   const int units = arguments.part == EpochPart::Update ? 0 : arguments.common.plans * arguments.chunks;
   for (int epoch = 0; epoch < arguments.epochs; ++epoch) {
     rollout.key.epoch = arguments.common.epoch + epoch;

@@ -1,7 +1,7 @@
 #include "mpi/machine.hpp"
 
+#include "core/resources.hpp"
 #include "runtime/backend.hpp"
-#include "runtime/system/resources.hpp"
 
 #include <gradplan/error.hpp>
 

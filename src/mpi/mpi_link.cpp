@@ -1,7 +1,7 @@
 #include "mpi/mpi_link.hpp"
 
 #include "cli/program.hpp"
-#include "runtime/clock.hpp"
+#include "core/clock.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -20,14 +20,14 @@ constexpr std::size_t kPieceBytes = std::size_t{1} << 30;
 MPI_Status wait_for_message(int from, Channel channel) {
   constexpr double kSpinSeconds = 0.002;
   constexpr double kLongestNap = 0.005;
-  const double start = now();
+  const double start = kWallClock.now();
   MPI_Status status;
   for (int found = 0;;) {
     MPI_Iprobe(from, static_cast<int>(channel), MPI_COMM_WORLD, &found, &status);
     if (found != 0) {
       return status;
     }
-    if (const double waited = now() - start; waited > kSpinSeconds) {
+    if (const double waited = kWallClock.now() - start; waited > kSpinSeconds) {
       std::this_thread::sleep_for(std::chrono::duration<double>(std::min(waited / 50, kLongestNap)));
     }
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/shards/link.hpp"
+#include "engine/shards/link.hpp"
 
 #include <mpi.h>
 

@@ -1,9 +1,9 @@
 #include "mpi/world.hpp"
 
-#include "api/float_mode.hpp"
 #include "cli/arguments/command_line.hpp"
 #include "cli/program.hpp"
-#include "runtime/shards/fleet.hpp"
+#include "core/float_mode.hpp"
+#include "planner/pack/shared_episodes.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -19,12 +19,12 @@ std::atomic<bool> was_interrupted = false;
 
 Backend open_device(DeviceKind kind, const Execution& execution) {
   try {
-    return Backend::open(kind, execution);
+    return open_backend(kind, execution);
   } catch (const Error&) {
     if (kind != DeviceKind::Gpu || named_device(execution) != DeviceKind::Auto) {
       throw;
     }
-    return Backend::open(DeviceKind::Cpu, execution);
+    return open_backend(DeviceKind::Cpu, execution);
   }
 }
 
@@ -35,8 +35,6 @@ int World::run(const std::vector<std::string>& words) {
     return cli::run_program(words);
   }
   words_ = words;
-  Ranks::of_process = this;
-  cli::peers = this;
   if (rank() == 0) {
     return lead();
   }
@@ -51,7 +49,7 @@ int World::run(const std::vector<std::string>& words) {
 }
 
 int World::lead() {
-  const int status = cli::run_program(words_);
+  const int status = cli::run_program(words_, {this, this});
   while (status == 0 && receive(true)) {
   }
   if (link_.has_failed() || running_ > 0) {
@@ -83,7 +81,7 @@ bool World::are_free() const {
   return rank() == 0 && std::this_thread::get_id() == main_thread_ && !engaged_;
 }
 
-std::shared_ptr<Link> World::enlist(DeviceKind kind, const Execution& execution) {
+std::shared_ptr<Link> World::connect(DeviceKind kind, const Execution& execution) {
   call_all(Message().put(Call::FollowPlanner, kind, execution.device, execution.precision, execution.threads,
                          named_gpus(execution)));
   engaged_ = true;
@@ -95,11 +93,14 @@ void World::follow_planner(Message& call) {
   const auto kind = call.next<DeviceKind>();
   Execution execution;
   call.take(execution.device, execution.precision, execution.threads, execution.gpus);
-  follow(link_, open_device(kind, execution));
+  execution.ranks = this;
+  follow(link_, open_device(kind, execution),
+         [this](WorkerKind wanted, GroupMember& member) { return make_rank_worker(wanted, member, *this); });
 }
 
-std::pair<LoadOptions, PlanOptions> World::options() const {
-  const cli::Options options = cli::parse_command_line(words_).value_or(cli::Options());
+std::pair<LoadOptions, PlanOptions> World::options() {
+  cli::Options options = cli::parse_command_line(words_).value_or(cli::Options());
+  options.plan.execution.ranks = this;
   return {options.load, options.plan};
 }
 
@@ -128,7 +129,7 @@ void World::join_command(Message& call) {
   if (std::freopen("/dev/null", "w", stdout) == nullptr) {
     throw Error(Error::Kind::Resource, "cannot close the output");
   }
-  const int status = cli::run_program(words_);
+  const int status = cli::run_program(words_, {this, this});
   if (status != 0 && status != static_cast<int>(cli::ExitStatus::Interrupted)) {
     throw Error(Error::Kind::Resource,
                 "its share of the command ended with status " + std::to_string(status));

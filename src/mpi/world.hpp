@@ -1,9 +1,9 @@
 #pragma once
 
 #include "cli/peers.hpp"
+#include "engine/shards/ranks.hpp"
 #include "mpi/machine.hpp"
 #include "mpi/mpi_link.hpp"
-#include "runtime/shards/ranks.hpp"
 
 #include <atomic>
 #include <thread>
@@ -22,8 +22,8 @@ public:
     return machine_.gpu(asked_.value_or(execution));
   }
   [[nodiscard]] bool are_free() const override;
-  std::shared_ptr<Link> enlist(DeviceKind kind, const Execution& execution) override;
-  [[nodiscard]] std::pair<LoadOptions, PlanOptions> options() const override;
+  std::shared_ptr<Link> connect(DeviceKind kind, const Execution& execution) override;
+  [[nodiscard]] std::pair<LoadOptions, PlanOptions> options() override;
   [[nodiscard]] const std::atomic<bool>& interrupted() const override;
 
   [[nodiscard]] int rank() const override { return link_.rank(); }

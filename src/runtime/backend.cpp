@@ -1,7 +1,5 @@
 #include "runtime/backend.hpp"
 
-#include "runtime/shards/ranks.hpp"
-
 #include <gradplan/error.hpp>
 
 #include <algorithm>
@@ -15,13 +13,11 @@ Backend Backend::open(DeviceKind kind, const Execution& execution) {
     return {kind, open_cpu(1), true};
   }
   const bool f64 = execution.precision == Precision::F64;
-  const Ranks* ranks = Ranks::of_process;
   if (kind != DeviceKind::Gpu) {
-    return {kind, open_cpu(ranks != nullptr ? ranks->threads(execution) : execution.threads), f64};
+    return {kind, open_cpu(execution.threads), f64};
   }
-  const int first = execution.gpus.empty() ? 0 : execution.gpus.front();
-  const int gpu = ranks != nullptr ? ranks->gpu(execution) : first;
-  return {kind, open_gpu(gpu), f64, gpu, ranks != nullptr ? 1 : count_gpus()};
+  const int gpu = execution.gpus.empty() ? 0 : execution.gpus.front();
+  return {kind, open_gpu(gpu), f64, gpu, count_gpus()};
 }
 
 std::vector<int> named_gpus(const Execution& execution) {

@@ -6,8 +6,6 @@
 
 namespace gradplan {
 
-class Fleet;
-
 /// An open device and the precision that it computes in. The reference device keeps its memory on a
 /// CPU device, and interprets step programs instead of compiling them.
 struct Backend {
@@ -17,8 +15,6 @@ struct Backend {
   /// CUDA's number for a card, and how many cards the process may use: under MPI, its own.
   int gpu = 0;
   int visible_gpus = 0;
-  /// The devices that trainers on this one share their work with, if any.
-  std::shared_ptr<Fleet> fleet = nullptr;
 
   /// `kind` must not be `Auto`. Of several GPUs it opens the first.
   static Backend open(DeviceKind kind, const Execution& execution);
@@ -27,6 +23,8 @@ struct Backend {
   /// Throws, with the size that is needed, if this much more memory cannot be had.
   void require_memory(double bytes, const char* purpose) const;
 };
+
+using OpenBackend = std::function<Backend(DeviceKind, const Execution&)>;
 
 /// The GPUs that are asked for by number or by count, if any. Throws if the request contradicts itself.
 std::vector<int> named_gpus(const Execution& execution);
@@ -37,7 +35,7 @@ DeviceKind named_device(const Execution& execution);
 Execution on_gpu(Execution execution, int gpu);
 
 /// Independent streams of noise under one seed.
-enum class Stream : std::uint8_t { Training, Judging, Scoring, Choices };
+enum class Stream : std::uint8_t { Training, Evaluation, Scoring, Choices };
 
 unsigned stream_seed(std::uint64_t seed, Stream stream);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/system/resources.hpp"
+#include "core/resources.hpp"
 
 #include <gradplan/error.hpp>
 

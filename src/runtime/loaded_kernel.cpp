@@ -21,6 +21,12 @@ bool fits_in_shared(const Backend& backend, const Mapping& mapping, std::int64_t
              static_cast<double>(backend.device->info().shared_bytes);
 }
 
+KernelBody kernel_body(const Backend& backend, const Program& forward, const Program* backward,
+                       int parameters, const Mapping& mapping, bool prefetch) {
+  return backend.kind == DeviceKind::Reference ? KernelBody{mapping, sizes_of(forward, parameters), {}, {}}
+                                               : emit_steps(forward, backward, parameters, mapping, prefetch);
+}
+
 KernelPlan plan_kernel(const Backend& backend, KernelBody body, const TrainingForm* form,
                        std::int64_t extra_slots) {
   const std::int64_t work_slots = body.sizes.work_with_inputs(form != nullptr);
@@ -77,7 +83,7 @@ void LoadedKernel::reserve(int teams) {
 
 kernel::CommonArguments LoadedKernel::prepare(int teams, std::span<const double> start) {
   reserve(teams);
-  if (start_.slots() == 0) {
+  if (start_.rows() == 0 || start_.slots() < std::ssize(start)) {
     start_ = TiledArray(backend_, start);
   }
   for (std::size_t slot = 0; slot < start.size(); ++slot) {

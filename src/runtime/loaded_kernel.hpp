@@ -16,10 +16,17 @@ struct KernelPlan {
   /// Slots of a team in shared memory, and in global memory.
   std::int64_t shared_slots = 0;
   std::int64_t scratch_slots = 0;
+
+  [[nodiscard]] int lanes() const { return body.mapping.lanes; }
+  /// How many tiles hold so many rollouts.
+  [[nodiscard]] int tiles(int count) const { return (count + lanes() - 1) / lanes(); }
 };
 
 /// Whether a block's slots fit in shared memory without making fewer blocks resident than `blocks`.
 bool fits_in_shared(const Backend& backend, const Mapping& mapping, std::int64_t slots, int blocks);
+/// `emit_steps`, except on the reference device, which needs only the sizes.
+KernelBody kernel_body(const Backend& backend, const Program& forward, const Program* backward,
+                       int parameters, const Mapping& mapping, bool prefetch = false);
 /// Decides where the work slots lie, and writes the source. `extra_slots` follow the work slots.
 KernelPlan plan_kernel(const Backend& backend, KernelBody body, const TrainingForm* form,
                        std::int64_t extra_slots);

@@ -18,6 +18,13 @@ TiledArray::TiledArray(const Backend& backend, std::span<const double> values)
   write(0, 0, values);
 }
 
+void TiledArray::grow(const Backend& backend, int rows, std::int64_t slots, int lanes) {
+  if (rows_ < rows || slots_ != slots || lanes_ != lanes) {
+    *this = {};
+    *this = TiledArray(backend, rows, slots, lanes);
+  }
+}
+
 std::size_t TiledArray::bytes() const {
   return std::max<std::size_t>(padded_rows() * slots_, 1) * (f64_ ? sizeof(double) : sizeof(float));
 }

@@ -17,6 +17,9 @@ public:
   /// One row.
   TiledArray(const Backend& backend, std::span<const double> values);
 
+  /// Allocates anew, and loses the contents, unless it has this shape and at least so many rows.
+  void grow(const Backend& backend, int rows, std::int64_t slots, int lanes);
+
   [[nodiscard]] int rows() const { return rows_; }
   /// With those that fill the last tile.
   [[nodiscard]] int padded_rows() const { return (rows_ + lanes_ - 1) / lanes_ * lanes_; }

@@ -44,7 +44,7 @@ void check_optimum(const std::string& type, const std::string& reward, const std
 }
 
 /// A cart that is paid for its position, and pushed by at most 1.
-Model cart(const std::string& blocks, const std::string& reward = "x'") {
+Model bounded_cart(const std::string& blocks, const std::string& reward = "x'") {
   return model_of(R"(
     pvariables {
       x : { state-fluent, real, default = 0.0 };
@@ -112,7 +112,7 @@ TEST_CASE("Nonlinear preconditions are kept", "[constraints]") {
 
 TEST_CASE("An invariant that actions reach directly binds the plan", "[constraints]") {
   // The speeds are 0, 1, 1.5, 1.5, ...
-  const Model model = cart("state-invariants { v <= 1.5; };");
+  const Model model = bounded_cart("state-invariants { v <= 1.5; };");
   CHECK(plan_legally(model).mean == Approx(1 + 2.5 + 4 + 5.5 + 7).epsilon(0.005));
 
   PlanOptions options = cpu_options(Mode::Offline, 200);
@@ -126,15 +126,16 @@ TEST_CASE("An invariant that actions reach directly binds the plan", "[constrain
 TEST_CASE("An invariant that actions reach only later binds the plan", "[constraints]") {
   // It must brake in time: the positions are 0, 1, 3, 4, 4, 4.
   const PlanOptions options = cpu_options(GENERATE(Mode::Offline, Mode::Online));
-  CHECK(plan_legally(cart("state-invariants { x <= 4; };"), options).mean == Approx(16).epsilon(0.01));
+  CHECK(plan_legally(bounded_cart("state-invariants { x <= 4; };"), options).mean ==
+        Approx(16).epsilon(0.01));
 }
 
 TEST_CASE("Termination ends the reward in planning too", "[constraints]") {
   // Full speed would end the episode after three steps.
-  const Evaluation lingering = plan_legally(cart("termination { x > 2; };", "10 + 0.1 * x"));
+  const Evaluation lingering = plan_legally(bounded_cart("termination { x > 2; };", "10 + 0.1 * x"));
   CHECK(lingering.trajectories.at(0).steps.size() == 6);
   CHECK(lingering.mean > 60.6);
-  CHECK(plan_legally(cart("termination { x > 2; };", "-1")).mean == -3);
+  CHECK(plan_legally(bounded_cart("termination { x > 2; };", "-1")).mean == -3);
 }
 
 TEST_CASE("If nothing is legal, the error names the constraint and the state", "[constraints]") {

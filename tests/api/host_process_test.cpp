@@ -1,4 +1,4 @@
-#include "runtime/system/files.hpp"
+#include "core/files.hpp"
 #include "support/environment.hpp"
 #include "support/models.hpp"
 #include "support/planning.hpp"

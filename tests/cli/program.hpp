@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/system/files.hpp"
-#include "runtime/system/process.hpp"
+#include "core/files.hpp"
+#include "core/process.hpp"
 
 #include <nlohmann/json_fwd.hpp>
 

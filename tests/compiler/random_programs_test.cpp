@@ -1,8 +1,8 @@
-#include "compiler/ir/evaluator.hpp"
+#include "compiler/ir/step_evaluator.hpp"
 #include "compiler/passes/unroll.hpp"
 #include "compiler/programs/episode.hpp"
 #include "compiler/programs/simulation.hpp"
-#include "planner/execution/host_step.hpp"
+#include "engine/host_step.hpp"
 #include "runtime/mapping_choice.hpp"
 #include "runtime/reference/interpreter.hpp"
 #include "support/agreement.hpp"
@@ -60,8 +60,8 @@ TEST_CASE("Random programs keep their return when pruned and unrolled", "[proper
     const Rows actions = random_actions(task, experiment);
     const double expected = simulate(reference, task, experiment, actions).totals[0][kernel::Reward];
     const std::vector<double> start = start_of(task);
-    for (const Program& program : {task.judging(), unroll(task.judging())}) {
-      Evaluator evaluator(program);
+    for (const Program& program : {task.exact_step(), unroll(task.exact_step())}) {
+      StepEvaluator evaluator(program);
       evaluator.start(start.data());
       double total = 0;
       for (int step = 0; step < experiment.horizon; ++step, evaluator.commit()) {

@@ -25,7 +25,7 @@ Model parabola() {
 }
 
 /// Where the rule's definition leads from 0.
-double climbed(Rule rule, int epochs) {
+double ascended(Rule rule, int epochs) {
   double u = 0;
   double mean = 0;
   double square = rule == Rule::Adagrad ? 0.1 : 0;
@@ -53,14 +53,14 @@ void check_rule(const Backend& backend, Rule rule, int samples) {
   CAPTURE(rule, samples);
   const Task task(checked_model(parabola()), false);
   const Experiment experiment{.samples = samples, .horizon = 1};
-  TrainingJob job = descent_job(1, experiment);
+  TrainingJob job = descent_job(task, experiment);
   job.rule = rule;
-  Trainer trainer(backend, task.training({}).program, job);
-  load_plans(trainer, experiment, {{0}}, kRate);
+  const auto trainer = Trainer::make({backend}, job);
+  load_plans(*trainer, experiment, {{0}}, kRate);
   // A launch must resume from the moments and the age that the last one left.
-  trainer.run(start_of(task), 1, 0, 2);
-  trainer.run(start_of(task), 1, 2, 3);
-  CHECK(read_plans(trainer)[0][0] == Approx(climbed(rule, 5)).epsilon(backend.f64 ? 1e-9 : 1e-3));
+  train(*trainer, start_of(task), 1, 0, 2);
+  train(*trainer, start_of(task), 1, 2, 3);
+  CHECK(read_plans(*trainer)[0][0] == Approx(ascended(rule, 5)).epsilon(backend.f64 ? 1e-9 : 1e-3));
 }
 
 } // namespace
@@ -97,7 +97,7 @@ TEST_CASE("The seven optimizers take their first step at the rate given", "[opti
   options.optimizer = optimizer;
   options.learning_rate = kRate;
   const Model model = parabola();
-  CHECK(Planner(model, options).act(0, model.initial_state())[0] == Approx(climbed(rule, 1)));
+  CHECK(Planner(model, options).act(0, model.initial_state())[0] == Approx(ascended(rule, 1)));
 }
 
 } // namespace gradplan::testing

@@ -75,10 +75,10 @@ TEST_CASE("A rank with nothing to do holds nobody up", "[mpi]") {
   CHECK(column(document, "samples") == std::vector{1, 1, 0});
 }
 
-TEST_CASE("Ranks plan by rank 0's clock", "[mpi]") {
+TEST_CASE("Ranks under a time limit run the epochs that rank 0 decides on", "[mpi]") {
   SKIP_WITHOUT_MPI();
-  const Json document = MpiJob(2, planning({"-b", "45", "--time", "0.2"})).finish().document();
-  CHECK(document["epochs"] > 0);
+  const Json document = MpiJob(2, planning({"-b", "45", "--time", "1000", "-e", "70"})).finish().document();
+  CHECK(document["epochs"] == 70);
   CHECK(document["shares"].size() == 2);
 }
 

@@ -1,6 +1,6 @@
 // A program written against the headers of release 0.1.0. It must go on compiling and passing as it is.
 
-#include "runtime/system/files.hpp"
+#include "core/files.hpp"
 #include "support/paths.hpp"
 
 #include <gradplan/devices.hpp>

@@ -56,7 +56,7 @@ TEST_CASE("The experiments reach the kernel forms and the events that they are f
   const Task task(checked_model(network(23)), false);
   const Backend cpu = backend_of(DeviceKind::Cpu);
   const auto form = [&](const Experiment& experiment) {
-    return Trainer(cpu, task.training({}).program, descent_job(task.slots().size(), experiment)).form();
+    return Trainer::make({cpu}, descent_job(task, experiment))->code().form;
   };
   CHECK_FALSE(form({.plans = 37, .samples = 2}).shared_plan);
   CHECK(form({.plans = 3, .samples = 149}).shared_plan);

@@ -1,5 +1,5 @@
 #include "compiler/programs/simulation.hpp"
-#include "cuda/nvrtc.hpp"
+#include "runtime/cuda/nvrtc.hpp"
 #include "runtime/mapping_choice.hpp"
 #include "support/agreement.hpp"
 #include "support/gpu.hpp"
@@ -58,11 +58,9 @@ void check_compiles(const Layout& layout, bool discrete, std::optional<bool> sha
   const Task task = layout.task(discrete);
   const Experiment experiment = layout.experiment(gpu, shared_plan.value_or(false), shared_plan == discrete);
   const std::string source =
-      shared_plan ? Trainer(gpu, task.training({}).program, descent_job(task.slots().size(), experiment))
-                        .plan()
-                        .source
+      shared_plan ? Trainer::make({gpu}, descent_job(task, experiment))->code().plan.source
                   : Rollouts(gpu, simulation_program(task.model(), task.dynamics()),
-                             task.dynamics().action_encoding.size(), 1, experiment.mapping)
+                             task.dynamics().action_encoding.size(), {1, 0, experiment.mapping})
                         .plan()
                         .source;
   CHECK(compile_cuda(source, 90).starts_with("\177ELF"));

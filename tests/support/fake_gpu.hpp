@@ -1,6 +1,6 @@
 #pragma once
 
-#include "planner/schedule/placement.hpp"
+#include "runtime/backend.hpp"
 #include "runtime/cpu/host_buffer.hpp"
 
 #include <gradplan/error.hpp>

@@ -1,6 +1,8 @@
 #include "support/planning.hpp"
 
+#include "planner/pack/episode_scorer.hpp"
 #include "runtime/reference/interpreter.hpp"
+#include "support/clocks.hpp"
 #include "support/expressions.hpp"
 
 #include <catch2/catch.hpp>
@@ -17,7 +19,11 @@ PlanOptions cpu_options(Mode mode, std::optional<std::int64_t> epochs) {
 }
 
 Evaluation plan_legally(const Model& model, const PlanOptions& options, int episodes) {
-  Evaluation evaluation = Planner(model, options).evaluate({.episodes = episodes});
+  const std::atomic<bool> cancelled = false;
+  const FakeClock clock(1e-6);
+  const PlannerContext context{cancelled, open_backend, clock};
+  Evaluation evaluation = EpisodeScorer(context, Episodes::InTurn)
+                              .evaluate(model, *make_agent(model, options, context), {.episodes = episodes});
   CHECK(evaluation.precondition_violations == 0);
   CHECK(evaluation.invariant_violations == 0);
   Interpreter interpreter(*checked_model(model));

@@ -1,7 +1,7 @@
 #include "support/policies.hpp"
 
 #include "compiler/lower/encoding.hpp"
-#include "planner/random.hpp"
+#include "core/random.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>

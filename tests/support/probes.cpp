@@ -1,11 +1,11 @@
 #include "support/probes.hpp"
 
-#include "compiler/ir/evaluator.hpp"
+#include "compiler/ir/step_evaluator.hpp"
 #include "compiler/programs/episode.hpp"
 #include "compiler/programs/simulation.hpp"
 #include "compiler/programs/sweeps.hpp"
+#include "core/random.hpp"
 #include "kernel/noise.hpp"
-#include "planner/random.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -26,14 +26,6 @@ public:
 private:
   DeviceInfo info_{true, "paper", 132, 16, std::size_t{227} * 1024};
 };
-
-Rows rows_of(const TiledArray& array, int count) {
-  Rows rows(count, std::vector<double>(array.slots()));
-  for (int row = 0; row < count; ++row) {
-    array.read(row, 0, rows[row]);
-  }
-  return rows;
-}
 
 } // namespace
 
@@ -79,9 +71,10 @@ Rows random_actions(const Task& task, const Experiment& experiment) {
   return plans;
 }
 
-TrainingJob descent_job(std::size_t slots, const Experiment& experiment) {
-  TrainingJob job;
-  job.plans = experiment.plans;
+TrainingJob descent_job(const Program& step, std::size_t slots, const Experiment& experiment) {
+  TrainingJob job{step};
+  job.actions = static_cast<int>(slots);
+  job.members = experiment.plans;
   job.samples = experiment.samples;
   job.horizon = experiment.horizon;
   job.lower.assign(slots, -kInfinity);
@@ -93,11 +86,19 @@ TrainingJob descent_job(std::size_t slots, const Experiment& experiment) {
   return job;
 }
 
+TrainingJob descent_job(const Task& task, const Experiment& experiment) {
+  return descent_job(task.training({}).program, task.slots().size(), experiment);
+}
+
+void train(Trainer& trainer, std::span<const double> start, int horizon, unsigned first_epoch, int epochs) {
+  trainer.train({{{start.begin(), start.end()}, horizon}, trainer.job().members, first_epoch, epochs});
+}
+
 void load_plans(Trainer& trainer, const Experiment& experiment, const Rows& plans, double rate) {
   trainer.load();
   for (int plan = 0; plan < experiment.plans; ++plan) {
-    trainer.parameters().write(plan, trainer.slot_of(0), plans[plan]);
-    trainer.set_rates(plan, std::vector<double>(trainer.step_slots(), rate));
+    trainer.parameters().write(plan, trainer.job().slot_of(0), plans[plan]);
+    set_rates(trainer, plan, std::vector<double>(trainer.job().step_slots(), rate));
     trainer.settings().set(plan, kernel::Discount, experiment.discount);
     trainer.settings().set(plan, kernel::Hardness, experiment.hardness);
     trainer.settings().set(plan, kernel::Sampling, experiment.sampling);
@@ -106,9 +107,9 @@ void load_plans(Trainer& trainer, const Experiment& experiment, const Rows& plan
 
 Rows read_plans(Trainer& trainer) {
   const TrainingJob& job = trainer.job();
-  Rows plans(job.plans, std::vector<double>(trainer.slot_of(job.horizon) - trainer.slot_of(0)));
-  for (int plan = 0; plan < job.plans; ++plan) {
-    trainer.parameters().read(plan, trainer.slot_of(0), plans[plan]);
+  Rows plans(job.members, std::vector<double>(trainer.job().slot_of(job.horizon) - trainer.job().slot_of(0)));
+  for (int plan = 0; plan < job.members; ++plan) {
+    trainer.parameters().read(plan, trainer.job().slot_of(0), plans[plan]);
   }
   return plans;
 }
@@ -120,9 +121,11 @@ Rows gradients(const Backend& backend, const Task& task, const Experiment& exper
 
 Rows gradients(const Backend& backend, const Program& step, std::span<const double> start,
                const Experiment& experiment, const Rows& plans) {
-  Trainer trainer(backend, step, descent_job(plans[0].size() / experiment.horizon, experiment));
+  const auto made =
+      Trainer::make({backend}, descent_job(step, plans[0].size() / experiment.horizon, experiment));
+  Trainer& trainer = *made;
   load_plans(trainer, experiment, plans);
-  trainer.run(start, experiment.horizon, 0, 1);
+  train(trainer, start, experiment.horizon, 0, 1);
   Rows moved = read_plans(trainer);
   for (int plan = 0; plan < experiment.plans; ++plan) {
     std::ranges::transform(moved[plan], plans[plan], moved[plan].begin(), std::minus());
@@ -145,7 +148,7 @@ std::vector<double> finite_differences(const Program& step, std::span<const doub
   settings[kernel::Sharpness] = 1;
   settings[kernel::Hardness] = experiment.hardness;
   settings[kernel::Sampling] = experiment.sampling;
-  Evaluator evaluator(step);
+  StepEvaluator evaluator(step);
   evaluator.bind(Array::Setting, settings.data());
   evaluator.bind(Array::Uniform, uniforms.data());
   const auto mean_return = [&] {
@@ -184,16 +187,17 @@ Simulated simulate(const Backend& backend, const Task& task, const Experiment& e
                    const Rows& actions) {
   const int width = task.dynamics().action_encoding.size();
   Rollouts rollouts(backend, simulation_program(task.model(), task.dynamics()), width,
-                    experiment.plans * experiment.samples, experiment.mapping);
+                    {experiment.plans * experiment.samples, 0, experiment.mapping});
   TiledArray plans(backend, experiment.plans, kernel::kPlanHeader + std::int64_t{width} * experiment.horizon);
   for (int plan = 0; plan < experiment.plans; ++plan) {
     plans.write(plan, kernel::kPlanHeader, actions[plan]);
   }
   const std::vector<double> start = start_of(task);
   RolloutRequest request{start,
+                         nullptr,
                          &plans,
-                         experiment.plans,
                          width,
+                         experiment.plans,
                          experiment.samples,
                          experiment.horizon,
                          experiment.discount,
@@ -211,11 +215,16 @@ Simulated simulate(const Backend& backend, const Task& task, const Experiment& e
   request.recording = kernel::Recording::FirstRollout;
   rollouts.run(request);
   const int steps = static_cast<int>(simulated.totals[0][kernel::Alive]) + 1;
-  simulated.first_episode = rows_of(rollouts.record(), std::min(steps, experiment.horizon));
+  const std::vector<double> record(rollouts.plan().body.sizes.record);
+  for (int step = 0; step < std::min(steps, experiment.horizon); ++step) {
+    rollouts.read_record(0, 0, step, simulated.first_episode.emplace_back(record));
+  }
   request.horizon = 1;
   request.recording = kernel::Recording::AllRollouts;
   rollouts.run(request);
-  simulated.first_steps = rows_of(rollouts.record(), experiment.samples);
+  for (int sample = 0; sample < experiment.samples; ++sample) {
+    rollouts.read_record(0, sample, 0, simulated.first_steps.emplace_back(record));
+  }
   return simulated;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "compiler/programs/task.hpp"
-#include "runtime/rollouts.hpp"
-#include "runtime/trainer.hpp"
+#include "engine/plan_trainer.hpp"
+#include "engine/rollouts.hpp"
 
 #include <vector>
 
@@ -34,8 +34,11 @@ Rows random_plans(const Task& task, const Experiment& experiment);
 Rows random_actions(const Task& task, const Experiment& experiment);
 
 /// Plain gradient steps at a rate of one in an open box, so that a step is the gradient.
-TrainingJob descent_job(std::size_t slots, const Experiment& experiment);
+TrainingJob descent_job(const Program& step, std::size_t slots, const Experiment& experiment);
+/// The same for the relaxed step of a task.
+TrainingJob descent_job(const Task& task, const Experiment& experiment);
 void load_plans(Trainer& trainer, const Experiment& experiment, const Rows& plans, double rate = 1);
+void train(Trainer& trainer, std::span<const double> start, int horizon, unsigned first_epoch, int epochs);
 Rows read_plans(Trainer& trainer);
 /// The gradient of each plan's mean return.
 Rows gradients(const Backend& backend, const Task& task, const Experiment& experiment, const Rows& plans);

@@ -1,6 +1,6 @@
 #include "support/random_programs.hpp"
 
-#include "planner/random.hpp"
+#include "core/random.hpp"
 
 #include <algorithm>
 #include <cctype>

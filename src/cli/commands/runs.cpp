@@ -3,7 +3,6 @@
 #include "interrupt.hpp"
 #include "io/output.hpp"
 #include "logs/log_folder.hpp"
-#include "peers.hpp"
 #include "text/evaluation_report.hpp"
 
 #include <gradplan/many.hpp>
@@ -70,7 +69,7 @@ public:
 
   Runs run_all() {
     // Under MPI each run has all the ranks.
-    options_.runs > 1 && peers == nullptr ? run_packed() : run_in_turn();
+    options_.runs > 1 && options_.peers == nullptr ? run_packed() : run_in_turn();
     if (finished_.empty() && !failure_) {
       run_alone(0); // Interrupted before any began.
     }

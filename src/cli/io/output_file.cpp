@@ -1,6 +1,6 @@
 #include "io/output_file.hpp"
 
-#include "runtime/system/files.hpp"
+#include "core/files.hpp"
 
 #include <gradplan/error.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/system/atomic_file.hpp"
+#include "core/atomic_file.hpp"
 
 namespace gradplan::cli {
 

@@ -3,12 +3,12 @@
 #include "arguments/config_file.hpp"
 #include "arguments/option_values.hpp"
 #include "arguments/tf_plan_forms.hpp"
+#include "core/files.hpp"
 #include "io/json_writer.hpp"
 #include "io/output.hpp"
 #include "io/output_file.hpp"
 #include "logs/trajectory_csv.hpp"
 #include "problems/folders.hpp"
-#include "runtime/system/files.hpp"
 
 #include <gradplan/error.hpp>
 

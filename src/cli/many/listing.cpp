@@ -20,7 +20,7 @@ std::string gist(const std::string& message) {
 
 } // namespace
 
-void Listing::add(const Record& record) {
+void ResultTable::add(const Record& record) {
   seen_.at(record.index) = true;
   ++count_;
   if (!record.error.empty()) {
@@ -36,7 +36,7 @@ void Listing::add(const Record& record) {
   options_.json ? print_in_order(record) : print_row(record);
 }
 
-void Listing::log_messages(const Record& record) {
+void ResultTable::log_messages(const Record& record) {
   for (const std::string& warning : record.warnings) {
     if (options_.verbose || warned_.insert(gist(warning)).second) {
       log_message(warning);
@@ -51,7 +51,7 @@ void Listing::log_messages(const Record& record) {
   }
 }
 
-void Listing::print_row(const Record& record) const {
+void ResultTable::print_row(const Record& record) const {
   const Figures& figures = record.figures;
   const std::string file = printable(inputs_[record.index].file.string());
   std::string text =
@@ -64,14 +64,14 @@ void Listing::print_row(const Record& record) const {
   print(text);
 }
 
-void Listing::print_document(const std::string& members) {
+void ResultTable::print_document(const std::string& members) {
   const std::string file =
       json_members([&](JsonWriter& json) { json.key("file").text(inputs_[due_].file.string()); });
   print((due_ == 0 ? "[{" : ",\n {") + file + ", " + members + "}");
   ++due_;
 }
 
-void Listing::print_in_order(const Record& record) {
+void ResultTable::print_in_order(const Record& record) {
   if (record.index == due_) {
     print_document(record.members);
   } else if (held_bytes_ < most_held_bytes) {
@@ -92,7 +92,7 @@ void Listing::print_in_order(const Record& record) {
   }
 }
 
-std::string Listing::summary(double seconds) const {
+std::string ResultTable::summary(double seconds) const {
   const std::int64_t failed = std::ssize(failures_);
   std::string files = fmt::format("{}: {} planned", inputs_.size(), count_ - resumed_ - cut_short_ - failed);
   for (const auto& [count, what] : {std::pair{resumed_, "from an earlier run"},
@@ -109,7 +109,7 @@ std::string Listing::summary(double seconds) const {
                                                  static_cast<double>(rollout_steps_) / seconds));
 }
 
-void Listing::finish(ExitStatus status, const std::string& reason, double seconds) {
+void ResultTable::finish(ExitStatus status, const std::string& reason, double seconds) {
   if (unsaid_ > 0) {
     log_message("note: left out " + counted(unsaid_, "repeated warning") + "; -v shows all");
   }

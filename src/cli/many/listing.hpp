@@ -10,9 +10,9 @@
 namespace gradplan::cli {
 
 /// Prints the records of `many`: rows of a table as they come, or a JSON list in the order of the files.
-class Listing {
+class ResultTable {
 public:
-  Listing(const Options& options, const std::vector<Input>& inputs)
+  ResultTable(const Options& options, const std::vector<Input>& inputs)
       : options_(options), inputs_(inputs), seen_(inputs.size()) {}
 
   void add(const Record& record);

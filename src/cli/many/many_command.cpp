@@ -28,22 +28,23 @@ std::vector<std::size_t> share_of(const std::string& marks, int part, int parts)
 
 void solve_own_share(Options options, const std::vector<Input>& inputs, const std::string& marks,
                      const Deliver& deliver) {
-  const std::string agreed = peers->broadcast(marks);
+  const std::string agreed = options.peers->broadcast(marks);
   if (agreed.size() != inputs.size()) {
     throw Error(Error::Kind::Input,
                 options.files.front().string() + ":1:1: the ranks find different files here");
   }
-  options.plan.execution = peers->own_share(options.plan.execution);
-  solve_inputs(options, inputs, share_of(agreed, peers->rank(), peers->size()), [&](Record record) {
-    record.device += record.device.empty() ? "" : " of rank " + std::to_string(peers->rank());
-    deliver(record);
-  });
+  options.plan.execution = options.peers->own_share(options.plan.execution);
+  solve_inputs(
+      options, inputs, share_of(agreed, options.peers->rank(), options.peers->size()), [&](Record record) {
+        record.device += record.device.empty() ? "" : " of rank " + std::to_string(options.peers->rank());
+        deliver(record);
+      });
 }
 
 void solve_on_all_ranks(const Options& options, const std::vector<Input>& inputs, const std::string& marks,
                         const Deliver& deliver) {
   const auto collect = [&](bool wait) {
-    while (const std::optional<std::string> bytes = peers->receive(wait)) {
+    while (const std::optional<std::string> bytes = options.peers->receive(wait)) {
       deliver(deserialized(*bytes));
     }
   };
@@ -69,7 +70,7 @@ std::string key_in(const Journal& journal, const ResultKeys& keys, const Input& 
 
 /// Lists the results of earlier runs, and marks their inputs.
 void resume(const Journal& journal, const ResultKeys& keys, const std::vector<Input>& inputs,
-            Listing& listing, std::string& marks) {
+            ResultTable& listing, std::string& marks) {
   for (std::size_t index = 0; index < inputs.size() && !journal.is_empty(); ++index) {
     if (const std::string key = key_in(journal, keys, inputs[index]); !key.empty()) {
       Record record = journal.earlier_result(key);
@@ -84,11 +85,12 @@ void resume(const Journal& journal, const ResultKeys& keys, const std::vector<In
 
 ExitStatus run_many(const Options& options, const Stopwatch& clock) {
   const std::vector<Input> inputs = list_inputs(options);
-  if (peers != nullptr && peers->rank() > 0) {
-    solve_own_share(options, inputs, "", [](const Record& record) { peers->send(serialized(record)); });
+  if (options.peers != nullptr && options.peers->rank() > 0) {
+    solve_own_share(options, inputs, "",
+                    [&](const Record& record) { options.peers->send(serialized(record)); });
     return ExitStatus::Done;
   }
-  Listing listing(options, inputs);
+  ResultTable listing(options, inputs);
   std::string marks(inputs.size(), wanted_mark);
   std::optional<Journal> journal;
   if (!options.results.empty()) {
@@ -101,8 +103,8 @@ ExitStatus run_many(const Options& options, const Stopwatch& clock) {
     listing.add(record);
   };
   try {
-    peers != nullptr ? solve_on_all_ranks(options, inputs, marks, deliver)
-                     : solve_inputs(options, inputs, share_of(marks, 0, 1), deliver);
+    options.peers != nullptr ? solve_on_all_ranks(options, inputs, marks, deliver)
+                             : solve_inputs(options, inputs, share_of(marks, 0, 1), deliver);
   } catch (const Error& error) {
     if (listing.has_begun()) {
       listing.finish(status_of(error.kind()), error.what(), clock.seconds());

@@ -143,7 +143,7 @@ void solve_inputs(const Options& given, const std::vector<Input>& inputs,
       record = failed_record(index, status_of(result.error->kind()), result.error->what());
     } else if (result.model) {
       for (DeviceShare& share : result.statistics.shares) {
-        share.rank = peers != nullptr ? peers->rank() : 0;
+        share.rank = options.peers != nullptr ? options.peers->rank() : 0;
       }
       // First, so that a result which a later run finds has its files.
       write_files(options, inputs[index], *result.model, result);

@@ -1,6 +1,6 @@
 #include "problems/folders.hpp"
 
-#include "runtime/system/files.hpp"
+#include "core/files.hpp"
 
 #include <algorithm>
 #include <sstream>

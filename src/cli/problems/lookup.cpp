@@ -1,7 +1,7 @@
 #include "problems/lookup.hpp"
 
+#include "core/files.hpp"
 #include "problems/folders.hpp"
-#include "runtime/system/files.hpp"
 #include "text/suggestions.hpp"
 
 #include <gradplan/error.hpp>

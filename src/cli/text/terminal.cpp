@@ -1,6 +1,6 @@
 #include "text/terminal.hpp"
 
-#include "runtime/system/files.hpp"
+#include "core/files.hpp"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

@@ -13,7 +13,7 @@ namespace {
 constexpr double kLeastWeight = 1e-4;
 
 Value curious(Value preference) {
-  const Value least = preference->graph->input(Array::Setting, kernel::Curiosity, 1);
+  const Value least = preference->graph->input(Array::Setting, kernel::ProbabilityFloor, 1);
   return least + (1 - least) * preference;
 }
 

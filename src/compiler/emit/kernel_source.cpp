@@ -58,7 +58,8 @@ std::string definitions(const KernelBody& body, const TrainingForm* form, const 
   return lines.str();
 }
 
-std::string model_struct(const KernelSizes& sizes, const TrainingForm* form, const std::string& members) {
+std::string model_struct(const KernelBody& body, const TrainingForm* form, const std::string& members) {
+  const KernelSizes& sizes = body.sizes;
   Lines lines(0);
   lines.add("struct Model {");
   lines.add("static constexpr int parameters = ", sizes.parameters, ", uniforms = ", sizes.uniforms,
@@ -66,8 +67,11 @@ std::string model_struct(const KernelSizes& sizes, const TrainingForm* form, con
   lines.add("static constexpr int tape = ", sizes.tape, ", state = ", sizes.state,
             ", record = ", sizes.record, ", work = ", sizes.work, ";");
   lines.add("GRADPLAN_INLINE Forward forward(const Frame& f) const { return Forward(f); }");
-  if (form != nullptr) {
+  lines.add("static constexpr bool kGradients = ", body.has_backward ? "true;" : "false;");
+  if (body.has_backward) {
     lines.add("GRADPLAN_INLINE Backward backward(const Frame& f) const { return Backward(f); }");
+  }
+  if (form != nullptr) {
     lines.add("static constexpr Rule rule = Rule(", static_cast<int>(form->rule), ");");
     lines.add("static constexpr Risk risk = Risk(", static_cast<int>(form->risk), ");");
     lines.add("static constexpr bool multipliers = ", form->multipliers ? "true;" : "false;");
@@ -89,8 +93,12 @@ KernelBody emit_steps(const Program& forward, const Program* backward, int param
     nodes += backward->nodes().size();
   }
   sizes.work = layout.work_slots;
-  return {mapping, sizes, std::move(layout.tables), std::move(steps),
-          nodes <= kTinyStep && layout.work_slots == 0};
+  return {mapping,
+          sizes,
+          std::move(layout.tables),
+          std::move(steps),
+          nodes <= kTinyStep && layout.work_slots == 0,
+          backward != nullptr};
 }
 
 KernelSizes sizes_of(const Program& forward, int parameters) {
@@ -103,20 +111,12 @@ KernelSizes sizes_of(const Program& forward, int parameters) {
       state,      forward.extent(Array::Record)};
 }
 
-KernelBody emit_training(const Sweeps& sweeps, int parameters, const Mapping& mapping) {
-  return emit_steps(sweeps.forward, &sweeps.backward, parameters, mapping, mapping.gpu);
-}
-
-KernelBody emit_simulation(const Program& program, int parameters, const Mapping& mapping) {
-  return emit_steps(program, nullptr, parameters, mapping, false);
-}
-
 std::string harnessed_source(const KernelBody& body, const TrainingForm* form, const Harness& harness) {
   std::string source = definitions(body, form, harness);
   std::set<std::string_view> seen;
   append_support(harness.loops, body.mapping, seen, source);
-  source += text("\nnamespace gradplan::kernel {\n\n", body.steps,
-                 model_struct(body.sizes, form, harness.members), "\n}\n");
+  source += text("\nnamespace gradplan::kernel {\n\n", body.steps, model_struct(body, form, harness.members),
+                 "\n}\n");
   append_support(harness.entry, body.mapping, seen, source);
   return source;
 }

@@ -48,6 +48,7 @@ struct KernelBody {
   std::string steps;
   /// Whether a step is so short that a GPU should run several at once.
   bool tiny = false;
+  bool has_backward = false;
 };
 
 /// What goes around the steps.
@@ -65,8 +66,6 @@ KernelSizes sizes_of(const Program& forward, int parameters);
 /// To `prefetch` is to load parameters and tape a step early.
 KernelBody emit_steps(const Program& forward, const Program* backward, int parameters, const Mapping& mapping,
                       bool prefetch);
-KernelBody emit_training(const Sweeps& sweeps, int parameters, const Mapping& mapping);
-KernelBody emit_simulation(const Program& program, int parameters, const Mapping& mapping);
 
 /// A self-contained source. `form` is null for a simulation.
 std::string harnessed_source(const KernelBody& body, const TrainingForm* form, const Harness& harness);

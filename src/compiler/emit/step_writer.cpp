@@ -152,8 +152,8 @@ std::string StepWriter::write(const std::string& name) {
         if (state.slots.empty()) {
           return text(variable, " = splat(0)");
         }
-        return text(variable, " = splat(f.initial[f.index(", layout_.tables.add_indices(state.slots), " + ",
-                    row, ")])");
+        return text(variable, " = f.start(f.index(", layout_.tables.add_indices(state.slots), " + ", row,
+                    "))");
       },
       false);
   const auto kept = [&](const Carried& state, Name row) {

@@ -1,7 +1,7 @@
 #include "compiler/ir/graph.hpp"
 
-#include "compiler/ir/evaluator.hpp"
 #include "compiler/ir/simplify.hpp"
+#include "compiler/ir/step_evaluator.hpp"
 
 #include <gradplan/error.hpp>
 

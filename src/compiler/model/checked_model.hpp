@@ -151,6 +151,7 @@ struct CheckedModel {
   [[nodiscard]] std::string quote(const Span& span, const std::string& message) const;
 };
 
+/// What a public `Model` holds. Defined with it, in model.cpp.
 const std::shared_ptr<const CheckedModel>& checked_model(const Model& model);
 
 } // namespace gradplan

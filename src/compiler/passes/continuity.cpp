@@ -1,6 +1,6 @@
 #include "compiler/passes/continuity.hpp"
 
-#include "compiler/ir/evaluator.hpp"
+#include "compiler/ir/step_evaluator.hpp"
 #include "kernel/arguments.hpp"
 #include "kernel/special.hpp"
 
@@ -68,7 +68,7 @@ std::vector<Candidate> find_candidates(const Program& program) {
 }
 
 /// The value of each row of each choice, and the branch that gave it.
-std::vector<std::pair<double, Value>> outcomes(const Evaluator& evaluator, const Candidate& candidate) {
+std::vector<std::pair<double, Value>> outcomes(const StepEvaluator& evaluator, const Candidate& candidate) {
   std::vector<std::pair<double, Value>> result;
   for (const Value choice : candidate.choices) {
     for (int row = 0; row < choice->size; ++row) {
@@ -82,7 +82,7 @@ std::vector<std::pair<double, Value>> outcomes(const Evaluator& evaluator, const
   return result;
 }
 
-void cross(Evaluator& evaluator, Candidate& candidate) {
+void cross(StepEvaluator& evaluator, Candidate& candidate) {
   const int moved = candidate.comparison[0].is_constant() ? 1 : 0;
   std::vector<double> below(candidate.comparison->size);
   std::vector<double> above(below.size());
@@ -117,8 +117,8 @@ NodeTable<bool> continuous_comparisons(const Program& program, const ProbeRegion
   std::vector<double> uniform(program.extent(Array::Uniform));
   std::vector<double> normal(program.extent(Array::Normal));
   std::vector<double> settings(kernel::kSettingCount, 1);
-  settings[kernel::Curiosity] = 0;
-  Evaluator evaluator(program);
+  settings[kernel::ProbabilityFloor] = 0;
+  StepEvaluator evaluator(program);
   evaluator.bind(Array::Parameter, parameters.data());
   evaluator.bind(Array::Uniform, uniform.data());
   evaluator.bind(Array::Normal, normal.data());

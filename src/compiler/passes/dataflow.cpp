@@ -107,9 +107,9 @@ std::vector<int> set_rows(const RowMask& mask) {
   return rows;
 }
 
-NodeTable<bool> reached_nodes(const Program& program, const std::function<bool(Value user)>& passes) {
+NodeTable<bool> reached_nodes(const Program& program, const std::function<bool(Value user)>& passes,
+                              NodeTable<bool> reached) {
   const std::vector<Value> nodes = program.nodes();
-  NodeTable<bool> reached;
   for (bool changed = true; changed;) {
     for (const Value node : nodes) {
       reached[node] =

@@ -13,7 +13,9 @@ NodeTable<RowMask> reached_rows(const Program& program, Array array);
 NodeTable<RowMask> live_rows(const Program& program);
 std::vector<int> set_rows(const RowMask& mask);
 
-/// The nodes that a parameter reaches along the edges that `passes` accepts, through the state too.
-NodeTable<bool> reached_nodes(const Program& program, const std::function<bool(Value user)>& passes);
+/// The nodes that a parameter, or a node already `reached`, reaches along the edges that `passes` accepts,
+/// through the state too.
+NodeTable<bool> reached_nodes(const Program& program, const std::function<bool(Value user)>& passes,
+                              NodeTable<bool> reached = {});
 
 } // namespace gradplan

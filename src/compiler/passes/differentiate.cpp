@@ -7,11 +7,15 @@
 
 namespace gradplan {
 
-Program differentiate(const Program& step) {
+Program differentiate(const Program& step, bool by_start) {
   const Value reward = step.outputs.at(0).value;
   Graph& graph = *reward->graph;
-  NodeTable<bool> active =
-      reached_nodes(step, [](Value node) { return operation(node->op).adjoint != nullptr; });
+  NodeTable<bool> active;
+  for (const Carried& state : step.states) {
+    active[state.current] = by_start && state.current->type == ValueKind::Real;
+  }
+  active = reached_nodes(
+      step, [](Value node) { return operation(node->op).adjoint != nullptr; }, std::move(active));
   NodeTable<Value> adjoints;
   const auto accumulate = [&](Value node, Value adjoint) {
     if (adjoint && active[node]) {
@@ -27,9 +31,9 @@ Program differentiate(const Program& step) {
     accumulate(output.value, graph.input(Array::Feedback, output.offset, output.value->size));
   }
   const int features = step.extent(Array::Record);
-  const Value foresight = features > 0 ? graph.input(Array::Feedback, features, 1) : Value(1);
+  const Value discount = features > 0 ? graph.input(Array::Feedback, features, 1) : Value(1);
   for (const Carried& state : step.states) {
-    accumulate(state.next, active[state.current] ? carried_adjoint(state) * foresight : Value());
+    accumulate(state.next, active[state.current] ? carried_adjoint(state) * discount : Value());
   }
   Program backward;
   const std::vector<Value> nodes = step.nodes();
@@ -49,7 +53,7 @@ Program differentiate(const Program& step) {
           {carried_adjoint(state), adjoint ? adjoint : graph.literal(0, state.current->size), {}});
     }
   }
-  return drop_unused_states(backward);
+  return by_start ? backward : drop_unused_states(backward);
 }
 
 } // namespace gradplan

@@ -17,8 +17,8 @@ void add_rows(Value value, const Field& field, const std::vector<int>& rows, Fea
 
 } // namespace
 
-Features state_features(const Dynamics& dynamics, const Program& judging) {
-  NodeTable<RowMask> live = live_rows(judging);
+Features state_features(const Dynamics& dynamics, const Program& step) {
+  NodeTable<RowMask> live = live_rows(step);
   Features features;
   for (std::size_t i = 0; i < dynamics.states.size(); ++i) {
     const Carried& state = dynamics.states[i];

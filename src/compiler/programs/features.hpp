@@ -11,8 +11,8 @@ struct Features {
   std::vector<Output> outputs;
 };
 
-/// The rows of the state that the outputs of `judging` can see.
-Features state_features(const Dynamics& dynamics, const Program& judging);
+/// The rows of the state that the outputs of `step` can see.
+Features state_features(const Dynamics& dynamics, const Program& step);
 Features observed_features(const Dynamics& dynamics);
 /// Records the last `window` steps' features, the newest first. Before the first step they are zero.
 Program with_window(Program program, const Dynamics& dynamics, int window);

@@ -7,7 +7,6 @@
 #include "compiler/passes/prune.hpp"
 #include "compiler/programs/episode.hpp"
 #include "kernel/arguments.hpp"
-#include "kernel/special.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -17,7 +16,7 @@ namespace {
 
 /// Pruning splits loops that ran together, so it must save this much of the work.
 constexpr double kLeastSaving = 0.2;
-/// A box this much wider than its default is large is no guide to the size of a good action.
+/// A box wider than this many times its default says nothing of the size of a good action.
 constexpr double kWidestUseful = 1e4;
 
 /// The augmented Lagrangian's term for `margin >= 0`, whose gradient also moves the multiplier.
@@ -28,29 +27,6 @@ Value penalty(const Check& check, Value multiplier) {
   const Value margin = check.margin->type == ValueKind::Real ? check.margin - slack : check.margin;
   const Value pressure = max(0, multiplier - weight * margin);
   return reduce(Op::Sum, pressure * pressure - multiplier * multiplier) * (0.5 / weight);
-}
-
-/// Draws a flag from its probability. Half of two actions can do what neither does, and only whole ones
-/// show the plan that.
-Value resolved(Value chance, const Field& field) {
-  Graph& graph = *chance->graph;
-  const Value drawn =
-      less(graph.input(Array::Uniform, kPolicyNoise + field.offset, field.size()), stop(chance));
-  const Value share = graph.input(Array::Setting, kernel::Resolve, 1);
-  return apply(Op::AsBool, through(chance + share * stop(drawn - chance), chance));
-}
-
-/// Pays for about a third of a state's flags; the whim setting decides which.
-Value exploration_bonus(const Carried& state) {
-  Graph& graph = *state.next->graph;
-  std::vector<double> keys(state.slots.size());
-  std::ranges::transform(state.slots, keys.begin(), [](int slot) {
-    return 20 * kernel::special::Substream::seeded(slot + 1).uniform() + 20;
-  });
-  const Value phase =
-      graph.constant(std::move(keys), ValueKind::Real) * graph.input(Array::Setting, kernel::Whim, 1);
-  const Value taste = max(phase - apply(Op::Floor, phase) - 0.65, 0);
-  return graph.input(Array::Setting, kernel::Wanderlust, 1) * reduce(Op::Sum, taste * state.next);
 }
 
 } // namespace
@@ -72,14 +48,14 @@ Task::Task(std::shared_ptr<const CheckedModel> model, bool with_invariants, bool
   const bool has_idle_actions = add_max_nondef(*model_, dynamics_, true, constraints_);
   if (reactive) {
     features_ = model_->observation_size > 0 ? observed_features(dynamics_)
-                                             : state_features(dynamics_, whole_judging());
+                                             : state_features(dynamics_, whole_exact_step());
   }
-  const Program judging = whole_judging();
-  choose_slots(judging, has_idle_actions);
-  judging_ = compact_noise(expose_nan_states(finish(judging)));
+  const Program exact = whole_exact_step();
+  choose_slots(exact, has_idle_actions);
+  exact_step_ = compact_noise(expose_nan_states(finish(exact)));
 }
 
-Program Task::whole_judging() const {
+Program Task::whole_exact_step() const {
   const Episode episode = make_episode(dynamics_);
   Value illegal = graph_->literal(0);
   Value broken = illegal;
@@ -87,7 +63,7 @@ Program Task::whole_judging() const {
     Value& total = check.invariant ? broken : illegal;
     total = total + reduce(Op::Sum, select(check.broken, max(-check.margin, 1e-6), 0));
   }
-  // How far past an invariant an episode ends is chance. Counting it as one lets the return rank such plans.
+  // How far a terminal state lies past an invariant is arbitrary. Counting it as 1 lets the return rank them.
   broken = select(episode.alive_next, broken, less(0, broken));
   // A number that an action sets can push a distribution's parameter out of range; no plan may do that.
   const bool sets_numbers =
@@ -118,12 +94,12 @@ std::vector<Value> Task::parameters() const {
   return inputs;
 }
 
-void Task::choose_slots(const Program& judging, bool must_prune) {
-  NodeTable<RowMask> live = live_rows(judging);
+void Task::choose_slots(const Program& exact, bool must_prune) {
+  NodeTable<RowMask> live = live_rows(exact);
   RowMask matters(dynamics_.action_encoding.size());
   double all_rows = 0;
   double live_count = 0;
-  for (const Value node : judging.nodes()) {
+  for (const Value node : exact.nodes()) {
     const auto count = static_cast<double>(std::ranges::count(live[node], 1));
     all_rows += node.is_constant() ? 0 : node->size;
     live_count += node.is_constant() ? 0 : count;
@@ -176,16 +152,13 @@ Relaxed Task::training(const TrainingOptions& options) const {
       offset += check.margin->size;
     }
   }
-  for (const Carried& state : options.exploration ? dynamics_.states : std::vector<Carried>()) {
-    reward = state.current->type == ValueKind::Bool ? reward + exploration_bonus(state) : reward;
-  }
+  reward = options.shape_reward ? options.shape_reward(dynamics_, reward) : reward;
   Program whole{episode.states, {{Array::Result, kernel::Reward, select(episode.alive, reward, 0)}}};
   whole.outputs.insert(whole.outputs.end(), features_.outputs.begin(), features_.outputs.end());
   std::vector<Value> actions = decode_action(*model_, dynamics_, constraints_, parameters(),
                                              options.relax ? Decoding::Smooth : Decoding::Exact);
-  for (std::size_t i = 0; options.exploration && i < actions.size(); ++i) {
-    const Field& field = dynamics_.action_encoding.fields()[i];
-    actions[i] = field.kind == ValueKind::Bool ? resolved(actions[i], field) : actions[i];
+  for (std::size_t i = 0; options.shape_action && i < actions.size(); ++i) {
+    actions[i] = options.shape_action(dynamics_.action_encoding.fields()[i], actions[i]);
   }
   const Program step = compact_noise(finish(with_actions(whole, dynamics_, actions)));
   if (!options.relax) {

@@ -29,13 +29,13 @@ struct TrainingOptions {
   bool relax = true;
   /// Whether the constraints that decoding does not meet get multipliers, which follow the slots.
   bool penalties = false;
-  /// Whether a plan can be paid for reaching flags of the state, and can sample its choices: ways past
-  /// a reward or a relaxation that misleads.
-  bool exploration = false;
+  /// If given, they replace the step's reward and each decoded action fluent.
+  Value (*shape_reward)(const Dynamics& dynamics, Value reward) = nullptr;
+  Value (*shape_action)(const Field& field, Value action) = nullptr;
 };
 
-/// A model made ready for planning: what a plan's parameters are, and the programs that train, judge
-/// and execute them. Parameters that cannot matter are left out.
+/// A model made ready for planning: what a plan's parameters are, and the programs that train,
+/// evaluate and execute them. Parameters that cannot matter are left out.
 class Task {
 public:
   /// A `reactive` task's parameters come from a network. Its steps record the next step's features, and on a
@@ -54,17 +54,17 @@ public:
   [[nodiscard]] int multipliers() const;
 
   /// The exact step under a plan. `Illegal` and `Broken` are how far constraints are missed.
-  [[nodiscard]] const Program& judging() const { return judging_; }
+  [[nodiscard]] const Program& exact_step() const { return exact_step_; }
   /// The smooth step under a plan, whose first output is its reward.
   [[nodiscard]] Relaxed training(const TrainingOptions& options) const;
   /// From the state and a parameter for every slot of the encoded action, records that action.
   [[nodiscard]] Program decoding() const;
 
 private:
-  [[nodiscard]] Program whole_judging() const;
+  [[nodiscard]] Program whole_exact_step() const;
   [[nodiscard]] Program finish(const Program& program) const;
   [[nodiscard]] std::vector<Value> parameters() const;
-  void choose_slots(const Program& judging, bool must_prune);
+  void choose_slots(const Program& exact, bool must_prune);
 
   std::shared_ptr<const CheckedModel> model_;
   bool with_invariants_;
@@ -77,7 +77,7 @@ private:
   /// Empty if nothing is pruned.
   RowMask kept_;
   bool stochastic_ = false;
-  Program judging_;
+  Program exact_step_;
 };
 
 } // namespace gradplan

@@ -2,9 +2,9 @@
 
 #include "compiler/programs/episode.hpp"
 #include "compiler/programs/simulation.hpp"
-#include "planner/execution/host_step.hpp"
+#include "engine/host_step.hpp"
+#include "engine/rollouts.hpp"
 #include "planner/execution/recording.hpp"
-#include "runtime/rollouts.hpp"
 
 #include <algorithm>
 
@@ -38,11 +38,11 @@ Evaluation interpret_random(const CheckedModel& model, const Dynamics& dynamics,
 Trajectory read_trajectory(const CheckedModel& model, const Dynamics& dynamics, const Rollouts& rollouts,
                            bool random, const EpisodeOptions& options) {
   const RecordLayout layout(dynamics);
-  std::vector<double> row(rollouts.record().slots());
+  std::vector<double> row(rollouts.plan().body.sizes.record);
   Trajectory trajectory{{}, model.initial_state, rollouts.total(0, 0, kernel::Reward)};
   const int steps = std::min(options.horizon, static_cast<int>(rollouts.total(0, 0, kernel::Alive)) + 1);
   for (int t = 0; t < steps; ++t) {
-    rollouts.record().read(t, 0, row);
+    rollouts.read_record(0, 0, t, row);
     Step& step = trajectory.steps.emplace_back(Step{trajectory.final_state, model.default_action, row[0]});
     if (random) {
       dynamics.action_encoding.decode(std::span(row).subspan(layout.action), step.action);
@@ -75,7 +75,7 @@ Evaluation run_batched(const CheckedModel& model, const Dynamics& dynamics, cons
   Rollouts rollouts(
       backend,
       (random ? random_policy_program : simulation_program)(model, dynamics, options.recording.details),
-      parameters, options.episodes);
+      parameters, {options.episodes});
   TiledArray usual(backend, 1, kernel::kPlanHeader + parameters);
   usual.write(
       0, kernel::kPlanHeader,
@@ -86,9 +86,15 @@ Evaluation run_batched(const CheckedModel& model, const Dynamics& dynamics, cons
   for (int first = 0, count = 0; first < options.episodes; first += count) {
     // A wave records its first episode alone.
     count = first + 1 < recorded ? 1 : std::min(kWaveEpisodes, options.episodes - first);
-    rollouts.run({start, &usual, 1, 0, count, options.horizon, model.discount,
-                  static_cast<unsigned>(options.seed), 0, static_cast<unsigned>(first), random ? kRedraws : 0,
-                  first < recorded ? kernel::Recording::FirstRollout : kernel::Recording::None});
+    rollouts.run({.start = start,
+                  .actions = &usual,
+                  .samples = count,
+                  .horizon = options.horizon,
+                  .discount = model.discount,
+                  .seed = static_cast<unsigned>(options.seed),
+                  .first_sample = static_cast<unsigned>(first),
+                  .redraws = random ? kRedraws : 0,
+                  .recording = first < recorded ? kernel::Recording::FirstRollout : kernel::Recording::None});
     for (int sample = 0; sample < count; ++sample) {
       PlayedEpisode episode = read_totals(model, dynamics, rollouts, sample);
       if (first + sample < recorded) {

@@ -2,8 +2,8 @@
 
 #include "compiler/programs/episode.hpp"
 #include "compiler/programs/simulation.hpp"
+#include "engine/host_step.hpp"
 #include "parser/limits.hpp"
-#include "planner/execution/host_step.hpp"
 #include "planner/execution/recording.hpp"
 #include "runtime/reference/interpreter.hpp"
 

@@ -1,7 +1,7 @@
 #include "planner/execution/recording.hpp"
 
 #include "compiler/programs/episode.hpp"
-#include "planner/execution/host_step.hpp"
+#include "engine/host_step.hpp"
 
 #include <gradplan/error.hpp>
 

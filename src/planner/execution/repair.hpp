@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/programs/task.hpp"
-#include "planner/execution/host_step.hpp"
+#include "engine/host_step.hpp"
 
 namespace gradplan {
 

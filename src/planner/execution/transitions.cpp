@@ -44,8 +44,8 @@ std::vector<Moments> moments_of(std::span<const Accumulator> accumulators) {
 
 Transitions::Transitions(const CheckedModel& model, const Dynamics& dynamics, const Backend& backend,
                          int usual_samples)
-    : model_(model), dynamics_(dynamics),
-      rollouts_(backend, simulation_program(model, dynamics), dynamics.action_encoding.size(), usual_samples),
+    : model_(model), dynamics_(dynamics), rollouts_(backend, simulation_program(model, dynamics),
+                                                    dynamics.action_encoding.size(), {usual_samples}),
       legality_(legality_program(model, dynamics)),
       action_(backend, 1, kernel::kPlanHeader + dynamics.action_encoding.size()) {}
 
@@ -68,11 +68,16 @@ TransitionSample Transitions::sample(std::span<const double> state, std::span<co
   Accumulator terminal;
   for (int first = 0; first < draws; first += wave) {
     const int count = std::min(wave, draws - first);
-    rollouts_.run({start, &action_, 1, 0, count, 1, 1, seed, call, static_cast<unsigned>(first), 0,
-                   kernel::Recording::AllRollouts});
+    rollouts_.run({.start = start,
+                   .actions = &action_,
+                   .samples = count,
+                   .seed = seed,
+                   .epoch = call,
+                   .first_sample = static_cast<unsigned>(first),
+                   .recording = kernel::Recording::AllRollouts});
     for (int sample = 0; sample < count; ++sample) {
       check_fault(model_, dynamics_, rollouts_.total(0, sample, kernel::FaultCode), 0);
-      rollouts_.record().read(sample, 0, row);
+      rollouts_.read_record(0, sample, 0, row);
       dynamics_.state_encoding.decode(std::span(row).subspan(layout.next), flat);
       dynamics_.observation_encoding.decode(std::span(row).subspan(layout.observation),
                                             std::span(flat).subspan(states));

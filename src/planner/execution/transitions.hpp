@@ -1,8 +1,8 @@
 #pragma once
 
 #include "compiler/lower/dynamics.hpp"
-#include "planner/execution/host_step.hpp"
-#include "runtime/rollouts.hpp"
+#include "engine/host_step.hpp"
+#include "engine/rollouts.hpp"
 
 #include <gradplan/simulator.hpp>
 

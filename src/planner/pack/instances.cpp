@@ -1,7 +1,7 @@
 #include "planner/pack/instances.hpp"
 
-#include "planner/execution/evaluation.hpp"
-#include "planner/pack/crew.hpp"
+#include "planner/pack/episode_scorer.hpp"
+#include "planner/pack/worker_pool.hpp"
 
 #include <algorithm>
 #include <mutex>
@@ -26,25 +26,27 @@ template <class Work> std::optional<Error> failure_of(const Work& work) {
   }
 }
 
-class Solver {
+class InstanceSolver {
 public:
-  Solver(const Instances& instances, const ManyOptions& options, std::atomic<bool>& cancelled,
-         const OpenBackend& open)
+  InstanceSolver(const Instances& instances, const ManyOptions& options, std::atomic<bool>& cancelled,
+                 const OpenBackend& open)
       : instances_(instances), options_(options), cancelled_(cancelled), open_(open) {}
 
   void run() {
     const int episodes = options_.plan.mode == Mode::Offline ? 1 : std::max(options_.evaluation.episodes, 1);
     const PackJob job{[this] { return sample(); }, instances_.count, episodes, options_.workers};
     // Whichever there are more of are packed: instances, or the episodes of each.
-    const Site site =
-        job.members > static_cast<std::size_t>(episodes) ? choose_site(job, options_.plan, open_) : Site();
-    if (site.backends.empty()) {
+    const DeviceSet devices = job.members > static_cast<std::size_t>(episodes)
+                                  ? choose_devices(job, options_.plan, open_)
+                                  : DeviceSet();
+    if (devices.backends.empty()) {
       solve_in_turn();
     } else {
-      run_members(site, job.members, !trains_network(options_.plan), [this](std::size_t index, Seat& seat) {
-        solve_packed(index, seat);
-        return !cancelled_;
-      });
+      run_members(devices, job.members, !trains_network(options_.plan),
+                  [this](std::size_t index, Slot& slot) {
+                    solve_packed(index, slot);
+                    return !cancelled_;
+                  });
     }
   }
 
@@ -95,17 +97,17 @@ private:
     return std::nullopt;
   }
 
-  void solve(const Model& model, const PlanOptions& options, const OpenBackend& open, Episodes episodes,
+  void solve(const Model& model, const PlanOptions& options, const PlannerContext& context, Episodes episodes,
              InstanceResult& result) {
     result.error = failure_of([&] {
-      const std::unique_ptr<Agent> agent = make_agent(model, options, cancelled_, open);
-      Examiner examiner(cancelled_, open, episodes);
-      Evaluation evaluation = examiner.evaluate(model, *agent, options_.evaluation);
+      const std::unique_ptr<Agent> agent = make_agent(model, options, context);
+      EpisodeScorer scorer(context, episodes);
+      Evaluation evaluation = scorer.evaluate(model, *agent, options_.evaluation);
       if (options_.keep_policies) {
         result.policy = make_policy(model, agent->policy());
       }
       result.evaluation = std::move(evaluation);
-      result.statistics = examiner.added_to(agent->statistics());
+      result.statistics = scorer.added_to(agent->statistics());
       result.cancelled = cancelled_;
     });
   }
@@ -117,29 +119,29 @@ private:
     for (std::size_t index = 0; index < instances_.count && !cancelled_; ++index) {
       auto [result, options] = load(index);
       if (result.model) {
-        solve(*result.model, options, open_, Episodes::Packed, result);
+        solve(*result.model, options, {cancelled_, open_}, Episodes::Packed, result);
       }
       deliver(std::move(result));
     }
   }
 
-  void solve_packed(std::size_t index, Seat& seat) {
+  void solve_packed(std::size_t index, Slot& slot) {
     if (cancelled_) {
       return;
     }
     auto [result, options] = load(index);
     if (const std::optional<Model> model = result.model) {
-      seat.admit(likely_bytes(*model, options));
+      slot.admit(likely_bytes(*model, options));
       if (cancelled_) {
         return;
       }
-      solve(*model, seat.localize(options), seat.opener(), Episodes::InTurn, result);
+      solve(*model, slot.localize(options), slot.context(cancelled_), Episodes::InTurn, result);
       if (result.error && result.error->kind() == Error::Kind::Resource && !cancelled_) {
         // The others may have taken its memory, and under `Auto` another device may serve.
-        seat.admit(kInfinity);
-        solve(*model, options, open_, Episodes::Packed, result);
+        slot.admit(kInfinity);
+        solve(*model, options, {cancelled_, open_}, Episodes::Packed, result);
       }
-      seat.leave();
+      slot.leave();
     }
     deliver(std::move(result));
   }
@@ -174,7 +176,7 @@ private:
 
 void solve_instances(const Instances& instances, const ManyOptions& options, std::atomic<bool>& cancelled,
                      const OpenBackend& open) {
-  Solver(instances, options, cancelled, open).run();
+  InstanceSolver(instances, options, cancelled, open).run();
 }
 
 } // namespace gradplan

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "planner/schedule/placement.hpp"
+#include "engine/shards/ranks.hpp"
 
 #include <gradplan/many.hpp>
 
@@ -17,6 +17,6 @@ struct Instances {
 
 /// Sets `cancelled` itself if `on_result` throws.
 void solve_instances(const Instances& instances, const ManyOptions& options, std::atomic<bool>& cancelled,
-                     const OpenBackend& open = Backend::open);
+                     const OpenBackend& open = open_backend);
 
 } // namespace gradplan

@@ -1,8 +1,7 @@
 #include "planner/pack/online_episodes.hpp"
 
-#include "planner/pack/crew.hpp"
-#include "planner/search/plan_agent.hpp"
-#include "runtime/clock.hpp"
+#include "planner/agents/plan_agent.hpp"
+#include "planner/pack/worker_pool.hpp"
 
 #include <algorithm>
 #include <map>
@@ -12,25 +11,25 @@
 namespace gradplan {
 namespace {
 
-/// Gathers episodes that end in any order, and lets only one at a time speak to the user.
-class Series {
+/// Gathers episodes that end in any order, and calls the user's callbacks one at a time.
+class EpisodeCollector {
 public:
-  explicit Series(const OnlineEpisodes& job) : job_(job), due_(job.first) {}
+  explicit EpisodeCollector(const OnlineEpisodes& job) : job_(job), due_(job.first) {}
 
-  [[nodiscard]] bool is_cut(int number) const { return job_.cancelled && number > job_.first; }
+  [[nodiscard]] bool is_cut(int number) const { return job_.context.cancelled && number > job_.first; }
 
   /// `device` tells apart the devices that episodes are shared over.
-  void play(int number, PlanOptions options, const OpenBackend& open, std::size_t device) {
+  void play(int number, PlanOptions options, const PlannerContext& context, std::size_t device) {
     constexpr std::uint64_t kOddSpread = 0x9E3779B97F4A7C15;
     options.execution.seed += kOddSpread * static_cast<std::uint64_t>(number);
     route_callbacks(number, options);
-    const double start = now();
-    const std::unique_ptr<Agent> agent = make_plan_agent(job_.model, options, job_.cancelled, open);
+    const double start = context.clock.now();
+    const std::unique_ptr<Agent> agent = make_plan_agent(job_.model, options, context);
     const Task& task = agent->task();
     PlayedEpisode episode =
         EpisodePlayer(task.model(), task.dynamics(), job_.episodes)
             .play(number, [&](int step, std::span<const double> state) { return agent->act(step, state); });
-    const double seconds = now() - start;
+    const double seconds = context.clock.now() - start;
 
     const std::lock_guard lock(mutex_);
     count(number, agent->statistics(), seconds, device);
@@ -46,7 +45,7 @@ public:
       job_.deliver(std::move(episode));
     }
     // The time that passed is divided as the episodes' own was.
-    const double scale = (now() - start_) / std::max(seconds_, 1e-9);
+    const double scale = (job_.context.clock.now() - start_) / std::max(seconds_, 1e-9);
     first_.compile_seconds = scale * total_.compile_seconds;
     first_.optimize_seconds = scale * total_.optimize_seconds;
     first_.evaluate_seconds =
@@ -98,7 +97,7 @@ private:
   }
 
   const OnlineEpisodes& job_;
-  double start_ = now();
+  double start_ = job_.context.clock.now();
   std::mutex mutex_;
   /// The earliest episode that has not ended, and those after it that have.
   int due_;
@@ -112,28 +111,29 @@ private:
 
 } // namespace
 
-PlanStatistics pack_episodes(const OnlineEpisodes& job, const OpenBackend& open) {
-  Series series(job);
+PlanStatistics pack_episodes(const OnlineEpisodes& job) {
+  EpisodeCollector collector(job);
   const auto members = static_cast<std::size_t>(job.episodes.episodes);
-  const Site site = choose_site({[&] { return job.model; }, members}, job.options, open);
-  run_members(site, members, true, [&](std::size_t index, Seat& seat) {
+  const DeviceSet devices =
+      choose_devices({[&] { return job.model; }, members}, job.options, job.context.open);
+  run_members(devices, members, true, [&](std::size_t index, Slot& slot) {
     const int number = job.first + static_cast<int>(index);
-    seat.admit(likely_bytes(job.model, job.options));
-    if (!series.is_cut(number)) {
-      series.play(number, seat.localize(job.options), seat.opener(), seat.backend());
+    slot.admit(likely_bytes(job.model, job.options));
+    if (!collector.is_cut(number)) {
+      collector.play(number, slot.localize(job.options), slot.context(job.context.cancelled), slot.backend());
     }
-    return !job.cancelled;
+    return !job.context.cancelled;
   });
-  return series.finish();
+  return collector.finish();
 }
 
-PlanStatistics play_in_turn(const OnlineEpisodes& job, const OpenBackend& open) {
-  Series series(job);
-  for (int number = job.first; number < job.first + job.episodes.episodes && !series.is_cut(number);
+PlanStatistics play_in_turn(const OnlineEpisodes& job) {
+  EpisodeCollector collector(job);
+  for (int number = job.first; number < job.first + job.episodes.episodes && !collector.is_cut(number);
        ++number) {
-    series.play(number, job.options, open, 0);
+    collector.play(number, job.options, job.context, 0);
   }
-  return series.finish();
+  return collector.finish();
 }
 
 } // namespace gradplan

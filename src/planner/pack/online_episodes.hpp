@@ -1,6 +1,6 @@
 #pragma once
 
-#include "planner/agent.hpp"
+#include "planner/agents/agent.hpp"
 #include "planner/execution/episodes.hpp"
 
 namespace gradplan {
@@ -11,8 +11,8 @@ struct OnlineEpisodes {
   const Model& model;
   const PlanOptions& options;
   const EpisodeOptions& episodes;
-  /// After it no more are begun, but for the first.
-  const std::atomic<bool>& cancelled;
+  /// Once it is cancelled no more are begun, but for the first.
+  const PlannerContext& context;
   /// Receives them in order, one at a time.
   std::function<void(PlayedEpisode)> deliver;
   int first = 0;
@@ -20,8 +20,8 @@ struct OnlineEpisodes {
 
 /// Plays `episodes.episodes` of them side by side, on the devices that the options name or that suit the
 /// pack. The statistics are the first episode's, with the rollout-steps of all and the seconds that all took.
-PlanStatistics pack_episodes(const OnlineEpisodes& job, const OpenBackend& open);
-/// The same, one after another on the device that `open` gives.
-PlanStatistics play_in_turn(const OnlineEpisodes& job, const OpenBackend& open);
+PlanStatistics pack_episodes(const OnlineEpisodes& job);
+/// The same, one after another on the device that the context opens.
+PlanStatistics play_in_turn(const OnlineEpisodes& job);
 
 } // namespace gradplan

@@ -1,7 +1,7 @@
 #include "planner/policy/document.hpp"
 
+#include "core/files.hpp"
 #include "parser/diagnostics.hpp"
-#include "runtime/system/files.hpp"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/network/network.hpp"
+#include "engine/network/network.hpp"
 
 #include <map>
 #include <string>
@@ -20,11 +20,11 @@ struct PolicyData {
   int horizon = 1;
   bool keeps_invariants = true;
   std::variant<StepPlan, Network> content;
-  /// Settings of the optimizer, by name, that training resumes with. Acting ignores them.
+  /// Hyper-parameters, by name, that training resumes with. Acting ignores them.
   std::map<std::string, double> training;
 };
 
-/// Defined in src/api/policy.cpp.
+/// To and from a public `Policy`. Defined with it, in policy.cpp.
 Policy make_policy(const Model& model, PolicyData data);
 const PolicyData& policy_data(const Policy& policy);
 const Model& policy_model(const Policy& policy);

@@ -6,17 +6,18 @@
 namespace gradplan {
 
 Replay::Replay(const Task& task)
-    : evaluator_(task.judging()), width_(task.slots().size()),
-      noise_(std::max(task.judging().extent(Array::Uniform), task.judging().extent(Array::Normal)), 0.5) {}
+    : evaluator_(task.exact_step()), width_(task.slots().size()),
+      noise_(std::max(task.exact_step().extent(Array::Uniform), task.exact_step().extent(Array::Normal)),
+             0.5) {}
 
-Score Replay::score(const Outlook& outlook, std::span<const double> steps) {
+Score Replay::score(const Start& start, std::span<const double> steps) {
   Score score{0, 0, 0};
   std::array<double, kernel::kResultCount> results{};
   evaluator_.bind(Array::Uniform, noise_.data());
   evaluator_.bind(Array::Normal, noise_.data());
-  evaluator_.start(outlook.state.data());
+  evaluator_.start(start.state.data());
   double weight = 1;
-  for (int step = 0; step < outlook.horizon; ++step, weight *= outlook.discount) {
+  for (int step = 0; step < start.horizon; ++step, weight *= start.discount) {
     evaluator_.bind(Array::Parameter, steps.data() + step * width_);
     evaluator_.run();
     evaluator_.write(Array::Result, results.data());

@@ -1,7 +1,9 @@
 #pragma once
 
-#include "compiler/ir/evaluator.hpp"
-#include "planner/search/judge.hpp"
+#include "compiler/ir/step_evaluator.hpp"
+#include "compiler/programs/task.hpp"
+#include "engine/score.hpp"
+#include "engine/training_job.hpp"
 
 namespace gradplan {
 
@@ -11,10 +13,10 @@ class Replay {
 public:
   explicit Replay(const Task& task);
 
-  Score score(const Outlook& outlook, std::span<const double> steps);
+  Score score(const Start& start, std::span<const double> steps);
 
 private:
-  Evaluator evaluator_;
+  StepEvaluator evaluator_;
   std::size_t width_;
   /// For draws that cannot matter.
   std::vector<double> noise_;

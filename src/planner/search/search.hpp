@@ -1,106 +1,72 @@
 #pragma once
 
-#include "planner/schedule/placement.hpp"
-#include "planner/search/champion.hpp"
-#include "planner/search/climber.hpp"
-#include "planner/search/look_ahead.hpp"
-#include "planner/search/pacing.hpp"
-#include "planner/search/plan_steps.hpp"
-#include "planner/search/population.hpp"
-
-#include <atomic>
+#include "core/random.hpp"
+#include "planner/search/incumbent.hpp"
+#include "planner/search/method.hpp"
 
 namespace gradplan {
 
-/// Spends a budget on a plan, in rounds: train the population, judge it in the exact model, keep the
-/// champion, and, unless the epochs are fixed, drop the losers and try local moves.
+/// What outlives a search when the non-fluents change.
+struct SearchState {
+  Random random;
+  /// The step of the episode at which plans start.
+  int step = 0;
+  /// These key the noise of training and of evaluation.
+  unsigned epoch = 0;
+  unsigned noise = 0;
+  Costs costs = {};
+  /// The local search's share of the effort, and the batches that are due to it.
+  double move_share = kLocalSearch.usual_share;
+  double due_batches = 0;
+  /// Compiling that had to be done within a budget.
+  double late_compile_seconds = 0;
+  std::int64_t rollout_steps = 0;
+  bool warned_of_nan = false;
+  bool warned_of_time = false;
+};
+
+/// Spends budgets on its methods, and holds what they share. Its arguments must outlive it.
 class Search {
 public:
-  Search(const Task& task, const Setup& setup, const std::atomic<bool>& cancelled,
-         const OpenBackend& open = Backend::open);
-  /// Goes on from another search, on its devices, with a task that has other non-fluents.
-  Search(const Task& task, const Setup& setup, Search& before);
+  Search(const Task& task, const Setup& setup, const PlannerContext& context, Evaluator& evaluator);
 
-  /// Starts afresh. `state` is flat, and `budget` is what will be spent on it.
-  void begin(int step, std::span<const double> state, const Budget& budget);
-  /// After `begin`, starts from this plan's steps from the current one on.
-  void seed(const StepPlan& plan);
-  /// Starts from the last plans, shifted to this step, which must not be before theirs.
-  void advance(int step, std::span<const double> state, const Budget& budget);
-  Progress improve(const Budget& budget);
+  /// Methods take their turns in the order in which they were added.
+  template <class Kind, class... Arguments> void add(Arguments&... arguments) {
+    methods_.push_back(std::make_unique<Kind>(*this, arguments...));
+  }
+  /// Allocates now what the options' budget needs.
+  void reserve();
+  /// `spent_seconds` of the budget have gone into preparing it. A `warm` search converges sooner.
+  Progress improve(const Budget& budget, bool warm = false, double spent_seconds = 0);
+  /// A plan's parameters for this encoded state, so many steps after the start.
+  std::span<const double> act(int steps, std::span<const double> encoded);
+  /// The shape of the last budget's last round.
+  [[nodiscard]] const RoundShape& last_round() const { return last_round_; }
 
-  /// The best plan, from the current step on, and one of its steps.
-  [[nodiscard]] std::span<const double> steps() const { return champion_.steps(outlook_.horizon); }
-  [[nodiscard]] std::span<const double> step(int index) const { return champion_.step(index); }
-  [[nodiscard]] int horizon() const { return outlook_.horizon; }
-  [[nodiscard]] const Backend& backend() const { return kernels_.backend; }
-  /// Compiling that had to be done after the first round.
-  [[nodiscard]] double late_compile_seconds() const { return late_compile_seconds_; }
+  /// For methods: compares the challengers with the incumbent on fresh noise.
+  Incumbent::Comparison compare(Pacer& pacer);
+  /// For methods: reports progress if a long round has not done so for a while.
+  void report_if_due(const Pacer& pacer);
+
+  const Task& task;
+  const Setup& setup;
+  const PlannerContext& context;
+  Evaluator& evaluator;
+  Start start;
+  SearchState state;
+  Incumbent incumbent;
 
 private:
-  /// A scenario is judged on so many, and only to report progress.
-  static constexpr int kScenarioSamples = 16;
+  [[nodiscard]] Progress progress(const Pacer& pacer) const;
+  void report(const Pacer& pacer);
+  void run_stage(Pacer& pacer);
 
-  Search(const Task& task, const Setup& setup, const std::atomic<bool>& cancelled, Kernels kernels);
-
-  [[nodiscard]] bool is_hindsight() const { return setup_.options.mode == Mode::Hindsight; }
-  [[nodiscard]] bool is_over(const Pacer& pacer) const {
-    return cancelled_ || task_.slots().empty() || pacer.is_over();
-  }
-  /// Whether the plan's last step is the episode's, and no later decision will plan it again.
-  [[nodiscard]] bool may_end_idly() const {
-    return !setup_.is_online() || (!setup_.options.receding && step_ + 1 == setup_.horizon);
-  }
-  [[nodiscard]] bool has_shape_of(Search& other);
-  void measure_costs();
-  void prepare_decisions();
-  void prepare_multipliers();
-  void look_from(int step, std::span<const double> state);
-  void train(Pacer& pacer);
-  Champion::Verdict contest(Pacer& pacer, const RoundShape& round);
-  void judge(Pacer& pacer, const RoundShape& round);
-  void climb(Pacer& pacer, const RoundShape& round);
-  void follow_first_scenario();
-  void restart_faulty();
-  void report_nan(int plan);
-  void add_multipliers(Pacer& pacer);
-  std::span<double> buffer() { return std::span(steps_).first(task_.slots().size() * outlook_.horizon); }
-
-  const Task& task_;
-  const Setup& setup_;
-  const std::atomic<bool>& cancelled_;
-  Random random_;
-  Kernels kernels_;
-  Population population_;
-  Champion champion_;
-  LookAhead look_ahead_;
-  std::optional<Climber> climber_;
-  /// The trainer with multipliers, from when it is loaded until it is needed.
-  std::unique_ptr<Trainer> constrained_trainer_;
-  Outlook outlook_;
-  int step_ = 0;
-  bool warm_ = false;
-  /// The first episode's plans are drawn beforehand.
-  bool begun_ = false;
-  /// Keys the training noise.
-  unsigned epoch_ = 0;
-  std::vector<double> steps_;
-  std::vector<Score> scores_;
-  std::vector<int> order_;
-
-  Costs costs_;
-  /// As measured at the start, so that the look-ahead does not waver.
-  Costs first_costs_;
-  /// The share of effort for local moves, which follows their success, and the moves that are due.
-  double climbing_ = kUsualClimbing;
-  double climbing_credit_ = 0;
-  /// What training has added to the champion's value since the last climb.
-  double training_gain_ = 0;
-  double late_compile_seconds_ = 0;
-  /// What `begin` took, which the next budget pays for.
-  double preparation_seconds_ = 0;
-  bool nan_reported_ = false;
-  bool haste_reported_ = false;
+  std::vector<std::unique_ptr<Method>> methods_;
+  RoundShape last_round_;
+  double reported_at_ = 0;
 };
+
+/// The task's initial state, with the setup's longest look-ahead.
+Start initial_start(const Task& task, const Setup& setup);
 
 } // namespace gradplan

@@ -1,6 +1,6 @@
 #include "runtime/cache/kernel_cache.hpp"
 
-#include "runtime/system/files.hpp"
+#include "core/files.hpp"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

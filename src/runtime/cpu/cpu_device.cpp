@@ -1,12 +1,12 @@
+#include "core/resources.hpp"
+#include "core/shared_library.hpp"
+#include "core/trace_range.hpp"
 #include "runtime/cache/kernel_cache.hpp"
 #include "runtime/cpu/host_buffer.hpp"
 #include "runtime/cpu/host_compiler.hpp"
 #include "runtime/cpu/processor.hpp"
 #include "runtime/cpu/thread_pool.hpp"
 #include "runtime/device.hpp"
-#include "runtime/system/resources.hpp"
-#include "runtime/system/shared_library.hpp"
-#include "runtime/trace_range.hpp"
 
 #include <gradplan/error.hpp>
 

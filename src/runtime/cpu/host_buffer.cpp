@@ -1,7 +1,7 @@
 #include "runtime/cpu/host_buffer.hpp"
 
+#include "core/resources.hpp"
 #include "runtime/device_checks.hpp"
-#include "runtime/system/resources.hpp"
 
 #include <sys/mman.h>
 

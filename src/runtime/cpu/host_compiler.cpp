@@ -1,8 +1,8 @@
 #include "runtime/cpu/host_compiler.hpp"
 
+#include "core/files.hpp"
+#include "core/process.hpp"
 #include "runtime/cpu/processor.hpp"
-#include "runtime/system/files.hpp"
-#include "runtime/system/process.hpp"
 
 #include <gradplan/error.hpp>
 

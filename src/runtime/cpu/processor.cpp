@@ -5,7 +5,7 @@
 
 #include <array>
 #else
-#include "runtime/system/files.hpp"
+#include "core/files.hpp"
 
 #include <sys/auxv.h>
 

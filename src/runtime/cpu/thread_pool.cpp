@@ -1,7 +1,7 @@
 #include "runtime/cpu/thread_pool.hpp"
 
+#include "core/thread.hpp"
 #include "runtime/cpu/processor.hpp"
-#include "runtime/cpu/thread.hpp"
 
 #include <sched.h>
 

@@ -16,7 +16,7 @@ class PackedBuffer;
 /// One member's buffers, and what they have waiting.
 class Member {
 public:
-  explicit Member(Packer& packer) : packer_(packer) { packer.join(); }
+  Member(Packer& packer, Clock& clock) : packer_(packer), clock_(clock) { packer.join(); }
   Member(const Member&) = delete;
   Member& operator=(const Member&) = delete;
   ~Member() { packer_.leave(); }
@@ -35,10 +35,11 @@ public:
 
 private:
   Packer& packer_;
+  Clock& clock_;
   /// Two kernels are loaded side by side, but never during a launch.
   std::mutex mutex_;
   std::vector<PackedBuffer*> buffers_;
-  Errand errand_;
+  LaunchRequest request_;
 };
 
 class PackedBuffer final : public Buffer {
@@ -83,14 +84,14 @@ public:
     unread_ += wanted_ ? 1 : 0;
   }
 
-  void add_transfers(Errand& errand) {
+  void add_transfers(LaunchRequest& request) {
     const auto sent = static_cast<unsigned>(outgoing_.size());
     if (sent > 0 || !zeroed_) {
-      errand.uploads.push_back({address_, outgoing_.data(), sent, zeroed_ ? sent : bytes_});
+      request.uploads.push_back({address_, outgoing_.data(), sent, zeroed_ ? sent : bytes_});
     }
     if (wanted_) {
       fetched_.resize(bytes_);
-      errand.downloads.push_back({fetched_.data(), address_, bytes_, bytes_});
+      request.downloads.push_back({fetched_.data(), address_, bytes_, bytes_});
     }
   }
 
@@ -106,22 +107,22 @@ private:
   void* address_;
   bool zeroed_ = false;
   std::vector<std::byte> outgoing_;
-  /// Whether the next errand brings it back, and all of it if that is up to date.
+  /// Whether the next request brings it back, and all of it if that is up to date.
   mutable bool wanted_ = false;
   mutable std::vector<std::byte> fetched_;
   mutable int unread_ = 0;
 };
 
 void Member::run(Kernel* kernel, const LaunchShape& shape, const void* arguments) {
-  errand_.uploads.clear();
-  errand_.downloads.clear();
+  request_.uploads.clear();
+  request_.downloads.clear();
   for (PackedBuffer* buffer : buffers_) {
-    buffer->add_transfers(errand_);
+    buffer->add_transfers(request_);
   }
-  errand_.kernel = kernel;
-  errand_.shape = shape;
-  errand_.arguments = arguments;
-  packer_.run(errand_);
+  request_.kernel = kernel;
+  request_.shape = shape;
+  request_.arguments = arguments;
+  packer_.run(request_, clock_);
   std::ranges::for_each(buffers_, &PackedBuffer::end_transfers);
 }
 
@@ -148,7 +149,7 @@ private:
 
 class MemberDevice final : public Device {
 public:
-  explicit MemberDevice(Packer& packer) : member_(packer), gpu_(packer.gpu()) {}
+  MemberDevice(Packer& packer, Clock& clock) : member_(packer, clock), gpu_(packer.gpu()) {}
 
   [[nodiscard]] const DeviceInfo& info() const override { return gpu_.info(); }
   [[nodiscard]] std::size_t free_bytes() const override { return gpu_.free_bytes(); }
@@ -178,8 +179,8 @@ private:
 
 } // namespace
 
-std::shared_ptr<Device> open_member_device(Packer& packer) {
-  return std::make_shared<MemberDevice>(packer);
+std::shared_ptr<Device> open_member_device(Packer& packer, Clock& clock) {
+  return std::make_shared<MemberDevice>(packer, clock);
 }
 
 } // namespace gradplan

@@ -9,7 +9,7 @@
 namespace gradplan {
 
 /// What one member of a pack wants of the GPU next.
-struct Errand {
+struct LaunchRequest {
   /// From the host, before the launch.
   std::vector<kernel::Move> uploads;
   /// Loaded from a `packed_source`. Null if there is nothing to launch.
@@ -27,17 +27,17 @@ std::string packed_source(const std::string& source);
 /// The kernel that carries out a `kernel::Move` in each block.
 std::string mover_source();
 
-/// Runs any number of errands with one upload, one launch of their kernel and one download.
+/// Runs any number of requests with one upload, one launch of their kernel and one download.
 class PackedLauncher {
 public:
   explicit PackedLauncher(Device& gpu) : gpu_(gpu), mover_(gpu.load(mover_source())) {}
 
   /// Those that launch must agree on the kernel, and on whether it is cooperative.
-  void run(std::span<Errand* const> errands);
+  void run(std::span<LaunchRequest* const> requests);
 
 private:
   /// Bytes that cross the bus together, on either side of it.
-  class Parcel {
+  class StagingBuffer {
   public:
     /// Empties it, and makes room for so much.
     void reserve(Device& gpu, std::size_t bytes);
@@ -56,14 +56,14 @@ private:
     std::size_t used_ = 0;
   };
 
-  void reserve(std::span<Errand* const> errands);
-  void stow(const Errand& errand);
-  void unpack(Errand& errand, std::size_t& offset);
+  void reserve(std::span<LaunchRequest* const> requests);
+  void stage(const LaunchRequest& request);
+  void unpack(LaunchRequest& request, std::size_t& offset);
 
   Device& gpu_;
   std::unique_ptr<Kernel> mover_;
-  Parcel outward_;
-  Parcel homeward_;
+  StagingBuffer upload_;
+  StagingBuffer download_;
   std::vector<kernel::Move> scatter_;
   std::vector<kernel::PackedBlock> blocks_;
   std::vector<kernel::Move> gather_;

@@ -1,7 +1,5 @@
 #include "runtime/pack/packer.hpp"
 
-#include "runtime/clock.hpp"
-
 #include <algorithm>
 
 namespace gradplan {
@@ -9,14 +7,14 @@ namespace {
 
 /// How long an idle GPU waits for members that are still at work on the host.
 constexpr std::chrono::milliseconds kPatience{2};
-/// A launch may have this many times the blocks that run at once, so that Ctrl-C is still heard soon.
+/// A launch may have this many times the blocks that run at once, so that Ctrl-C is still noticed soon.
 constexpr int kMostWaves = 8;
 /// What a launch and its transfers would cost a planner that ran alone.
 constexpr double kLaunchSeconds = 1e-5;
 
 } // namespace
 
-Packer::Packer(std::shared_ptr<Device> gpu, Gate& cores)
+Packer::Packer(std::shared_ptr<Device> gpu, Semaphore& cores)
     : gpu_(std::move(gpu)), cores_(cores), arena_(*gpu_), launcher_(*gpu_), server_([this] { serve(); }) {}
 
 Packer::~Packer() {
@@ -37,10 +35,10 @@ void Packer::leave() {
   }
 }
 
-void Packer::run(Errand& errand) {
-  const double start = now();
+void Packer::run(LaunchRequest& request, Clock& clock) {
+  const double start = clock.now();
   Waiter waiter;
-  waiter.errand = &errand;
+  waiter.request = &request;
   {
     const std::lock_guard lock(mutex_);
     arrived_.push_back(&waiter);
@@ -51,7 +49,7 @@ void Packer::run(Errand& errand) {
   }
   cores_.unlock();
   waiter.ticket.wait();
-  seconds_in_queue += now() - start - errand.seconds - kLaunchSeconds;
+  clock.exclude(clock.now() - start - request.seconds - kLaunchSeconds);
   if (waiter.failure) {
     std::rethrow_exception(waiter.failure);
   }
@@ -61,27 +59,27 @@ void Packer::run(Errand& errand) {
 /// step.
 std::vector<Packer::Waiter*> Packer::take_batch(std::vector<Waiter*>& backlog) {
   std::map<const Kernel*, int> votes;
-  const Errand* leader = nullptr;
+  const LaunchRequest* leader = nullptr;
   for (const Waiter* waiter : backlog) {
-    ++votes[waiter->errand->kernel];
+    ++votes[waiter->request->kernel];
   }
   for (const Waiter* waiter : backlog) {
-    const Kernel* kernel = waiter->errand->kernel;
+    const Kernel* kernel = waiter->request->kernel;
     if (kernel != nullptr && (leader == nullptr || votes[kernel] > votes[leader->kernel])) {
-      leader = waiter->errand;
+      leader = waiter->request;
     }
   }
   LaunchShape largest;
   int blocks = 0;
   int room = 0;
-  const auto fits = [&](const Errand& errand) {
-    const LaunchShape& shape = errand.shape;
-    if (errand.kernel != leader->kernel || shape.cooperative != leader->shape.cooperative) {
+  const auto fits = [&](const LaunchRequest& request) {
+    const LaunchShape& shape = request.shape;
+    if (request.kernel != leader->kernel || shape.cooperative != leader->shape.cooperative) {
       return false;
     }
     const bool larger = blocks == 0 || shape.shared_bytes > largest.shared_bytes;
     const int most =
-        larger ? errand.kernel->resident_teams(shape) * (shape.cooperative ? 1 : kMostWaves) : room;
+        larger ? request.kernel->resident_teams(shape) * (shape.cooperative ? 1 : kMostWaves) : room;
     if (blocks > 0 && (shape.whole_grid || blocks + shape.teams > most)) {
       return false;
     }
@@ -93,7 +91,7 @@ std::vector<Packer::Waiter*> Packer::take_batch(std::vector<Waiter*>& backlog) {
   std::vector<Waiter*> batch;
   std::vector<Waiter*> rest;
   for (Waiter* waiter : backlog) {
-    (waiter->errand->kernel == nullptr || fits(*waiter->errand) ? batch : rest).push_back(waiter);
+    (waiter->request->kernel == nullptr || fits(*waiter->request) ? batch : rest).push_back(waiter);
   }
   backlog = std::move(rest);
   return batch;
@@ -102,8 +100,8 @@ std::vector<Packer::Waiter*> Packer::take_batch(std::vector<Waiter*>& backlog) {
 void Packer::serve() {
   std::vector<Waiter*> backlog;
   std::vector<Waiter*> batch;
-  std::vector<Errand*> errands;
-  std::vector<Gate::Ticket*> tickets;
+  std::vector<LaunchRequest*> requests;
+  std::vector<Semaphore::Ticket*> tickets;
   for (;;) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return closing_ || waiting_ > 0; });
@@ -119,9 +117,9 @@ void Packer::serve() {
     batch.clear();
     try {
       batch = take_batch(backlog);
-      errands.resize(batch.size());
-      std::ranges::transform(batch, errands.begin(), &Waiter::errand);
-      launcher_.run(errands);
+      requests.resize(batch.size());
+      std::ranges::transform(batch, requests.begin(), &Waiter::request);
+      launcher_.run(requests);
     } catch (...) {
       failure = std::current_exception();
       if (batch.empty()) {

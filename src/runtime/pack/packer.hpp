@@ -1,8 +1,9 @@
 #pragma once
 
-#include "runtime/cpu/thread.hpp"
+#include "core/clock.hpp"
+#include "core/semaphore.hpp"
+#include "core/thread.hpp"
 #include "runtime/pack/arena.hpp"
-#include "runtime/pack/gate.hpp"
 #include "runtime/pack/packed_launch.hpp"
 
 #include <condition_variable>
@@ -10,11 +11,11 @@
 
 namespace gradplan {
 
-/// Gathers the errands of many planners, each on its own thread, and sends those of one kernel to the GPU
+/// Gathers the requests of many planners, each on its own thread, and sends those of one kernel to the GPU
 /// together. The planners take turns on the cores: one holds a place in `cores` except while it waits here.
 class Packer {
 public:
-  Packer(std::shared_ptr<Device> gpu, Gate& cores);
+  Packer(std::shared_ptr<Device> gpu, Semaphore& cores);
   Packer(const Packer&) = delete;
   Packer& operator=(const Packer&) = delete;
   /// Every member must have left.
@@ -26,14 +27,15 @@ public:
   /// Members are counted, so that a launch need not wait once they all do.
   void join();
   void leave();
-  /// Returns when it is done. The thread's clock has then moved on by the errand's own time alone.
-  void run(Errand& errand);
+  /// Returns when it is done. The time spent waiting for other members is excluded from `clock`, so that a
+  /// packed planner spends its budget, and sizes its launches, as it would alone.
+  void run(LaunchRequest& request, Clock& clock);
 
 private:
   struct Waiter {
-    Errand* errand = nullptr;
+    LaunchRequest* request = nullptr;
     std::exception_ptr failure;
-    Gate::Ticket ticket;
+    Semaphore::Ticket ticket;
   };
 
   void serve();
@@ -41,7 +43,7 @@ private:
   static std::vector<Waiter*> take_batch(std::vector<Waiter*>& backlog);
 
   std::shared_ptr<Device> gpu_;
-  Gate& cores_;
+  Semaphore& cores_;
   Arena arena_;
   PackedLauncher launcher_;
 

@@ -1,7 +1,7 @@
 #include "runtime/reference/interpreted_kernels.hpp"
 
-#include "compiler/ir/evaluator.hpp"
-#include "kernel/network_judge.hpp"
+#include "compiler/ir/step_evaluator.hpp"
+#include "kernel/network_evaluate.hpp"
 #include "kernel/network_train.hpp"
 #include "kernel/simulate.hpp"
 #include "kernel/train.hpp"
@@ -18,7 +18,9 @@ public:
   InterpretedStep(const Program& program, const KernelSizes& sizes)
       : evaluator_(program), uniforms_(sizes.uniforms), gradient_(program.extent(Array::Gradient)) {}
 
-  void start(const Frame& frame) { evaluator_.start(frame.initial); }
+  void start(const Frame& frame) {
+    evaluator_.start(frame.starts.first != nullptr ? frame.starts.first : frame.initial);
+  }
   void save(Slots checkpoint) const { evaluator_.save(checkpoint.first); }
   void restore(Slots checkpoint) { evaluator_.restore(checkpoint.first); }
   static void fetch(const Frame& /*frame*/) {}
@@ -46,12 +48,13 @@ public:
   double results[kernel::kResultCount] = {};
 
 private:
-  Evaluator evaluator_;
+  StepEvaluator evaluator_;
   int uniforms_;
   std::vector<double> gradient_;
 };
 
-struct InterpretedModel : KernelSizes, TrainingForm {
+template <bool Gradients = true> struct InterpretedModel : KernelSizes, TrainingForm {
+  static constexpr bool kGradients = Gradients;
   static constexpr bool kCheckpoints = true;
 
   InterpretedStep& forward(const Frame& /*frame*/) { return forward_step; }
@@ -61,7 +64,7 @@ struct InterpretedModel : KernelSizes, TrainingForm {
   InterpretedStep backward_step;
 };
 
-template <bool Training> class InterpretedKernel final : public Kernel {
+template <bool Training, bool Gradients> class InterpretedKernel final : public Kernel {
 public:
   InterpretedKernel(const Sweeps& sweeps, const KernelSizes& sizes, const TrainingForm& form)
       : model_{sizes, form, {sweeps.forward, sizes}, {sweeps.backward, sizes}} {}
@@ -72,17 +75,18 @@ public:
       train(model_, *static_cast<const kernel::TrainArguments*>(arguments), kernel::Team{}, work,
             work + model_.work_with_inputs(true));
     } else {
-      simulate(model_, *static_cast<const kernel::RolloutArguments*>(arguments), kernel::Team{}, work);
+      simulate(model_, *static_cast<const kernel::RolloutArguments*>(arguments), kernel::Team{}, work,
+               work + model_.work_with_inputs(false));
     }
   }
 
   [[nodiscard]] int resident_teams(const LaunchShape& /*shape*/) const override { return 1; }
 
 private:
-  InterpretedModel model_;
+  InterpretedModel<Gradients> model_;
 };
 
-struct InterpretedNetwork : InterpretedModel {
+struct InterpretedNetwork : InterpretedModel<> {
   static constexpr bool kStepwise = true;
 
   [[nodiscard]] const kernel::NetworkLayout& layout() const { return network; }
@@ -97,8 +101,8 @@ public:
   void launch(const LaunchShape& /*shape*/, const void* given) override {
     const auto& arguments = *static_cast<const kernel::NetworkArguments*>(given);
     const Slots near = kernel::tiled(arguments.common.scratch);
-    if (arguments.phase == kernel::Phase::Judge) {
-      judge_networks(model_, arguments, kernel::Team{}, near.first, near + arguments.near_slots);
+    if (arguments.phase == kernel::Phase::Evaluate) {
+      evaluate_networks(model_, arguments, kernel::Team{}, near.first, near + arguments.near_slots);
     } else {
       train_networks(model_, arguments, kernel::Team{}, near.first, near + arguments.near_slots, {});
     }
@@ -114,11 +118,14 @@ private:
 
 std::unique_ptr<Kernel> interpret_training(const Sweeps& sweeps, const KernelSizes& sizes,
                                            const TrainingForm& form) {
-  return std::make_unique<InterpretedKernel<true>>(sweeps, sizes, form);
+  return std::make_unique<InterpretedKernel<true, true>>(sweeps, sizes, form);
 }
 
-std::unique_ptr<Kernel> interpret_simulation(const Program& program, const KernelSizes& sizes) {
-  return std::make_unique<InterpretedKernel<false>>(Sweeps{program, {}}, sizes, TrainingForm{});
+std::unique_ptr<Kernel> interpret_rollouts(const Sweeps& sweeps, const KernelSizes& sizes, bool gradients) {
+  if (gradients) {
+    return std::make_unique<InterpretedKernel<false, true>>(sweeps, sizes, TrainingForm{});
+  }
+  return std::make_unique<InterpretedKernel<false, false>>(sweeps, sizes, TrainingForm{});
 }
 
 std::unique_ptr<Kernel> interpret_network(const Sweeps& sweeps, const KernelSizes& sizes,

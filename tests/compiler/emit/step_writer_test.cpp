@@ -51,9 +51,11 @@ TEST_CASE("Generated steps use their locals only in scope", "[emit][property]") 
     const Program exact = simulation_program(task.model(), task.dynamics());
     const Mapping team = gpu_mapping(gpu, 8, 8, 4 << (seed % 4), false);
     for (const auto& [backend, mapping] : {std::pair{cpu, choose_mapping(training, cpu, 8)}, {gpu, team}}) {
-      const Trainer trainer(backend, training, descent_job(task.slots().size(), {.mapping = mapping}));
-      const Rollouts rollouts(backend, exact, task.dynamics().action_encoding.size(), 8, mapping);
-      CHECK_THAT(stray_local(trainer.plan().body.steps + rollouts.plan().body.steps), Catch::Equals(""));
+      const auto trainer =
+          Trainer::make({backend}, descent_job(training, task.slots().size(), {.mapping = mapping}));
+      const Rollouts rollouts(backend, exact, task.dynamics().action_encoding.size(), {8, 0, mapping});
+      CHECK_THAT(stray_local(trainer->code().plan.body.steps + rollouts.plan().body.steps),
+                 Catch::Equals(""));
     }
   }
 }

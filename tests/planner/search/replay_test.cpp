@@ -16,14 +16,14 @@ TEST_CASE("Of two plans that end by breaking an invariant, the one that earns mo
     termination { x > 1; };)",
                                "horizon = 3;");
   const Task task(checked_model(model), true);
-  const Outlook outlook{encode_start(task.dynamics(), model.initial_state()), 3, 1};
+  const Start start{encode_start(task.dynamics(), model.initial_state()), 3, 1};
   Replay replay(task);
-  const Score early_and_barely = replay.score(outlook, std::array{1.01, 0.0, 0.0});
-  const Score late_and_far = replay.score(outlook, std::array{0.0, 5.0, 0.0});
+  const Score early_and_barely = replay.score(start, std::array{1.01, 0.0, 0.0});
+  const Score late_and_far = replay.score(start, std::array{0.0, 5.0, 0.0});
   CHECK(early_and_barely.value == 1);
   CHECK(late_and_far.value == 2);
   CHECK(late_and_far.beats(early_and_barely));
-  CHECK(replay.score(outlook, std::array{0.0, 0.0, 0.0}).beats(late_and_far));
+  CHECK(replay.score(start, std::array{0.0, 0.0, 0.0}).beats(late_and_far));
 }
 
 } // namespace gradplan::testing

@@ -1,5 +1,5 @@
+#include "core/files.hpp"
 #include "runtime/cache/kernel_cache.hpp"
-#include "runtime/system/files.hpp"
 #include "support/environment.hpp"
 
 #include <catch2/catch.hpp>

@@ -1,5 +1,5 @@
+#include "core/files.hpp"
 #include "runtime/device.hpp"
-#include "runtime/system/files.hpp"
 #include "support/environment.hpp"
 
 #include <gradplan/error.hpp>

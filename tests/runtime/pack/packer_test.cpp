@@ -1,5 +1,6 @@
-#include "cuda/nvrtc.hpp"
-#include "planner/execution/evaluation.hpp"
+#include "planner/pack/episode_scorer.hpp"
+#include "planner/population/training_jobs.hpp"
+#include "runtime/cuda/nvrtc.hpp"
 #include "runtime/pack/member_device.hpp"
 #include "support/fake_gpu.hpp"
 #include "support/family.hpp"
@@ -80,13 +81,14 @@ private:
 /// Runs `work` for each member on its own thread, with its own view of the card.
 template <class Work> void pack(const std::shared_ptr<StandIn>& card, std::size_t members, const Work& work) {
   card->keep_kernels();
-  Gate cores(2);
+  Semaphore cores(2);
   Packer packer(card, cores);
   std::latch all_joined(static_cast<std::ptrdiff_t>(members));
   std::list<Thread> threads;
   for (std::size_t member = 0; member < members; ++member) {
     threads.emplace_back([&, member] {
-      const std::shared_ptr<Device> device = open_member_device(packer);
+      Clock clock;
+      const std::shared_ptr<Device> device = open_member_device(packer, clock);
       all_joined.arrive_and_wait();
       const std::lock_guard turn(cores);
       work(member, device);
@@ -99,7 +101,7 @@ double packed_return(const Model& model, const PlanOptions& options, const std::
   const OpenBackend open = [&](DeviceKind kind, const Execution& /*execution*/) {
     return Backend{kind, device, false};
   };
-  return Examiner(cancelled).evaluate(model, *make_agent(model, options, cancelled, open), {}).mean;
+  return EpisodeScorer({cancelled}).evaluate(model, *make_agent(model, options, {cancelled, open}), {}).mean;
 }
 
 } // namespace
@@ -152,10 +154,9 @@ TEST_CASE("The packed kernels and the mover compile for a GPU", "[pack][cuda]") 
   PlanOptions options;
   options.batch = 64;
   const Setup setup(task, options);
-  const Program step = task.training(setup.training).program;
-  const Kernels kernels = prepare_kernels(task, setup, step, gpu.opener()(DeviceKind::Gpu, {}));
-  for (const std::string& source : {packed_source(kernels.trainer->plan().source),
-                                    packed_source(kernels.judge->rollouts().plan().source), mover_source()}) {
+  const Kernels kernels = Kernels::make({gpu.opener()(DeviceKind::Gpu, {})}, plan_job(task, setup));
+  for (const std::string& source : {packed_source(kernels.trainer->code().plan.source),
+                                    packed_source(kernels.evaluator->plan().source), mover_source()}) {
     CHECK_THAT(compile_cuda(source, 90), Catch::Contains("gradplan_kernel"));
   }
 }

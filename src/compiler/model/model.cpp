@@ -1,0 +1,164 @@
+#include <gradplan/model.hpp>
+
+#include "compiler/model/check.hpp"
+#include "compiler/model/ground_names.hpp"
+#include "compiler/model/non_fluents.hpp"
+#include "core/access.hpp"
+#include "core/float_mode.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+namespace gradplan {
+namespace {
+
+struct FileCloser {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+
+[[noreturn]] void cannot_read(const std::string& name) {
+  const std::string reason = std::generic_category().message(errno);
+  throw Error(Error::Kind::Input, name + ":1:1: cannot read the file: " + reason);
+}
+
+} // namespace
+
+Source Source::read(const std::filesystem::path& file) {
+  Source source{.name = file.string(), .text = {}};
+  const std::unique_ptr<std::FILE, FileCloser> stream(std::fopen(file.c_str(), "rb"));
+  if (!stream) {
+    cannot_read(source.name);
+  }
+  std::error_code no_size;
+  if (const std::uintmax_t bytes = std::filesystem::file_size(file, no_size); !no_size) {
+    limit_file_size(source.name, bytes);
+    source.text.reserve(bytes);
+  }
+  // A pipe has no size to ask for, and may never end.
+  std::array<char, 16384> buffer{};
+  while (const std::size_t bytes = std::fread(buffer.data(), 1, buffer.size(), stream.get())) {
+    limit_file_size(source.name, source.text.size() + bytes);
+    source.text.append(buffer.data(), bytes);
+  }
+  if (std::ferror(stream.get()) != 0) {
+    cannot_read(source.name);
+  }
+  return source;
+}
+
+struct Model::Impl {
+  explicit Impl(CheckedModel model)
+      : checked(std::make_shared<CheckedModel>(std::move(model))), named(checked),
+        names(std::make_shared<GroundNames>(*named)) {}
+
+  std::shared_ptr<const CheckedModel> checked;
+  /// The model as it was loaded. Those with other non-fluents share its names.
+  std::shared_ptr<const CheckedModel> named;
+  std::shared_ptr<const GroundNames> names;
+};
+
+Model::Model(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
+
+Model Model::load(const std::vector<std::filesystem::path>& files, const LoadOptions& options) {
+  std::vector<Source> sources;
+  sources.reserve(files.size());
+  for (const std::filesystem::path& file : files) {
+    sources.push_back(Source::read(file));
+  }
+  return parse(sources, options);
+}
+
+Model Model::parse(const std::vector<Source>& sources, const LoadOptions& options) {
+  const DefaultFloatMode mode;
+  return Model(std::make_shared<Impl>(check_sources(sources, options)));
+}
+
+const std::string& Model::domain_name() const {
+  return impl_->checked->domain_name;
+}
+
+const std::string& Model::instance_name() const {
+  return impl_->checked->instance_name;
+}
+
+std::optional<int> Model::horizon() const {
+  return impl_->checked->horizon;
+}
+
+double Model::discount() const {
+  return impl_->checked->discount;
+}
+
+std::span<const std::string> Model::warnings() const {
+  return impl_->checked->warnings;
+}
+
+std::size_t Model::size(Vector vector) const {
+  return impl_->names->size(vector);
+}
+
+std::string Model::name(Vector vector, std::size_t index) const {
+  const FluentId fluent = impl_->names->fluent_at(vector, index);
+  return impl_->checked->ground_name(fluent, static_cast<std::int64_t>(index) -
+                                                 impl_->checked->fluents[fluent].offset);
+}
+
+std::size_t Model::index(Vector vector, std::string_view name) const {
+  return impl_->names->index(vector, name);
+}
+
+ValueKind Model::kind(Vector vector, std::size_t index) const {
+  return impl_->checked->fluents[impl_->names->fluent_at(vector, index)].type.kind;
+}
+
+std::span<const std::string> Model::value_names(Vector vector, std::size_t index) const {
+  const ValueType type = impl_->checked->fluents[impl_->names->fluent_at(vector, index)].type;
+  if (type.kind != ValueKind::Object) {
+    return {};
+  }
+  return impl_->checked->types[type.object_type].objects;
+}
+
+std::span<const double> Model::initial_state() const {
+  return impl_->checked->initial_state;
+}
+
+std::span<const double> Model::default_action() const {
+  return impl_->checked->default_action;
+}
+
+double Model::non_fluent(std::size_t index) const {
+  const Fluent& fluent = impl_->checked->fluents[impl_->names->fluent_at(Vector::NonFluent, index)];
+  return fluent.value_at(static_cast<std::int64_t>(index) - fluent.offset);
+}
+
+std::vector<NonFluentValue> Model::non_fluents() const {
+  std::vector<NonFluentValue> values;
+  for (const Fluent& fluent : impl_->checked->fluents) {
+    for (const auto& [ground, value] : fluent.assigned) {
+      values.push_back({static_cast<std::size_t>(fluent.offset + ground), value});
+    }
+  }
+  return values;
+}
+
+Model Model::with_non_fluents(const std::vector<NonFluentValue>& values) const {
+  const DefaultFloatMode mode;
+  auto changed = std::make_shared<Impl>(*impl_);
+  changed->checked = std::make_shared<CheckedModel>(set_non_fluents(*impl_->checked, *impl_->names, values));
+  return Model(std::move(changed));
+}
+
+Model Model::with_non_fluent(std::string_view name, double value) const {
+  return with_non_fluents({{index(Vector::NonFluent, name), value}});
+}
+
+const std::shared_ptr<const CheckedModel>& checked_model(const Model& model) {
+  return Access::impl(model).checked;
+}
+
+} // namespace gradplan

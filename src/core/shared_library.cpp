@@ -1,0 +1,62 @@
+#include "core/shared_library.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <mutex>
+#include <utility>
+
+namespace gradplan {
+namespace {
+
+/// The loader has a lock of its own, but ThreadSanitizer cannot see that one, and would report races.
+std::mutex loader_mutex;
+
+Error loader_error() {
+  const char* message = dlerror();
+  return {Error::Kind::Resource, message == nullptr ? "cannot load a shared library" : message};
+}
+
+} // namespace
+
+SharedLibrary SharedLibrary::open(const std::string& name) {
+  const std::lock_guard lock(loader_mutex);
+  void* handle = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) {
+    throw loader_error();
+  }
+  return SharedLibrary(handle);
+}
+
+SharedLibrary SharedLibrary::from_image(std::string_view image) {
+  Descriptor file(memfd_create("gradplan-kernel", MFD_CLOEXEC));
+  if (!file.is_open() || !file.write(image)) {
+    throw Error(Error::Kind::Resource, "cannot hold a compiled kernel in memory: " + system_message(errno));
+  }
+  SharedLibrary library = open("/proc/self/fd/" + std::to_string(file.number()));
+  library.image_ = std::move(file);
+  return library;
+}
+
+SharedLibrary::SharedLibrary(SharedLibrary&& other) noexcept
+    : handle_(std::exchange(other.handle_, nullptr)), image_(std::move(other.image_)) {}
+
+SharedLibrary::~SharedLibrary() {
+  if (handle_ != nullptr) {
+    const std::lock_guard lock(loader_mutex);
+    dlclose(handle_);
+  }
+}
+
+void* SharedLibrary::symbol(const char* name) const {
+  void* address = dlsym(handle_, name);
+  if (address == nullptr) {
+    throw loader_error();
+  }
+  return address;
+}
+
+} // namespace gradplan

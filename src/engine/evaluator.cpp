@@ -1,0 +1,85 @@
+#include "engine/evaluator.hpp"
+
+#include "engine/network/network_evaluator.hpp"
+#include "engine/rollouts.hpp"
+
+namespace gradplan {
+namespace {
+
+class PlanEvaluator final : public Evaluator {
+public:
+  PlanEvaluator(const Backend& backend, const TrainingJob& job)
+      : Evaluator(backend, job.objective), rollouts_(backend, job.exact_step, job.actions, {job.members}),
+        horizon_(job.horizon), seed_(job.evaluation_seed) {}
+
+  [[nodiscard]] const KernelPlan& plan() const override { return rollouts_.plan(); }
+  void load() override { rollouts_.load(); }
+
+  [[nodiscard]] ParameterStore make_store(int rows) const override {
+    const int actions = plan().body.sizes.parameters;
+    ParameterStore store{{}, actions, kernel::kPlanHeader};
+    // Padding a few rows to a whole tile would only add to each transfer.
+    store[ParameterStore::Parameters] = {backend(), rows, store.header + std::int64_t{actions} * horizon_,
+                                         2 * rows > plan().lanes() ? plan().lanes() : 1};
+    return store;
+  }
+
+  void reserve(int count, int samples) override {
+    Evaluator::reserve(count, samples);
+    rollouts_.reserve(count, samples);
+  }
+
+private:
+  void run(ParameterStore& store, const EvaluationRequest& request) override {
+    rollouts_.run({.start = request.start.state,
+                   .actions = &store[ParameterStore::Parameters],
+                   .step_slots = store.step_slots,
+                   .count = request.count,
+                   .samples = request.samples,
+                   .horizon = request.start.horizon,
+                   .discount = request.start.discount,
+                   .seed = seed_,
+                   .epoch = request.noise});
+  }
+
+  [[nodiscard]] double total(int row, int sample, kernel::Result result) const override {
+    return rollouts_.total(row, sample, result);
+  }
+
+  Rollouts rollouts_;
+  int horizon_;
+  unsigned seed_;
+};
+
+} // namespace
+
+std::unique_ptr<Evaluator> Evaluator::make(const Backend& backend, const TrainingJob& job) {
+  if (job.network) {
+    return std::make_unique<NetworkEvaluator>(backend, job);
+  }
+  return std::make_unique<PlanEvaluator>(backend, job);
+}
+
+void Evaluator::reserve(int count, int samples) {
+  scores_.reserve(count);
+  returns_.reserve(samples);
+}
+
+std::span<const Score> Evaluator::score(ParameterStore& store, const EvaluationRequest& request) {
+  run(store, request);
+  scores_.resize(request.count);
+  returns_.resize(request.samples);
+  for (int row = 0; row < request.count; ++row) {
+    double illegal = 0;
+    double broken = 0;
+    for (int sample = 0; sample < request.samples; ++sample) {
+      returns_[sample] = total(row, sample, kernel::Reward);
+      illegal += total(row, sample, kernel::Illegal) / request.samples;
+      broken += total(row, sample, kernel::Broken) / request.samples;
+    }
+    scores_[row] = score_returns(returns_, illegal, broken, objective_);
+  }
+  return scores_;
+}
+
+} // namespace gradplan

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "engine/parameter_store.hpp"
+#include "engine/score.hpp"
+#include "engine/training_job.hpp"
+#include "runtime/loaded_kernel.hpp"
+
+namespace gradplan {
+
+struct EvaluationRequest {
+  const Start& start;
+  /// The store's first so many rows are scored.
+  int count = 1;
+  int samples = 1;
+  /// Keys the noise, which all rows share.
+  unsigned noise = 0;
+  /// For networks, whether to keep what they read; see `NetworkEvaluator::input_moments`.
+  bool records_inputs = false;
+};
+
+/// Scores plans or networks in the exact model, on common random numbers.
+class Evaluator {
+public:
+  /// Prepares the source, but compiles nothing.
+  static std::unique_ptr<Evaluator> make(const Backend& backend, const TrainingJob& job);
+  virtual ~Evaluator() = default;
+
+  [[nodiscard]] const Backend& backend() const { return backend_; }
+  [[nodiscard]] virtual const KernelPlan& plan() const = 0;
+  /// Compiles, if that has not been done.
+  virtual void load() = 0;
+  /// Room on its device for so many policies that are scored but not trained.
+  [[nodiscard]] virtual ParameterStore make_store(int rows) const = 0;
+  /// Allocates now what scoring so many rows on so many samples needs.
+  virtual void reserve(int count, int samples);
+  /// Valid until the next call. Plans may be on another device.
+  std::span<const Score> score(ParameterStore& store, const EvaluationRequest& request);
+
+protected:
+  Evaluator(Backend backend, const Objective& objective)
+      : backend_(std::move(backend)), objective_(objective) {}
+
+  virtual void run(ParameterStore& store, const EvaluationRequest& request) = 0;
+  [[nodiscard]] virtual double total(int row, int sample, kernel::Result result) const = 0;
+
+private:
+  Backend backend_;
+  Objective objective_;
+  std::vector<Score> scores_;
+  std::vector<double> returns_;
+};
+
+} // namespace gradplan

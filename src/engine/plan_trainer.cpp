@@ -1,0 +1,157 @@
+#include "engine/plan_trainer.hpp"
+
+#include "compiler/passes/unroll.hpp"
+#include "compiler/programs/sweeps.hpp"
+#include "engine/shards/device_group.hpp"
+#include "runtime/mapping_choice.hpp"
+#include "runtime/reference/interpreted_kernels.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gradplan {
+namespace {
+
+/// On the CPU a shared plan's samples are summed in this many chunks whatever the number of threads, so
+/// that the sum has the same bits on all of them.
+constexpr int kCpuSampleChunks = 16;
+/// Whether lanes are better spent on one plan's samples than on different plans.
+bool shares_plan(const Backend& backend, const Shard& shard, bool tied) {
+  if (backend.kind == DeviceKind::Reference || tied || shard.samples == 1) {
+    return false;
+  }
+  const int lanes = backend.device->info().vector_bytes / static_cast<int>(backend.scalar_bytes());
+  return backend.kind == DeviceKind::Gpu ? shard.members < 1024
+                                         : shard.members < 2 * lanes && shard.samples > shard.members;
+}
+
+/// A step's values for all the slots of a plan, after a value for its level.
+std::vector<double> repeated(std::span<const double> step, double level, std::int64_t slots) {
+  std::vector<double> values(slots, level);
+  for (std::int64_t slot = kernel::kPlanHeader; slot < slots && !step.empty(); ++slot) {
+    values[slot] = step[(slot - kernel::kPlanHeader) % step.size()];
+  }
+  return values;
+}
+
+} // namespace
+
+PlanTrainer::PlanTrainer(const Backend& backend, TrainingJob given, const Assignment& assignment)
+    : Trainer({backend}, std::move(given)), assignment_(assignment) {
+  const Shard& shard = assignment.shard;
+  const bool shared_plan =
+      assignment.shared_plan.value_or(assignment.by_samples || shares_plan(backend, shard, job().tied));
+  code_.form = {job().rule, job().risk(), job().multipliers > 0 || job().has_risk(), shared_plan,
+                job().samples > 1};
+  const int rollouts = shard.members * (shared_plan ? shard.samples : 1);
+  const Mapping mapping = job().mapping ? *job().mapping : choose_mapping(job().step, backend, rollouts);
+  code_.sweeps =
+      make_sweeps(mapping.unrolled ? unroll(job().step) : job().step, job().step_slots(), job().has_risk());
+  plan_memory(kernel_body(backend, code_.sweeps.forward, &code_.sweeps.backward, job().step_slots(), mapping,
+                          mapping.gpu));
+  code_.lanes = shared_plan ? "samples" : "plans";
+  code_.notes = std::string(code_.form.staged ? ", tape in shared memory" : "") +
+                (mapping.unrolled ? ", unrolled" : "") + (code_.form.checkpoints ? ", checkpoints" : "");
+}
+
+std::int64_t PlanTrainer::plan_slots() const {
+  constexpr int kWidestTile = 32;
+  return code_.form.shared_plan ? (job().slot_of(job().horizon) / kWidestTile + 1) * kWidestTile
+                                : job().slot_of(job().horizon);
+}
+
+void PlanTrainer::plan_memory(KernelBody body) {
+  const KernelSizes& sizes = body.sizes;
+  const Mapping& mapping = body.mapping;
+  const double tape_bytes = 1.0 * job().horizon * sizes.tape * mapping.lanes * mapping.scalar_bytes();
+  segment_ = job().horizon;
+  if (tape_bytes > job().tape_bytes) {
+    // The length at which the tape and the checkpoints take the same room.
+    const double balanced = std::sqrt(1.0 * job().horizon * sizes.state / sizes.tape);
+    segment_ =
+        std::min(segment_, (static_cast<int>(balanced) / kernel::kNoiseSteps + 1) * kernel::kNoiseSteps);
+  }
+  code_.form.checkpoints = segment_ < job().horizon || backend().kind == DeviceKind::Reference;
+  std::int64_t slots = std::int64_t{segment_} * sizes.tape;
+  slots += code_.form.checkpoints ? std::int64_t{job().horizon / segment_ + 1} * sizes.state : 0;
+  slots += code_.form.shared_plan && mapping.gpu ? 0 : plan_slots();
+  const std::int64_t staged_slots = slots + (code_.form.shared_plan ? 0 : 3 * plan_slots());
+  code_.form.staged = fits_in_shared(backend(), mapping, sizes.work_with_inputs(true) + staged_slots,
+                                     mapping.resident_blocks);
+  code_.plan = plan_kernel(backend(), std::move(body), &code_.form, code_.form.staged ? staged_slots : slots);
+}
+
+void PlanTrainer::load() {
+  const int plans = assignment_.shard.members;
+  const int samples = assignment_.shard.samples;
+  const Mapping& mapping = code_.plan.body.mapping;
+  const int lanes = code_.form.shared_plan ? 1 : mapping.lanes;
+  const bool two_moments = job().rule == kernel::Rule::Adam || job().rule == kernel::Rule::Adadelta;
+  const double plan_bytes = 1.0 * static_cast<double>(plan_slots()) * mapping.scalar_bytes();
+  const double copies = code_.form.shared_plan
+                            ? (two_moments ? 5.0 : 4.0) * assignment_.rows + 2
+                            : (two_moments ? 3.0 : 2.0) * code_.plan.tiles(assignment_.rows) * lanes;
+  backend().require_memory(copies * plan_bytes + static_cast<double>(code_.plan.scratch_slots) *
+                                                     mapping.lanes * mapping.scalar_bytes(),
+                           "training");
+  store_[Part::Parameters] = TiledArray(backend(), assignment_.rows, plan_slots(), lanes);
+  store_[Part::SecondMoments] = TiledArray(backend(), assignment_.rows, plan_slots(), lanes);
+  store_[Part::FirstMoments] = TiledArray(backend(), assignment_.rows, two_moments ? plan_slots() : 0, lanes);
+  store_[Part::Settings] = TiledArray(backend(), assignment_.rows, kernel::kPlanSettingCount, lanes);
+  store_[Part::Rates] = TiledArray(backend(), assignment_.rows,
+                                   code_.form.shared_plan ? plan_slots() : job().step_slots(), lanes);
+  lower_ = TiledArray(backend(),
+                      code_.form.shared_plan ? repeated(job().lower, -kInfinity, plan_slots()) : job().lower);
+  upper_ = TiledArray(backend(),
+                      code_.form.shared_plan ? repeated(job().upper, kInfinity, plan_slots()) : job().upper);
+  kernel_.emplace(backend(), code_.plan,
+                  code_.plan.source.empty()
+                      ? interpret_training(code_.sweeps, code_.plan.body.sizes, code_.form)
+                      : nullptr);
+  if (code_.form.shared_plan) {
+    constexpr double kMostPartialBytes = 1e9;
+    const int wanted = mapping.gpu ? kernel_->most_teams() / plans : (kCpuSampleChunks + plans - 1) / plans;
+    const double affordable = (mapping.gpu ? 8 : 1) * kMostPartialBytes / plan_bytes / plans;
+    const int most = std::max(1, static_cast<int>(std::min<double>(wanted, affordable)));
+    const int waves = (code_.plan.tiles(samples) + most - 1) / most;
+    chunks_ = (code_.plan.tiles(samples) + waves - 1) / waves;
+  }
+  partial_ = code_.form.shared_plan
+                 ? TiledArray(backend(), plans * chunks_, plan_slots())
+                 : TiledArray(backend(), plans, job().tied ? job().step_slots() : 0, lanes);
+  teams_ =
+      std::min(kernel_->most_teams(), code_.form.shared_plan ? plans * chunks_ : code_.plan.tiles(plans));
+  first_step_.resize(job().tied ? job().step_slots() : 0);
+  if (assignment_.by_samples) {
+    gradient_ = TiledArray(backend(), plans, plan_slots());
+    assignment_.device->gradient_sum(assignment_.devices);
+  }
+  store_.step_slots = job().step_slots();
+  store_.header = kernel::kPlanHeader;
+  set_neutral(settings());
+}
+
+void set_rates(Trainer& trainer, int plan, std::span<const double> rates) {
+  const TrainingJob& job = trainer.job();
+  TiledArray& all = trainer.array(ParameterStore::Rates);
+  if (!trainer.code().form.shared_plan) {
+    all.write(plan, 0, rates);
+    return;
+  }
+  all.fill(plan, 0, kernel::kPlanHeader, job.has_risk() ? -1 : 0);
+  for (int step = 0; step < job.horizon; ++step) {
+    all.write(plan, job.slot_of(step), rates);
+  }
+}
+
+void shift_plans(Trainer& trainer, int horizon) {
+  const TrainingJob& job = trainer.job();
+  for (const auto part :
+       {ParameterStore::Parameters, ParameterStore::FirstMoments, ParameterStore::SecondMoments}) {
+    if (TiledArray& rows = trainer.array(part); rows.slots() > 0 && horizon > 1) {
+      rows.move_back(job.slot_of(1), job.slot_of(0), job.slot_of(horizon) - job.slot_of(1));
+    }
+  }
+}
+
+} // namespace gradplan

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "engine/trainer.hpp"
+
+namespace gradplan {
+
+/// Trains plans on one device, many epochs to a launch.
+class PlanTrainer final : public Trainer {
+public:
+  PlanTrainer(const Backend& backend, TrainingJob given, const Assignment& assignment);
+
+  [[nodiscard]] const TrainerCode& code() const override { return code_; }
+  void load() override;
+  void train(const Launch& launch) override;
+  ParameterStore& store(ParameterStore::Parts /*parts*/) override { return store_; }
+
+private:
+  [[nodiscard]] std::int64_t plan_slots() const;
+  void plan_memory(KernelBody body);
+  [[nodiscard]] kernel::TrainArguments arguments_for(const Launch& launch);
+  void add_age(int epochs);
+  void run_alone(const Launch& launch);
+  void run_with_sums(const Launch& launch);
+  void update_first_step();
+
+  Assignment assignment_;
+  TrainerCode code_;
+  /// Steps between checkpoints.
+  int segment_ = 0;
+  int chunks_ = 1;
+  int teams_ = 1;
+
+  std::optional<LoadedKernel> kernel_;
+  ParameterStore store_;
+  TiledArray lower_;
+  TiledArray upper_;
+  TiledArray partial_;
+  /// What is summed over shards: the plans' gradient, or that of the scenarios' first step.
+  TiledArray gradient_;
+  std::vector<double> first_step_;
+};
+
+// For any trainer of plans, sharded or not.
+
+/// A learning rate for each slot of a step. A negative one marks a multiplier.
+void set_rates(Trainer& trainer, int plan, std::span<const double> rates);
+/// Drops the first of `horizon` steps of every plan; the last stays.
+void shift_plans(Trainer& trainer, int horizon);
+
+} // namespace gradplan

@@ -1,0 +1,158 @@
+#include "engine/shards/sharded_trainer.hpp"
+
+#include "engine/shards/trainer_messages.hpp"
+
+#include <algorithm>
+
+namespace gradplan {
+namespace {
+
+/// The leader has a row for every member. Rows are fetched only when the host asks for a part, and sent back
+/// with the next request, so the epochs in between exchange none.
+class ShardedTrainer final : public Trainer {
+public:
+  ShardedTrainer(const Devices& devices, TrainingJob given)
+      : Trainer(devices, std::move(given)), division_(devices.group->divide(job())),
+        workers_(devices.group, WorkerKind::Trainer, shards()),
+        assignment_{division_.shards.front(), job().members, division_.by_samples, {},
+                    &devices.group->leader(), shards()},
+        leader_(make_shard(backend(), job(), assignment_)) {}
+
+  [[nodiscard]] const TrainerCode& code() const override { return leader_->code(); }
+
+  void load() override {
+    const auto write = [&](int device, Message& request) {
+      Assignment assignment = assignment_;
+      assignment.shard = division_.shards[device];
+      assignment.rows = assignment.shard.members;
+      assignment.shared_plan = code().form.shared_plan;
+      put_job(request.put(TrainerRequest::Load), job());
+      request.put(assignment, code().row_layout, shards_evaluate());
+    };
+    workers_.work(write, [&] {
+      leader_->load();
+      if (division_.by_samples) {
+        workers_.gradient_sum();
+      }
+    });
+  }
+
+  void train(const Launch& launch) override {
+    send(
+        TrainerRequest::Train, launch.start, [&] { leader_->train(launch); }, launch.members,
+        launch.first_epoch, launch.epochs, launch.cut);
+    // Shards of samples all take the same steps, so the leader's rows stay up to date.
+    if (!division_.by_samples) {
+      stale_.set(Part::Parameters).set(Part::FirstMoments).set(Part::SecondMoments).set(Part::Settings);
+    }
+  }
+
+  /// Each device scores its own members, unless the evaluator is on a device outside the group.
+  std::span<const Score> evaluate(Evaluator& evaluator, const EvaluationRequest& request) override {
+    if (!shards_evaluate() || evaluator.backend().device != backend().device ||
+        request.count < job().members) {
+      return Trainer::evaluate(evaluator, request);
+    }
+    const auto own_part = [&] {
+      const std::span<const Score> own = leader_->evaluate(
+          evaluator, {request.start, assignment_.shard.members, request.samples, request.noise});
+      scores_.assign(own.begin(), own.end());
+    };
+    std::vector<Message> answers =
+        send(TrainerRequest::Evaluate, request.start, own_part, request.samples, request.noise);
+    for (int device = 1; device < shards(); ++device) {
+      std::ranges::copy(answers[device].next<std::vector<Score>>(), std::back_inserter(scores_));
+    }
+    return scores_;
+  }
+
+  ParameterStore& store(ParameterStore::Parts parts) override {
+    ParameterStore& all = leader_->store(parts);
+    for (int part = 0; (stale_ & parts).any(); ++part) {
+      if (stale_[part] && parts[part]) {
+        fetch(static_cast<Part>(part), all.parts[part]);
+      }
+    }
+    changed_ |= parts;
+    return all;
+  }
+
+  void clear() override {
+    workers_.work([](int /*device*/, Message& request) { request.put(TrainerRequest::Clear); },
+                  [&] { leader_->clear(); });
+    stale_.reset();
+    changed_.reset();
+  }
+
+private:
+  [[nodiscard]] int shards() const { return static_cast<int>(division_.shards.size()); }
+  [[nodiscard]] bool shards_evaluate() const {
+    return shards() > 1 && !division_.by_samples && !job().tied && !job().exact_step.outputs.empty();
+  }
+
+  /// A request that carries the rows which the host may have changed.
+  std::vector<Message> send(TrainerRequest kind, const Start& start, const std::function<void()>& own_part,
+                            const auto&... fields) {
+    const auto write = [&](int device, Message& request) {
+      put_parts(request.put(kind), leader_->store(changed_), changed_, division_.shards[device]);
+      put_start(request, start);
+      request.put(fields...);
+    };
+    std::vector<Message> answers = workers_.work(write, own_part);
+    changed_.reset();
+    return answers;
+  }
+
+  void fetch(Part part, TiledArray& rows) {
+    std::vector<Message> answers =
+        workers_.work([&](int /*device*/, Message& request) { request.put(TrainerRequest::Report, part); });
+    for (int device = 1; device < shards(); ++device) {
+      answers[device].take_rows(rows, division_.shards[device].first_member,
+                                division_.shards[device].members);
+    }
+    stale_.reset(part);
+  }
+
+  Division division_;
+  WorkerSet workers_;
+  Assignment assignment_;
+  std::unique_ptr<Trainer> leader_;
+  /// The parts that the followers have changed, and those that the host may have.
+  ParameterStore::Parts stale_;
+  ParameterStore::Parts changed_;
+  std::vector<Score> scores_;
+};
+
+} // namespace
+
+std::unique_ptr<Trainer> make_sharded_trainer(const Devices& devices, TrainingJob job) {
+  return std::make_unique<ShardedTrainer>(devices, std::move(job));
+}
+
+Devices group_of(const std::vector<Backend>& backends, DeviceGroup::Warn warn) {
+  const WorkerFactory trainers = [](WorkerKind /*kind*/, GroupMember& member) {
+    return make_trainer_worker(member);
+  };
+  return {backends.front(), std::make_shared<DeviceGroup>(backends, trainers, std::move(warn))};
+}
+
+std::vector<double> time_devices(const std::shared_ptr<DeviceGroup>& group, TrainingJob job,
+                                 const Start& start) {
+  const Shard even = group->divide(job).shards.front();
+  job.members = even.members;
+  job.samples = even.samples;
+  std::vector<double> seconds(1);
+  const auto write = [&](int /*device*/, Message& request) {
+    put_job(request.put(TrainerRequest::Time), job);
+    put_start(request, start);
+  };
+  std::vector<Message> answers = WorkerSet(group, WorkerKind::Trainer, group->size()).work(write, [&] {
+    seconds[0] = time_alone(group->leader().backend(), job, start);
+  });
+  for (int device = 1; device < group->size(); ++device) {
+    seconds.push_back(answers[device].next<double>());
+  }
+  return seconds;
+}
+
+} // namespace gradplan

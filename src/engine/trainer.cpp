@@ -1,0 +1,105 @@
+#include "engine/trainer.hpp"
+
+#include "engine/network/network_trainer.hpp"
+#include "engine/plan_trainer.hpp"
+#include "engine/shards/sharded_trainer.hpp"
+
+#include <algorithm>
+#include <future>
+
+namespace gradplan {
+
+std::unique_ptr<Trainer> Trainer::make(const Devices& devices, TrainingJob job) {
+  if (devices.group) {
+    return make_sharded_trainer(devices, std::move(job));
+  }
+  const Assignment whole{{0, job.members, 0, job.samples}, job.members};
+  return make_shard(devices.backend, std::move(job), whole);
+}
+
+std::unique_ptr<Trainer> Trainer::make_shard(const Backend& backend, TrainingJob job,
+                                             const Assignment& assignment) {
+  if (job.network) {
+    return std::make_unique<NetworkTrainer>(backend, std::move(job), assignment);
+  }
+  return std::make_unique<PlanTrainer>(backend, std::move(job), assignment);
+}
+
+std::vector<DeviceShare> Trainer::shares() const {
+  const DeviceGroup* group = devices_.group.get();
+  std::vector<DeviceShare> result = group != nullptr ? group->devices() : std::vector{share_of(backend())};
+  const std::vector<Shard> shards =
+      group != nullptr ? group->divide(job_).shards : std::vector{Shard{0, job_.members, 0, job_.samples}};
+  for (std::size_t device = 0; device < shards.size(); ++device) {
+    // Scenarios train as plans, but are samples of one decision.
+    result[device].plans = job_.tied ? shards[device].samples : shards[device].members;
+    result[device].samples = job_.tied ? shards[device].members : shards[device].samples;
+  }
+  return result;
+}
+
+std::span<const Score> Trainer::evaluate(Evaluator& evaluator, const EvaluationRequest& request) {
+  return evaluator.score(store(ParameterStore::kPolicy), request);
+}
+
+void Trainer::clear() {
+  for (TiledArray& part : store(ParameterStore::Parts().set()).parts) {
+    if (part.rows() > 0) {
+      part.clear();
+    }
+  }
+  set_neutral(settings());
+}
+
+void Trainer::set_neutral(TiledArray& settings) {
+  for (int row = 0; row < settings.padded_rows(); ++row) {
+    for (const kernel::Setting setting : {kernel::Sharpness, kernel::Penalty, kernel::Discount}) {
+      settings.set(row, setting, 1);
+    }
+  }
+}
+
+void Trainer::copy(int from, int to, std::int64_t slots) {
+  for (int part = 0; part < Part::kParts; ++part) {
+    if (part == Part::Rates) {
+      continue;
+    }
+    if (TiledArray& rows = array(static_cast<Part>(part)); rows.slots() > 0) {
+      rows.copy_row(from, to, part < Part::Settings ? std::min(rows.slots(), slots) : rows.slots());
+    }
+  }
+}
+
+void Trainer::reset_optimizer(int member) {
+  for (const Part part : {Part::FirstMoments, Part::SecondMoments}) {
+    TiledArray& moments = array(part);
+    moments.fill(member, 0, moments.slots(), 0);
+  }
+  settings().set(member, kernel::Age, 0);
+}
+
+void Trainer::take_over(Trainer& other) {
+  for (const Part part : {Part::Parameters, Part::FirstMoments, Part::SecondMoments, Part::Settings}) {
+    const TiledArray& from = other.array(part);
+    TiledArray& to = array(part);
+    std::vector<double> row(std::min(from.slots(), to.slots()));
+    for (int member = 0; member < job_.members; ++member) {
+      from.read(member, 0, row);
+      to.write(member, 0, row);
+    }
+  }
+}
+
+Kernels Kernels::make(const Devices& devices, const TrainingJob& job) {
+  return {Trainer::make(devices, job), Evaluator::make(devices.backend, job)};
+}
+
+void Kernels::load() const {
+  const bool is_ready = evaluator->backend().device->holds(evaluator->plan().source);
+  auto loading =
+      std::async(is_ready ? std::launch::deferred : std::launch::async, [&] { evaluator->load(); });
+  trainer->load();
+  loading.get();
+}
+
+} // namespace gradplan

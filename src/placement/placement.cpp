@@ -1,0 +1,233 @@
+#include "placement/placement.hpp"
+
+#include "core/trace_range.hpp"
+#include "engine/shards/sharded_trainer.hpp"
+#include "placement/gpu_scaling.hpp"
+#include "placement/round_timing.hpp"
+#include "placement/sharding.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <array>
+
+namespace gradplan {
+namespace {
+
+bool can_compile(const Backend& cpu) {
+  try {
+    cpu.device->load(R"(extern "C" void gradplan_kernel(const void*, int, int) {})");
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// Opens a device when it is first needed, and never twice.
+class Placer {
+public:
+  Placer(const PlacementJob& job, const OpenBackend& open, const Clock& clock)
+      : job_(job), open_(open), clock_(clock), timer_(quick_timer(job.training, clock)) {}
+
+  Kernels place() {
+    DeviceKind kind = named_device(job_.execution);
+    if (kind == DeviceKind::Auto) {
+      Kernels kernels = automatically();
+      if (!spans_ranks(job_.execution)) {
+        return kernels;
+      }
+      // The ranks all take the kind of device that suits the first.
+      kind = kernels.trainer->backend().kind;
+    }
+    return load(shared(open(kind), named_gpus(job_.execution)));
+  }
+
+private:
+  [[nodiscard]] Backend open(DeviceKind kind) const { return open_(kind, job_.execution); }
+
+  [[nodiscard]] Kernels load(const Devices& devices) const {
+    Kernels kernels = Kernels::make(devices, job_.training);
+    kernels.load();
+    return kernels;
+  }
+
+  Devices shared(const Backend& first, std::span<const int> gpus) {
+    Devices devices = open_group(first, gpus, job_.execution, open_);
+    if (devices.group) {
+      set_speeds(*devices.group, cache(),
+                 [&] { return time_devices(devices.group, job_.training, job_.start); });
+    }
+    return devices;
+  }
+
+  Kernels automatically() {
+    try {
+      return is_brief(job_) ? take(Schedule::Cpu) : fastest();
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::Resource) {
+        throw;
+      }
+      return without_cpu(error);
+    }
+  }
+
+  TimingCache& cache() { return cache_ ? *cache_ : cache_.emplace(job_); }
+  Kernels& cpu() { return cpu_.trainer ? cpu_ : cpu_ = load({open(DeviceKind::Cpu)}); }
+
+  Kernels& gpu() {
+    if (!gpu_.trainer) {
+      Backend backend;
+      cache().record_gpu_start(clock_.seconds_of([&] { backend = open(DeviceKind::Gpu); }));
+      gpu_ = load({backend});
+      cache().record_gpu_compiled();
+    }
+    return gpu_;
+  }
+
+  Kernels& training(Schedule schedule) { return schedule == Schedule::Cpu ? cpu() : gpu(); }
+  RoundTiming timing(Kernels& trains, Schedule schedule) {
+    has_trained_ = true;
+    return {job_, *trains.trainer, *(schedule == Schedule::Split ? cpu() : trains).evaluator};
+  }
+
+  /// From the cache, or else measured. `kernels` gives those that train.
+  Cost cost(Schedule schedule, int gpus, const std::function<Kernels&()>& kernels) {
+    if (const std::optional<Cost> known = cache().cost(schedule, gpus)) {
+      return *known;
+    }
+    const TraceRange range("time a schedule");
+    Kernels& trains = kernels();
+    const double epoch = schedule == Schedule::Split && gpus == 1
+                             ? gpu_epoch_
+                             : epoch_seconds(*trains.trainer, job_.start, timer_, job_.workload.round_epochs);
+    const Cost measured{epoch, timing(trains, schedule).round_seconds(timer_)};
+    cache().record_cost(schedule, measured, gpus);
+    return measured;
+  }
+
+  Cost cost(Schedule schedule) {
+    return cost(schedule, 1, [&]() -> Kernels& { return training(schedule); });
+  }
+
+  double gpu_start_seconds() {
+    return cache().gpu_start_seconds() + kGpuExitSeconds + gpu_library_seconds(job_.training);
+  }
+
+  double gpu_setup_seconds() {
+    return gpu_.trainer ? 0
+                        : gpu_start_seconds() +
+                              (cache().gpu_is_compiled() ? 0 : likely_gpu_compile_seconds(job_.training));
+  }
+
+  /// Starts the GPU only if that can pay, and has not been timed.
+  Schedule choose(const Cost& on_cpu) {
+    std::vector<Candidate> candidates{{Schedule::Cpu, on_cpu},
+                                      {Schedule::Gpu, optimistic_gpu_cost(job_), gpu_setup_seconds()}};
+    if (!cache().cost(Schedule::Gpu) && choose_schedule(job_.workload, candidates) == Schedule::Cpu) {
+      return Schedule::Cpu;
+    }
+    const Cost on_gpu = cost(Schedule::Gpu);
+    gpu_epoch_ = on_gpu.epoch;
+    // A split round is the CPU's with transfers added, so it can win only where the CPU's is the quicker.
+    if (job_.can_split() && on_cpu.round < on_gpu.round && (gpu_.trainer || cache().cost(Schedule::Split))) {
+      candidates.push_back({Schedule::Split, cost(Schedule::Split), gpu_setup_seconds()});
+    }
+    candidates[1] = {Schedule::Gpu, on_gpu, gpu_setup_seconds()};
+    return choose_schedule(job_.workload, candidates);
+  }
+
+  /// Starts more GPUs only if they are expected to pay, and keeps them only if they do.
+  void add_gpus(Schedule schedule) {
+    const Trainer& first = *gpu().trainer;
+    std::vector<Candidate> candidates{{schedule, cost(schedule)}};
+    for (int gpus = 2; gpus <= first.backend().visible_gpus; ++gpus) {
+      Candidate more = predict_on_gpus(candidates.front(), gpus, first, job_.round);
+      const std::optional<Cost> known = cache().cost(schedule, gpus);
+      more.cost = known.value_or(more.cost);
+      more.setup_seconds +=
+          (gpus - 1) * gpu_start_seconds() + (known ? 0 : likely_gpu_compile_seconds(job_.training));
+      candidates.push_back(more);
+    }
+    const int gpus = quickest(job_.workload, candidates).gpus;
+    if (gpus == 1) {
+      return;
+    }
+    Kernels several = load(shared(first.backend(), first_gpus(gpus)));
+    timing(several, schedule).warm_up();
+    const Cost measured = cost(schedule, gpus, [&]() -> Kernels& { return several; });
+    const std::array started{candidates.front(), Candidate{schedule, measured, 0, gpus}};
+    if (quickest(job_.workload, started).gpus > 1) {
+      gpu_ = std::move(several);
+    }
+  }
+
+  void try_more_gpus(Schedule schedule) {
+    if (gpu().trainer->backend().visible_gpus < 2) {
+      return;
+    }
+    try {
+      add_gpus(schedule);
+    } catch (const Error& error) {
+      job_.warn(std::string("note: planning on one GPU, though more might be faster: ") + error.what());
+    }
+  }
+
+  Kernels fastest() {
+    const Cost on_cpu = cost(Schedule::Cpu);
+    try {
+      if (const Schedule schedule = choose(on_cpu); schedule != Schedule::Cpu) {
+        try_more_gpus(schedule);
+        return take(schedule);
+      }
+    } catch (const Error& error) {
+      gpu_ = {};
+      job_.warn(std::string("note: planning on the CPU, though a GPU might be faster: ") + error.what());
+    }
+    return take(Schedule::Cpu);
+  }
+
+  /// The reference device stands in for a missing compiler only: what else stops the CPU would stop it too.
+  Kernels without_cpu(const Error& failure) {
+    cpu_ = {};
+    try {
+      Kernels kernels = take(Schedule::Gpu);
+      job_.warn(std::string("note: planning on the GPU, because ") + failure.what());
+      return kernels;
+    } catch (const Error&) {
+      gpu_ = {};
+    }
+    if (can_compile(open(DeviceKind::Cpu))) {
+      throw failure;
+    }
+    job_.warn(std::string("warning: planning on the slow reference device, because ") + failure.what());
+    return load({open(DeviceKind::Reference)});
+  }
+
+  Kernels take(Schedule schedule) {
+    Kernels& trains = training(schedule);
+    if (schedule != Schedule::Cpu) {
+      timing(trains, schedule).warm_up();
+    }
+    if (has_trained_) {
+      trains.trainer->clear();
+    }
+    return {std::move(trains.trainer), std::move((schedule == Schedule::Split ? cpu_ : trains).evaluator)};
+  }
+
+  const PlacementJob& job_;
+  const OpenBackend& open_;
+  const Clock& clock_;
+  Timer timer_;
+  std::optional<TimingCache> cache_;
+  Kernels cpu_;
+  Kernels gpu_;
+  double gpu_epoch_ = 0;
+  bool has_trained_ = false;
+};
+
+} // namespace
+
+Kernels place(const PlacementJob& job, const OpenBackend& open, const Clock& clock) {
+  return Placer(job, open, clock).place();
+}
+
+} // namespace gradplan

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "engine/timing.hpp"
+#include "placement/job.hpp"
+
+namespace gradplan {
+
+/// Runs a trainer and an evaluator as a search would, to time them. Clear the trainer afterwards.
+class RoundTiming {
+public:
+  RoundTiming(const PlacementJob& job, Trainer& trainer, Evaluator& evaluator)
+      : round_(job.round), start_(job.start), trainer_(trainer), evaluator_(evaluator) {}
+
+  /// Evaluation, comparison and selection once, with the transfers that they cause.
+  [[nodiscard]] double evaluation_seconds(const Timer& timer);
+  /// One batch.
+  [[nodiscard]] double local_move_seconds(const Timer& timer);
+  [[nodiscard]] double round_seconds(const Timer& timer);
+  /// The least that makes a device allocate and launch what it will need, so that it fails now if at all.
+  void warm_up();
+
+private:
+  const Start& start(int horizon);
+
+  RoundShape round_;
+  Start start_;
+  Trainer& trainer_;
+  Evaluator& evaluator_;
+};
+
+} // namespace gradplan

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "placement/job.hpp"
+
+namespace gradplan {
+
+// What can be said of a job before anything is measured.
+
+/// The driver and a context, until this machine's have been timed.
+constexpr double kUsualGpuStartSeconds = 0.25;
+/// A process that has a context takes about this much longer to end, which it cannot time itself.
+constexpr double kGpuExitSeconds = 0.08;
+
+/// Whether even a slow CPU would finish before a GPU had started.
+bool is_brief(const PlacementJob& job);
+/// What a fast GPU might achieve. It errs low, since it only decides whether the GPU is worth timing.
+Cost optimistic_gpu_cost(const PlacementJob& job);
+double likely_gpu_compile_seconds(const TrainingJob& job);
+/// Starting the libraries that the job needs on a GPU.
+double gpu_library_seconds(const TrainingJob& job);
+
+} // namespace gradplan

@@ -1,0 +1,207 @@
+#include "planner/agents/plan_agent.hpp"
+
+#include "compiler/programs/episode.hpp"
+#include "planner/agents/plan_search.hpp"
+#include "planner/execution/episodes.hpp"
+#include "planner/execution/executor.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <algorithm>
+
+namespace gradplan {
+namespace {
+
+/// All that depends on the non-fluents. `source` is where the search gets its kernels.
+struct Solver {
+  template <class... Source>
+  Solver(const Model& model, const PlanOptions& options, Source&... source)
+      : task(checked_model(model), !options.ignore_invariants), setup(task, options),
+        executor(task, stream_seed(options.execution.seed, Stream::Choices)), search(task, setup, source...) {
+  }
+
+  Task task;
+  Setup setup;
+  Executor executor;
+  PlanSearch search;
+};
+
+class PlanAgent final : public Agent {
+public:
+  PlanAgent(const Model& model, const PlanOptions& options, const PlannerContext& context)
+      : options_(options), context_(context) {
+    statistics_.compile_seconds =
+        context_.clock.seconds_of([&] { solver_ = std::make_unique<Solver>(model, options, context_); });
+    state_ = encode_start(task().dynamics(), task().model().initial_state);
+    if (options.start) {
+      plan_ = std::get<StepPlan>(policy_data(*options.start).content);
+    }
+    refit_plan();
+  }
+
+  Progress improve(const Budget& budget) override {
+    if (planned_step_ < 0) {
+      begin(0, task().model().initial_state, budget);
+    }
+    const Progress progress = search().improve(budget);
+    statistics_.epochs += progress.epochs;
+    statistics_.optimize_seconds += progress.seconds;
+    improved_ = true;
+    return progress;
+  }
+
+  void look_from(int step, std::span<const double> state, const Budget& budget) override {
+    check(step, state);
+    begin(step, state, budget);
+  }
+
+  std::span<const double> act(int step, std::span<const double> state) override {
+    check(step, state);
+    if (is_planned(step)) {
+      return execute(step, state);
+    }
+    const Budget budget =
+        setup().is_online() && options_.step_budget ? options_.step_budget(step) : options_.budget;
+    check_budget(budget);
+    return decide(step, state, budget);
+  }
+
+  std::span<const double> act_within(int step, std::span<const double> state, const Budget& budget) override {
+    check(step, state);
+    return is_planned(step) && budget.epochs == 0 ? execute(step, state) : decide(step, state, budget);
+  }
+
+  bool update(const Model& model) override {
+    statistics_.compile_seconds += context_.clock.seconds_of([&] {
+      auto next = std::make_unique<Solver>(model, options_, search());
+      store_steps(plan_);
+      solver_ = std::move(next);
+    });
+    refit_plan();
+    improved_ = false;
+    return true;
+  }
+
+  [[nodiscard]] PolicyData policy() const override {
+    if (setup().is_online()) {
+      throw Error(Error::Kind::Usage, "an online planner replans at every step, so it has no plan to keep");
+    }
+    StepPlan plan = plan_;
+    store_steps(plan);
+    return {setup().horizon, task().keeps_invariants(), std::move(plan), {}};
+  }
+
+  [[nodiscard]] PlanStatistics statistics() const override {
+    PlanStatistics result = statistics_;
+    // Scenarios train as plans, but are samples of one decision.
+    const bool scenarios = options_.mode == Mode::Hindsight;
+    result.device = devices().backend.kind;
+    result.shares = solver_->search.trainer().shares();
+    result.plans = scenarios ? setup().samples : setup().members;
+    result.samples = scenarios ? setup().members : setup().samples;
+    result.compile_seconds += solver_->search.state().late_compile_seconds;
+    result.rollout_steps = solver_->search.state().rollout_steps;
+    return result;
+  }
+
+  [[nodiscard]] const Task& task() const override { return solver_->task; }
+  [[nodiscard]] const Setup& setup() const override { return solver_->setup; }
+  [[nodiscard]] const Devices& devices() const override { return solver_->search.trainer().devices(); }
+
+private:
+  PlanSearch& search() { return solver_->search; }
+
+  /// Compilation does not count towards a deadline.
+  double budget_clock() { return context_.clock.now() - search().state().late_compile_seconds; }
+
+  [[nodiscard]] bool is_planned(int step) const {
+    return !setup().is_online() && improved_ && step >= planned_step_;
+  }
+
+  void check(int step, std::span<const double> state) const {
+    check_values(task().model(), task().dynamics().state_encoding, state, "state");
+    if (step < 0 || (step >= setup().horizon && !options_.receding)) {
+      throw Error(Error::Kind::Usage, "step " + std::to_string(step) + " is outside the horizon of " +
+                                          std::to_string(setup().horizon));
+    }
+  }
+
+  void refit_plan() {
+    if (!setup().is_online()) {
+      StepPlan fitted = no_op_plan(task(), setup().horizon);
+      fit_plan(task(), plan_, 0, fitted.parameters);
+      plan_ = std::move(fitted);
+    }
+  }
+
+  /// Writes the search's steps into the whole offline plan.
+  void store_steps(StepPlan& plan) const {
+    if (!setup().is_online() && planned_step_ >= 0) {
+      std::ranges::copy(solver_->search.steps(),
+                        plan.parameters.begin() + planned_step_ * std::ssize(plan.slots));
+    }
+  }
+
+  /// Whether the last plans are a good start for this step.
+  [[nodiscard]] bool goes_on(int step) const {
+    if (planned_step_ < 0 || step < planned_step_) {
+      return false;
+    }
+    return !setup().is_online() || (step == planned_step_ && !acted_) || (step > 0 && options_.warm_start);
+  }
+
+  void begin(int step, std::span<const double> state, const Budget& budget) {
+    store_steps(plan_);
+    const bool is_first = planned_step_ < 0;
+    if (goes_on(step)) {
+      search().advance(step, state, budget);
+    } else {
+      search().begin(step, state, budget);
+      if (setup().is_online() ? options_.start && (is_first || step == 0) : options_.start || !is_first) {
+        search().seed(plan_);
+      }
+      statistics_.epochs = setup().is_online() && step == 0 ? 0 : statistics_.epochs;
+    }
+    planned_step_ = step;
+    acted_ = false;
+  }
+
+  std::span<const double> decide(int step, std::span<const double> state, const Budget& budget) {
+    const double start = budget_clock();
+    const Budget aimed = margin_.aim(budget);
+    begin(step, state, budget);
+    improve(aimed);
+    const std::span<const double> action = execute(step, state);
+    margin_.record(aimed, budget_clock() - start);
+    return action;
+  }
+
+  std::span<const double> execute(int step, std::span<const double> state) {
+    acted_ = true;
+    encode_start(task().dynamics(), state, state_);
+    return solver_->executor.act(state_, search().act(step, state_), step);
+  }
+
+  PlanOptions options_;
+  PlannerContext context_;
+  std::unique_ptr<Solver> solver_;
+  /// Offline, the whole plan as it was when the search last began. Online, the one that episodes start from.
+  StepPlan plan_;
+  std::vector<double> state_;
+  DeadlineMargin margin_;
+  PlanStatistics statistics_;
+  /// The step that the search's plans start at, or -1, and whether it has been acted on.
+  int planned_step_ = -1;
+  bool acted_ = false;
+  /// Whether a budget has been spent on this model.
+  bool improved_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Agent> make_plan_agent(const Model& model, const PlanOptions& options,
+                                       const PlannerContext& context) {
+  return std::make_unique<PlanAgent>(model, options, context);
+}
+
+} // namespace gradplan

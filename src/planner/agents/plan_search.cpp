@@ -1,0 +1,183 @@
+#include "planner/agents/plan_search.hpp"
+
+#include "compiler/programs/episode.hpp"
+#include "placement/placement.hpp"
+#include "planner/hindsight/hindsight.hpp"
+#include "planner/local_search/local_search.hpp"
+#include "planner/policy/policy_data.hpp"
+#include "planner/population/training_jobs.hpp"
+#include "planner/search/plan_steps.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace gradplan {
+namespace {
+
+/// The methods that search for plans, in the order of their turns.
+void add_methods(Search& search, PlanPopulation& population) {
+  if (search.setup.is_hindsight()) {
+    search.add<Hindsight>(population);
+  } else {
+    search.add<PopulationSearch>(population);
+    search.add<LocalSearch>(population);
+  }
+}
+
+/// A device hands out again the kernels that are still held, so the same source is not compiled twice.
+Kernels kernels_like(const TrainingJob& job, const Trainer& trainer, const Evaluator& evaluator) {
+  Kernels kernels{Trainer::make(trainer.devices(), job), Evaluator::make(evaluator.backend(), job)};
+  kernels.load();
+  return kernels;
+}
+
+} // namespace
+
+PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context, Kernels kernels)
+    : task_(task), setup_(setup), evaluator_(std::move(kernels.evaluator)),
+      search_(task, setup, context, *evaluator_), population_(search_, std::move(kernels.trainer)),
+      look_ahead_(search_), steps_(task.slots().size() * setup.look_ahead) {
+  add_methods(search_, population_);
+  reset_incumbent();
+  // So that no online decision stops to allocate, and none with a deadline to compile.
+  if (setup.is_online() && setup.actions > 0) {
+    if (setup.options.budget.seconds || setup.options.receding) {
+      population_.prepare_multipliers();
+    }
+    search_.reserve();
+  }
+}
+
+PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context)
+    : PlanSearch(task, setup, context,
+                 place(placement_job(task, setup, plan_job(task, setup)), context.open, context.clock)) {
+  const Budget& budget = setup.options.budget;
+  if ((budget.seconds || (setup.is_online() && !budget.epochs)) && setup.actions > 0) {
+    measure_costs();
+  }
+  population_.reset();
+}
+
+PlanSearch::PlanSearch(const Task& task, const Setup& setup, PlanSearch& before)
+    : PlanSearch(task, setup, before.search_.context,
+                 kernels_like(plan_job(task, setup, before.population_.has_multipliers()), before.trainer(),
+                              *before.evaluator_)) {
+  search_.state = before.search_.state;
+  look_ahead_.take_over(before.look_ahead_);
+  begun_ = before.begun_;
+  first_costs_ = before.first_costs_;
+
+  StepPlan best = no_op_plan(before.task_, setup.look_ahead);
+  std::ranges::copy(before.search_.incumbent.policy(setup.look_ahead), best.parameters.begin());
+  fit_plan(task, best, 0, steps_);
+  search_.incumbent.set(steps_);
+  if (setup.members == before.setup_.members &&
+      trainer().job().step_slots() == before.trainer().job().step_slots() &&
+      std::ranges::equal(task.slots(), before.task_.slots(), {}, &PlanSlot::slot, &PlanSlot::slot)) {
+    population_.take_over(before.population_);
+  } else {
+    population_.reset();
+    population_.seed(steps_);
+  }
+  search_.start.state = before.search_.start.state;
+  search_.start.horizon = before.search_.start.horizon;
+}
+
+/// Over a few steps, so that even the first deadline is kept. No rate is set yet, so no plan moves.
+void PlanSearch::measure_costs() {
+  constexpr double kLongEnough = 2e-4;
+  const Clock& clock = search_.context.clock;
+  Trainer& trainer = population_.trainer();
+  Costs& costs = search_.state.costs;
+  Start probe = search_.start;
+  const auto timed = [&](const auto& work) {
+    return std::min(clock.seconds_of(work), clock.seconds_of(work)) / probe.horizon / setup_.members;
+  };
+  probe.horizon = 0;
+  while (costs.epoch * probe.horizon * setup_.members < kLongEnough && probe.horizon < setup_.look_ahead) {
+    probe.horizon = std::min(std::max(4 * probe.horizon, 2), setup_.look_ahead);
+    costs.epoch = timed([&] { trainer.train({probe, setup_.members, 0, 1}); });
+  }
+  if (const int samples = shape_round(setup_, {}, 1).evaluation_samples; samples > 0) {
+    costs.evaluation =
+        timed([&] { trainer.evaluate(*evaluator_, {probe, setup_.members, samples}); }) / samples;
+  }
+  first_costs_ = costs;
+  trainer.clear();
+}
+
+void PlanSearch::reset_incumbent() {
+  fill_no_op(task_, steps_);
+  search_.incumbent.set(steps_);
+}
+
+void PlanSearch::look_from(int step, std::span<const double> state) {
+  search_.state.step = step;
+  ++search_.state.epoch;
+  encode_start(task_.dynamics(), state, search_.start.state);
+  search_.start.horizon =
+      setup_.options.receding ? setup_.look_ahead : std::clamp(setup_.horizon - step, 1, setup_.look_ahead);
+}
+
+void PlanSearch::fit_horizon(const Budget& budget) {
+  search_.start.horizon = std::min(search_.start.horizon, affordable_horizon(setup_, budget, first_costs_));
+}
+
+void PlanSearch::begin(int step, std::span<const double> state, const Budget& budget) {
+  preparation_seconds_ = search_.context.clock.seconds_of([&] {
+    warm_ = false;
+    look_from(step, state);
+    if (std::exchange(begun_, true)) {
+      look_ahead_.reset();
+      population_.reset();
+      reset_incumbent();
+    }
+    fit_horizon(budget);
+  });
+}
+
+void PlanSearch::seed(const StepPlan& plan) {
+  preparation_seconds_ += search_.context.clock.seconds_of([&] {
+    fit_plan(task_, plan, search_.state.step, steps_);
+    search_.incumbent.set(steps_);
+    population_.seed(steps_);
+  });
+}
+
+void PlanSearch::advance(int step, std::span<const double> state, const Budget& budget) {
+  preparation_seconds_ = search_.context.clock.seconds_of([&] {
+    warm_ = setup_.is_online();
+    for (int shifts = std::min(step - search_.state.step, search_.start.horizon); shifts > 0; --shifts) {
+      population_.shift();
+      search_.incumbent.shift(search_.start.horizon);
+    }
+    search_.incumbent.forget_scores();
+    look_from(step, state);
+    fit_horizon(budget);
+    if (!search_.context.cancelled) {
+      search_.start.horizon = look_ahead_.choose();
+    }
+  });
+}
+
+/// Often no reward sees the last action, and then it should do nothing.
+void PlanSearch::end_with_no_op() {
+  const std::span<double> plan = std::span(steps_).first(steps().size());
+  std::ranges::copy(steps(), plan.begin());
+  fill_no_op(task_, plan.last(setup_.actions));
+  search_.incumbent.replace_if_equal(
+      plan,
+      {.start = search_.start, .samples = search_.last_round().comparison_samples, .noise = state().noise});
+}
+
+Progress PlanSearch::improve(const Budget& budget) {
+  const Progress progress = search_.improve(budget, warm_, std::exchange(preparation_seconds_, 0));
+  const bool is_final =
+      !setup_.is_online() || (!setup_.options.receding && state().step + 1 == setup_.horizon);
+  if (is_final && progress.epochs > 0 && !setup_.is_hindsight() && !search_.context.cancelled) {
+    end_with_no_op();
+  }
+  return progress;
+}
+
+} // namespace gradplan

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "planner/agents/look_ahead.hpp"
+#include "planner/population/plan_population.hpp"
+
+namespace gradplan {
+
+struct StepPlan;
+
+/// A search for plans: its kernels and methods, and how it moves from one step of an episode to the next.
+class PlanSearch {
+public:
+  PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context);
+  /// Goes on from another search, on its devices, with a task that has other non-fluents.
+  PlanSearch(const Task& task, const Setup& setup, PlanSearch& before);
+
+  /// Starts afresh. `state` is flat, and `budget` is what will be spent on it.
+  void begin(int step, std::span<const double> state, const Budget& budget);
+  /// After `begin`, starts from this plan's steps from the current one on.
+  void seed(const StepPlan& plan);
+  /// Starts from the last plans, shifted to this step, which must not be before theirs.
+  void advance(int step, std::span<const double> state, const Budget& budget);
+  Progress improve(const Budget& budget);
+  /// The parameters of the action at this step of the episode, in this encoded state.
+  std::span<const double> act(int step, std::span<const double> encoded) {
+    return search_.act(step - state().step, encoded);
+  }
+
+  /// The best plan, from the current step on.
+  [[nodiscard]] std::span<const double> steps() const {
+    return search_.incumbent.policy(search_.start.horizon);
+  }
+  [[nodiscard]] const SearchState& state() const { return search_.state; }
+  [[nodiscard]] const Trainer& trainer() const { return population_.trainer(); }
+
+private:
+  PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context, Kernels kernels);
+
+  void measure_costs();
+  void look_from(int step, std::span<const double> state);
+  void fit_horizon(const Budget& budget);
+  void reset_incumbent();
+  void end_with_no_op();
+
+  const Task& task_;
+  const Setup& setup_;
+  std::unique_ptr<Evaluator> evaluator_;
+  Search search_;
+  PlanPopulation population_;
+  LookAhead look_ahead_;
+  std::vector<double> steps_;
+  bool warm_ = false;
+  /// The first episode's plans are drawn beforehand.
+  bool begun_ = false;
+  /// As measured at the start, so that the look-ahead does not fluctuate.
+  Costs first_costs_;
+  /// What `begin` or `advance` took, which the next budget pays for.
+  double preparation_seconds_ = 0;
+};
+
+} // namespace gradplan

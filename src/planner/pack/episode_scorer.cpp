@@ -1,0 +1,67 @@
+#include "planner/pack/episode_scorer.hpp"
+
+#include "planner/pack/shared_episodes.hpp"
+
+namespace gradplan {
+
+void add_work(PlanStatistics& total, const PlanStatistics& part) {
+  total.compile_seconds += part.compile_seconds;
+  total.optimize_seconds += part.optimize_seconds;
+  total.evaluate_seconds += part.evaluate_seconds;
+  total.rollout_steps += part.rollout_steps;
+}
+
+PlanOptions on_devices_of(PlanOptions options, const PlanStatistics& own) {
+  if (named_device(options.execution) == DeviceKind::Auto && own.device != DeviceKind::Cpu) {
+    options.execution.device = own.device;
+    for (const DeviceShare& share : own.shares) {
+      if (share.gpu && share.rank == 0) {
+        options.execution.gpus.push_back(*share.gpu);
+      }
+    }
+  }
+  return options;
+}
+
+Evaluation EpisodeScorer::evaluate(const Model& model, Agent& agent, const EvaluationOptions& options) {
+  const Task& task = agent.task();
+  const Setup& setup = agent.setup();
+  const PlanStatistics before = agent.statistics();
+  const bool several = task.is_stochastic() && !setup.is_online();
+  const EpisodeOptions episodes{setup.horizon,
+                                resolve_episodes(task.dynamics(), several, setup.horizon, options.episodes),
+                                options,
+                                stream_seed(setup.options.execution.seed, Stream::Scoring),
+                                before.device == DeviceKind::Reference,
+                                agent.observes()};
+  if (setup.is_online() && episodes.episodes > 1) {
+    Tally tally(task.model(), task.dynamics(), episodes);
+    const PlanOptions others = on_devices_of(setup.options, before);
+    const OnlineEpisodes job{model, others, episodes, context_,
+                             [&](PlayedEpisode episode) { tally.add(std::move(episode)); }};
+    latest_ = episodes_ == Episodes::Packed ? share_episodes(job, agent.devices()) : play_in_turn(job);
+    own_seconds_then_ = before.optimize_seconds;
+    add_work(work_, *latest_);
+    return tally.finish();
+  }
+  Evaluation evaluation;
+  const double seconds = context_.clock.seconds_of([&] {
+    evaluation = play_episodes(task.model(), task.dynamics(), std::bind_front(&Agent::act, &agent), episodes);
+  });
+  const PlanStatistics after = agent.statistics();
+  work_.evaluate_seconds += seconds - (after.optimize_seconds - before.optimize_seconds) -
+                            (after.compile_seconds - before.compile_seconds);
+  return evaluation;
+}
+
+PlanStatistics EpisodeScorer::added_to(PlanStatistics agents) const {
+  if (latest_ && agents.optimize_seconds == own_seconds_then_) {
+    agents.device = latest_->device;
+    agents.epochs = latest_->epochs;
+    agents.shares = latest_->shares;
+  }
+  add_work(agents, work_);
+  return agents;
+}
+
+} // namespace gradplan

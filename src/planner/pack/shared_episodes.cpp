@@ -1,0 +1,131 @@
+#include "planner/pack/shared_episodes.hpp"
+
+#include "engine/shards/sharded_trainer.hpp"
+
+namespace gradplan {
+namespace {
+
+/// Applies `visit` to each field, so that one list serves for both ways.
+template <class Episode, class Visit> void with_totals(Episode& episode, const Visit& visit) {
+  visit(episode.discounted_return, episode.illegal.steps, episode.illegal.places, episode.broken.steps,
+        episode.broken.places);
+}
+
+template <class Recorded, class Visit> void with_steps(Recorded& trajectory, const Visit& visit) {
+  visit(trajectory.final_state, trajectory.discounted_return);
+  for (auto& step : trajectory.steps) {
+    visit(step.state, step.action, step.reward, step.intermediate, step.observation, step.action_bounds);
+  }
+}
+
+void put_episode(Message& message, const PlayedEpisode& episode) {
+  const auto put = [&](const auto&... fields) { message.put(fields...); };
+  with_totals(episode, put);
+  put(episode.trajectory.has_value());
+  if (episode.trajectory) {
+    put(episode.trajectory->steps.size());
+    with_steps(*episode.trajectory, put);
+  }
+}
+
+PlayedEpisode take_episode(Message& message) {
+  const auto take = [&](auto&... fields) { message.take(fields...); };
+  PlayedEpisode episode;
+  with_totals(episode, take);
+  if (message.next<bool>()) {
+    Trajectory& trajectory = episode.trajectory.emplace();
+    trajectory.steps.resize(message.next<std::size_t>());
+    with_steps(trajectory, take);
+  }
+  return episode;
+}
+
+/// On one rank's own device.
+PlanStatistics play_share(const OnlineEpisodes& job, const Shard& shard, const Backend& backend) {
+  PlanOptions options = job.options;
+  Execution& execution = options.execution;
+  execution.threads = execution.ranks->threads(execution);
+  execution.device = backend.kind;
+  execution = backend.kind == DeviceKind::Gpu ? on_gpu(execution, backend.gpu) : execution;
+  EpisodeOptions episodes = job.episodes;
+  episodes.episodes = shard.members;
+  return pack_episodes({job.model, options, episodes, job.context, job.deliver, shard.first_member});
+}
+
+class EpisodeWorker final : public Worker {
+public:
+  EpisodeWorker(GroupMember& member, Ranks& ranks) : member_(member), ranks_(ranks) {}
+
+  Message handle(Message& request) override {
+    auto [load, options] = ranks_.options();
+    std::vector<Source> sources(request.next<std::size_t>());
+    for (Source& source : sources) {
+      request.take(source.name, source.text);
+    }
+    EpisodeOptions episodes;
+    Shard shard;
+    request.take(options.execution.seed, episodes, shard);
+    Message answer;
+    int played = 0;
+    const auto deliver = [&](const PlayedEpisode& episode) {
+      put_episode(answer.put(true), episode);
+      ++played;
+    };
+    const PlanStatistics statistics =
+        play_share({Model::parse(sources, load), options, episodes, {ranks_.interrupted()}, deliver}, shard,
+                   member_.backend());
+    answer.put(false, played, statistics.rollout_steps);
+    return answer;
+  }
+
+private:
+  GroupMember& member_;
+  Ranks& ranks_;
+};
+
+} // namespace
+
+std::unique_ptr<Worker> make_rank_worker(WorkerKind kind, GroupMember& member, Ranks& ranks) {
+  return kind == WorkerKind::Trainer ? make_trainer_worker(member)
+                                     : std::make_unique<EpisodeWorker>(member, ranks);
+}
+
+PlanStatistics share_episodes(const OnlineEpisodes& job, const Devices& planners) {
+  const std::shared_ptr<DeviceGroup>& group = planners.group;
+  if (!group || group->devices().back().rank == 0) {
+    return pack_episodes(job);
+  }
+  const std::vector<Shard> shards = divide_batch(job.episodes.episodes, 1, false, group->speeds).shards;
+  const std::vector<Source>& sources = checked_model(job.model)->sources;
+  PlanStatistics statistics;
+  double own_end = 0;
+  std::vector<Message> answers =
+      WorkerSet(group, WorkerKind::Episodes, static_cast<int>(shards.size()))
+          .work(
+              [&](int member, Message& request) {
+                request.put(sources.size());
+                for (const Source& source : sources) {
+                  request.put(source.name, source.text);
+                }
+                request.put(job.options.execution.seed, job.episodes, shards[member]);
+              },
+              [&] {
+                statistics = play_share(job, shards.front(), group->leader().backend());
+                own_end = job.context.clock.now();
+              });
+  statistics.optimize_seconds += job.context.clock.now() - own_end;
+  for (std::size_t member = 1; member < answers.size(); ++member) {
+    Message& answer = answers[member];
+    while (answer.next<bool>()) {
+      job.deliver(take_episode(answer));
+    }
+    DeviceShare& share = statistics.shares.emplace_back(group->devices()[member]);
+    share.plans = statistics.plans;
+    share.samples = statistics.samples;
+    answer.take(share.episodes);
+    statistics.rollout_steps += answer.next<std::int64_t>();
+  }
+  return statistics;
+}
+
+} // namespace gradplan

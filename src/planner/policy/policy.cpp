@@ -1,0 +1,118 @@
+#include <gradplan/policy.hpp>
+
+#include "core/access.hpp"
+#include "core/atomic_file.hpp"
+#include "core/float_mode.hpp"
+#include "planner/execution/episodes.hpp"
+#include "planner/policy/policy_file.hpp"
+#include "planner/policy/policy_runner.hpp"
+#include "runtime/backend.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <algorithm>
+
+namespace gradplan {
+namespace {
+
+/// A network that was made with other non-fluents can read noise that the task thinks harmless.
+bool meets_noise(const Task& task, const PolicyData& data) {
+  const auto* network = std::get_if<Network>(&data.content);
+  return task.is_stochastic() || (network != nullptr && network->features != task.features() &&
+                                  std::ranges::any_of(task.model().expressions, is_draw, &Expr::kind));
+}
+
+} // namespace
+
+/// Copies share the data, but not the task, whose graph grows when it is evaluated.
+struct Policy::Impl {
+  Impl(Model problem, std::shared_ptr<const PolicyData> shared)
+      : model(std::move(problem)), data(std::move(shared)),
+        task(checked_model(model), data->keeps_invariants, std::holds_alternative<Network>(data->content)),
+        runner(task, data, stream_seed(0, Stream::Choices)) {}
+
+  Model model;
+  std::shared_ptr<const PolicyData> data;
+  Task task;
+  PolicyRunner runner;
+};
+
+Policy make_policy(const Model& model, PolicyData data) {
+  const DefaultFloatMode mode;
+  return Access::wrap<Policy>(
+      std::make_unique<Access::Inside<Policy>::Impl>(model, std::make_shared<PolicyData>(std::move(data))));
+}
+
+const PolicyData& policy_data(const Policy& policy) {
+  return *Access::impl(policy).data;
+}
+
+const Model& policy_model(const Policy& policy) {
+  return Access::impl(policy).model;
+}
+
+Policy Policy::load(const Model& model, const std::filesystem::path& file) {
+  const DefaultFloatMode mode;
+  return make_policy(model, read_policy(model, file));
+}
+
+void Policy::save(const std::filesystem::path& file) const {
+  const DefaultFloatMode mode;
+  write_atomically(file, policy_text(impl_->model, *impl_->data));
+}
+
+Policy::Policy(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+
+Policy::Policy(const Policy& other) {
+  const DefaultFloatMode mode;
+  if (other.impl_) {
+    impl_ = std::make_unique<Impl>(other.impl_->model, other.impl_->data);
+    impl_->runner.continue_from(other.impl_->runner);
+  }
+}
+
+Policy& Policy::operator=(const Policy& other) {
+  return *this = Policy(other);
+}
+
+Policy::Policy(Policy&& other) noexcept = default;
+Policy& Policy::operator=(Policy&& other) noexcept = default;
+Policy::~Policy() = default;
+
+PolicyKind Policy::kind() const {
+  return std::holds_alternative<StepPlan>(impl_->data->content) ? PolicyKind::Plan : PolicyKind::Network;
+}
+
+int Policy::horizon() const {
+  return impl_->data->horizon;
+}
+
+Vector Policy::input() const {
+  return impl_->runner.observes() ? Vector::Observation : Vector::State;
+}
+
+std::span<const double> Policy::act(int step, std::span<const double> input) {
+  const DefaultFloatMode mode;
+  return impl_->runner.act(step, input);
+}
+
+Evaluation Policy::evaluate(int horizon, const EvaluationOptions& options, std::uint64_t seed) {
+  const DefaultFloatMode mode;
+  const Task& task = impl_->task;
+  const int steps = resolve_horizon(task.model(), horizon == 0 ? this->horizon() : horizon);
+  if (kind() == PolicyKind::Plan && steps > this->horizon()) {
+    throw Error(Error::Kind::Usage, "the plan has " + std::to_string(this->horizon()) +
+                                        " steps, so it cannot be played for " + std::to_string(steps));
+  }
+  // One of its own, so that an episode which the caller is playing goes on undisturbed.
+  PolicyRunner runner(task, impl_->data, stream_seed(seed, Stream::Choices));
+  const EpisodeOptions episodes{
+      .horizon = steps,
+      .episodes = resolve_episodes(task.dynamics(), meets_noise(task, *impl_->data), steps, options.episodes),
+      .recording = options,
+      .seed = stream_seed(seed, Stream::Scoring),
+      .observes = runner.observes()};
+  return play_episodes(task.model(), task.dynamics(), std::bind_front(&PolicyRunner::act, &runner), episodes);
+}
+
+} // namespace gradplan

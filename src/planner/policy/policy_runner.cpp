@@ -1,0 +1,87 @@
+#include "planner/policy/policy_runner.hpp"
+
+#include "compiler/programs/episode.hpp"
+#include "planner/execution/episodes.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <algorithm>
+
+namespace gradplan {
+
+PolicyRunner::PolicyRunner(const Task& task, std::shared_ptr<const PolicyData> data, std::uint64_t seed)
+    : task_(task), data_(std::move(data)), network_(std::get_if<Network>(&data_->content)),
+      executor_(task, seed), parameters_(task.slots().size()),
+      state_(encode_start(task.dynamics(), task.model().initial_state)),
+      observation_(task.dynamics().observation_encoding.size()) {
+  std::vector<int> output_of_slot(task.dynamics().action_encoding.size(), -1);
+  int output = 0;
+  if (network_ != nullptr) {
+    host_network_.emplace(*network_);
+    inputs_.resize(network_->inputs());
+    for (const Head& head : network_->heads) {
+      output_of_slot[head.slot] = output++;
+    }
+  } else {
+    for (const int slot : std::get<StepPlan>(data_->content).slots) {
+      output_of_slot[slot] = output++;
+    }
+  }
+  for (const PlanSlot& slot : task.slots()) {
+    sources_.push_back(output_of_slot[slot.slot]);
+  }
+}
+
+void PolicyRunner::continue_from(const PolicyRunner& other) {
+  inputs_ = other.inputs_;
+  last_step_ = other.last_step_;
+}
+
+void PolicyRunner::check_step(int step) const {
+  if (step < 0) {
+    throw Error(Error::Kind::Usage, "the step cannot be negative");
+  }
+  if (network_ == nullptr && step >= data_->horizon) {
+    throw Error(Error::Kind::Usage, "step " + std::to_string(step) + " is outside the plan's horizon of " +
+                                        std::to_string(data_->horizon));
+  }
+}
+
+std::span<const double> PolicyRunner::run_network(int step) {
+  const std::vector<int>& features = network_->features;
+  const auto end_of_window = inputs_.end() - 1;
+  if (step == 0) {
+    std::ranges::fill(inputs_, 0);
+  } else if (step != last_step_) {
+    // Asking again for the same step replaces the newest group instead.
+    std::shift_right(inputs_.begin(), end_of_window, std::ssize(features));
+  }
+  if (step > 0 || !observes()) {
+    const std::vector<double>& encoded = observes() ? observation_ : state_;
+    std::ranges::transform(features, inputs_.begin(), [&](int slot) { return encoded[slot]; });
+  }
+  last_step_ = step;
+  inputs_.back() = std::min(1.0, static_cast<double>(step) / data_->horizon);
+  return host_network_->run(inputs_);
+}
+
+std::span<const double> PolicyRunner::act(int step, std::span<const double> input) {
+  check_step(step);
+  const Dynamics& dynamics = task_.dynamics();
+  if (!observes()) {
+    check_values(task_.model(), dynamics.state_encoding, input, "state");
+    encode_start(dynamics, input, state_);
+  } else if (step > 0) {
+    check_values(task_.model(), dynamics.observation_encoding, input, "observation");
+    dynamics.observation_encoding.encode(input, observation_);
+  }
+  const auto* plan = std::get_if<StepPlan>(&data_->content);
+  const double* outputs =
+      plan != nullptr ? plan->parameters.data() + step * plan->slots.size() : run_network(step).data();
+  for (std::size_t i = 0; i < sources_.size(); ++i) {
+    parameters_[i] = sources_[i] < 0 ? task_.slots()[i].usual : outputs[sources_[i]];
+  }
+  return executor_.act(state_, parameters_, step);
+}
+
+} // namespace gradplan

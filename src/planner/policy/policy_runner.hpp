@@ -1,0 +1,45 @@
+#pragma once
+
+#include "engine/network/host_network.hpp"
+#include "planner/execution/executor.hpp"
+#include "planner/policy/policy_data.hpp"
+
+namespace gradplan {
+
+/// Acts by a plan or a network, on the host. Once built, it allocates nothing.
+class PolicyRunner {
+public:
+  /// The task must outlive this. It may have other non-fluents than the one that the data was made for.
+  PolicyRunner(const Task& task, std::shared_ptr<const PolicyData> data, std::uint64_t seed);
+
+  /// From a flat state or observation, a flat, legal action, valid until the next call. A network that
+  /// observes cannot know the state, so its constraints are taken in the initial one.
+  std::span<const double> act(int step, std::span<const double> input);
+
+  [[nodiscard]] const PolicyData& data() const { return *data_; }
+  [[nodiscard]] bool observes() const { return network_ != nullptr && network_->observes; }
+  /// Takes up an episode where another runner of the same data stands.
+  void continue_from(const PolicyRunner& other);
+
+private:
+  void check_step(int step) const;
+  std::span<const double> run_network(int step);
+
+  const Task& task_;
+  std::shared_ptr<const PolicyData> data_;
+  /// Null for a plan.
+  const Network* network_;
+  std::optional<HostNetwork> host_network_;
+  Executor executor_;
+  /// For each of the task's slots, which of the data's outputs sets it, or -1.
+  std::vector<int> sources_;
+  std::vector<double> parameters_;
+  /// Both are encoded.
+  std::vector<double> state_;
+  std::vector<double> observation_;
+  /// The network's inputs, which remember the window.
+  std::vector<double> inputs_;
+  int last_step_ = -1;
+};
+
+} // namespace gradplan

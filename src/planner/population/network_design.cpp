@@ -1,0 +1,213 @@
+#include "planner/population/network_design.hpp"
+
+#include "compiler/programs/episode.hpp"
+#include "engine/host_step.hpp"
+#include "planner/policy/policy_data.hpp"
+#include "planner/population/training_jobs.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace gradplan {
+namespace {
+
+constexpr int kUsualWindow = 5;
+constexpr int kLongestWindow = 1000;
+constexpr double kMostWeights = 2e8;
+/// How near a sigmoid gets to a default that lies on its bound.
+constexpr double kNearest = 1e-30;
+
+NetworkOptions options_of(const Network& network) {
+  NetworkOptions options{{}, network.activation, network.window};
+  for (std::size_t layer = 1; layer < network.layers.size(); ++layer) {
+    options.hidden.push_back(network.layers[layer].inputs);
+  }
+  return options;
+}
+
+void check(const NetworkOptions& options) {
+  if (options.hidden.size() >= kernel::kMostLayers ||
+      std::ranges::any_of(options.hidden, [](int width) { return width < 1; })) {
+    throw Error(Error::Kind::Usage, "a network has at most " + std::to_string(kernel::kMostLayers - 1) +
+                                        " hidden layers, each at least 1 wide");
+  }
+  if (options.window < 0 || options.window > kLongestWindow) {
+    throw Error(Error::Kind::Usage,
+                "the window must be from 1 to " + std::to_string(kLongestWindow) + " steps");
+  }
+}
+
+/// Where the box is open, bounds that read the state may still say how large an action is.
+std::vector<double> natural_spans(const Task& task, std::span<const double> start) {
+  Program widths;
+  for (std::size_t i = 0; i < task.dynamics().actions.size(); ++i) {
+    const Interval& now = task.constraints().bounds[i].now;
+    widths.outputs.push_back({Array::Record, task.dynamics().actions[i]->offset, now.upper - now.lower});
+  }
+  HostStep step(widths);
+  step.run(start, task.dynamics().action_encoding.encoded(task.model().default_action));
+  std::vector<double> spans;
+  for (const PlanSlot& slot : task.slots()) {
+    const double width = step.record()[slot.slot];
+    const bool is_known =
+        slot.range() < slot.upper - slot.lower && width > 0 && width < slot.upper - slot.lower;
+    spans.push_back(is_known ? width : slot.range());
+  }
+  return spans;
+}
+
+/// For each of `wanted`, its place in `present`, or -1.
+std::vector<int> places(const std::vector<int>& wanted, const std::vector<int>& present) {
+  std::unordered_map<int, int> place;
+  for (std::size_t i = 0; i < present.size(); ++i) {
+    place[present[i]] = static_cast<int>(i);
+  }
+  std::vector<int> result(wanted.size());
+  std::ranges::transform(wanted, result.begin(),
+                         [&](int key) { return place.contains(key) ? place[key] : -1; });
+  return result;
+}
+
+std::vector<int> head_slots(const Network& network) {
+  std::vector<int> slots(network.heads.size());
+  std::ranges::transform(network.heads, slots.begin(), &Head::slot);
+  return slots;
+}
+
+} // namespace
+
+NetworkDesign::NetworkDesign(const Task& task, const Setup& setup) : task_(task) {
+  const std::vector<double> start = encode_start(task.dynamics(), task.model().initial_state);
+  spans_ = natural_spans(task, start);
+  const PlanOptions& plan = setup.options;
+  const NetworkOptions options =
+      plan.start ? options_of(std::get<Network>(policy_data(*plan.start).content)) : plan.network;
+  check(options);
+  idle_.activation = options.activation;
+  idle_.observes = task.model().observation_size > 0;
+  idle_.features = task.features();
+  idle_.window = idle_.observes ? (options.window > 0 ? options.window : kUsualWindow) : 1;
+  if (!idle_.observes && options.window > 1) {
+    setup.warn("note: the window is not used, since the network sees the whole state");
+  }
+  const int heads = static_cast<int>(task.slots().size());
+  const NetworkShape shape{options.activation, idle_.inputs() - 1, options.hidden, heads};
+  if (shape.weights() > kMostWeights) {
+    throw Error(Error::Kind::Resource,
+                "the network would have " + std::to_string(std::llround(shape.weights())) +
+                    " weights, past the limit of " + std::to_string(std::llround(kMostWeights)));
+  }
+  job_ = training_job(task, setup, true);
+  job_.step = with_window(job_.step, task.dynamics(), idle_.window);
+  job_.exact_step = with_window(job_.exact_step, task.dynamics(), idle_.window);
+  job_.evaluation_seed = stream_seed(job_.seed, Stream::Evaluation);
+  job_.network = {shape,
+                  {},
+                  setup.stochastic ? std::max(setup.samples, kSamples.usual_network_samples) : 1,
+                  plan.network.tf32};
+
+  add_inputs(start);
+  const std::vector<int> widths = shape.widths();
+  for (std::size_t layer = 1; layer < widths.size(); ++layer) {
+    idle_.layers.push_back({widths[layer - 1], widths[layer],
+                            std::vector<float>(std::size_t{1} * widths[layer - 1] * widths[layer]),
+                            std::vector<float>(widths[layer])});
+  }
+  set_heads(idle_, 0, 1);
+}
+
+/// Until episodes have been recorded, a feature is measured against its first value.
+void NetworkDesign::add_inputs(std::span<const double> start) {
+  const Dynamics& dynamics = task_.dynamics();
+  const Encoding& encoding = idle_.observes ? dynamics.observation_encoding : dynamics.state_encoding;
+  auto field = encoding.fields().begin();
+  for (const int slot : idle_.features) {
+    field = std::find_if(field, encoding.fields().end(),
+                         [&](const Field& f) { return slot < f.offset + f.size(); });
+    flags_.push_back(field->slot_kind() == ValueKind::Bool);
+  }
+  for (int input = 0; input + 1 < idle_.inputs(); ++input) {
+    const double first = idle_.observes ? 0 : start[idle_.features[input]];
+    job_.network->first_features.push_back(first);
+    idle_.means.push_back(std::isfinite(first) ? first : 0);
+    idle_.scales.push_back(1 / std::max(std::abs(idle_.means.back()), 1.0));
+  }
+  idle_.means.push_back(0.5);
+  idle_.scales.push_back(std::sqrt(12.0));
+}
+
+void NetworkDesign::set_heads(Network& network, double offset, double reach) const {
+  network.heads.clear();
+  for (std::size_t i = 0; i < task_.slots().size(); ++i) {
+    const PlanSlot& slot = task_.slots()[i];
+    const double width = slot.upper - slot.lower;
+    const double span = reach * spans_[i] / 2;
+    Head head{slot.slot, Head::Shape::Linear, slot.usual, span};
+    double output = 0;
+    if (slot.range() >= width) {
+      head = {slot.slot, Head::Shape::Sigmoid, slot.lower, width};
+      const double share = std::lerp(width > 0 ? (slot.usual - slot.lower) / width : 0.5, 0.5, offset);
+      output = std::log(std::max(share, kNearest) / std::max(1 - share, kNearest));
+    } else if (const double below = slot.usual - slot.lower, above = slot.upper - slot.usual;
+               std::min(below, above) < span) {
+      head = {slot.slot, Head::Shape::Softplus, below < above ? slot.lower : slot.upper,
+              below < above ? span : -span};
+      output =
+          std::log(std::expm1(std::max(std::lerp(std::min(below, above) / span, 1.0, offset), kNearest)));
+    }
+    network.heads.push_back(head);
+    network.layers.back().biases[i] = static_cast<float>(output);
+  }
+}
+
+Network NetworkDesign::draw(double offset, double reach, Random& random) const {
+  constexpr double kOutputGain = 0.1;
+  Network network = idle_;
+  for (Layer& layer : network.layers) {
+    const bool is_last = &layer == &network.layers.back();
+    const double gain = is_last ? kOutputGain : (network.activation == Activation::Relu ? std::sqrt(2.0) : 1);
+    const double bound = gain * std::sqrt(3.0 / layer.inputs);
+    std::ranges::generate(layer.weights, [&] { return static_cast<float>(random.between(-bound, bound)); });
+    std::ranges::generate(layer.biases, [&] { return static_cast<float>(random.between(-0.3, 0.3)); });
+  }
+  set_heads(network, offset, reach);
+  return network;
+}
+
+/// An input that `saved` lacks gets no weight, and an action that it lacks stays idle.
+Network NetworkDesign::adapt(const Network& saved) const {
+  Network network = idle_;
+  const std::vector<int> features = places(idle_.features, saved.features);
+  std::vector<int> inputs;
+  for (int age = 0; age < idle_.window; ++age) {
+    for (const int place : features) {
+      inputs.push_back(place < 0 ? -1 : age * static_cast<int>(saved.features.size()) + place);
+    }
+  }
+  inputs.push_back(saved.inputs() - 1);
+  const std::vector<int> heads = places(head_slots(idle_), head_slots(saved));
+  for (std::size_t index = 0; index < network.layers.size(); ++index) {
+    Layer& layer = network.layers[index];
+    const Layer& old = saved.layers[index];
+    for (int output = 0; output < layer.outputs; ++output) {
+      const int column = index + 1 == network.layers.size() ? heads[output] : output;
+      for (int input = 0; column >= 0 && input < layer.inputs; ++input) {
+        const int row = index == 0 ? inputs[input] : input;
+        layer.weights[input * layer.outputs + output] = row < 0 ? 0 : old.weights[row * old.outputs + column];
+      }
+      layer.biases[output] = column < 0 ? layer.biases[output] : old.biases[column];
+    }
+  }
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    network.means[input] = inputs[input] < 0 ? network.means[input] : saved.means[inputs[input]];
+    network.scales[input] = inputs[input] < 0 ? network.scales[input] : saved.scales[inputs[input]];
+  }
+  for (std::size_t head = 0; head < heads.size(); ++head) {
+    network.heads[head] = heads[head] < 0 ? network.heads[head] : saved.heads[heads[head]];
+  }
+  return network;
+}
+
+} // namespace gradplan

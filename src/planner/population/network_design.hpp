@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/random.hpp"
+#include "planner/search/setup.hpp"
+
+namespace gradplan {
+
+/// The networks that a task and the options call for, and the job of training them.
+class NetworkDesign {
+public:
+  /// The task must be reactive. Throws if the options make no sense.
+  NetworkDesign(const Task& task, const Setup& setup);
+
+  [[nodiscard]] const TrainingJob& job() const { return job_; }
+  [[nodiscard]] bool is_flag(int input) const { return flags_[input % flags_.size()]; }
+
+  /// Takes the default action, as far as the bounds allow, whatever it reads.
+  [[nodiscard]] const Network& idle() const { return idle_; }
+  /// Random hidden layers under outputs that hardly move. Its actions start a share `offset` of the way
+  /// from the default to the middle of their range, and `reach` stretches the ranges that are guesses.
+  [[nodiscard]] Network draw(double offset, double reach, Random& random) const;
+  /// A network that was trained for the same fluents, perhaps with other non-fluents, as one of these.
+  [[nodiscard]] Network adapt(const Network& saved) const;
+
+private:
+  void add_inputs(std::span<const double> start);
+  void set_heads(Network& network, double offset, double reach) const;
+
+  const Task& task_;
+  TrainingJob job_;
+  std::vector<bool> flags_;
+  /// For each slot, a natural size for its actions.
+  std::vector<double> spans_;
+  Network idle_;
+};
+
+} // namespace gradplan

@@ -1,0 +1,203 @@
+#include "planner/population/network_population.hpp"
+
+#include "planner/policy/policy_data.hpp"
+#include "planner/population/normalise.hpp"
+#include "planner/population/search_spaces.hpp"
+
+#include <algorithm>
+
+namespace gradplan {
+
+NetworkPopulation::NetworkPopulation(Search& search, const NetworkDesign& design,
+                                     std::unique_ptr<Trainer> trainer)
+    : Population(search, std::move(trainer), search.setup.members + 1), design_(design),
+      layout_(lay_out(design.job().network->shape, trainer_->backend())), inputs_(size_),
+      incumbent_is_trained_(setup_.options.start != nullptr) {
+  const PolicyData* saved = incumbent_is_trained_ ? &policy_data(*setup_.options.start) : nullptr;
+  values_[0] =
+      saved != nullptr ? from_saved(spaces::kNetworks, saved->training) : standard_values(spaces::kNetworks);
+  const Network first = saved != nullptr ? design.adapt(std::get<Network>(saved->content)) : design.idle();
+  write(0, first);
+  policy_ = flatten(first, layout_);
+  search.incumbent.set(policy_, score(1, normalising_samples())[0]);
+  set_reward_scale(search.incumbent.score());
+  copy(0, spare_row(), false);
+  size_ = 0;
+  // Rounds count their noise up from 0, and comparisons must draw other noise.
+  search.state.noise = 1U << 31U;
+}
+
+Network NetworkPopulation::incumbent() const {
+  Network network = design_.idle();
+  unflatten(search_.incumbent.policy(setup_.horizon), layout_, network);
+  return network;
+}
+
+std::map<std::string, double> NetworkPopulation::incumbent_hyper_parameters() const {
+  return to_saved(spaces::kNetworks, values_[spare_row()]);
+}
+
+std::span<const double> NetworkPopulation::policy(int member) {
+  trainer_->store(ParameterStore::kPolicy).read(member, policy_);
+  return policy_;
+}
+
+void NetworkPopulation::write(int row, const Network& network) {
+  trainer_->store(ParameterStore::kPolicy).write(row, flatten(network, layout_));
+}
+
+void NetworkPopulation::copy(int from, int to, bool mutates) {
+  trainer_->copy(from, to);
+  HyperParameters& values = values_[to] = values_[from];
+  for (const Dimension& dimension : mutates ? spaces::kNetworks : SearchSpace()) {
+    values[dimension.setting] =
+        dimension.resample(dimension.perturb(values[dimension.setting], random_), random_);
+  }
+}
+
+std::span<const Score> NetworkPopulation::score(int count, int samples) {
+  const std::span<const Score> scores =
+      trainer_->evaluate(search_.evaluator, {search_.start, count, samples, round_, true});
+  for (int row = 0; row < count; ++row) {
+    inputs_[row] = dynamic_cast<const NetworkEvaluator&>(search_.evaluator).input_moments(row);
+    if (scores[row].is_number() && trainer_->job().has_risk()) {
+      trainer_->settings().set(row, kernel::Level, scores[row].level);
+      trainer_->settings().set(row, kernel::Spread, scores[row].spread);
+    }
+  }
+  return scores;
+}
+
+std::span<const Score> NetworkPopulation::evaluate(int samples) {
+  ++round_;
+  return score(size_, samples);
+}
+
+void NetworkPopulation::normalise_inputs(int row, bool trained) {
+  Network network = design_.idle();
+  unflatten(policy(row), layout_, network);
+  normalise(network, design_, inputs_[row], trained);
+  write(row, network);
+}
+
+void NetworkPopulation::begin(Pacer& pacer) {
+  refill(size_, incumbent_is_trained_ ? (setup_.members - size_ + 1) / 2 : 0);
+  pacer.set_members(size_);
+}
+
+/// Keeps the first members, and follows them with copies of the incumbent and then with new networks.
+void NetworkPopulation::refill(int kept, int copies) {
+  size_ = setup_.members;
+  tied_rounds_ = 0;
+  for (int row = kept; row < kept + copies; ++row) {
+    copy(spare_row(), row, row > kept);
+  }
+  for (int row = kept + copies; row < size_; ++row) {
+    double offset =
+        std::min(random_.log_between(kNetworkSelection.least_offset, kNetworkSelection.most_offset), 1.0);
+    double reach = random_.log_between(kNetworkSelection.least_reach, kNetworkSelection.most_reach);
+    if (row == 0 && search_.state.epoch == 0) {
+      offset = kNetworkSelection.usual_offset;
+      reach = 1;
+      values_[row] = standard_values(spaces::kNetworks);
+      const bool is_discrete = std::ranges::all_of(search_.task.slots(), &PlanSlot::is_preference);
+      for (const auto& [setting, value] : spaces::kDiscreteNetworkStandard) {
+        values_[row][setting] = is_discrete ? value : values_[row][setting];
+      }
+    } else {
+      draw_values(spaces::kNetworks, values_[row], random_);
+    }
+    write(row, design_.draw(offset, reach, random_));
+    trainer_->reset_optimizer(row);
+  }
+  if (kept < size_) {
+    score(size_, normalising_samples());
+  }
+  for (int row = kept + copies; row < size_; ++row) {
+    normalise_inputs(row, false);
+  }
+}
+
+void NetworkPopulation::apply(double cooling) {
+  const std::vector<int>& hidden = design_.job().network->shape.hidden;
+  const double factor =
+      hidden.empty() ? cooling
+                     : cooling * std::min(kNetworkSelection.usual_width / std::ranges::max(hidden), 1.0);
+  TiledArray& settings = trainer_->settings();
+  for (int row = 0; row < size_; ++row) {
+    write_settings(spaces::kNetworks, values_[row], settings, row, reward_scale_, cooling);
+    settings.set(row, kernel::Rate,
+                 setup_.options.learning_rate.value_or(factor * values_[row][kernel::Rate]));
+    settings.set(row, kernel::Discount, search_.start.discount);
+  }
+}
+
+/// Whether, next to the noise, the better half score alike and no better than the last incumbent.
+bool NetworkPopulation::is_tied(const Standings& standings) const {
+  const Score& leader = standings.scores[ranking_[0]];
+  const double tolerance =
+      kNetworkSelection.tie_spread * leader.spread + kNetworkSelection.tie_value * std::abs(leader.value);
+  return size_ > 1 && std::abs(leader.value - standings.scores[ranking_[size_ / 2]].value) <= tolerance &&
+         standings.comparison.lead <= tolerance;
+}
+
+/// A multiple of what the device runs side by side, so that no core idles.
+int NetworkPopulation::size_at(double spent) const {
+  const int side_by_side =
+      trainer_->backend().device->info().processors / trainer_->code().plan.tiles(setup_.samples);
+  const double finalists =
+      std::min(std::max(side_by_side, kNetworkSelection.least_finalists), setup_.members);
+  const double groups =
+      std::pow(setup_.members / finalists, 1 - std::min(spent / kNetworkSelection.thinned, 1.0));
+  return static_cast<int>(std::round(groups) * finalists);
+}
+
+/// Keeps the best `count` in the first rows. If it `mutates`, their worse half become copies of the better.
+void NetworkPopulation::replace_losers(int count, bool mutates) {
+  const int kept = mutates ? (count + 1) / 2 : count;
+  std::vector<bool> taken(count);
+  for (const int row : std::span(ranking_).first(kept)) {
+    if (row < count) {
+      taken[row] = true;
+    }
+  }
+  for (int place = 0; place < count; ++place) {
+    if (place >= kept || ranking_[place] >= count) {
+      const int row = static_cast<int>(std::ranges::find(taken, false) - taken.begin());
+      taken[row] = true;
+      copy(place < kept ? ranking_[place] : pick_parent(kept), row, place >= kept);
+      ranking_[place] = row;
+    }
+  }
+  size_ = count;
+  for (int row = 0; mutates && row < size_; ++row) {
+    values_[row][kernel::ExplorationBonus] = 0;
+  }
+}
+
+void NetworkPopulation::select(const Standings& standings, Pacer& pacer) {
+  rank(standings.scores);
+  tied_rounds_ = is_tied(standings) ? tied_rounds_ + 1 : 0;
+  if (standings.promoted >= 0) {
+    copy(standings.promoted, spare_row(), false);
+    incumbent_is_trained_ = true;
+  }
+  for (int row = 0; row < size_; ++row) {
+    normalise_inputs(row, true);
+  }
+  if (!pacer.round().selects || pacer.is_cancelled()) {
+    return;
+  }
+  if (tied_rounds_ >= kNetworkSelection.stalled_rounds &&
+      pacer.restart_stage(kNetworkSelection.least_time_to_restart)) {
+    refill(0, 0);
+    for (int row = 0; row < size_; ++row) {
+      draw_exploration_bonus(row, kExploration.most_for_networks);
+    }
+  } else {
+    const double spent = pacer.stage_spent();
+    replace_losers(std::min(size_at(spent), size_), spent > kNetworkSelection.grace);
+  }
+}
+
+} // namespace gradplan

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "engine/network/network_evaluator.hpp"
+#include "planner/population/network_design.hpp"
+#include "planner/population/population.hpp"
+
+namespace gradplan {
+
+/// A stage starts with all the networks, and thins them to what the device runs side by side.
+class NetworkPopulation final : public Population {
+public:
+  /// Makes the options' `start` the search's incumbent, or else a network that does nothing.
+  NetworkPopulation(Search& search, const NetworkDesign& design, std::unique_ptr<Trainer> trainer);
+
+  [[nodiscard]] Network incumbent() const;
+  /// Those that the incumbent was trained with, by their saved keys.
+  [[nodiscard]] std::map<std::string, double> incumbent_hyper_parameters() const;
+
+  /// Refills the population. Once there is a trained incumbent, half the new members are copies of it.
+  void begin(Pacer& pacer) override;
+  std::span<const Score> evaluate(int samples) override;
+  std::span<const double> policy(int member) override;
+  void select(const Standings& standings, Pacer& pacer) override;
+
+private:
+  /// The trainer's row that keeps the incumbent's optimizer and hyper-parameters, for its copies.
+  [[nodiscard]] int spare_row() const { return setup_.members; }
+  [[nodiscard]] int normalising_samples() const {
+    return setup_.stochastic ? kSamples.normalising_samples : 1;
+  }
+  void apply(double cooling) override;
+  std::span<const Score> score(int count, int samples);
+  void write(int row, const Network& network);
+  void copy(int from, int to, bool mutates);
+  void normalise_inputs(int row, bool trained);
+  void refill(int kept, int copies);
+  [[nodiscard]] bool is_tied(const Standings& standings) const;
+  [[nodiscard]] int size_at(double spent) const;
+  void replace_losers(int count, bool mutates);
+
+  const NetworkDesign& design_;
+  kernel::NetworkLayout layout_;
+  std::vector<double> policy_;
+  /// What each member read when it was last evaluated.
+  std::vector<std::vector<RunningMoments>> inputs_;
+  bool incumbent_is_trained_;
+  /// Keys the noise that members are ranked on.
+  unsigned round_ = 0;
+  int tied_rounds_ = 0;
+};
+
+} // namespace gradplan

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "planner/population/population.hpp"
+
+namespace gradplan {
+
+/// Outside this class a plan is its steps, one after another, each with a value for every one of
+/// `Task::slots`.
+class PlanPopulation final : public Population {
+public:
+  PlanPopulation(Search& search, std::unique_ptr<Trainer> trainer);
+
+  [[nodiscard]] bool has_multipliers() const { return trainer_->job().multipliers > 0; }
+  /// Compiles the trainer with multipliers now, rather than when a constraint first binds.
+  void prepare_multipliers();
+
+  /// The first plan does nothing; the others are drawn at random.
+  void reset();
+  /// Half of the plans start from this one instead, or all that are scenarios.
+  void seed(std::span<const double> steps);
+  /// Goes on with the plans and hyper-parameters of a population of the same shape.
+  void take_over(PlanPopulation& other);
+  /// Drops the first step of every plan.
+  void shift();
+  /// Puts a plan that was found elsewhere in the place of the last ranked.
+  void adopt(std::span<const double> steps);
+
+  void begin(Pacer& pacer) override;
+  std::span<const Score> evaluate(int samples) override;
+  std::span<const double> policy(int plan) override;
+  void select(const Standings& standings, Pacer& pacer) override;
+
+private:
+  struct Member {
+    /// One for each action fluent.
+    std::vector<double> rate_factors;
+    /// Rounds since it was started or copied, and for an explorer, how many it gets.
+    int age = 0;
+    int lifetime = 0;
+    /// Whether it explores for one lifetime, though its place is not an explorer's.
+    bool explores_once = false;
+    /// Whether the trainer lacks its latest hyper-parameters.
+    bool changed = true;
+  };
+
+  [[nodiscard]] bool is_explorer(int plan) const {
+    return (plan + 1) % kPlanSelection.explorer_ratio == 0 || members_[plan].explores_once;
+  }
+  [[nodiscard]] std::span<double> buffer(int horizon) {
+    return std::span(steps_).first(std::size_t{1} * setup_.actions * horizon);
+  }
+  std::span<const double> read(int plan, int horizon);
+  void write(int plan, std::span<const double> steps);
+  void apply(double cooling) override;
+  std::span<const Score> calibrate(std::span<const Score> scores);
+  void add_multipliers(Pacer& pacer);
+
+  // In plan_selection.cpp.
+  void restart(int plan);
+  void draw_plan(int plan, std::span<double> steps);
+  void mutate(int plan);
+  void restart_faulty(std::span<const Score> scores);
+  void warn_of_nan(int plan, const Score& score);
+  void replace_losers(std::span<const Score> scores);
+
+  const Task& task_;
+  /// For each action fluent, whether its range is a guess.
+  std::vector<bool> unbounded_;
+  std::vector<Member> members_;
+  /// The trainer with multipliers, from when it is loaded until it is needed.
+  std::unique_ptr<Trainer> constrained_trainer_;
+  std::vector<double> steps_;
+  std::vector<double> rates_;
+  double cooling_ = 1;
+};
+
+} // namespace gradplan

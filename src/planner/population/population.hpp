@@ -1,0 +1,82 @@
+#pragma once
+
+#include "engine/trainer.hpp"
+#include "planner/population/hyper_parameters.hpp"
+#include "planner/search/search.hpp"
+
+namespace gradplan {
+
+/// What one round's evaluation found.
+struct Standings {
+  /// For each member that trains.
+  std::span<const Score> scores;
+  Incumbent::Comparison comparison;
+  /// The member that became the incumbent, or -1.
+  int promoted = -1;
+};
+
+/// Plans or networks that train side by side, each with its own hyper-parameters. A kind of member says how
+/// it starts and which ones are replaced; `PopulationSearch` runs the rounds.
+class Population {
+public:
+  virtual ~Population() = default;
+
+  [[nodiscard]] Trainer& trainer() const { return *trainer_; }
+  /// The members that train, which are the first ones.
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] const HyperParameters& hyper_parameters(int member) const { return values_[member]; }
+
+  /// A budget, or a stage of one, begins.
+  virtual void begin(Pacer& pacer) = 0;
+  /// Runs one round's epochs.
+  void train(Pacer& pacer);
+  /// On noise that they share, and that the incumbent has not been compared on.
+  virtual std::span<const Score> evaluate(int samples) = 0;
+  /// As the incumbent holds one. Valid until the next call.
+  virtual std::span<const double> policy(int member) = 0;
+  /// Ends a round. It replaces losers if the round selects.
+  virtual void select(const Standings& standings, Pacer& pacer) = 0;
+
+protected:
+  /// It has hyper-parameters for each of the trainer's `rows`.
+  Population(Search& search, std::unique_ptr<Trainer> trainer, int rows);
+
+  /// Gives the trainer the members' hyper-parameters. `cooling` scales the rates that the user has not fixed.
+  virtual void apply(double cooling) = 0;
+  /// Fills `ranking_`, best first.
+  void rank(std::span<const Score> scores);
+  /// One of the first `winners` of the ranking, the better ones more often.
+  int pick_parent(int winners);
+  void draw_exploration_bonus(int member, double most);
+  void set_reward_scale(const Score& score);
+
+  Search& search_;
+  const Setup& setup_;
+  Random& random_;
+  std::unique_ptr<Trainer> trainer_;
+  int size_;
+  std::vector<HyperParameters> values_;
+  std::vector<int> ranking_;
+  /// The size of a step's reward; 0 until it is known.
+  double reward_scale_ = 0;
+};
+
+/// Population-based training: train, evaluate, challenge the incumbent with the best, and select.
+class PopulationSearch final : public Method {
+public:
+  PopulationSearch(Search& search, Population& population);
+
+  void reserve(const RoundShape& largest) override {
+    search_.evaluator.reserve(population_.size(), largest.evaluation_samples);
+  }
+  void begin(Pacer& pacer) override { population_.begin(pacer); }
+  void improve(Pacer& pacer) override;
+
+private:
+  Search& search_;
+  Population& population_;
+  std::vector<Score> scores_;
+  std::vector<int> order_;
+};
+
+} // namespace gradplan

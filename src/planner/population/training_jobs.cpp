@@ -1,0 +1,43 @@
+#include "planner/population/training_jobs.hpp"
+
+#include "planner/population/exploration.hpp"
+#include "planner/search/search.hpp"
+
+namespace gradplan {
+
+TrainingJob training_job(const Task& task, const Setup& setup, bool multipliers) {
+  const int count = multipliers ? task.multipliers() : 0;
+  const TrainingOptions options{setup.options.relax, count > 0};
+  const std::uint64_t seed = setup.options.execution.seed;
+  return {.step = task.training(setup.explores ? with_exploration(options) : options).program,
+          .exact_step = task.exact_step(),
+          .actions = setup.actions,
+          .multipliers = count,
+          .members = setup.members,
+          .samples = setup.samples,
+          .horizon = setup.look_ahead,
+          .rule = setup.rule,
+          .objective = setup.options.objective,
+          .tied = setup.is_hindsight(),
+          .seed = stream_seed(seed, Stream::Training),
+          .evaluation_seed = stream_seed(seed, Stream::Evaluation)};
+}
+
+TrainingJob plan_job(const Task& task, const Setup& setup, bool multipliers) {
+  TrainingJob job = training_job(task, setup, multipliers);
+  for (const PlanSlot& slot : task.slots()) {
+    job.lower.push_back(slot.lower);
+    job.upper.push_back(slot.upper);
+  }
+  job.lower.resize(job.step_slots(), 0);
+  job.upper.resize(job.step_slots(), kInfinity);
+  return job;
+}
+
+PlacementJob placement_job(const Task& task, const Setup& setup, TrainingJob training) {
+  const Workload workload = expected_workload(setup);
+  return {std::move(training), initial_start(task, setup), workload, expected_round(setup, workload),
+          setup.options.execution};
+}
+
+} // namespace gradplan

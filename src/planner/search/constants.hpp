@@ -1,0 +1,248 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+namespace gradplan {
+
+// The numbers that tune the search, each with what it trades. The ranges of the hyper-parameters are in
+// planner/population/search_spaces.hpp.
+
+/// With no budget, a plan or a decision ends when it has converged, or at the latest after this long.
+constexpr double kOfflineCapSeconds = 10;
+constexpr double kOnlineCapSeconds = 1;
+/// Longer launches have less overhead, but notice deadlines and cancellation later.
+constexpr double kLaunchSeconds = 0.01;
+
+/// The batch, where the options leave it open.
+constexpr struct {
+  int plans = 32;
+  int networks = 8;
+  int network_samples = 8;
+  /// For each plan under noise, where selection does not average it out or the objective is a risk.
+  int plan_samples = 4;
+  /// There are fewer plans where they would have more parameters than this.
+  double most_parameters = 1.3e8;
+  double most_rollouts = 1 << 24;
+} kBatch;
+
+/// How a budget is cut into rounds. Long rounds waste less on evaluation; short ones select sooner.
+struct Pacing {
+  /// Fixed epochs are cut into about so many rounds, none shorter than this.
+  int fixed_rounds;
+  bool rounds_up;
+  int least_fixed_epochs;
+  /// Otherwise a round has a share of the epochs so far, within limits, and lasts at least a share of the
+  /// time.
+  double round_growth;
+  double least_round_epochs;
+  double most_round_epochs;
+  double least_time_share;
+  /// With no budget and no stages, the rounds for which the incumbent must stand still; and in a warm
+  /// decision.
+  int patience = 0;
+  int warm_patience = 0;
+  /// With no budget, so many stages that double in length fill the cap, until one gains less than this share.
+  int stages = 0;
+  double least_stage_gain = 0;
+  /// The factor on learning rates, given the share of the budget that is spent.
+  double (*cooling)(double spent, bool selects);
+  /// Progress is reported after each round, and within one this often.
+  double report_seconds = std::numeric_limits<double>::infinity();
+};
+
+constexpr Pacing kPlanPacing{.fixed_rounds = 8,
+                             .rounds_up = true,
+                             .least_fixed_epochs = 16,
+                             .round_growth = 1.0 / 16,
+                             .least_round_epochs = 25,
+                             .most_round_epochs = 400,
+                             .least_time_share = 0,
+                             .patience = 40,
+                             .warm_patience = 8,
+                             // Selection tunes the rates where there is any.
+                             .cooling = [](double spent, bool selects) {
+                               return selects ? 1 : std::pow(0.01, std::min(spent * spent, 1.0));
+                             }};
+
+constexpr Pacing kNetworkPacing{
+    .fixed_rounds = 30,
+    .rounds_up = false,
+    .least_fixed_epochs = 15,
+    .round_growth = 0,
+    .least_round_epochs = 15,
+    .most_round_epochs = 15,
+    .least_time_share = 1.0 / 30,
+    .stages = 4,
+    .least_stage_gain = 0.01,
+    .cooling = [](double spent, bool /*selects*/) { return std::clamp(2 * (1 - spent), 0.02, 1.0); },
+    .report_seconds = 0.05};
+
+/// Keeping a deadline.
+constexpr struct {
+  /// The first round may overrun by this share, or this long: without it there would be no plan at all.
+  double grace_share = 0.1;
+  double grace_seconds = 0.002;
+  /// A round runs on to the deadline if fewer than this many of its length would fit.
+  double last_round_length = 1.5;
+  /// A cost that let no epoch fit is scaled by this, so that one slow measurement does not stop all
+  /// decisions.
+  double cost_decay = 0.8;
+  /// A decision aims early by this share, or these seconds if less, plus recent overruns, up to a limit.
+  double least_margin_share = 0.04;
+  double ample_margin_seconds = 0.002;
+  double most_margin_share = 0.25;
+  /// An overrun is remembered for a few hundred decisions, so that fewer than one in a hundred are late.
+  double overrun_memory = 0.997;
+} kDeadline;
+
+/// Samples for evaluation under noise. More rank better, and leave less time to train.
+constexpr struct {
+  /// They come in multiples of this, where they fill lanes.
+  int tile = 16;
+  double most_tiles = 256;
+  /// A plan gets one for so many that it trained on, which costs about a sixth as much; and a comparison one
+  /// for so many of the whole population's.
+  double trained_per_ranking = 2;
+  double trained_per_comparison = 8;
+  double least = 4;
+  double least_under_risk = 32;
+  double most = 1024;
+  double most_without_selection = 64;
+  double most_rollouts = 1 << 18;
+  int plan_challengers = 3;
+  /// A network gets one for so many that it trained on, as if it had at least the usual samples.
+  int trained_per_network_ranking = 4;
+  int network_challengers = 1;
+  /// What a network's evaluation kernel is mapped for, and what new networks' inputs are normalised on.
+  int usual_network_samples = 64;
+  int normalising_samples = 16;
+} kSamples;
+
+constexpr struct {
+  /// A gain is clear if it is above this share of the value plus so many standard errors, or if the missed
+  /// constraints shrink by this factor.
+  double least_gain = 2e-5;
+  double standard_errors = 3;
+  double constraint_gain = 1.05;
+  /// A challenger that loses this share of its value in f64 has overfitted the kernel's rounding.
+  double largest_drift = 0.01;
+} kIncumbent;
+
+/// The least size that a step's reward is taken to have, where hyper-parameters are scaled by it.
+constexpr double kLeastRewardScale = 0.01;
+
+constexpr struct {
+  /// Fewer plans cannot tune themselves by selection, so their rate cools instead.
+  int least_members = 8;
+  /// The best one in so many is copied over the worse half, once those have had a few rounds.
+  int winner_ratio = 4;
+  int grace_rounds = 2;
+  /// One in so many is an explorer, which restarts after a log-uniform number of rounds and is never
+  /// replaced.
+  int explorer_ratio = 4;
+  double least_lifetime = 3;
+  double most_lifetime = 30;
+  /// The share of its way that a Lagrange multiplier goes in one epoch.
+  double multiplier_rate = 0.05;
+  /// A random plan goes a log-uniform share of the way from the default to random actions, at most all of it.
+  double least_reach = 0.05;
+  double most_reach = 3;
+} kPlanSelection;
+
+constexpr struct {
+  /// As shares of a stage: when copies start to replace losers, and when only the finalists are left.
+  double grace = 0.1;
+  double thinned = 0.4;
+  int least_finalists = 2;
+  /// After so many rounds in which half the networks tie, within these shares of the return's spread and
+  /// value, they all restart, unless less than a share of the time is left.
+  int stalled_rounds = 3;
+  double tie_spread = 0.01;
+  double tie_value = 1e-6;
+  double least_time_to_restart = 0.2;
+  /// The steps of a wider layer's weights add up, so it takes smaller ones.
+  double usual_width = 128;
+  /// The ranges of `NetworkDesign::draw`'s arguments, and the first network's offset.
+  double usual_offset = 0.3;
+  double least_offset = 0.02;
+  double most_offset = 2;
+  double least_reach = 0.5;
+  double most_reach = 30;
+} kNetworkSelection;
+
+/// The bonus for making boolean states true, where all actions are discrete.
+constexpr struct {
+  /// The share of explorers that get one, and its largest size in rewards of a step.
+  double chance = 0.7;
+  double most_for_plans = 300;
+  double most_for_networks = 100;
+  /// The share of the states that a seed does not reward.
+  double unrewarded_share = 0.65;
+} kExploration;
+
+constexpr struct {
+  /// Its rollouts as a share of training's: at first, and its limits. Under noise a gain is hard to prove, so
+  /// the share would shrink even where the moves do good.
+  double usual_share = 0.3;
+  double least_share = 0.15;
+  double least_noisy_share = 0.5;
+  double most_share = 3;
+  /// The factors on that share when it gains more for its effort than training does, and when less.
+  double growth = 1.4;
+  double decay = 0.6;
+  /// It waits until so many batches are due, since a start costs a comparison.
+  double least_batches = 6;
+  /// Plans in a batch, and fewer where they would have more parameters than this.
+  double plans = 32;
+  double most_parameters = 1 << 24;
+  /// The chance of a crossover with the population. Other moves change a run of actions, or with these
+  /// cumulative chances skip a step or insert one, or else swap two.
+  double crossover = 0.25;
+  double change = 0.7;
+  double skip = 0.8;
+  double insert = 0.9;
+  /// After a change, the chance of another nearby.
+  double further_change = 0.4;
+  /// The smallest shift of a number, as a share of its range.
+  double least_shift = 0.003;
+  /// The chances that a crossover copies another object of the same plan, takes whole steps, and starts at 0.
+  double imitation = 0.3;
+  double whole_steps = 0.2;
+  double from_first_step = 0.7;
+} kLocalSearch;
+
+constexpr struct {
+  /// Scenarios are not evaluated, so their convergence cannot be seen: with no budget they get this.
+  std::int64_t epochs = 500;
+  /// Only to report progress.
+  int samples = 16;
+} kHindsight;
+
+/// How far an online decision looks, where the options leave it open.
+constexpr struct {
+  /// No further than the time affords so many epochs for.
+  double least_epochs = 40;
+  double least_steps = 2;
+  /// The short look-ahead for discrete actions under noise, and the samples that decide for or against it.
+  int short_steps = 10;
+  int samples = 128;
+  /// Of the whole plan's gain a step, what its first steps must earn to count as paying off early.
+  double least_early_share = 0.2;
+  /// The return's spread counts as growing with the root of the time within these factors.
+  double least_growth = 0.7;
+  double most_growth = 1.5;
+  /// Decisions with nothing to gain in the short look-ahead, after which the whole horizon is tried again.
+  int most_idle_decisions = 4;
+} kLookAhead;
+
+/// What placement expects of a search. It need not be exact.
+constexpr struct {
+  double offline_epochs = 4000;
+  double online_epochs = 500;
+  double round_epochs = 100;
+} kTypical;
+
+} // namespace gradplan

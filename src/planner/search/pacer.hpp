@@ -1,0 +1,98 @@
+#pragma once
+
+#include "engine/score.hpp"
+#include "planner/search/context.hpp"
+#include "planner/search/rounds.hpp"
+
+namespace gradplan {
+
+/// Seconds for each step that is looked ahead: of one member's epoch, and of evaluating one rollout. They are
+/// 0 until they have been measured.
+struct Costs {
+  double epoch = 0;
+  double evaluation = 0;
+};
+
+/// Ends decisions a little early: by as much as recent ones have overrun what they aimed at.
+class DeadlineMargin {
+public:
+  [[nodiscard]] Budget aim(Budget budget) const;
+  /// `aimed` is what `aim` gave.
+  void record(const Budget& aimed, double seconds);
+
+private:
+  double overrun_ = 0;
+};
+
+/// Divides one budget into stages, rounds and launches, and says when it is spent. A stage has a cooling
+/// schedule of its own. With fixed epochs and no time limit, only the size of a launch depends on the clock.
+class Pacer {
+public:
+  /// A `warm` plan counts as converged sooner.
+  Pacer(const Setup& setup, const PlannerContext& context, const Budget& budget, const Costs& costs,
+        int horizon, bool warm);
+
+  [[nodiscard]] std::int64_t epochs() const { return epochs_; }
+  [[nodiscard]] double seconds() const { return now() - start_; }
+  /// The share of the epochs or of the time, whichever is the greater: of the budget, and of the stage.
+  [[nodiscard]] double spent() const { return share_spent(start_, end_); }
+  [[nodiscard]] double stage_spent() const { return share_spent(stage_start_, stage_end_); }
+  [[nodiscard]] bool is_cancelled() const { return context_.cancelled; }
+  /// Whether the stage is.
+  [[nodiscard]] bool is_over() const;
+  /// Whether there is time for more than ending the round.
+  [[nodiscard]] bool has_spare_time() const;
+  /// A factor on the learning rates, which falls as the stage is spent.
+  [[nodiscard]] double cooling() const;
+
+  /// How many members train from now on.
+  void set_members(int members) { members_ = members; }
+  void begin_round();
+  /// What should follow the round's epochs so far.
+  [[nodiscard]] RoundShape round() const { return shape_after(0); }
+  /// How many epochs to launch next, which are then counted; 0 once the round's training is done.
+  int next_launch();
+  /// The incumbent is clearly better, or the problem has changed.
+  void note_progress();
+  /// Leaves time out of the budget, or with a negative number, counts time from before it began.
+  void exclude(double seconds);
+
+  /// Begins another stage if there is no budget and the last one, which went from `before` to `after`, paid.
+  bool next_stage(const Score& before, const Score& after);
+  /// Makes the rest of the stage one of its own, unless less than this share of its first length is left.
+  bool restart_stage(double least_share);
+
+private:
+  [[nodiscard]] double now() const { return context_.clock.now(); }
+  [[nodiscard]] bool is_limited() const { return budget_.epochs || budget_.seconds || pacing_.stages > 0; }
+  [[nodiscard]] double share_spent(double from, double to) const;
+  [[nodiscard]] RoundShape shape_after(double epochs) const;
+  /// The time that this many more epochs would take, with the evaluation that ends the round.
+  [[nodiscard]] double seconds_to_end(double epochs) const;
+
+  const Setup& setup_;
+  const Pacing& pacing_;
+  const PlannerContext& context_;
+  Budget budget_;
+  const Costs& costs_;
+  int horizon_;
+  int members_;
+  int patience_;
+  double start_;
+  double end_;
+  double stage_start_;
+  double stage_end_;
+  double stage_length_;
+  int stage_ = 0;
+  std::int64_t epochs_ = 0;
+  /// Of the round: the epochs run and planned, and the earliest time at which it may end.
+  std::int64_t round_epochs_ = 0;
+  std::int64_t planned_ = 0;
+  double round_end_ = 0;
+  /// Whether the round goes on to the deadline.
+  bool is_last_round_ = false;
+  std::int64_t epochs_at_progress_ = 0;
+  int idle_rounds_ = 0;
+};
+
+} // namespace gradplan

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "compiler/programs/task.hpp"
+#include "placement/job.hpp"
+#include "planner/search/constants.hpp"
+
+namespace gradplan {
+
+/// The options with every choice made but the device.
+struct Setup {
+  Setup(const Task& task, PlanOptions given);
+
+  [[nodiscard]] bool is_online() const { return options.mode != Mode::Offline; }
+  [[nodiscard]] bool is_hindsight() const { return options.mode == Mode::Hindsight; }
+  [[nodiscard]] bool is_network() const { return options.policy == PolicyKind::Network; }
+  [[nodiscard]] const Pacing& pacing() const { return is_network() ? kNetworkPacing : kPlanPacing; }
+  void warn(const std::string& message) const;
+
+  PlanOptions options;
+  int horizon = 1;
+  /// The most steps that a plan has.
+  int look_ahead = 1;
+  /// Plans or networks.
+  int members = 1;
+  int samples = 1;
+  /// Of the task: whether noise matters, and a step's parameters.
+  bool stochastic = false;
+  int actions = 0;
+  /// Whether members can earn an exploration bonus.
+  bool explores = false;
+  kernel::Rule rule = kernel::Rule::RmsProp;
+
+private:
+  void choose_batch();
+};
+
+/// A saved policy to start from decides the kind.
+bool trains_network(const PlanOptions& options);
+
+/// Throws unless the budget makes sense.
+void check_budget(const Budget& budget);
+
+} // namespace gradplan

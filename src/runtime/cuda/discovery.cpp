@@ -1,0 +1,64 @@
+#include "runtime/cuda/gpu_device.hpp"
+#include "runtime/cuda/nvrtc.hpp"
+
+#include <gradplan/error.hpp>
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+namespace gradplan {
+namespace {
+
+/// Throws each time that it cannot be loaded.
+const cuda::Driver& system_driver() {
+  static const cuda::Driver driver = cuda::Driver::load("libcuda.so.1");
+  return driver;
+}
+
+const cuda::Driver& usable_driver() {
+  if (const std::string why = why_no_gpu(); !why.empty()) {
+    throw Error(Error::Kind::Resource, "no usable GPU: " + why);
+  }
+  return system_driver();
+}
+
+bool has_device_files() {
+  // Under WSL, cards are reached through /dev/dxg.
+  constexpr std::array files = {"/dev/nvidiactl", "/proc/driver/nvidia", "/dev/dxg"};
+  return std::ranges::any_of(files, [](const char* file) { return access(file, F_OK) == 0; });
+}
+
+} // namespace
+
+std::string why_no_gpu() {
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (visible != nullptr && (visible[0] == '\0' || visible[0] == '-')) {
+    return "CUDA_VISIBLE_DEVICES hides every GPU";
+  }
+  try {
+    system_driver();
+  } catch (const Error& error) {
+    return std::string("the NVIDIA driver is not installed (") + error.what() + ")";
+  }
+  if (!has_device_files()) {
+    return "the NVIDIA driver's library is installed, but there is no NVIDIA device";
+  }
+  return why_no_nvrtc();
+}
+
+std::shared_ptr<Device> open_gpu(int ordinal) {
+  return cuda::open_device(usable_driver(), ordinal);
+}
+
+int count_gpus() {
+  const cuda::Driver& driver = usable_driver();
+  int count = 0;
+  driver.check(driver.init(0), "start the NVIDIA driver");
+  driver.check(driver.device_count(&count), "count the GPUs");
+  return count;
+}
+
+} // namespace gradplan

@@ -1,0 +1,180 @@
+#include "planner/population/network_population.hpp"
+#include "planner/population/search_spaces.hpp"
+#include "support/searches.hpp"
+
+#include <catch2/catch.hpp>
+
+#include <set>
+
+namespace gradplan::testing {
+namespace {
+
+constexpr int kMembers = 8;
+
+/// Member 0 is the best and the last the worst, unless they all tie.
+std::vector<Score> falling_scores(bool tied = false) {
+  std::vector<Score> scores(kMembers);
+  for (int member = 0; member < kMembers; ++member) {
+    scores[member] = {0, 0, tied ? -1.0 : -1.0 - member};
+  }
+  return scores;
+}
+
+struct EightPlans : TestSearch {
+  EightPlans() : TestSearch(bowl(), {.plans = kMembers}) {
+    for (int member = 0; member < kMembers; ++member) {
+      before.push_back(plan(member));
+    }
+  }
+
+  void select(const std::vector<Score>& scores, int rounds, const Budget& budget = {}) {
+    Pacer pacer(setup, context, budget, search.state.costs, search.start.horizon, false);
+    for (int round = 0; round < rounds; ++round) {
+      population->select({scores, {}}, pacer);
+    }
+  }
+
+  /// For each member, whose first plan it has, or -1 for a new one.
+  std::vector<int> origins() {
+    std::vector<int> result;
+    for (int member = 0; member < kMembers; ++member) {
+      const auto found = std::ranges::find(before, plan(member));
+      result.push_back(found == before.end() ? -1 : static_cast<int>(found - before.begin()));
+    }
+    return result;
+  }
+
+  const std::vector<int> unchanged{0, 1, 2, 3, 4, 5, 6, 7};
+  std::vector<std::vector<double>> before;
+};
+
+/// Eight networks on one core, under a limit of 10 s.
+struct EightNetworks {
+  void select(bool tied) {
+    const std::span<const Score> real = population.evaluate(1);
+    const std::vector<Score> scores = falling_scores(tied);
+    population.select({std::span(scores).first(real.size()), {}}, pacer);
+  }
+
+  static Kernels loaded(const TrainingJob& job) {
+    Kernels kernels = Kernels::make({Backend::open(DeviceKind::Reference, {})}, job);
+    kernels.load();
+    return kernels;
+  }
+
+  std::atomic<bool> cancelled = false;
+  FakeClock clock;
+  PlannerContext context{cancelled, open_backend, clock};
+  Task task{checked_model(bowl()), true, true};
+  Setup setup{task, {.policy = PolicyKind::Network, .network = {{4}}}};
+  NetworkDesign design{task, setup};
+  Kernels kernels = loaded(design.job());
+  Search search{task, setup, context, *kernels.evaluator};
+  NetworkPopulation population{search, design, std::move(kernels.trainer)};
+  Pacer pacer{setup, context, {.seconds = 10}, search.state.costs, setup.horizon, false};
+};
+
+} // namespace
+
+TEST_CASE_METHOD(EightPlans, "After a grace period, losers become mutated copies of winners", "[selection]") {
+  select(falling_scores(), 1);
+  CHECK(origins() == unchanged);
+  select(falling_scores(), 1);
+  const std::vector<int> now = origins();
+  CHECK(std::vector{now[0], now[1], now[2], now[3], now[7]} ==
+        std::vector{0, 1, 2, 3, 7}); // 3 and 7 explore.
+  for (const int loser : {4, 5, 6}) {
+    REQUIRE((now[loser] == 0 || now[loser] == 1));
+    CHECK(population->hyper_parameters(loser)[kernel::Rate] !=
+          population->hyper_parameters(now[loser])[kernel::Rate]);
+  }
+}
+
+TEST_CASE_METHOD(EightPlans, "Explorers restart when their lifetime is over, unless they lead",
+                 "[selection]") {
+  std::vector<Score> scores = falling_scores();
+  scores[3].value = 0;
+  select(scores, static_cast<int>(kPlanSelection.most_lifetime));
+  CHECK(origins()[3] == 3);
+  CHECK(origins()[7] == -1);
+}
+
+TEST_CASE_METHOD(EightPlans, "Where plans tie, losers restart instead of becoming copies", "[selection]") {
+  select(falling_scores(true), 2);
+  CHECK(origins() == std::vector{0, 1, 2, 3, -1, -1, -1, 7});
+}
+
+TEST_CASE_METHOD(EightPlans, "A feasible plan outranks one with a higher return", "[selection]") {
+  std::vector<Score> scores = falling_scores();
+  scores[0].broken = 0.1;
+  select(scores, 2);
+  CHECK((origins()[0] == 1 || origins()[0] == 2));
+}
+
+TEST_CASE_METHOD(EightPlans, "Fixed epochs replace only a plan that is not a number", "[selection]") {
+  std::vector<Score> scores = falling_scores();
+  scores[2] = {};
+  select(scores, 5, {.epochs = 100});
+  CHECK(origins() == std::vector{0, 1, -1, 3, 4, 5, 6, 7});
+}
+
+TEST_CASE_METHOD(EightNetworks, "Networks thin to the finalists as the time is spent", "[selection]") {
+  population.begin(pacer);
+  const HyperParameters best = population.hyper_parameters(0);
+  std::vector<int> sizes;
+  for (int round = 0; round < 4; ++round, clock.advance(2)) {
+    select(false);
+    sizes.push_back(population.size());
+  }
+  CHECK(sizes == std::vector{8, 4, 2, 2});
+  CHECK(population.hyper_parameters(0) == best);
+  CHECK(population.hyper_parameters(1) != best);
+}
+
+TEST_CASE_METHOD(EightNetworks, "Networks that tie for some rounds all restart, if there is time",
+                 "[selection]") {
+  population.begin(pacer);
+  const auto [seconds, size] = GENERATE(std::pair{5, kMembers}, std::pair{9, 2});
+  clock.advance(seconds);
+  select(true);
+  select(true);
+  CHECK(population.size() == 2);
+  select(true);
+  CHECK(population.size() == size);
+}
+
+TEST_CASE("Hyper-parameters stay within their limits, and every one that is drawn also mutates",
+          "[selection]") {
+  const SearchSpace space = GENERATE(SearchSpace(spaces::kPlans), SearchSpace(spaces::kNetworks));
+  Random random(1);
+  for (const Dimension& dimension : space) {
+    CAPTURE(dimension.setting);
+    std::set<double> seen;
+    double value = dimension.draw(random);
+    for (int round = 0; round < 1000; ++round) {
+      seen.insert(value = dimension.resample(dimension.perturb(value, random), random));
+    }
+    CHECK(*seen.begin() >= dimension.limits.low);
+    CHECK(*seen.rbegin() <= dimension.limits.high);
+    CHECK((seen.size() > 10) == (dimension.prior != Dimension::Prior::Standard));
+  }
+}
+
+TEST_CASE("Saved hyper-parameters are read under their released keys", "[selection]") {
+  const HyperParameters values =
+      from_saved(spaces::kNetworks,
+                 {{"doubt", 0.5}, {"curiosity", 7}, {"resolve", 0.25}, {"fade", 0.1}, {"unknown", 1}});
+  CHECK(values[kernel::SaturationPenalty] == 0.5);
+  CHECK(values[kernel::ProbabilityFloor] == 0.1);
+  CHECK(values[kernel::SampledShare] == 0.25);
+  CHECK(values[kernel::Rate] == 0.008);
+  CHECK(from_saved(spaces::kNetworks, to_saved(spaces::kNetworks, values)) == values);
+
+  TiledArray settings(Backend::open(DeviceKind::Reference, {}), 1, kernel::kNetworkSettingCount);
+  write_settings(spaces::kNetworks, values, settings, 0, 8, 0.5);
+  CHECK(settings.get(0, kernel::SaturationPenalty) == 1);
+  CHECK(settings.get(0, kernel::Penalty) == 80);
+  CHECK(settings.get(0, kernel::GradientDiscount) == 0.9);
+}
+
+} // namespace gradplan::testing
