@@ -107,7 +107,7 @@ def selected_cases(args: argparse.Namespace) -> list[Case]:
     return cases
 
 
-def judge_each(table: common.Table, cases: list[Case], passes: Callable[[Case], bool]) -> bool:
+def check_each(table: common.Table, cases: list[Case], passes: Callable[[Case], bool]) -> bool:
     count = 0
     for case in cases:
         try:
@@ -149,7 +149,7 @@ def compare_returns(args: argparse.Namespace, builds: list[Build], cases: list[C
         return passed
 
     try:
-        return judge_each(table, cases, passes)
+        return check_each(table, cases, passes)
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -189,7 +189,7 @@ def compare_speed(args: argparse.Namespace, builds: list[Build], cases: list[Cas
         table.row(case.name, *cells, "yes" if passed else "NO")
         return passed
 
-    passed = judge_each(table, cases, passes)
+    passed = check_each(table, cases, passes)
     for label, ratios in zip(("epoch", "warm start"), zip(*all_ratios, strict=True), strict=False):
         table.note(f"{label}: geometric mean {statistics.geometric_mean(ratios):.3f}, most {max(ratios):.3f}")
     return passed
@@ -217,7 +217,7 @@ def compare_timed(args: argparse.Namespace, builds: list[Build], cases: list[Cas
         table.row(case.name, *mean_and_error(old), *mean_and_error(new), gain, error, verdict)
         return passed
 
-    return judge_each(table, cases, passes)
+    return check_each(table, cases, passes)
 
 
 def main() -> None:

@@ -42,7 +42,7 @@ def baseline(args: argparse.Namespace, problem: Problem, policy: str) -> Any:
         return None
 
 
-def judge(args: argparse.Namespace, table: common.Table, problem: Problem) -> str:
+def compare(args: argparse.Namespace, table: common.Table, problem: Problem) -> str:
     options = ["--policy", args.policy, "--time", args.time]
     options += ["--episodes", args.episodes] if args.episodes else []
     try:
@@ -70,7 +70,7 @@ def main() -> None:
     problems = [each for each in common.first_instances(args) if args.policy == "network" or is_mdp(each)]
     heading = ["return", "illegal", "broken", "noop", "illegal", "random", "illegal", "seconds", "verdict"]
     table = common.Table(args.out, "problem", *heading)
-    verdicts = list(common.in_parallel(lambda problem: judge(args, table, problem), problems, args.jobs))
+    verdicts = list(common.in_parallel(lambda problem: compare(args, table, problem), problems, args.jobs))
     table.note(f"{BEATS}: {verdicts.count(BEATS)} of {len(problems)}")
     for kind in ("ties", "loses", *FAULTS):
         names = [problem.name for problem, verdict in zip(problems, verdicts, strict=True) if verdict == kind]

@@ -41,12 +41,12 @@ def main() -> None:
             table.row(problem.name, f"failed: {error}")
             return False
         rival = bar(recorded[problem], METHODS[args.policy])
-        wanted, doubt = float(rival["mean"]), float(rival["stderr"])
+        wanted, wanted_error = float(rival["mean"]), float(rival["stderr"])
         mean, stderr = result["return"]["mean"], result["return"]["stderr"]
         illegal, broken = result["violations"]["preconditions"], result["violations"]["invariants"]
-        met = bool(mean is not None and not illegal and mean >= wanted - 2 * math.hypot(stderr, doubt))
+        met = bool(mean is not None and not illegal and mean >= wanted - 2 * math.hypot(stderr, wanted_error))
         verdict = "yes" if met else "NO"
-        table.row(problem.name, mean, stderr, wanted, doubt, rival["policy"], illegal, broken, verdict)
+        table.row(problem.name, mean, stderr, wanted, wanted_error, rival["policy"], illegal, broken, verdict)
         return met
 
     count = sum(common.in_parallel(meets_bar, problems, args.jobs))

@@ -3,7 +3,7 @@
 
 auto passes if it takes at most 10% plus 50 ms longer than the better of the two. The long job has
 as many epochs as the CPU does in --long seconds. With --split, each long job is also profiled, for
-the expected seconds of the schedule that trains on the GPU and judges on the CPU.
+the expected seconds of the schedule that trains on the GPU and evaluates on the CPU.
 """
 
 import argparse

@@ -57,8 +57,9 @@ struct Progress {
   int step = 0;
   std::int64_t epochs = 0;
   double seconds = 0;
-  /// The best plan's objective in the exact model, on the noise that planning judges by. Minus infinity
-  /// while none has been judged. In hindsight mode, the first scenario's plan is judged for `on_progress`.
+  /// The best plan's objective in the exact model, on the noise that planning ranks by. Minus infinity
+  /// while none has been evaluated. In hindsight mode, the first scenario's plan is evaluated for
+  /// `on_progress`.
   double best_return = 0;
   /// The share of the budget that is spent; with none, of the longest time that converging may take.
   double spent = 0;

@@ -79,7 +79,7 @@ struct TransferProfile {
   double seconds = 0;
 };
 
-/// A placement of all the kernels: `cpu`, `gpu`, `split`, which trains on the GPU and judges on the CPU,
+/// A placement of all the kernels: `cpu`, `gpu`, `split`, which trains on the GPU and evaluates on the CPU,
 /// or `gpus`, which shares the training over all that were timed.
 struct ScheduleProfile {
   std::string name;

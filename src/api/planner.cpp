@@ -1,6 +1,5 @@
 #include "compiler/model/non_fluents.hpp"
 #include "core/float_mode.hpp"
-#include "placement/open_devices.hpp"
 #include "planner/pack/episode_scorer.hpp"
 
 #include <gradplan/error.hpp>
@@ -9,31 +8,13 @@
 namespace gradplan {
 
 struct Planner::Impl {
-  Impl(Model problem, PlanOptions given) : model(std::move(problem)), options(std::move(given)) {
-    agent = make_agent(model, options, {cancelled, devices.opener()});
-  }
-
-  /// Replaces the agent with one that starts from its policy, on its devices.
-  void replace_agent(const Model& next) {
-    const PlanStatistics before = agent->statistics();
-    PlanOptions resumed = on_devices_of(options, before);
-    resumed.execution.device = before.device;
-    resumed.start = std::make_shared<Policy>(make_policy(model, agent->policy()));
-    std::unique_ptr<Agent> successor = make_agent(next, resumed, {cancelled, devices.opener()});
-    successor->continue_from(*agent);
-    agent = std::move(successor);
-    uncounted.epochs += before.epochs;
-    add_work(uncounted, before);
-  }
+  Impl(Model problem, const PlanOptions& options)
+      : model(std::move(problem)), agent(make_agent(model, options, {cancelled})) {}
 
   Model model;
-  PlanOptions options;
   std::atomic<bool> cancelled = false;
-  OpenDevices devices;
   std::unique_ptr<Agent> agent;
   EpisodeScorer scorer{{cancelled}};
-  /// The work of earlier agents, which the agent does not count.
-  PlanStatistics uncounted;
 };
 
 Planner::Planner(const Model& model, const PlanOptions& options) {
@@ -81,9 +62,7 @@ void Planner::update(const Model& model) {
         Error::Kind::Usage,
         "the model has other fluents, other objects or another horizon, so it needs a planner of its own");
   }
-  if (!impl_->agent->update(model)) {
-    impl_->replace_agent(model);
-  }
+  impl_->agent->update(model);
   impl_->model = model;
 }
 
@@ -107,10 +86,7 @@ void Planner::resume() noexcept {
 
 PlanStatistics Planner::statistics() const {
   const DefaultFloatMode mode;
-  PlanStatistics result = impl_->scorer.added_to(impl_->agent->statistics());
-  result.epochs += impl_->uncounted.epochs;
-  add_work(result, impl_->uncounted);
-  return result;
+  return impl_->scorer.added_to(impl_->agent->statistics());
 }
 
 } // namespace gradplan

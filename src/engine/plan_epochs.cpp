@@ -3,6 +3,7 @@
 #include "core/trace_range.hpp"
 #include "engine/plan_trainer.hpp"
 #include "engine/shards/device_group.hpp"
+#include "kernel/optimizer.hpp"
 #include "runtime/reference/interpreted_kernels.hpp"
 
 #include <algorithm>
@@ -98,7 +99,9 @@ void PlanTrainer::update_first_step() {
     double second = second_moments.get(0, at);
     const double rate = rates.get(0, slot);
     const double age = std::max(settings.get(0, kernel::Age), 1.0);
-    const double step = rate < 0 ? gradient : host_ascent(job().rule, gradient, first, second, age);
+    const double step =
+        rate < 0 ? gradient
+                 : kernel::ascent(job().rule, gradient, first, second, kernel::adam_correction(age));
     if (first_moments.slots() > 0) {
       first_moments.set(0, at, first);
     }

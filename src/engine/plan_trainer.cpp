@@ -3,6 +3,7 @@
 #include "compiler/passes/unroll.hpp"
 #include "compiler/programs/sweeps.hpp"
 #include "engine/shards/device_group.hpp"
+#include "kernel/optimizer.hpp"
 #include "runtime/mapping_choice.hpp"
 #include "runtime/reference/interpreted_kernels.hpp"
 
@@ -86,7 +87,7 @@ void PlanTrainer::load() {
   const int samples = assignment_.shard.samples;
   const Mapping& mapping = code_.plan.body.mapping;
   const int lanes = code_.form.shared_plan ? 1 : mapping.lanes;
-  const bool two_moments = job().rule == kernel::Rule::Adam || job().rule == kernel::Rule::Adadelta;
+  const bool two_moments = kernel::has_first_moment(job().rule);
   const double plan_bytes = 1.0 * static_cast<double>(plan_slots()) * mapping.scalar_bytes();
   const double copies = code_.form.shared_plan
                             ? (two_moments ? 5.0 : 4.0) * assignment_.rows + 2

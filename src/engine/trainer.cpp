@@ -94,6 +94,12 @@ Kernels Kernels::make(const Devices& devices, const TrainingJob& job) {
   return {Trainer::make(devices, job), Evaluator::make(devices.backend, job)};
 }
 
+Kernels Kernels::like(const TrainingJob& job, const Trainer& trainer, const Evaluator& evaluator) {
+  Kernels kernels{Trainer::make(trainer.devices(), job), Evaluator::make(evaluator.backend(), job)};
+  kernels.load();
+  return kernels;
+}
+
 void Kernels::load() const {
   const bool is_ready = evaluator->backend().device->holds(evaluator->plan().source);
   auto loading =

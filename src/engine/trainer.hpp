@@ -91,6 +91,9 @@ private:
 struct Kernels {
   /// Prepares both on the same devices.
   static Kernels make(const Devices& devices, const TrainingJob& job);
+  /// Loaded on the devices of two others. A device shares the kernels that those still hold, so the same
+  /// source is not compiled twice.
+  static Kernels like(const TrainingJob& job, const Trainer& trainer, const Evaluator& evaluator);
   /// Compiles the two side by side.
   void load() const;
 

@@ -40,7 +40,7 @@ struct TrainingJob {
   int samples = 1;
   /// The longest that a launch may look ahead. Networks always look this far.
   int horizon = 1;
-  kernel::Rule rule = kernel::Rule::RmsProp;
+  kernel::Rule rule = {};
   Objective objective = {};
   /// Whether the plans are scenarios that share their first step, each with noise that stays fixed.
   bool tied = false;

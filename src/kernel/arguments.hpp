@@ -40,8 +40,8 @@ enum Result : int {
   kTotalCount,
 };
 
-/// In the order of the public `Optimizer`.
-enum class Rule : int { RmsProp, Adam, Descent, Adagrad, Adadelta };
+/// An optimizer; see optimizer.hpp.
+enum class Rule : int;
 /// In the order of the public `Objective::Kind`.
 enum class Risk : int { Mean, Cvar, MeanVariance, Entropic };
 

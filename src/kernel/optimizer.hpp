@@ -4,6 +4,10 @@
 
 namespace gradplan::kernel {
 
+/// In the order of the public `Optimizer`. With no regulariser, the proximal ones step as their plain forms
+/// do.
+enum class Rule : int { RmsProp, Adam, Descent, Adagrad, Adadelta, ProximalDescent, ProximalAdagrad };
+
 constexpr bool has_first_moment(Rule rule) {
   return rule == Rule::Adam || rule == Rule::Adadelta;
 }
@@ -31,6 +35,7 @@ GRADPLAN_INLINE Real ascent(Rule rule, Real gradient, Real& first, Real& second,
     first = splat(kAdamFirstDecay) * first + splat(1 - kAdamFirstDecay) * gradient;
     second = splat(kAdamSecondDecay) * second + splat(1 - kAdamSecondDecay) * square;
     return correction * first * rough_inverse_root(second + tiny);
+  case Rule::ProximalAdagrad:
   case Rule::Adagrad: second = second + square; return gradient * rough_inverse_root(second + splat(0.1));
   case Rule::Adadelta: {
     second = splat(0.95) * second + splat(0.05) * square;

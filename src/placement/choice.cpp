@@ -27,8 +27,4 @@ const Candidate& quickest(const Workload& workload, std::span<const Candidate> c
   return candidates[std::ranges::min_element(seconds) - seconds.begin()];
 }
 
-Schedule choose_schedule(const Workload& workload, std::span<const Candidate> candidates) {
-  return quickest(workload, candidates).schedule;
-}
-
 } // namespace gradplan

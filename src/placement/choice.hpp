@@ -46,6 +46,5 @@ struct Workload {
 std::vector<double> expected_seconds(const Workload& workload, std::span<const Candidate> candidates);
 /// The quickest of at least one. The earlier wins a tie.
 const Candidate& quickest(const Workload& workload, std::span<const Candidate> candidates);
-Schedule choose_schedule(const Workload& workload, std::span<const Candidate> candidates);
 
 } // namespace gradplan

@@ -122,7 +122,7 @@ private:
   Schedule choose(const Cost& on_cpu) {
     std::vector<Candidate> candidates{{Schedule::Cpu, on_cpu},
                                       {Schedule::Gpu, optimistic_gpu_cost(job_), gpu_setup_seconds()}};
-    if (!cache().cost(Schedule::Gpu) && choose_schedule(job_.workload, candidates) == Schedule::Cpu) {
+    if (!cache().cost(Schedule::Gpu) && quickest(job_.workload, candidates).schedule == Schedule::Cpu) {
       return Schedule::Cpu;
     }
     const Cost on_gpu = cost(Schedule::Gpu);
@@ -132,7 +132,7 @@ private:
       candidates.push_back({Schedule::Split, cost(Schedule::Split), gpu_setup_seconds()});
     }
     candidates[1] = {Schedule::Gpu, on_gpu, gpu_setup_seconds()};
-    return choose_schedule(job_.workload, candidates);
+    return quickest(job_.workload, candidates).schedule;
   }
 
   /// Starts more GPUs only if they are expected to pay, and keeps them only if they do.

@@ -10,7 +10,7 @@ const Candidate cpu{Schedule::Cpu, {.epoch = 1e-3}};
 const Candidate gpu{Schedule::Gpu, {.epoch = 1e-4}, 0.45};
 
 Schedule choose(const Workload& workload, const std::vector<Candidate>& candidates = {cpu, gpu}) {
-  return choose_schedule(workload, candidates);
+  return quickest(workload, candidates).schedule;
 }
 
 Workload workload_of(const PlanOptions& options) {

@@ -1,4 +1,4 @@
-#include "placement/profile/placement_reason.hpp"
+#include "placement/profile/profiler.hpp"
 
 #include <catch2/catch.hpp>
 

@@ -29,7 +29,7 @@ struct KernelSizes {
 
 /// The choices of a training kernel that are made when it is compiled.
 struct TrainingForm {
-  kernel::Rule rule = kernel::Rule::RmsProp;
+  kernel::Rule rule = {};
   kernel::Risk risk = kernel::Risk::Mean;
   bool multipliers = false;
   bool shared_plan = false;

@@ -58,15 +58,14 @@ void NetworkTrainer::load() {
     algebra_ = backend().kind == DeviceKind::Gpu ? open_gpu_algebra(backend(), job().network->tf32)
                                                  : open_host_algebra(backend().f64);
   }
-  const auto take = [&](std::unique_ptr<Buffer>& buffer, double bytes) {
-    buffer = backend().device->allocate(static_cast<std::size_t>(bytes));
-    return buffer->address();
+  const auto take = [&](double bytes) {
+    return buffers_.emplace_back(backend().device->allocate(static_cast<std::size_t>(bytes)))->address();
   };
-  arguments_.signals = take(signals_, row_bytes);
-  arguments_.errors = take(errors_, row_bytes);
-  arguments_.tiles = take(kept_tiles_, tile_bytes);
-  arguments_.partial = take(partial_, chunks_ * gradient_bytes);
-  arguments_.moves = take(moves_, sample_bytes);
+  arguments_.signals = take(row_bytes);
+  arguments_.errors = take(row_bytes);
+  arguments_.tiles = take(tile_bytes);
+  arguments_.partial = take(chunks_ * gradient_bytes);
+  arguments_.moves = take(sample_bytes);
   gradients_ = TiledArray(backend(), job().members, weight_slots(layout_));
   arguments_.first_sample = assignment_.shard.first_sample;
   arguments_.all_samples = job().samples;

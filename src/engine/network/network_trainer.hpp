@@ -42,11 +42,8 @@ private:
   int chunk_rows_ = 0;
 
   ParameterStore store_;
-  std::unique_ptr<Buffer> signals_;
-  std::unique_ptr<Buffer> errors_;
-  std::unique_ptr<Buffer> kept_tiles_;
-  std::unique_ptr<Buffer> partial_;
-  std::unique_ptr<Buffer> moves_;
+  /// What `arguments_` points to.
+  std::vector<std::unique_ptr<Buffer>> buffers_;
   TiledArray gradients_;
   std::unique_ptr<Algebra> algebra_;
   kernel::NetworkArguments arguments_{};

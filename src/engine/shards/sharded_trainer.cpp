@@ -1,6 +1,6 @@
 #include "engine/shards/sharded_trainer.hpp"
 
-#include "engine/shards/trainer_messages.hpp"
+#include "engine/shards/trainer_worker.hpp"
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
-#include "engine/shards/sharded_trainer.hpp"
-#include "engine/shards/trainer_messages.hpp"
+#include "engine/shards/trainer_worker.hpp"
+
 #include "engine/timing.hpp"
 
 #include <gradplan/error.hpp>

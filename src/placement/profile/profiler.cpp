@@ -6,7 +6,6 @@
 #include "placement/gpu_scaling.hpp"
 #include "placement/profile/costly_lines.hpp"
 #include "placement/profile/gpu_comparison.hpp"
-#include "placement/profile/placement_reason.hpp"
 #include "placement/time_estimate.hpp"
 
 #include <gradplan/error.hpp>
@@ -257,6 +256,17 @@ private:
 };
 
 } // namespace
+
+const char* placement_reason(std::span<const ScheduleProfile> schedules, double here, double there) {
+  if (here <= there) {
+    return "faster here";
+  }
+  const ScheduleProfile& cpu = schedules[0];
+  const ScheduleProfile& gpu = schedules[1];
+  const bool start_decides = cpu.chosen && gpu.expected_seconds - gpu.setup_seconds < cpu.expected_seconds;
+  return start_decides ? "the job is too short to repay the GPU's start"
+                       : "slower here, but the whole schedule is the quickest";
+}
 
 std::optional<int> gpu_wins_from(std::span<const SweepPoint> sweep) {
   std::optional<int> from;

@@ -13,6 +13,9 @@ using JobAtBatch = std::function<ProfiledJob(int batch)>;
 Profile profile_job(const Task& task, const JobAtBatch& job, const ProfileOptions& options,
                     const OpenBackend& open);
 
+/// Why a kernel is where the chosen schedule puts it. `here` and `there` are its times on that device and on
+/// the other. The first two schedules are the CPU's and the GPU's.
+const char* placement_reason(std::span<const ScheduleProfile> schedules, double here, double there);
 /// The least batch from which the GPU is quicker at every point where both devices were timed.
 std::optional<int> gpu_wins_from(std::span<const SweepPoint> sweep);
 

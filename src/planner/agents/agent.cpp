@@ -1,10 +1,27 @@
 #include "planner/agents/agent.hpp"
 
-#include "planner/agents/network_agent.hpp"
-#include "planner/agents/plan_agent.hpp"
 #include "runtime/reference/interpreter.hpp"
 
 namespace gradplan {
+
+Progress Agent::count(const Progress& progress) {
+  statistics_.epochs += progress.epochs;
+  statistics_.optimize_seconds += progress.seconds;
+  improved_ = true;
+  return progress;
+}
+
+PlanStatistics Agent::statistics() const {
+  PlanStatistics result = statistics_;
+  result.device = trainer().backend().kind;
+  result.shares = trainer().shares();
+  // Scenarios train as plans, but are samples of one decision.
+  result.plans = setup().is_hindsight() ? setup().samples : setup().members;
+  result.samples = setup().is_hindsight() ? setup().members : setup().samples;
+  result.compile_seconds += search().state.late_compile_seconds;
+  result.rollout_steps = search().state.rollout_steps;
+  return result;
+}
 
 std::unique_ptr<Agent> make_agent(const Model& model, const PlanOptions& options,
                                   const PlannerContext& context) {

@@ -37,16 +37,6 @@ LookAhead::LookAhead(Search& search) : search_(search) {
   }
 }
 
-void LookAhead::reset() {
-  is_short_ = false;
-  idle_decisions_ = 0;
-}
-
-void LookAhead::take_over(const LookAhead& other) {
-  is_short_ = other.is_short_;
-  idle_decisions_ = other.idle_decisions_;
-}
-
 LookAhead::Gain LookAhead::measure(int horizon) {
   Start& start = search_.start;
   const int whole = std::exchange(start.horizon, horizon);
@@ -62,11 +52,12 @@ int LookAhead::choose() {
   if (!is_free_ || start.horizon <= kLookAhead.short_steps) {
     return start.horizon;
   }
+  SearchState& state = search_.state;
   pair_.write(0, search_.incumbent.policy(start.horizon));
   const Gain early = measure(kLookAhead.short_steps);
-  if (is_short_) {
-    idle_decisions_ = early.value > 0 ? 0 : idle_decisions_ + 1;
-    is_short_ = idle_decisions_ < kLookAhead.most_idle_decisions;
+  if (state.looks_short) {
+    state.idle_decisions = early.value > 0 ? 0 : state.idle_decisions + 1;
+    state.looks_short = state.idle_decisions < kLookAhead.most_idle_decisions;
   } else {
     const Gain whole = measure(start.horizon);
     const double share = 1.0 * kLookAhead.short_steps / start.horizon;
@@ -76,10 +67,10 @@ int LookAhead::choose() {
     const double growth = whole.spread * std::sqrt(share);
     const bool mixes_fast =
         growth > kLookAhead.least_growth * early.spread && growth < kLookAhead.most_growth * early.spread;
-    is_short_ = pays_early || mixes_fast;
-    idle_decisions_ = 0;
+    state.looks_short = pays_early || mixes_fast;
+    state.idle_decisions = 0;
   }
-  return is_short_ ? kLookAhead.short_steps : start.horizon;
+  return state.looks_short ? kLookAhead.short_steps : start.horizon;
 }
 
 } // namespace gradplan

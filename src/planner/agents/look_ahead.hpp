@@ -14,9 +14,6 @@ class LookAhead {
 public:
   explicit LookAhead(Search& search);
 
-  /// A new episode starts with the whole horizon.
-  void reset();
-  void take_over(const LookAhead& other);
   /// From the incumbent's returns. The search's start has the most steps that may be looked at.
   int choose();
 
@@ -34,8 +31,6 @@ private:
   bool is_free_;
   /// The incumbent and the no-op.
   ParameterStore pair_;
-  bool is_short_ = false;
-  int idle_decisions_ = 0;
 };
 
 } // namespace gradplan

@@ -1,6 +1,5 @@
-#include "planner/agents/network_agent.hpp"
-
 #include "placement/placement.hpp"
+#include "planner/agents/agent.hpp"
 #include "planner/policy/policy_runner.hpp"
 #include "planner/population/network_population.hpp"
 #include "planner/population/training_jobs.hpp"
@@ -8,76 +7,88 @@
 namespace gradplan {
 namespace {
 
+/// All that depends on the non-fluents.
+struct NetworkSolver {
+  /// It takes the devices of `before`, unless that is null.
+  NetworkSolver(const Model& problem, const PlanOptions& options, const PlannerContext& context,
+                const NetworkSolver* before)
+      : model(problem), task(checked_model(model), !options.ignore_invariants, true), setup(task, options),
+        design(task, setup),
+        kernels(before != nullptr
+                    ? Kernels::like(design.job(), before->population.trainer(), before->search.evaluator)
+                    : place(placement_job(task, setup, design.job()), context.open, context.clock)),
+        search(task, setup, context, *kernels.evaluator),
+        population(search, design, std::move(kernels.trainer)) {
+    search.add<PopulationSearch>(population);
+    run_incumbent(before != nullptr ? before->runner.get() : nullptr);
+  }
+
+  [[nodiscard]] PolicyData policy() const {
+    // Without the state, the host cannot foresee an invariant.
+    return {setup.horizon, task.keeps_invariants() && !design.idle().observes, population.incumbent(),
+            population.incumbent_hyper_parameters()};
+  }
+
+  /// Acts by the incumbent from now on, in the episode that `last` was playing.
+  void run_incumbent(const PolicyRunner* last) {
+    auto next = std::make_unique<PolicyRunner>(task, std::make_shared<const PolicyData>(policy()),
+                                               stream_seed(setup.options.execution.seed, Stream::Choices));
+    if (last != nullptr) {
+      next->continue_from(*last);
+    }
+    runner = std::move(next);
+  }
+
+  Model model;
+  Task task;
+  Setup setup;
+  NetworkDesign design;
+  Kernels kernels;
+  Search search;
+  NetworkPopulation population;
+  std::unique_ptr<PolicyRunner> runner;
+};
+
 class NetworkAgent final : public Agent {
 public:
   NetworkAgent(const Model& model, const PlanOptions& options, const PlannerContext& context)
-      : context_(context), task_(checked_model(model), !options.ignore_invariants, true),
-        setup_(task_, options), design_(task_, setup_),
-        kernels_(place(placement_job(task_, setup_, design_.job()), context.open, context.clock)),
-        search_(task_, setup_, context_, *kernels_.evaluator),
-        population_(search_, design_, std::move(kernels_.trainer)) {
-    search_.add<PopulationSearch>(population_);
-    run_incumbent();
-    statistics_ = {devices().backend.kind, setup_.members, setup_.samples, 0, context.clock.now() - start_};
-    statistics_.shares = population_.trainer().shares();
+      : Agent(options, context) {
+    statistics_.compile_seconds = context_.clock.seconds_of(
+        [&] { solver_ = std::make_unique<NetworkSolver>(model, options, context_, nullptr); });
   }
 
   Progress improve(const Budget& budget) override {
-    const Progress progress = search_.improve(budget);
-    statistics_.epochs += progress.epochs;
-    statistics_.optimize_seconds += progress.seconds;
-    statistics_.rollout_steps = search_.state.rollout_steps;
-    improved_ = true;
+    const Progress progress = count(solver_->search.improve(budget));
     if (progress.epochs > 0) {
-      run_incumbent();
+      solver_->run_incumbent(solver_->runner.get());
     }
     return progress;
   }
 
   std::span<const double> act(int step, std::span<const double> input) override {
     if (!improved_) {
-      improve(setup_.options.budget);
+      improve(options_.budget);
     }
-    return runner_->act(step, input);
+    return solver_->runner->act(step, input);
   }
 
-  void continue_from(const Agent& before) override {
-    runner_->continue_from(*dynamic_cast<const NetworkAgent&>(before).runner_);
+  void update(const Model& model) override {
+    statistics_.compile_seconds += context_.clock.seconds_of([&] {
+      PlanOptions options = options_;
+      options.start = std::make_shared<Policy>(make_policy(solver_->model, policy()));
+      auto next = std::make_unique<NetworkSolver>(model, options, context_, solver_.get());
+      next->search.state.rollout_steps = search().state.rollout_steps;
+      solver_ = std::move(next);
+    });
+    improved_ = false;
   }
 
-  [[nodiscard]] PolicyData policy() const override {
-    // Without the state, the host cannot foresee an invariant.
-    return {setup_.horizon, task_.keeps_invariants() && !observes(), population_.incumbent(),
-            population_.incumbent_hyper_parameters()};
-  }
-
-  [[nodiscard]] PlanStatistics statistics() const override { return statistics_; }
-  [[nodiscard]] const Task& task() const override { return task_; }
-  [[nodiscard]] const Setup& setup() const override { return setup_; }
-  [[nodiscard]] const Devices& devices() const override { return population_.trainer().devices(); }
-  [[nodiscard]] bool observes() const override { return design_.idle().observes; }
+  [[nodiscard]] PolicyData policy() const override { return solver_->policy(); }
+  [[nodiscard]] const Search& search() const override { return solver_->search; }
+  [[nodiscard]] const Trainer& trainer() const override { return solver_->population.trainer(); }
 
 private:
-  void run_incumbent() {
-    auto runner = std::make_unique<PolicyRunner>(task_, std::make_shared<const PolicyData>(policy()),
-                                                 stream_seed(setup_.options.execution.seed, Stream::Choices));
-    if (runner_) {
-      runner->continue_from(*runner_);
-    }
-    runner_ = std::move(runner);
-  }
-
-  PlannerContext context_;
-  double start_ = context_.clock.now();
-  Task task_;
-  Setup setup_;
-  NetworkDesign design_;
-  Kernels kernels_;
-  Search search_;
-  NetworkPopulation population_;
-  std::unique_ptr<PolicyRunner> runner_;
-  PlanStatistics statistics_;
-  bool improved_ = false;
+  std::unique_ptr<NetworkSolver> solver_;
 };
 
 } // namespace

@@ -1,6 +1,5 @@
-#include "planner/agents/plan_agent.hpp"
-
 #include "compiler/programs/episode.hpp"
+#include "planner/agents/agent.hpp"
 #include "planner/agents/plan_search.hpp"
 #include "planner/execution/episodes.hpp"
 #include "planner/execution/executor.hpp"
@@ -12,26 +11,25 @@
 namespace gradplan {
 namespace {
 
-/// All that depends on the non-fluents. `source` is where the search gets its kernels.
-struct Solver {
+/// All that depends on the non-fluents. `source` is the context, or the search to go on from.
+struct PlanSolver {
   template <class... Source>
-  Solver(const Model& model, const PlanOptions& options, Source&... source)
+  PlanSolver(const Model& model, const PlanOptions& options, Source&... source)
       : task(checked_model(model), !options.ignore_invariants), setup(task, options),
-        executor(task, stream_seed(options.execution.seed, Stream::Choices)), search(task, setup, source...) {
-  }
+        executor(task, stream_seed(options.execution.seed, Stream::Choices)), plans(task, setup, source...) {}
 
   Task task;
   Setup setup;
   Executor executor;
-  PlanSearch search;
+  PlanSearch plans;
 };
 
 class PlanAgent final : public Agent {
 public:
   PlanAgent(const Model& model, const PlanOptions& options, const PlannerContext& context)
-      : options_(options), context_(context) {
+      : Agent(options, context) {
     statistics_.compile_seconds =
-        context_.clock.seconds_of([&] { solver_ = std::make_unique<Solver>(model, options, context_); });
+        context_.clock.seconds_of([&] { solver_ = std::make_unique<PlanSolver>(model, options, context_); });
     state_ = encode_start(task().dynamics(), task().model().initial_state);
     if (options.start) {
       plan_ = std::get<StepPlan>(policy_data(*options.start).content);
@@ -43,11 +41,7 @@ public:
     if (planned_step_ < 0) {
       begin(0, task().model().initial_state, budget);
     }
-    const Progress progress = search().improve(budget);
-    statistics_.epochs += progress.epochs;
-    statistics_.optimize_seconds += progress.seconds;
-    improved_ = true;
-    return progress;
+    return count(solver_->plans.improve(budget));
   }
 
   void look_from(int step, std::span<const double> state, const Budget& budget) override {
@@ -71,15 +65,14 @@ public:
     return is_planned(step) && budget.epochs == 0 ? execute(step, state) : decide(step, state, budget);
   }
 
-  bool update(const Model& model) override {
+  void update(const Model& model) override {
     statistics_.compile_seconds += context_.clock.seconds_of([&] {
-      auto next = std::make_unique<Solver>(model, options_, search());
+      auto next = std::make_unique<PlanSolver>(model, options_, solver_->plans);
       store_steps(plan_);
       solver_ = std::move(next);
     });
     refit_plan();
     improved_ = false;
-    return true;
   }
 
   [[nodiscard]] PolicyData policy() const override {
@@ -91,28 +84,12 @@ public:
     return {setup().horizon, task().keeps_invariants(), std::move(plan), {}};
   }
 
-  [[nodiscard]] PlanStatistics statistics() const override {
-    PlanStatistics result = statistics_;
-    // Scenarios train as plans, but are samples of one decision.
-    const bool scenarios = options_.mode == Mode::Hindsight;
-    result.device = devices().backend.kind;
-    result.shares = solver_->search.trainer().shares();
-    result.plans = scenarios ? setup().samples : setup().members;
-    result.samples = scenarios ? setup().members : setup().samples;
-    result.compile_seconds += solver_->search.state().late_compile_seconds;
-    result.rollout_steps = solver_->search.state().rollout_steps;
-    return result;
-  }
-
-  [[nodiscard]] const Task& task() const override { return solver_->task; }
-  [[nodiscard]] const Setup& setup() const override { return solver_->setup; }
-  [[nodiscard]] const Devices& devices() const override { return solver_->search.trainer().devices(); }
+  [[nodiscard]] const Search& search() const override { return solver_->plans.search(); }
+  [[nodiscard]] const Trainer& trainer() const override { return solver_->plans.trainer(); }
 
 private:
-  PlanSearch& search() { return solver_->search; }
-
   /// Compilation does not count towards a deadline.
-  double budget_clock() { return context_.clock.now() - search().state().late_compile_seconds; }
+  double budget_clock() { return context_.clock.now() - search().state.late_compile_seconds; }
 
   [[nodiscard]] bool is_planned(int step) const {
     return !setup().is_online() && improved_ && step >= planned_step_;
@@ -137,7 +114,7 @@ private:
   /// Writes the search's steps into the whole offline plan.
   void store_steps(StepPlan& plan) const {
     if (!setup().is_online() && planned_step_ >= 0) {
-      std::ranges::copy(solver_->search.steps(),
+      std::ranges::copy(solver_->plans.steps(),
                         plan.parameters.begin() + planned_step_ * std::ssize(plan.slots));
     }
   }
@@ -154,11 +131,11 @@ private:
     store_steps(plan_);
     const bool is_first = planned_step_ < 0;
     if (goes_on(step)) {
-      search().advance(step, state, budget);
+      solver_->plans.advance(step, state, budget);
     } else {
-      search().begin(step, state, budget);
+      solver_->plans.begin(step, state, budget);
       if (setup().is_online() ? options_.start && (is_first || step == 0) : options_.start || !is_first) {
-        search().seed(plan_);
+        solver_->plans.seed(plan_);
       }
       statistics_.epochs = setup().is_online() && step == 0 ? 0 : statistics_.epochs;
     }
@@ -179,22 +156,17 @@ private:
   std::span<const double> execute(int step, std::span<const double> state) {
     acted_ = true;
     encode_start(task().dynamics(), state, state_);
-    return solver_->executor.act(state_, search().act(step, state_), step);
+    return solver_->executor.act(state_, solver_->plans.act(step, state_), step);
   }
 
-  PlanOptions options_;
-  PlannerContext context_;
-  std::unique_ptr<Solver> solver_;
+  std::unique_ptr<PlanSolver> solver_;
   /// Offline, the whole plan as it was when the search last began. Online, the one that episodes start from.
   StepPlan plan_;
   std::vector<double> state_;
   DeadlineMargin margin_;
-  PlanStatistics statistics_;
   /// The step that the search's plans start at, or -1, and whether it has been acted on.
   int planned_step_ = -1;
   bool acted_ = false;
-  /// Whether a budget has been spent on this model.
-  bool improved_ = false;
 };
 
 } // namespace

@@ -24,13 +24,6 @@ void add_methods(Search& search, PlanPopulation& population) {
   }
 }
 
-/// A device hands out again the kernels that are still held, so the same source is not compiled twice.
-Kernels kernels_like(const TrainingJob& job, const Trainer& trainer, const Evaluator& evaluator) {
-  Kernels kernels{Trainer::make(trainer.devices(), job), Evaluator::make(evaluator.backend(), job)};
-  kernels.load();
-  return kernels;
-}
-
 } // namespace
 
 PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context, Kernels kernels)
@@ -60,12 +53,9 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContex
 
 PlanSearch::PlanSearch(const Task& task, const Setup& setup, PlanSearch& before)
     : PlanSearch(task, setup, before.search_.context,
-                 kernels_like(plan_job(task, setup, before.population_.has_multipliers()), before.trainer(),
-                              *before.evaluator_)) {
+                 Kernels::like(plan_job(task, setup, before.population_.has_multipliers()), before.trainer(),
+                               *before.evaluator_)) {
   search_.state = before.search_.state;
-  look_ahead_.take_over(before.look_ahead_);
-  begun_ = before.begun_;
-  first_costs_ = before.first_costs_;
 
   StepPlan best = no_op_plan(before.task_, setup.look_ahead);
   std::ranges::copy(before.search_.incumbent.policy(setup.look_ahead), best.parameters.begin());
@@ -102,7 +92,7 @@ void PlanSearch::measure_costs() {
     costs.evaluation =
         timed([&] { trainer.evaluate(*evaluator_, {probe, setup_.members, samples}); }) / samples;
   }
-  first_costs_ = costs;
+  search_.state.first_costs = costs;
   trainer.clear();
 }
 
@@ -120,15 +110,16 @@ void PlanSearch::look_from(int step, std::span<const double> state) {
 }
 
 void PlanSearch::fit_horizon(const Budget& budget) {
-  search_.start.horizon = std::min(search_.start.horizon, affordable_horizon(setup_, budget, first_costs_));
+  search_.start.horizon =
+      std::min(search_.start.horizon, affordable_horizon(setup_, budget, search_.state.first_costs));
 }
 
 void PlanSearch::begin(int step, std::span<const double> state, const Budget& budget) {
   preparation_seconds_ = search_.context.clock.seconds_of([&] {
     warm_ = false;
     look_from(step, state);
-    if (std::exchange(begun_, true)) {
-      look_ahead_.reset();
+    if (std::exchange(search_.state.has_begun, true)) {
+      search_.state.looks_short = false; // A new episode starts with the whole horizon.
       population_.reset();
       reset_incumbent();
     }
@@ -165,15 +156,15 @@ void PlanSearch::end_with_no_op() {
   const std::span<double> plan = std::span(steps_).first(steps().size());
   std::ranges::copy(steps(), plan.begin());
   fill_no_op(task_, plan.last(setup_.actions));
-  search_.incumbent.replace_if_equal(
-      plan,
-      {.start = search_.start, .samples = search_.last_round().comparison_samples, .noise = state().noise});
+  search_.incumbent.replace_if_equal(plan, {.start = search_.start,
+                                            .samples = search_.last_round().comparison_samples,
+                                            .noise = search_.state.noise});
 }
 
 Progress PlanSearch::improve(const Budget& budget) {
   const Progress progress = search_.improve(budget, warm_, std::exchange(preparation_seconds_, 0));
   const bool is_final =
-      !setup_.is_online() || (!setup_.options.receding && state().step + 1 == setup_.horizon);
+      !setup_.is_online() || (!setup_.options.receding && search_.state.step + 1 == setup_.horizon);
   if (is_final && progress.epochs > 0 && !setup_.is_hindsight() && !search_.context.cancelled) {
     end_with_no_op();
   }

@@ -23,14 +23,14 @@ public:
   Progress improve(const Budget& budget);
   /// The parameters of the action at this step of the episode, in this encoded state.
   std::span<const double> act(int step, std::span<const double> encoded) {
-    return search_.act(step - state().step, encoded);
+    return search_.act(step - search_.state.step, encoded);
   }
 
   /// The best plan, from the current step on.
   [[nodiscard]] std::span<const double> steps() const {
     return search_.incumbent.policy(search_.start.horizon);
   }
-  [[nodiscard]] const SearchState& state() const { return search_.state; }
+  [[nodiscard]] const Search& search() const { return search_; }
   [[nodiscard]] const Trainer& trainer() const { return population_.trainer(); }
 
 private:
@@ -50,10 +50,6 @@ private:
   LookAhead look_ahead_;
   std::vector<double> steps_;
   bool warm_ = false;
-  /// The first episode's plans are drawn beforehand.
-  bool begun_ = false;
-  /// As measured at the start, so that the look-ahead does not fluctuate.
-  Costs first_costs_;
   /// What `begin` or `advance` took, which the next budget pays for.
   double preparation_seconds_ = 0;
 };

@@ -3,14 +3,10 @@
 #include "planner/pack/shared_episodes.hpp"
 
 namespace gradplan {
+namespace {
 
-void add_work(PlanStatistics& total, const PlanStatistics& part) {
-  total.compile_seconds += part.compile_seconds;
-  total.optimize_seconds += part.optimize_seconds;
-  total.evaluate_seconds += part.evaluate_seconds;
-  total.rollout_steps += part.rollout_steps;
-}
-
+/// Options for other agents. If `auto` chose GPUs or the reference device for the first, they name those; if
+/// it chose the CPU, they leave the choice open.
 PlanOptions on_devices_of(PlanOptions options, const PlanStatistics& own) {
   if (named_device(options.execution) == DeviceKind::Auto && own.device != DeviceKind::Cpu) {
     options.execution.device = own.device;
@@ -22,6 +18,8 @@ PlanOptions on_devices_of(PlanOptions options, const PlanStatistics& own) {
   }
   return options;
 }
+
+} // namespace
 
 Evaluation EpisodeScorer::evaluate(const Model& model, Agent& agent, const EvaluationOptions& options) {
   const Task& task = agent.task();
@@ -39,7 +37,8 @@ Evaluation EpisodeScorer::evaluate(const Model& model, Agent& agent, const Evalu
     const PlanOptions others = on_devices_of(setup.options, before);
     const OnlineEpisodes job{model, others, episodes, context_,
                              [&](PlayedEpisode episode) { tally.add(std::move(episode)); }};
-    latest_ = episodes_ == Episodes::Packed ? share_episodes(job, agent.devices()) : play_in_turn(job);
+    latest_ =
+        episodes_ == Episodes::Packed ? share_episodes(job, agent.trainer().devices()) : play_in_turn(job);
     own_seconds_then_ = before.optimize_seconds;
     add_work(work_, *latest_);
     return tally.finish();

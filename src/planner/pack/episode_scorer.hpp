@@ -4,12 +4,6 @@
 
 namespace gradplan {
 
-/// Adds the seconds and the rollout steps.
-void add_work(PlanStatistics& total, const PlanStatistics& part);
-/// Options for another agent. If `auto` chose GPUs or the reference device for the first, they name those; if
-/// it chose the CPU, they leave the choice open.
-PlanOptions on_devices_of(PlanOptions options, const PlanStatistics& own);
-
 /// How several online episodes are played. The results are the same.
 enum class Episodes {
   Packed,

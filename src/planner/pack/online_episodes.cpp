@@ -1,6 +1,5 @@
 #include "planner/pack/online_episodes.hpp"
 
-#include "planner/agents/plan_agent.hpp"
 #include "planner/pack/worker_pool.hpp"
 
 #include <algorithm>
@@ -88,9 +87,7 @@ private:
       first_ = statistics;
     }
     seconds_ += seconds;
-    total_.compile_seconds += statistics.compile_seconds;
-    total_.optimize_seconds += statistics.optimize_seconds;
-    total_.rollout_steps += statistics.rollout_steps;
+    add_work(total_, statistics);
     if (!statistics.shares.empty()) {
       ++shares_.try_emplace(device, statistics.shares.front()).first->second.episodes;
     }
@@ -110,6 +107,13 @@ private:
 };
 
 } // namespace
+
+void add_work(PlanStatistics& total, const PlanStatistics& part) {
+  total.compile_seconds += part.compile_seconds;
+  total.optimize_seconds += part.optimize_seconds;
+  total.evaluate_seconds += part.evaluate_seconds;
+  total.rollout_steps += part.rollout_steps;
+}
 
 PlanStatistics pack_episodes(const OnlineEpisodes& job) {
   EpisodeCollector collector(job);

@@ -5,6 +5,9 @@
 
 namespace gradplan {
 
+/// Adds the seconds and the rollout steps.
+void add_work(PlanStatistics& total, const PlanStatistics& part);
+
 /// Episodes of an online planner. Each is planned afresh, under a seed that follows from its number, so it is
 /// the same however they are shared out. Episode 0 has the options' own seed.
 struct OnlineEpisodes {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/random.hpp"
+#include "engine/network/network_evaluator.hpp"
 #include "planner/search/setup.hpp"
 
 namespace gradplan {
@@ -12,7 +13,6 @@ public:
   NetworkDesign(const Task& task, const Setup& setup);
 
   [[nodiscard]] const TrainingJob& job() const { return job_; }
-  [[nodiscard]] bool is_flag(int input) const { return flags_[input % flags_.size()]; }
 
   /// Takes the default action, as far as the bounds allow, whatever it reads.
   [[nodiscard]] const Network& idle() const { return idle_; }
@@ -21,6 +21,9 @@ public:
   [[nodiscard]] Network draw(double offset, double reach, Random& random) const;
   /// A network that was trained for the same fluents, perhaps with other non-fluents, as one of these.
   [[nodiscard]] Network adapt(const Network& saved) const;
+  /// Centres and scales a network's inputs by what it has read. A `trained` one's first layer is changed to
+  /// compute what it did.
+  void normalise(Network& network, std::span<const RunningMoments> inputs, bool trained) const;
 
 private:
   void add_inputs(std::span<const double> start);

@@ -1,7 +1,6 @@
 #include "planner/population/network_population.hpp"
 
 #include "planner/policy/policy_data.hpp"
-#include "planner/population/normalise.hpp"
 #include "planner/population/search_spaces.hpp"
 
 #include <algorithm>
@@ -76,7 +75,7 @@ std::span<const Score> NetworkPopulation::evaluate(int samples) {
 void NetworkPopulation::normalise_inputs(int row, bool trained) {
   Network network = design_.idle();
   unflatten(policy(row), layout_, network);
-  normalise(network, design_, inputs_[row], trained);
+  design_.normalise(network, inputs_[row], trained);
   write(row, network);
 }
 

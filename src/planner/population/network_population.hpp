@@ -1,6 +1,5 @@
 #pragma once
 
-#include "engine/network/network_evaluator.hpp"
 #include "planner/population/network_design.hpp"
 #include "planner/population/population.hpp"
 

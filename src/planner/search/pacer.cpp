@@ -128,12 +128,12 @@ void Pacer::exclude(double seconds) {
   }
 }
 
-bool Pacer::next_stage(const Score& before, const Score& after) {
+bool Pacer::next_stage(const Score& before, double gain) {
   // A slow problem's first stages end before they have shown anything.
   const bool was_tried =
       stage_ > 0 && epochs_ > std::int64_t{pacing_.fixed_rounds} * pacing_.least_fixed_epochs;
-  const bool has_converged = was_tried && before.is_feasible() &&
-                             after.value - before.value <= pacing_.least_stage_gain * std::abs(before.value);
+  const bool has_converged =
+      was_tried && before.is_feasible() && gain <= pacing_.least_stage_gain * std::abs(before.value);
   if (budget_.epochs || budget_.seconds || is_cancelled() || has_converged || ++stage_ >= pacing_.stages) {
     return false;
   }

@@ -57,8 +57,8 @@ public:
   /// Leaves time out of the budget, or with a negative number, counts time from before it began.
   void exclude(double seconds);
 
-  /// Begins another stage if there is no budget and the last one, which went from `before` to `after`, paid.
-  bool next_stage(const Score& before, const Score& after);
+  /// Begins another stage if there is no budget and the last one's `gain` over `before` was worthwhile.
+  bool next_stage(const Score& before, double gain);
   /// Makes the rest of the stage one of its own, unless less than this share of its first length is left.
   bool restart_stage(double least_share);
 

@@ -57,6 +57,7 @@ Incumbent::Comparison Search::compare(Pacer& pacer) {
   if (comparison.is_clear_gain) {
     pacer.note_progress();
   }
+  stage_gain_ += comparison.lead;
   return comparison;
 }
 
@@ -83,8 +84,9 @@ Progress Search::improve(const Budget& budget, bool warm, double spent_seconds) 
   Score before;
   do {
     before = incumbent.score();
+    stage_gain_ = 0;
     run_stage(pacer);
-  } while (pacer.next_stage(before, incumbent.score()));
+  } while (pacer.next_stage(before, stage_gain_));
 
   if (pacer.epochs() == 0 && budget.seconds > 0 && budget.epochs != 0 && !context.cancelled &&
       setup.actions > 0) {

@@ -14,7 +14,14 @@ struct SearchState {
   /// These key the noise of training and of evaluation.
   unsigned epoch = 0;
   unsigned noise = 0;
+  /// The latest, and those measured at the start, by which the look-ahead is chosen so that it is steady.
   Costs costs = {};
+  Costs first_costs = {};
+  /// Whether an episode has begun. The first one's plans are drawn beforehand.
+  bool has_begun = false;
+  /// Whether the look-ahead is short, and for how many decisions it has seen nothing to gain.
+  bool looks_short = false;
+  int idle_decisions = 0;
   /// The local search's share of the effort, and the batches that are due to it.
   double move_share = kLocalSearch.usual_share;
   double due_batches = 0;
@@ -64,6 +71,8 @@ private:
   std::vector<std::unique_ptr<Method>> methods_;
   RoundShape last_round_;
   double reported_at_ = 0;
+  /// The sum of the leads, which is far less noisy than the difference of two scores on different noise.
+  double stage_gain_ = 0;
 };
 
 /// The task's initial state, with the setup's longest look-ahead.

@@ -43,15 +43,6 @@ void check_options(const Task& task, const PlanOptions& options) {
           "a network");
 }
 
-/// With no regulariser, the proximal optimizers take the same steps as their plain forms.
-kernel::Rule rule_of(Optimizer optimizer) {
-  switch (optimizer) {
-  case Optimizer::ProximalGradientDescent: return kernel::Rule::Descent;
-  case Optimizer::ProximalAdagrad: return kernel::Rule::Adagrad;
-  default: return static_cast<kernel::Rule>(optimizer);
-  }
-}
-
 } // namespace
 
 bool trains_network(const PlanOptions& options) {
@@ -85,7 +76,7 @@ Setup::Setup(const Task& task, PlanOptions given)
   explores = tunes_itself && options.relax && members > 1 &&
              options.objective.kind == Objective::Kind::Mean &&
              std::ranges::all_of(task.slots(), &PlanSlot::is_preference);
-  rule = rule_of(
+  rule = static_cast<kernel::Rule>(
       options.optimizer.value_or(tunes_itself || is_network() ? Optimizer::Adam : Optimizer::RmsProp));
 }
 

@@ -28,7 +28,7 @@ struct Setup {
   int actions = 0;
   /// Whether members can earn an exploration bonus.
   bool explores = false;
-  kernel::Rule rule = kernel::Rule::RmsProp;
+  kernel::Rule rule = {};
 
 private:
   void choose_batch();

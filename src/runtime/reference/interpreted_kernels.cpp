@@ -134,8 +134,4 @@ std::unique_ptr<Kernel> interpret_network(const Sweeps& sweeps, const KernelSize
       InterpretedNetwork{{sizes, form, {sweeps.forward, sizes}, {sweeps.backward, sizes}}, layout});
 }
 
-double host_ascent(kernel::Rule rule, double gradient, double& first, double& second, double age) {
-  return kernel::ascent(rule, gradient, first, second, kernel::adam_correction(age));
-}
-
 } // namespace gradplan

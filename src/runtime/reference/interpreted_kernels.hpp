@@ -15,7 +15,4 @@ std::unique_ptr<Kernel> interpret_rollouts(const Sweeps& sweeps, const KernelSiz
 std::unique_ptr<Kernel> interpret_network(const Sweeps& sweeps, const KernelSizes& sizes,
                                           const TrainingForm& form, const kernel::NetworkLayout& layout);
 
-/// What Adam, or another rule, makes of one gradient; `first` and `second` are its moments.
-double host_ascent(kernel::Rule rule, double gradient, double& first, double& second, double age);
-
 } // namespace gradplan

@@ -58,7 +58,7 @@ TEST_CASE_METHOD(PacedMachine, "Fixed epochs make the same rounds at any speed",
   options.policy = PolicyKind::Network;
   Pacer networks = pacer({.epochs = 40});
   CHECK(spend(networks) == Counts{15, 15, 10});
-  CHECK_FALSE(networks.next_stage({}, {}));
+  CHECK_FALSE(networks.next_stage({}, 0));
 }
 
 TEST_CASE_METHOD(PacedMachine, "A time limit is used up, in short launches, and not overrun", "[budget]") {
@@ -116,7 +116,7 @@ TEST_CASE_METHOD(PacedMachine, "With no budget, networks get stages that double 
   const auto [gain, fifteenths] = GENERATE(std::pair{0.0, 3}, std::pair{50.0, 15});
   Pacer staged = pacer({});
   spend(staged);
-  while (staged.next_stage({0, 0, 100}, {0, 0, 100 + gain})) {
+  while (staged.next_stage({0, 0, 100}, gain)) {
     CHECK(staged.cooling() == 1);
     spend(staged);
   }

@@ -1,9 +1,12 @@
 #pragma once
 
-#include "engine/shards/message.hpp"
+#include "engine/shards/device_group.hpp"
 #include "engine/trainer.hpp"
 
 namespace gradplan {
+
+/// A follower's side of a sharded trainer.
+std::unique_ptr<Worker> make_trainer_worker(GroupMember& member);
 
 /// What a sharded trainer asks of a follower. The fields that follow each are in trainer_worker.cpp.
 enum class TrainerRequest : int { Load, Train, Evaluate, Clear, Report, Time };
