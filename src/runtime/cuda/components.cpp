@@ -4,36 +4,19 @@
 #include "runtime/cuda/nvrtc.hpp"
 #include "runtime/nccl_group.hpp"
 
-#include <array>
 #include <optional>
 
 namespace gradplan {
 namespace {
 
-int version_of(const cuda::Driver& driver) {
-  int version = 0;
-  driver.check(driver.version(&version), "read the driver's version");
-  return version;
-}
-
 /// Makes no context, which would take memory from the card's other users.
 std::string describe_gpu(const cuda::Driver& driver, int ordinal) {
-  int device = 0;
-  std::array<char, 256> name{};
-  driver.check(driver.device_get(&device, ordinal), "open the GPU");
-  driver.check(driver.device_name(name.data(), name.size() - 1, device), "read the GPU's name");
-  const auto attribute = [&](cuda::DeviceAttribute which) {
-    int value = 0;
-    driver.check(driver.device_attribute(&value, which, device), "read the GPU's properties");
-    return value;
-  };
-  const int architecture = 10 * attribute(cuda::DeviceAttribute::CapabilityMajor) +
-                           attribute(cuda::DeviceAttribute::CapabilityMinor);
-  const std::string card =
-      std::to_string(ordinal) + ": " + name.data() + ", sm_" + std::to_string(architecture) + ", " +
-      std::to_string(attribute(cuda::DeviceAttribute::Multiprocessors)) + " multiprocessors";
+  const cuda::GpuProperties gpu = driver.properties(ordinal);
+  const std::string card = std::to_string(ordinal) + ": " + gpu.name + ", sm_" +
+                           std::to_string(gpu.architecture) + ", " + std::to_string(gpu.multiprocessors) +
+                           " multiprocessors";
   try {
-    const cuda::Compiler fitting(architecture, version_of(driver));
+    const cuda::Compiler fitting(gpu.architecture, driver.cuda_version());
   } catch (const Error& error) {
     throw Error(error.kind(), card + "; " + error.what());
   }
@@ -46,7 +29,7 @@ void add_driver_and_gpus(std::vector<Component>& components) {
       "driver",
       [&] {
         driver = cuda::Driver::load("libcuda.so.1");
-        const int version = version_of(*driver);
+        const int version = driver->cuda_version();
         return "NVIDIA's, for CUDA " + std::to_string(version / 1000) + '.' +
                std::to_string(version % 1000 / 10);
       },
@@ -56,10 +39,7 @@ void add_driver_and_gpus(std::vector<Component>& components) {
   const Component any = probe(
       "gpu",
       [&] {
-        if (driver) {
-          driver->check(driver->init(0), "start the NVIDIA driver");
-          driver->check(driver->device_count(&count), "count the GPUs");
-        }
+        count = driver ? driver->count_gpus() : 0;
         return std::string("the driver sees none");
       },
       "");
@@ -76,11 +56,6 @@ void add_driver_and_gpus(std::vector<Component>& components) {
   }
 }
 
-Component probe_library(const char* name, std::string (*why_not)(), const char* advice) {
-  const std::string obstacle = why_not();
-  return obstacle.empty() ? Component{name, true, "loads"} : Component{name, false, obstacle, advice};
-}
-
 } // namespace
 
 void add_gpu_components(std::vector<Component>& components) {
@@ -89,11 +64,19 @@ void add_gpu_components(std::vector<Component>& components) {
       "nvrtc", [] { return "version " + nvrtc_version(); },
       "Only GPUs need it. Install the CUDA toolkit, 12 or 13, and set CUDA_HOME unless it is in "
       "/usr/local/cuda."));
-  components.push_back(probe_library("cublas", cuda::why_no_cublas,
-                                     "Only networks on a GPU need it. It comes with the CUDA toolkit."));
+  components.push_back(probe(
+      "cublas",
+      [] {
+        cuda::Cublas::installed();
+        return "loads";
+      },
+      "Only networks on a GPU need it. It comes with the CUDA toolkit."));
+  const std::string no_nccl = why_no_nccl();
   components.push_back(
-      probe_library("nccl", why_no_nccl,
-                    "Only several GPUs use it. Install NCCL 2, or add its folder to LD_LIBRARY_PATH."));
+      no_nccl.empty()
+          ? Component{"nccl", true, "loads"}
+          : Component{"nccl", false, no_nccl,
+                      "Only several GPUs use it. Install NCCL 2, or add its folder to LD_LIBRARY_PATH."});
 }
 
 } // namespace gradplan

@@ -30,7 +30,4 @@ struct Cublas {
                   long long c_batch_stride, int batch, Compute, int algorithm);
 };
 
-/// Empty if it can be loaded.
-std::string why_no_cublas();
-
 } // namespace gradplan::cuda

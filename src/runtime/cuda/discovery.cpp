@@ -54,11 +54,7 @@ std::shared_ptr<Device> open_gpu(int ordinal) {
 }
 
 int count_gpus() {
-  const cuda::Driver& driver = usable_driver();
-  int count = 0;
-  driver.check(driver.init(0), "start the NVIDIA driver");
-  driver.check(driver.device_count(&count), "count the GPUs");
-  return count;
+  return usable_driver().count_gpus();
 }
 
 } // namespace gradplan

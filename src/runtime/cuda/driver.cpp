@@ -4,6 +4,8 @@
 
 #include <gradplan/error.hpp>
 
+#include <array>
+
 namespace gradplan::cuda {
 
 Driver Driver::load(const std::string& library) {
@@ -17,6 +19,8 @@ Driver Driver::load(const std::string& library) {
   code.bind(driver.device_count, "cuDeviceGetCount");
   code.bind(driver.device_get, "cuDeviceGet");
   code.bind(driver.device_name, "cuDeviceGetName");
+  // Not the `_v2`: the slices of a partitioned card must count as one card, as they do for NCCL.
+  code.bind(driver.device_uuid, "cuDeviceGetUuid");
   code.bind(driver.device_attribute, "cuDeviceGetAttribute");
   code.bind(driver.retain_primary_context, "cuDevicePrimaryCtxRetain");
   code.bind(driver.push_context, "cuCtxPushCurrent_v2");
@@ -53,6 +57,34 @@ void Driver::check(Result result, const char* action) const {
   const std::string reason = known ? std::string(text) + " (" + name + ")"
                                    : "CUDA error " + std::to_string(static_cast<int>(result));
   throw Error(Error::Kind::Resource, std::string("cannot ") + action + ": " + reason);
+}
+
+int Driver::cuda_version() const {
+  int number = 0;
+  check(version(&number), "read the NVIDIA driver's version");
+  return number;
+}
+
+int Driver::count_gpus() const {
+  int count = 0;
+  check(init(0), "start the NVIDIA driver");
+  check(device_count(&count), "count the GPUs");
+  return count;
+}
+
+GpuProperties Driver::properties(int ordinal) const {
+  int device = 0;
+  std::array<char, 256> name{};
+  check(device_get(&device, ordinal), "open the GPU");
+  check(device_name(name.data(), name.size() - 1, device), "read the GPU's name");
+  const auto attribute = [&](DeviceAttribute which) {
+    int value = 0;
+    check(device_attribute(&value, which, device), "read the GPU's properties");
+    return value;
+  };
+  return {device, name.data(),
+          10 * attribute(DeviceAttribute::CapabilityMajor) + attribute(DeviceAttribute::CapabilityMinor),
+          attribute(DeviceAttribute::Multiprocessors), attribute(DeviceAttribute::SharedBytesOptIn)};
 }
 
 } // namespace gradplan::cuda

@@ -26,12 +26,28 @@ using Module = struct OpaqueModule*;
 using Function = struct OpaqueFunction*;
 using Stream = struct OpaqueStream*;
 
+/// What the driver says of a GPU without making a context on it.
+struct GpuProperties {
+  int device = 0;
+  std::string name;
+  /// The compute capability, such as 90 for sm_90.
+  int architecture = 0;
+  int multiprocessors = 0;
+  int shared_bytes = 0;
+};
+
 struct Driver {
   /// Binds every entry point of a library, without starting the driver. Throws if one is missing.
   static Driver load(const std::string& library);
 
   /// Throws `Error::Kind::Resource` unless the call succeeded. `action` completes "cannot ...".
   void check(Result result, const char* action) const;
+
+  /// The newest CUDA that it supports, such as 12040 for 12.4.
+  [[nodiscard]] int cuda_version() const;
+  /// Starts the driver.
+  [[nodiscard]] int count_gpus() const;
+  [[nodiscard]] GpuProperties properties(int ordinal) const;
 
   Result (*init)(unsigned flags);
   Result (*version)(int* version);
@@ -41,6 +57,7 @@ struct Driver {
   Result (*device_count)(int* count);
   Result (*device_get)(int* device, int ordinal);
   Result (*device_name)(char* name, int length, int device);
+  Result (*device_uuid)(char* uuid, int device);
   Result (*device_attribute)(int* value, DeviceAttribute, int device);
 
   Result (*retain_primary_context)(Context*, int device);

@@ -18,15 +18,11 @@ public:
         type_(backend.f64 ? Cublas::Type::F64 : Cublas::Type::F32),
         compute_(backend.f64 ? Cublas::Compute::F64 : (tf32 ? Cublas::Compute::Tf32 : Cublas::Compute::F32)) {
     const cuda::Session::Scope scope(*session_);
-    Cublas::Handle handle = nullptr;
-    cublas_.check(cublas_.create(&handle), "start cuBLAS");
-    handle_.reset(handle, [session = session_](Cublas::Handle used) {
-      session->dispose<Cublas::Handle>(
-          [](Cublas::Handle h) { return static_cast<cuda::Result>(Cublas::installed().destroy(h)); }, used);
-    });
+    cublas_.check(cublas_.create(&handle_), "start cuBLAS");
+    owner_ = session_->own(cublas_.destroy, handle_);
     // Setting the stream resets the workspace, so it comes first.
-    cublas_.check(cublas_.set_stream(handle, session_->stream()), "start cuBLAS");
-    cublas_.check(cublas_.set_workspace(handle, workspace_->address(), kWorkspaceBytes), "start cuBLAS");
+    cublas_.check(cublas_.set_stream(handle_, session_->stream()), "start cuBLAS");
+    cublas_.check(cublas_.set_workspace(handle_, workspace_->address(), kWorkspaceBytes), "start cuBLAS");
   }
 
   /// A row-major product is the column-major one with its factors swapped.
@@ -41,7 +37,7 @@ public:
     };
     const auto& [left, right, out, rows, depth, columns, batch] = product;
     const cuda::Session::Scope scope(*session_);
-    cublas_.check(cublas_.multiply(handle_.get(), operation(right), operation(left), columns, rows, depth,
+    cublas_.check(cublas_.multiply(handle_, operation(right), operation(left), columns, rows, depth,
                                    number(1), right.first, type_, right.stride, right.batch_stride,
                                    left.first, type_, left.stride, left.batch_stride, number(0), out.first,
                                    type_, out.stride, out.batch_stride, batch, compute_,
@@ -50,14 +46,15 @@ public:
   }
 
   std::function<void()> record(std::function<void()> work) override {
-    return [graph = std::make_shared<const cuda::Graph>(session_, work)] { graph->enqueue(); };
+    return cuda::capture_graph(session_, work);
   }
 
 private:
   const Cublas& cublas_ = Cublas::installed();
   std::shared_ptr<const cuda::Session> session_;
   std::unique_ptr<Buffer> workspace_;
-  std::shared_ptr<cuda::OpaqueCublas> handle_;
+  Cublas::Handle handle_ = nullptr;
+  std::shared_ptr<void> owner_;
   Cublas::Type type_;
   Cublas::Compute compute_;
 };

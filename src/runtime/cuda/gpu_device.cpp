@@ -24,19 +24,13 @@ public:
       throw out_of_memory("the GPU", bytes, session_->free_bytes());
     }
     driver_.check(result, "take memory on the GPU");
-  }
-  GpuBuffer(const GpuBuffer&) = delete;
-  GpuBuffer& operator=(const GpuBuffer&) = delete;
-  ~GpuBuffer() override { session_->dispose(driver_.release, address_); }
-
-  [[nodiscard]] void* address() const override { return reinterpret_cast<void*>(address_); }
-
-  void clear() {
-    if (bytes_ > 0) {
-      const Session::Scope scope(*session_);
-      session_->finish(driver_.fill(address_, 0, bytes_, session_->stream()), "clear memory on the GPU");
+    owner_ = session_->own(driver_.release, address_);
+    if (bytes > 0) {
+      session_->finish(driver_.fill(address_, 0, bytes, session_->stream()), "clear memory on the GPU");
     }
   }
+
+  [[nodiscard]] void* address() const override { return reinterpret_cast<void*>(address_); }
 
   void upload(const void* from, std::size_t bytes) override {
     if (check_transfer(bytes, bytes_)) {
@@ -57,35 +51,21 @@ private:
   const Driver& driver_;
   std::size_t bytes_;
   Address address_ = 0;
-};
-
-class LoadedModule {
-public:
-  LoadedModule(const Session& session, const std::string& image) : session_(session) {
-    const Session::Scope scope(session);
-    session.driver().check(session.driver().load_module(&handle_, image.data()), "load a kernel on the GPU");
-  }
-  LoadedModule(const LoadedModule&) = delete;
-  LoadedModule& operator=(const LoadedModule&) = delete;
-  ~LoadedModule() { session_.dispose(session_.driver().unload_module, handle_); }
-
-  [[nodiscard]] Module handle() const { return handle_; }
-
-private:
-  const Session& session_;
-  Module handle_ = nullptr;
+  std::shared_ptr<void> owner_;
 };
 
 class GpuKernel final : public Kernel {
 public:
-  GpuKernel(std::shared_ptr<const Session> session, const std::string& image, const DeviceInfo& info)
-      : session_(std::move(session)), driver_(session_->driver()), module_(*session_, image),
-        multiprocessors_(info.processors) {
+  GpuKernel(std::shared_ptr<const Session> session, const std::string& image)
+      : session_(std::move(session)), driver_(session_->driver()) {
     const Session::Scope scope(*session_);
-    driver_.check(driver_.module_function(&function_, module_.handle(), "gradplan_kernel"),
+    Module loaded = nullptr;
+    driver_.check(driver_.load_module(&loaded, image.data()), "load a kernel on the GPU");
+    module_ = session_->own(driver_.unload_module, loaded);
+    driver_.check(driver_.module_function(&function_, loaded, "gradplan_kernel"),
                   "find gradplan_kernel in the GPU's code");
     max_threads_ = attribute(FunctionAttribute::MaxThreads);
-    max_shared_bytes_ = info.shared_bytes - attribute(FunctionAttribute::StaticSharedBytes);
+    max_shared_bytes_ = session_->properties().shared_bytes - attribute(FunctionAttribute::StaticSharedBytes);
     // A block gets more than 48 KB only on request. Each launch still takes just what it asks for.
     driver_.check(driver_.set_function_attribute(function_, FunctionAttribute::MaxDynamicSharedBytes,
                                                  static_cast<int>(max_shared_bytes_)),
@@ -131,7 +111,7 @@ public:
       driver_.check(driver_.occupancy(&blocks, function_, shape.team_threads, shape.shared_bytes),
                     "work out a kernel's occupancy");
     }
-    return blocks * multiprocessors_;
+    return blocks * session_->properties().multiprocessors;
   }
 
 private:
@@ -147,38 +127,31 @@ private:
 
   std::shared_ptr<const Session> session_;
   const Driver& driver_;
-  LoadedModule module_;
-  int multiprocessors_;
+  std::shared_ptr<void> module_;
   Function function_ = nullptr;
   int max_threads_ = 0;
   std::size_t max_shared_bytes_ = 0;
-  /// Every member of a pack asks, while the driver is busy with the others.
+  /// Cached, since every planner of a pack asks for it and the driver serialises such calls.
   mutable std::mutex occupancy_mutex_;
   mutable std::map<std::pair<int, std::size_t>, int> occupancies_;
 };
 
-int architecture(const Session& session) {
-  return 10 * session.attribute(DeviceAttribute::CapabilityMajor) +
-         session.attribute(DeviceAttribute::CapabilityMinor);
-}
-
 class GpuDevice final : public Device {
 public:
   explicit GpuDevice(std::shared_ptr<const Session> session)
-      : session_(std::move(session)), compiler_(architecture(*session_), session_->driver_version()) {
+      : session_(std::move(session)),
+        compiler_(session_->properties().architecture, session_->driver().cuda_version()) {
     info_.gpu = true;
-    info_.name = session_->name();
-    info_.processors = session_->attribute(DeviceAttribute::Multiprocessors);
-    info_.shared_bytes = session_->attribute(DeviceAttribute::SharedBytesOptIn);
+    info_.name = session_->properties().name;
+    info_.processors = session_->properties().multiprocessors;
+    info_.shared_bytes = session_->properties().shared_bytes;
   }
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   [[nodiscard]] std::size_t free_bytes() const override { return session_->free_bytes(); }
 
   std::unique_ptr<Buffer> allocate(std::size_t bytes) override {
-    auto buffer = std::make_unique<GpuBuffer>(session_, bytes);
-    buffer->clear();
-    return buffer;
+    return std::make_unique<GpuBuffer>(session_, bytes);
   }
 
   std::unique_ptr<Kernel> load(const std::string& source) override {
@@ -189,7 +162,7 @@ public:
       image = compiler_.compile(source);
       cache_.put(entry, *image);
     }
-    return std::make_unique<GpuKernel>(session_, *image, info_);
+    return std::make_unique<GpuKernel>(session_, *image);
   }
 
   [[nodiscard]] bool is_cached(const std::string& source) const override {

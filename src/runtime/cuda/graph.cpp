@@ -10,13 +10,14 @@ constexpr int kCaptureThreadLocal = 1;
 
 struct GraphCalls {
   using Captured = struct OpaqueCaptured*;
+  using Executable = struct OpaqueExecutable*;
 
   Result (*begin_capture)(Stream, int mode);
   Result (*end_capture)(Stream, Captured*);
-  Result (*instantiate)(OpaqueExecutable**, Captured, unsigned long long flags);
+  Result (*instantiate)(Executable*, Captured, unsigned long long flags);
   Result (*destroy)(Captured);
-  Result (*launch)(OpaqueExecutable*, Stream);
-  Result (*destroy_executable)(OpaqueExecutable*);
+  Result (*launch)(Executable, Stream);
+  Result (*destroy_executable)(Executable);
 };
 
 const GraphCalls& calls() {
@@ -37,34 +38,30 @@ const GraphCalls& calls() {
 
 } // namespace
 
-Graph::Graph(std::shared_ptr<const Session> session, const std::function<void()>& work)
-    : session_(std::move(session)) {
+std::function<void()> capture_graph(const std::shared_ptr<const Session>& session,
+                                    const std::function<void()>& work) {
   constexpr const char* kAction = "record a graph on the GPU";
-  const Session::Scope scope(*session_);
-  const Driver& driver = session_->driver();
-  driver.check(calls().begin_capture(session_->stream(), kCaptureThreadLocal), kAction);
+  const Session::Scope scope(*session);
+  const Driver& driver = session->driver();
+  driver.check(calls().begin_capture(session->stream(), kCaptureThreadLocal), kAction);
   GraphCalls::Captured captured = nullptr;
   try {
     work();
   } catch (...) {
-    if (calls().end_capture(session_->stream(), &captured) == Result::Success) {
+    if (calls().end_capture(session->stream(), &captured) == Result::Success) {
       calls().destroy(captured);
     }
     throw;
   }
-  driver.check(calls().end_capture(session_->stream(), &captured), kAction);
-  const Result made = calls().instantiate(&executable_, captured, 0);
+  driver.check(calls().end_capture(session->stream(), &captured), kAction);
+  GraphCalls::Executable executable = nullptr;
+  const Result made = calls().instantiate(&executable, captured, 0);
   calls().destroy(captured);
   driver.check(made, kAction);
-}
-
-Graph::~Graph() {
-  session_->dispose(calls().destroy_executable, executable_);
-}
-
-void Graph::enqueue() const {
-  const Session::Scope scope(*session_);
-  session_->driver().check(calls().launch(executable_, session_->stream()), "replay a graph on the GPU");
+  return [session, executable, owner = session->own(calls().destroy_executable, executable)] {
+    const Session::Scope replaying(*session);
+    session->driver().check(calls().launch(executable, session->stream()), "replay a graph on the GPU");
+  };
 }
 
 } // namespace gradplan::cuda

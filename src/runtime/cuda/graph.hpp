@@ -7,20 +7,9 @@
 
 namespace gradplan::cuda {
 
-/// Work on a session's stream, captured once and replayed with a single call.
-class Graph {
-public:
-  /// `work` must only enqueue, and none of it runs yet.
-  Graph(std::shared_ptr<const Session> session, const std::function<void()>& work);
-  Graph(const Graph&) = delete;
-  Graph& operator=(const Graph&) = delete;
-  ~Graph();
-
-  void enqueue() const;
-
-private:
-  std::shared_ptr<const Session> session_;
-  struct OpaqueExecutable* executable_ = nullptr;
-};
+/// Captures what `work` enqueues on the session's stream, without running it. The result enqueues all of it
+/// with a single call of the driver.
+std::function<void()> capture_graph(const std::shared_ptr<const Session>& session,
+                                    const std::function<void()>& work);
 
 } // namespace gradplan::cuda

@@ -1,4 +1,3 @@
-#include "core/shared_library.hpp"
 #include "core/trace_range.hpp"
 #include "runtime/cuda/gpu_device.hpp"
 #include "runtime/cuda/toolkit.hpp"
@@ -37,32 +36,24 @@ struct Nccl {
   int (*abort)(Handle);
 };
 
-Nccl load_from(const std::string& folder) {
-  SharedLibrary code = SharedLibrary::open(folder + "libnccl.so.2");
+Nccl load_nccl() {
   Nccl nccl{};
-  code.bind(nccl.error_string, "ncclGetErrorString");
-  code.bind(nccl.unique_id, "ncclGetUniqueId");
-  code.bind(nccl.join, "ncclCommInitRank");
-  code.bind(nccl.all_reduce, "ncclAllReduce");
-  code.bind(nccl.destroy, "ncclCommDestroy");
-  code.bind(nccl.abort, "ncclCommAbort");
-  code.keep_loaded();
+  const auto bind = [&](const SharedLibrary& code, const std::string& /*folder*/) {
+    code.bind(nccl.error_string, "ncclGetErrorString");
+    code.bind(nccl.unique_id, "ncclGetUniqueId");
+    code.bind(nccl.join, "ncclCommInitRank");
+    code.bind(nccl.all_reduce, "ncclAllReduce");
+    code.bind(nccl.destroy, "ncclCommDestroy");
+    code.bind(nccl.abort, "ncclCommAbort");
+  };
+  if (!load_from_toolkit({"libnccl.so.2"}, bind)) {
+    throw Error(Error::Kind::Resource, "NCCL (libnccl.so.2) was not found");
+  }
   return nccl;
 }
 
-Nccl search() {
-  for (const std::string& folder : toolkit_folders()) {
-    try {
-      return load_from(folder);
-    } catch (const Error&) {
-      continue;
-    }
-  }
-  throw Error(Error::Kind::Resource, "NCCL (libnccl.so.2) was not found");
-}
-
 const Nccl& nccl() {
-  static const Nccl library = search();
+  static const Nccl library = load_nccl();
   return library;
 }
 
@@ -80,14 +71,7 @@ public:
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
 
-  ~Communicator() override {
-    try {
-      const Session::Scope scope(*session_);
-      aborts_ ? nccl().abort(handle_) : nccl().destroy(handle_);
-    } catch (const Error&) {
-      return; // The context is lost, and the communicator with it.
-    }
-  }
+  ~Communicator() override { session_->dispose(aborts_ ? nccl().abort : nccl().destroy, handle_); }
 
   void enqueue_sum(void* address, std::size_t count, bool f64) override {
     const Session::Scope scope(*session_);
@@ -107,24 +91,11 @@ private:
 } // namespace
 
 std::string card_identity(const Device& device) {
-  std::shared_ptr<const Session> session;
   try {
-    session = session_of(device);
+    return session_of(device)->uuid();
   } catch (const std::bad_cast&) {
     return {};
   }
-  Result (*current_card)(int* card) = nullptr;
-  Result (*uuid_of)(char* uuid, int card) = nullptr;
-  const SharedLibrary driver = SharedLibrary::open("libcuda.so.1");
-  driver.bind(current_card, "cuCtxGetDevice");
-  // Not the `_v2`: the slices of a partitioned card must count as one card, as they do for NCCL.
-  driver.bind(uuid_of, "cuDeviceGetUuid");
-  const Session::Scope scope(*session);
-  int card = 0;
-  std::string uuid(16, '\0');
-  session->driver().check(current_card(&card), "identify the GPU");
-  session->driver().check(uuid_of(uuid.data(), card), "identify the GPU");
-  return uuid;
 }
 
 std::string why_no_nccl() {

@@ -1,6 +1,5 @@
 #include "runtime/cuda/nvrtc.hpp"
 
-#include "core/shared_library.hpp"
 #include "runtime/cuda/toolkit.hpp"
 
 #include <gradplan/error.hpp>
@@ -57,38 +56,27 @@ std::string version_text(const Nvrtc& nvrtc) {
   return std::to_string(major) + "." + std::to_string(minor);
 }
 
-/// `folder` ends in a slash, or is empty for the system's search path.
-Nvrtc load_from(const std::string& folder, int major) {
-  SharedLibrary code = SharedLibrary::open(folder + "libnvrtc.so." + std::to_string(major));
+std::optional<Nvrtc> load_nvrtc(int major) {
   Nvrtc nvrtc{};
-  code.bind(nvrtc.version, "nvrtcVersion");
-  code.bind(nvrtc.error_string, "nvrtcGetErrorString");
-  code.bind(nvrtc.architecture_count, "nvrtcGetNumSupportedArchs");
-  code.bind(nvrtc.architectures, "nvrtcGetSupportedArchs");
-  code.bind(nvrtc.create, "nvrtcCreateProgram");
-  code.bind(nvrtc.destroy, "nvrtcDestroyProgram");
-  code.bind(nvrtc.compile, "nvrtcCompileProgram");
-  code.bind(nvrtc.log_size, "nvrtcGetProgramLogSize");
-  code.bind(nvrtc.log, "nvrtcGetProgramLog");
-  code.bind(nvrtc.cubin_size, "nvrtcGetCUBINSize");
-  code.bind(nvrtc.cubin, "nvrtcGetCUBIN");
-  code.keep_loaded();
-  if (!folder.empty()) {
-    // NVRTC opens this by its bare name, which off the search path finds it only if already loaded.
-    SharedLibrary::open(folder + "libnvrtc-builtins.so." + version_text(nvrtc)).keep_loaded();
-  }
-  return nvrtc;
-}
-
-std::optional<Nvrtc> search(int major) {
-  for (const std::string& folder : toolkit_folders()) {
-    try {
-      return load_from(folder, major);
-    } catch (const Error&) {
-      continue;
+  const auto bind = [&](const SharedLibrary& code, const std::string& folder) {
+    code.bind(nvrtc.version, "nvrtcVersion");
+    code.bind(nvrtc.error_string, "nvrtcGetErrorString");
+    code.bind(nvrtc.architecture_count, "nvrtcGetNumSupportedArchs");
+    code.bind(nvrtc.architectures, "nvrtcGetSupportedArchs");
+    code.bind(nvrtc.create, "nvrtcCreateProgram");
+    code.bind(nvrtc.destroy, "nvrtcDestroyProgram");
+    code.bind(nvrtc.compile, "nvrtcCompileProgram");
+    code.bind(nvrtc.log_size, "nvrtcGetProgramLogSize");
+    code.bind(nvrtc.log, "nvrtcGetProgramLog");
+    code.bind(nvrtc.cubin_size, "nvrtcGetCUBINSize");
+    code.bind(nvrtc.cubin, "nvrtcGetCUBIN");
+    if (!folder.empty()) {
+      // NVRTC opens this by its bare name, which off the search path finds it only if already loaded.
+      SharedLibrary::open(folder + "libnvrtc-builtins.so." + version_text(nvrtc)).keep_loaded();
     }
-  }
-  return std::nullopt;
+  };
+  const bool found = load_from_toolkit({"libnvrtc.so." + std::to_string(major)}, bind);
+  return found ? std::optional(nvrtc) : std::nullopt;
 }
 
 /// Loaded once, as libraries belong to the whole process. Null if this version is not installed.
@@ -98,7 +86,7 @@ const Nvrtc* installed(int major) {
   const std::lock_guard lock(mutex);
   const auto [entry, is_new] = versions.try_emplace(major);
   if (is_new) {
-    entry->second = search(major);
+    entry->second = load_nvrtc(major);
   }
   return entry->second ? &*entry->second : nullptr;
 }

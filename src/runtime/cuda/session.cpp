@@ -2,21 +2,17 @@
 
 #include <gradplan/error.hpp>
 
-#include <array>
-
 namespace gradplan::cuda {
 
 Session::Session(const Driver& driver, int ordinal) : driver_(driver) {
-  driver.check(driver.init(0), "start the NVIDIA driver");
-  int count = 0;
-  driver.check(driver.device_count(&count), "count the GPUs");
+  const int count = driver.count_gpus();
   if (ordinal < 0 || ordinal >= count) {
     throw Error(Error::Kind::Resource,
                 "there is no GPU " + std::to_string(ordinal) + ": the driver sees " + std::to_string(count));
   }
-  driver.check(driver.device_get(&device_, ordinal), "open the GPU");
+  properties_ = driver.properties(ordinal);
   // Never released, as in CUDA's own runtime: the next session would pay for a new context.
-  driver.check(driver.retain_primary_context(&context_, device_), "make a context on the GPU");
+  driver.check(driver.retain_primary_context(&context_, properties_.device), "make a context on the GPU");
   const Scope scope(*this);
   driver.check(driver.create_stream(&stream_, non_blocking_stream), "make a stream on the GPU");
 }
@@ -34,22 +30,10 @@ Session::Scope::~Scope() {
   driver_.pop_context(&popped);
 }
 
-std::string Session::name() const {
-  std::array<char, 256> name{};
-  driver_.check(driver_.device_name(name.data(), name.size() - 1, device_), "read the GPU's name");
-  return name.data();
-}
-
-int Session::attribute(DeviceAttribute attribute) const {
-  int value = 0;
-  driver_.check(driver_.device_attribute(&value, attribute, device_), "read the GPU's properties");
-  return value;
-}
-
-int Session::driver_version() const {
-  int version = 0;
-  driver_.check(driver_.version(&version), "read the NVIDIA driver's version");
-  return version;
+std::string Session::uuid() const {
+  std::string uuid(16, '\0');
+  driver_.check(driver_.device_uuid(uuid.data(), properties_.device), "identify the GPU");
+  return uuid;
 }
 
 std::size_t Session::free_bytes() const {

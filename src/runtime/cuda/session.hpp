@@ -2,10 +2,12 @@
 
 #include "runtime/cuda/driver.hpp"
 
+#include <memory>
+
 namespace gradplan::cuda {
 
-/// One user's hold on a card: its primary context, and a stream of our own.
-class Session {
+/// A GPU's primary context, and a stream of our own in it.
+class Session : public std::enable_shared_from_this<Session> {
 public:
   /// Starts the driver. Throws if that fails, or if there is no such card.
   Session(const Driver& driver, int ordinal);
@@ -27,16 +29,15 @@ public:
 
   [[nodiscard]] const Driver& driver() const { return driver_; }
   [[nodiscard]] Stream stream() const { return stream_; }
-  [[nodiscard]] std::string name() const;
-  [[nodiscard]] int attribute(DeviceAttribute attribute) const;
-  [[nodiscard]] int driver_version() const;
+  [[nodiscard]] const GpuProperties& properties() const { return properties_; }
+  [[nodiscard]] std::string uuid() const;
   [[nodiscard]] std::size_t free_bytes() const;
 
   /// Checks the call that queued some work, and waits for that work. Needs a `Scope`.
   void finish(Result queued, const char* action) const;
 
-  /// Gives a handle back, for destructors. That fails only once the context is lost, and the handle with it.
-  template <typename Handle> void dispose(Result (*destroy)(Handle), Handle handle) const noexcept {
+  /// Destroys a handle, for destructors. That fails only once the context is lost, and the handle with it.
+  template <class Destroy, class Handle> void dispose(Destroy destroy, Handle handle) const noexcept {
     if (driver_.push_context(context_) == Result::Success) {
       destroy(handle);
       Context popped = nullptr;
@@ -44,9 +45,15 @@ public:
     }
   }
 
+  /// Disposes of the handle when the last copy of the result is destroyed, and keeps the session until then.
+  template <class Destroy, class Handle>
+  [[nodiscard]] std::shared_ptr<void> own(Destroy destroy, Handle handle) const {
+    return {nullptr, [self = shared_from_this(), destroy, handle](void*) { self->dispose(destroy, handle); }};
+  }
+
 private:
   Driver driver_;
-  int device_ = 0;
+  GpuProperties properties_;
   Context context_ = nullptr;
   Stream stream_ = nullptr;
 };
