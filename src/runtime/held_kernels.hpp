@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 
 namespace gradplan {
@@ -12,18 +15,23 @@ class Kernel;
 /// The kernels of one device that are in use, by source. Safe to use concurrently.
 class HeldKernels {
 public:
-  HeldKernels();
-  ~HeldKernels();
-
-  /// Those who ask for one source at once wait for a single `Device::load`.
+  /// Concurrent requests for one source share a single `Device::load`.
   std::shared_ptr<Kernel> find_or_load(const std::string& source, Device& device);
   [[nodiscard]] bool contains(const std::string& source) const;
-  /// From now on, so many of the kernels that were loaded last stay, whether they are in use or not.
+  /// From now on, keeps the `count` most recently loaded kernels even when nothing uses them.
   void keep(std::size_t count);
 
 private:
-  struct State;
-  std::unique_ptr<State> state_;
+  struct Entry {
+    std::mutex loading;
+    std::weak_ptr<Kernel> kernel;
+  };
+
+  /// Guards all but `Entry::loading`, and is never held during a load.
+  mutable std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<Entry>> entries_;
+  std::deque<std::shared_ptr<Kernel>> kept_;
+  std::size_t most_kept_ = 0;
 };
 
 } // namespace gradplan

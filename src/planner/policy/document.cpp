@@ -8,7 +8,7 @@
 
 #include <bit>
 #include <cerrno>
-#include <charconv>
+#include <cinttypes>
 #include <cmath>
 #include <cstdio>
 
@@ -52,11 +52,9 @@ void append_value(std::string& bytes, const Json& value, int depth) {
 std::string checksum(const Json& document) {
   std::string bytes;
   append_value(bytes, document, 0);
-  std::array<char, 16> digits{};
-  const std::string hex(
-      digits.data(),
-      std::to_chars(digits.begin(), digits.end(), XXH64(bytes.data(), bytes.size(), 0), 16).ptr);
-  return std::string(digits.size() - hex.size(), '0') + hex;
+  std::array<char, 17> digits{};
+  std::snprintf(digits.data(), digits.size(), "%016" PRIx64, XXH64(bytes.data(), bytes.size(), 0));
+  return digits.data();
 }
 
 std::vector<std::string> keys_in_order(const Json& object) {

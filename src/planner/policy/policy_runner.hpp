@@ -16,7 +16,6 @@ public:
   /// observes cannot know the state, so its constraints are taken in the initial one.
   std::span<const double> act(int step, std::span<const double> input);
 
-  [[nodiscard]] const PolicyData& data() const { return *data_; }
   [[nodiscard]] bool observes() const { return network_ != nullptr && network_->observes; }
   /// Takes up an episode where another runner of the same data stands.
   void continue_from(const PolicyRunner& other);

@@ -10,6 +10,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cinttypes>
+#include <cstdio>
 #include <cstdlib>
 #include <vector>
 
@@ -24,14 +27,10 @@ constexpr std::size_t digest_length = 32;
 constexpr std::uintmax_t entries_at_most = 4096;
 
 std::string digest_of(std::string_view bytes) {
-  XXH128_canonical_t hash;
-  XXH128_canonicalFromHash(&hash, XXH3_128bits(bytes.data(), bytes.size()));
-  std::string digest;
-  for (const unsigned char byte : hash.digest) {
-    digest += hex_digits[byte >> 4];
-    digest += hex_digits[byte & 15];
-  }
-  return digest;
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  std::array<char, digest_length + 1> digest{};
+  std::snprintf(digest.data(), digest.size(), "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+  return digest.data();
 }
 
 /// Covers the key too, so that an entry under another's name is refused.

@@ -10,38 +10,41 @@
 
 #include <gradplan/error.hpp>
 
+#include <deque>
+
 namespace gradplan {
 namespace {
 
 /// A pool for each thread that may be launching.
 class Pools {
 public:
-  Pools(int threads, int users) : threads_(threads), seats_(users) {
-    for (Seat& seat : seats_) {
-      seat.pool.emplace(threads);
+  Pools(int threads, int users) {
+    for (int user = 0; user < users; ++user) {
+      slots_.emplace_back(threads);
     }
   }
 
-  [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] int threads() const { return slots_.front().pool.threads(); }
 
   void run(ThreadPool::Task task, const void* arguments, int teams) {
-    for (Seat& seat : seats_) {
-      if (const std::unique_lock taken(seat.mutex, std::try_to_lock); taken) {
-        seat.pool->run(task, arguments, teams);
+    for (Slot& slot : slots_) {
+      if (const std::unique_lock taken(slot.mutex, std::try_to_lock); taken) {
+        slot.pool.run(task, arguments, teams);
         return;
       }
     }
-    seats_.front().pool->run(task, arguments, teams);
+    slots_.front().pool.run(task, arguments, teams);
   }
 
 private:
-  struct Seat {
+  struct Slot {
+    explicit Slot(int threads) : pool(threads) {}
+
     std::mutex mutex;
-    std::optional<ThreadPool> pool;
+    ThreadPool pool;
   };
 
-  int threads_;
-  std::vector<Seat> seats_;
+  std::deque<Slot> slots_;
 };
 
 class CpuKernel final : public Kernel {

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstdio>
+#include <cstring>
 #include <iterator>
 #include <sstream>
 
@@ -60,10 +60,7 @@ bool has_libmvec() {
 #if defined(__x86_64__) && defined(_CS_GNU_LIBC_VERSION)
   std::array<char, 64> version{};
   confstr(_CS_GNU_LIBC_VERSION, version.data(), version.size());
-  int major = 0;
-  int minor = 0;
-  return std::sscanf(version.data(), "glibc %d.%d", &major, &minor) == 2 &&
-         std::pair(major, minor) >= std::pair(2, 35);
+  return strverscmp(version.data(), "glibc 2.35") >= 0;
 #else
   return false;
 #endif

@@ -57,6 +57,10 @@ template <bool Gradients = true> struct InterpretedModel : KernelSizes, Training
   static constexpr bool kGradients = Gradients;
   static constexpr bool kCheckpoints = true;
 
+  InterpretedModel(const Sweeps& sweeps, const KernelSizes& sizes, const TrainingForm& form)
+      : KernelSizes(sizes), TrainingForm(form), forward_step(sweeps.forward, sizes),
+        backward_step(sweeps.backward, sizes) {}
+
   InterpretedStep& forward(const Frame& /*frame*/) { return forward_step; }
   InterpretedStep& backward(const Frame& /*frame*/) { return backward_step; }
 
@@ -64,27 +68,23 @@ template <bool Gradients = true> struct InterpretedModel : KernelSizes, Training
   InterpretedStep backward_step;
 };
 
-template <bool Training, bool Gradients> class InterpretedKernel final : public Kernel {
-public:
-  InterpretedKernel(const Sweeps& sweeps, const KernelSizes& sizes, const TrainingForm& form)
-      : model_{sizes, form, {sweeps.forward, sizes}, {sweeps.backward, sizes}} {}
+/// A kernel of one team, whose entry point is `run(model, arguments, scratch)`.
+template <class Arguments, class Model, class Run> std::unique_ptr<Kernel> host_kernel(Model model, Run run) {
+  struct HostKernel final : Kernel {
+    HostKernel(Model given, Run entry) : model(std::move(given)), run(entry) {}
 
-  void launch(const LaunchShape& /*shape*/, const void* arguments) override {
-    const Slots work = kernel::tiled(static_cast<const kernel::CommonArguments*>(arguments)->scratch);
-    if constexpr (Training) {
-      train(model_, *static_cast<const kernel::TrainArguments*>(arguments), kernel::Team{}, work,
-            work + model_.work_with_inputs(true));
-    } else {
-      simulate(model_, *static_cast<const kernel::RolloutArguments*>(arguments), kernel::Team{}, work,
-               work + model_.work_with_inputs(false));
+    void launch(const LaunchShape& /*shape*/, const void* given) override {
+      const auto& arguments = *static_cast<const Arguments*>(given);
+      run(model, arguments, kernel::tiled(arguments.common.scratch));
     }
-  }
 
-  [[nodiscard]] int resident_teams(const LaunchShape& /*shape*/) const override { return 1; }
+    [[nodiscard]] int resident_teams(const LaunchShape& /*shape*/) const override { return 1; }
 
-private:
-  InterpretedModel<Gradients> model_;
-};
+    Model model;
+    Run run;
+  };
+  return std::make_unique<HostKernel>(std::move(model), run);
+}
 
 struct InterpretedNetwork : InterpretedModel<> {
   static constexpr bool kStepwise = true;
@@ -94,44 +94,34 @@ struct InterpretedNetwork : InterpretedModel<> {
   kernel::NetworkLayout network;
 };
 
-class InterpretedNetworkKernel final : public Kernel {
-public:
-  explicit InterpretedNetworkKernel(InterpretedNetwork model) : model_(std::move(model)) {}
-
-  void launch(const LaunchShape& /*shape*/, const void* given) override {
-    const auto& arguments = *static_cast<const kernel::NetworkArguments*>(given);
-    const Slots near = kernel::tiled(arguments.common.scratch);
-    if (arguments.phase == kernel::Phase::Evaluate) {
-      evaluate_networks(model_, arguments, kernel::Team{}, near.first, near + arguments.near_slots);
-    } else {
-      train_networks(model_, arguments, kernel::Team{}, near.first, near + arguments.near_slots, {});
-    }
-  }
-
-  [[nodiscard]] int resident_teams(const LaunchShape& /*shape*/) const override { return 1; }
-
-private:
-  InterpretedNetwork model_;
-};
-
 } // namespace
 
 std::unique_ptr<Kernel> interpret_training(const Sweeps& sweeps, const KernelSizes& sizes,
                                            const TrainingForm& form) {
-  return std::make_unique<InterpretedKernel<true, true>>(sweeps, sizes, form);
+  const auto run = [](auto& model, const auto& arguments, Slots work) {
+    train(model, arguments, kernel::Team{}, work, work + model.work_with_inputs(true));
+  };
+  return host_kernel<kernel::TrainArguments>(InterpretedModel<>(sweeps, sizes, form), run);
 }
 
 std::unique_ptr<Kernel> interpret_rollouts(const Sweeps& sweeps, const KernelSizes& sizes, bool gradients) {
-  if (gradients) {
-    return std::make_unique<InterpretedKernel<false, true>>(sweeps, sizes, TrainingForm{});
-  }
-  return std::make_unique<InterpretedKernel<false, false>>(sweeps, sizes, TrainingForm{});
+  const auto run = [](auto& model, const auto& arguments, Slots work) {
+    simulate(model, arguments, kernel::Team{}, work, work + model.work_with_inputs(false));
+  };
+  return gradients ? host_kernel<kernel::RolloutArguments>(InterpretedModel<true>(sweeps, sizes, {}), run)
+                   : host_kernel<kernel::RolloutArguments>(InterpretedModel<false>(sweeps, sizes, {}), run);
 }
 
 std::unique_ptr<Kernel> interpret_network(const Sweeps& sweeps, const KernelSizes& sizes,
                                           const TrainingForm& form, const kernel::NetworkLayout& layout) {
-  return std::make_unique<InterpretedNetworkKernel>(
-      InterpretedNetwork{{sizes, form, {sweeps.forward, sizes}, {sweeps.backward, sizes}}, layout});
+  const auto run = [](auto& model, const auto& arguments, Slots near) {
+    if (arguments.phase == kernel::Phase::Evaluate) {
+      evaluate_networks(model, arguments, kernel::Team{}, near.first, near + arguments.near_slots);
+    } else {
+      train_networks(model, arguments, kernel::Team{}, near.first, near + arguments.near_slots, {});
+    }
+  };
+  return host_kernel<kernel::NetworkArguments>(InterpretedNetwork{{sweeps, sizes, form}, layout}, run);
 }
 
 } // namespace gradplan
