@@ -1,6 +1,7 @@
 #include "compiler/lower/dynamics.hpp"
 
 #include "compiler/lower/lowering.hpp"
+#include "compiler/model/dependencies.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -8,15 +9,6 @@
 
 namespace gradplan {
 namespace {
-
-void mark_reads(const CheckedModel& model, ExprId id, std::vector<bool>& read) {
-  if (model[id].kind == ExprKind::Fluent) {
-    read[model[id].fluent] = true;
-  }
-  for (const ExprId argument : model[id].arguments) {
-    mark_reads(model, argument, read);
-  }
-}
 
 Value lower_cpf(const CheckedModel& model, Lowering& lowering, const Cpf& cpf) {
   return lowering.lower(cpf.body, Scope::dense(model, cpf.parameters));
@@ -46,24 +38,10 @@ std::vector<Condition> lower_conditions(const CheckedModel& model, Lowering& low
 
 /// Lowers the intermediate fluents that invariants and terminations read, from the current state.
 void lower_derived(const CheckedModel& model, Lowering& lowering) {
-  std::vector<bool> read(model.fluents.size());
-  for (const std::vector<ExprId>* block : {&model.invariants, &model.terminations}) {
-    for (const ExprId id : *block) {
-      mark_reads(model, id, read);
-    }
-  }
-  const auto needed = [&](const Cpf& cpf) {
-    return read[cpf.fluent] && model.fluents[cpf.fluent].role == Role::Intermediate;
-  };
-  for (auto cpf = model.cpfs.rbegin(); cpf != model.cpfs.rend(); ++cpf) {
-    if (needed(*cpf)) {
-      mark_reads(model, cpf->body, read);
-    }
-  }
-  for (const Cpf& cpf : model.cpfs) {
-    if (needed(cpf)) {
-      lowering.current[cpf.fluent] = lower_cpf(model, lowering, cpf);
-    }
+  std::vector<ExprId> conditions = model.invariants;
+  conditions.insert(conditions.end(), model.terminations.begin(), model.terminations.end());
+  for (const Cpf* cpf : cpfs_behind(model, conditions)) {
+    lowering.current[cpf->fluent] = lower_cpf(model, lowering, *cpf);
   }
 }
 

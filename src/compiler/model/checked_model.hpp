@@ -134,6 +134,7 @@ struct CheckedModel {
   std::vector<double> initial_state;
   std::vector<double> default_action;
   std::int64_t observation_size = 0;
+  std::int64_t intermediate_size = 0;
   std::optional<std::int64_t> max_nondef_actions;
   Span max_nondef_span;
   std::optional<int> horizon;

@@ -177,6 +177,7 @@ void lay_out(CheckedModel& model, const std::vector<double>& levels, const Diagn
     }
   }
   model.observation_size = sizes[static_cast<std::size_t>(Role::Observation)];
+  model.intermediate_size = sizes[static_cast<std::size_t>(Role::Intermediate)];
   for (const Fluent& fluent : model.fluents) {
     if (fluent.role == Role::State || fluent.role == Role::Action) {
       std::vector<double>& values = fluent.role == Role::State ? model.initial_state : model.default_action;

@@ -183,6 +183,27 @@ bool reads_cpf(const CheckedModel& model, const Expr& node) {
          (node.primed || model.fluents[node.fluent].role == Role::Intermediate);
 }
 
+std::vector<const Cpf*> cpfs_behind(const CheckedModel& model, std::span<const ExprId> conditions) {
+  std::vector<bool> needed(model.fluents.size());
+  const auto mark_reads = [&](ExprId root) {
+    for (const ExprId id : nodes_of(model, root)) {
+      if (reads_cpf(model, model[id])) {
+        needed[model[id].fluent] = true;
+      }
+    }
+  };
+  std::ranges::for_each(conditions, mark_reads);
+  std::vector<const Cpf*> cpfs;
+  for (std::size_t i = model.cpfs.size(); i-- > 0;) {
+    if (const Cpf& cpf = model.cpfs[i]; needed[cpf.fluent]) {
+      mark_reads(cpf.body);
+      cpfs.push_back(&cpf);
+    }
+  }
+  std::ranges::reverse(cpfs);
+  return cpfs;
+}
+
 void order_cpfs(CheckedModel& model, Diagnostics& diagnostics) {
   model.cpfs = CpfSorter(model, diagnostics).run();
 }

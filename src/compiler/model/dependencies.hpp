@@ -19,6 +19,9 @@ void place_conditions(CheckedModel& model, std::span<const ExprId> state_action_
 /// The nodes of an expression, each once, in no particular order.
 std::vector<ExprId> nodes_of(const CheckedModel& model, ExprId root);
 
+/// The CPFs that `conditions` read, directly or not, in order.
+std::vector<const Cpf*> cpfs_behind(const CheckedModel& model, std::span<const ExprId> conditions);
+
 /// Whether the node reads a value that a CPF computes in the same step.
 bool reads_cpf(const CheckedModel& model, const Expr& node);
 

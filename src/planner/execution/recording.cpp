@@ -11,14 +11,9 @@ namespace gradplan {
 namespace {
 
 std::size_t step_values(const CheckedModel& model, bool details) {
-  std::size_t values = model.initial_state.size() + model.default_action.size() + 1;
-  if (details) {
-    values += 2 * model.default_action.size() + model.observation_size;
-    for (const Fluent& fluent : model.fluents) {
-      values += fluent.role == Role::Intermediate ? fluent.size : 0;
-    }
-  }
-  return values;
+  const std::size_t detailed =
+      2 * model.default_action.size() + model.observation_size + model.intermediate_size;
+  return model.initial_state.size() + model.default_action.size() + 1 + (details ? detailed : 0);
 }
 
 /// Reads the record of a `bounds_program`.

@@ -13,42 +13,7 @@
 namespace gradplan {
 namespace {
 
-using reference::Fault;
 using Cpfs = std::vector<const Cpf*>;
-
-reference::Values allocate(const CheckedModel& model) {
-  std::int64_t intermediate = 0;
-  for (const Fluent& fluent : model.fluents) {
-    intermediate += fluent.role == Role::Intermediate ? fluent.size : 0;
-  }
-  return {.state = model.initial_state,
-          .action = model.default_action,
-          .intermediate = std::vector<double>(intermediate),
-          .next = model.initial_state,
-          .observation = std::vector<double>(model.observation_size)};
-}
-
-/// The CPFs that `conditions` read, directly or not, in order.
-Cpfs cpfs_behind(const CheckedModel& model, std::span<const ExprId> conditions) {
-  std::vector<bool> needed(model.fluents.size());
-  const auto mark_reads = [&](ExprId root) {
-    for (const ExprId id : nodes_of(model, root)) {
-      if (reads_cpf(model, model[id])) {
-        needed[model[id].fluent] = true;
-      }
-    }
-  };
-  std::ranges::for_each(conditions, mark_reads);
-  Cpfs cpfs;
-  for (std::size_t i = model.cpfs.size(); i-- > 0;) {
-    if (const Cpf& cpf = model.cpfs[i]; needed[cpf.fluent]) {
-      mark_reads(cpf.body);
-      cpfs.push_back(&cpf);
-    }
-  }
-  std::ranges::reverse(cpfs);
-  return cpfs;
-}
 
 /// The CPFs that a draw can reach, in order.
 Cpfs random_cpfs(const CheckedModel& model) {
@@ -68,197 +33,156 @@ Cpfs random_cpfs(const CheckedModel& model) {
 
 } // namespace
 
-class Interpreter::Impl {
-public:
-  explicit Impl(const CheckedModel& model)
-      : model_(model), values_(allocate(model)), evaluator_(model, values_), random_(random_cpfs(model)),
-        for_preconditions_(cpfs_behind(model, model.preconditions)),
-        for_invariants_(cpfs_behind(model, model.invariants)),
-        for_terminations_(cpfs_behind(model, model.terminations)) {}
-
-  const Transition& step(std::span<const double> state, std::span<const double> action, std::uint64_t noise,
-                         int step) {
-    load(state, Role::State, values_.state);
-    load(action, Role::Action, values_.action);
-    step_ = step;
-    evaluator_.reseed(noise);
-    for (const Cpf& cpf : model_.cpfs) {
-      run(cpf, true);
-    }
-    return finish_step();
-  }
-
-  const Transition& redraw(std::uint64_t noise) {
-    evaluator_.reseed(noise);
-    for (const Cpf* cpf : random_) {
-      run(*cpf, true);
-    }
-    return finish_step();
-  }
-
-  [[nodiscard]] std::span<const double> intermediate() const { return values_.intermediate; }
-  [[nodiscard]] bool drew() const { return evaluator_.drew(); }
-
-  std::optional<Span> broken_precondition(std::span<const double> state, std::span<const double> action) {
-    load(state, Role::State, values_.state);
-    load(action, Role::Action, values_.action);
-    step_.reset();
-    if (const std::optional<Span> broken = first_with(false, model_.preconditions, for_preconditions_)) {
-      return broken;
-    }
-    std::int64_t changed = 0;
-    for (std::size_t i = 0; i < action.size(); ++i) {
-      changed += action[i] != model_.default_action[i] ? 1 : 0;
-    }
-    return changed > model_.max_nondef_actions.value_or(changed) ? std::optional(model_.max_nondef_span)
-                                                                 : std::nullopt;
-  }
-
-  std::optional<Span> broken_invariant(std::span<const double> state) {
-    load(state, Role::State, values_.state);
-    step_.reset();
-    return first_with(false, model_.invariants, for_invariants_);
-  }
-
-private:
-  /// Object values index other fluents, so one out of range must not get in.
-  void load(std::span<const double> given, Role role, std::vector<double>& values) const {
-    if (given.size() != values.size()) {
-      throw Error(Error::Kind::Usage, std::string(role == Role::State ? "a state" : "an action") + " has " +
-                                          counted(values.size(), "value") + ", found " +
-                                          std::to_string(given.size()));
-    }
-    for (FluentId id = 0; id < std::ssize(model_.fluents); ++id) {
-      const Fluent& fluent = model_.fluents[id];
-      for (std::int64_t i = 0;
-           fluent.role == role && fluent.type.kind == ValueKind::Object && i < fluent.size; ++i) {
-        const double value = given[fluent.offset + i];
-        if (value < 0 || value >= model_.type_size(fluent.type.object_type) || value != std::floor(value)) {
-          throw Error(Error::Kind::Input, ticked(model_.ground_name(id, i)) + " is " +
-                                              reference::format_number(value) +
-                                              ", which is not the index of one of its values");
-        }
-      }
-    }
-    std::ranges::copy(given, values.begin());
-  }
-
-  std::span<double> storage(const Fluent& fluent) {
-    if (fluent.role == Role::Observation) {
-      return std::span(values_.observation).subspan(fluent.offset, fluent.size);
-    }
-    return std::span(fluent.role == Role::State ? values_.next : values_.intermediate)
-        .subspan(fluent.offset, fluent.size);
-  }
-
-  void run(const Cpf& cpf, bool refuse_nan) {
-    const std::span<double> results = storage(model_.fluents[cpf.fluent]);
-    std::int64_t ground = 0;
-    const auto subject = [&] { return "the CPF of " + ticked(model_.ground_name(cpf.fluent, ground)); };
-    evaluator_.forget_tensors();
-    try {
-      evaluator_.for_each_binding(cpf.parameters, [&] {
-        results[ground] = evaluator_.evaluate(cpf.body);
-        if (refuse_nan && std::isnan(results[ground])) {
-          raise(cpf.span, subject(), "the value is NaN");
-        }
-        ++ground;
-        return true;
-      });
-    } catch (const Fault& fault) {
-      raise(evaluator_.fault_site(), subject(), fault.what());
-    }
-  }
-
-  double evaluate_closed(ExprId root, const char* subject) {
-    evaluator_.forget_tensors();
-    try {
-      return evaluator_.evaluate(root);
-    } catch (const Fault& fault) {
-      raise(evaluator_.fault_site(), subject, fault.what());
-    }
-  }
-
-  /// The place of the first condition that has this truth value.
-  std::optional<Span> first_with(bool truth, std::span<const ExprId> conditions, const Cpfs& inputs) {
-    for (const Cpf* cpf : inputs) {
-      run(*cpf, false);
-    }
-    for (const ExprId condition : conditions) {
-      if ((evaluate_closed(condition, "a condition") != 0) == truth) {
-        return model_[condition].span;
-      }
-    }
-    return std::nullopt;
-  }
-
-  const Transition& finish_step() {
-    transition_.reward = evaluate_closed(model_.reward, "the reward");
-    if (std::isnan(transition_.reward)) {
-      raise(model_[model_.reward].span, "the reward", "the value is NaN");
-    }
-    transition_.next = values_.next;
-    transition_.observation = values_.observation;
-    transition_.terminal = !model_.terminations.empty() && next_state_terminates();
-    return transition_;
-  }
-
-  /// Leaves the step's own state and intermediate fluents as they were, for `redraw`.
-  bool next_state_terminates() {
-    std::ranges::swap_ranges(values_.state, values_.next);
-    const bool terminal = first_with(true, model_.terminations, for_terminations_).has_value();
-    std::ranges::swap_ranges(values_.state, values_.next);
-    for (const Cpf* cpf : for_terminations_) {
-      run(*cpf, false);
-    }
-    return terminal;
-  }
-
-  [[noreturn]] void raise(const Span& span, const std::string& subject, const std::string& problem) const {
-    const std::string when = step_ ? " at step " + std::to_string(*step_) : "";
-    throw Error(Error::Kind::Input, model_.quote(span, "in " + subject + when + ": " + problem));
-  }
-
-  const CheckedModel& model_;
-  reference::Values values_;
-  reference::Evaluator evaluator_;
-  Cpfs random_;
-  Cpfs for_preconditions_;
-  Cpfs for_invariants_;
-  Cpfs for_terminations_;
-  Transition transition_;
-  std::optional<int> step_;
-};
-
-Interpreter::Interpreter(const CheckedModel& model) : impl_(std::make_unique<Impl>(model)) {}
-Interpreter::Interpreter(Interpreter&& other) noexcept = default;
-Interpreter& Interpreter::operator=(Interpreter&& other) noexcept = default;
-Interpreter::~Interpreter() = default;
+Interpreter::Interpreter(const CheckedModel& model)
+    : model_(model), values_{.state = model.initial_state,
+                             .action = model.default_action,
+                             .intermediate = std::vector<double>(model.intermediate_size),
+                             .next = model.initial_state,
+                             .observation = std::vector<double>(model.observation_size)},
+      evaluator_(model, values_), random_(random_cpfs(model)),
+      for_preconditions_(cpfs_behind(model, model.preconditions)),
+      for_invariants_(cpfs_behind(model, model.invariants)),
+      for_terminations_(cpfs_behind(model, model.terminations)) {}
 
 const Transition& Interpreter::step(std::span<const double> state, std::span<const double> action,
                                     std::uint64_t noise, int step) {
-  return impl_->step(state, action, noise, step);
+  load(state, Role::State, values_.state);
+  load(action, Role::Action, values_.action);
+  step_ = step;
+  evaluator_.reseed(noise);
+  for (const Cpf& cpf : model_.cpfs) {
+    run(cpf, true);
+  }
+  return finish_step();
 }
 
 const Transition& Interpreter::redraw(std::uint64_t noise) {
-  return impl_->redraw(noise);
-}
-
-std::span<const double> Interpreter::intermediate() const {
-  return impl_->intermediate();
-}
-
-bool Interpreter::drew() const {
-  return impl_->drew();
+  evaluator_.reseed(noise);
+  for (const Cpf* cpf : random_) {
+    run(*cpf, true);
+  }
+  return finish_step();
 }
 
 std::optional<Span> Interpreter::broken_precondition(std::span<const double> state,
                                                      std::span<const double> action) {
-  return impl_->broken_precondition(state, action);
+  load(state, Role::State, values_.state);
+  load(action, Role::Action, values_.action);
+  step_.reset();
+  if (const std::optional<Span> broken = first_with(false, model_.preconditions, for_preconditions_)) {
+    return broken;
+  }
+  std::int64_t changed = 0;
+  for (std::size_t i = 0; i < action.size(); ++i) {
+    changed += action[i] != model_.default_action[i] ? 1 : 0;
+  }
+  return changed > model_.max_nondef_actions.value_or(changed) ? std::optional(model_.max_nondef_span)
+                                                               : std::nullopt;
 }
 
 std::optional<Span> Interpreter::broken_invariant(std::span<const double> state) {
-  return impl_->broken_invariant(state);
+  load(state, Role::State, values_.state);
+  step_.reset();
+  return first_with(false, model_.invariants, for_invariants_);
+}
+
+/// Object values index other fluents, so one out of range must not get in.
+void Interpreter::load(std::span<const double> given, Role role, std::vector<double>& values) const {
+  if (given.size() != values.size()) {
+    throw Error(Error::Kind::Usage, std::string(role == Role::State ? "a state" : "an action") + " has " +
+                                        counted(values.size(), "value") + ", found " +
+                                        std::to_string(given.size()));
+  }
+  for (FluentId id = 0; id < std::ssize(model_.fluents); ++id) {
+    const Fluent& fluent = model_.fluents[id];
+    for (std::int64_t i = 0; fluent.role == role && fluent.type.kind == ValueKind::Object && i < fluent.size;
+         ++i) {
+      const double value = given[fluent.offset + i];
+      if (value < 0 || value >= model_.type_size(fluent.type.object_type) || value != std::floor(value)) {
+        throw Error(Error::Kind::Input, ticked(model_.ground_name(id, i)) + " is " +
+                                            reference::format_number(value) +
+                                            ", which is not the index of one of its values");
+      }
+    }
+  }
+  std::ranges::copy(given, values.begin());
+}
+
+std::span<double> Interpreter::storage(const Fluent& fluent) {
+  if (fluent.role == Role::Observation) {
+    return std::span(values_.observation).subspan(fluent.offset, fluent.size);
+  }
+  return std::span(fluent.role == Role::State ? values_.next : values_.intermediate)
+      .subspan(fluent.offset, fluent.size);
+}
+
+void Interpreter::run(const Cpf& cpf, bool refuse_nan) {
+  const std::span<double> results = storage(model_.fluents[cpf.fluent]);
+  std::int64_t ground = 0;
+  const auto subject = [&] { return "the CPF of " + ticked(model_.ground_name(cpf.fluent, ground)); };
+  evaluator_.forget_tensors();
+  try {
+    evaluator_.for_each_binding(cpf.parameters, [&] {
+      results[ground] = evaluator_.evaluate(cpf.body);
+      if (refuse_nan && std::isnan(results[ground])) {
+        raise(cpf.span, subject(), "the value is NaN");
+      }
+      ++ground;
+      return true;
+    });
+  } catch (const reference::Fault& fault) {
+    raise(evaluator_.fault_site(), subject(), fault.what());
+  }
+}
+
+double Interpreter::evaluate_closed(ExprId root, const char* subject) {
+  evaluator_.forget_tensors();
+  try {
+    return evaluator_.evaluate(root);
+  } catch (const reference::Fault& fault) {
+    raise(evaluator_.fault_site(), subject, fault.what());
+  }
+}
+
+/// The place of the first condition that has this truth value.
+std::optional<Span> Interpreter::first_with(bool truth, std::span<const ExprId> conditions,
+                                            const Cpfs& inputs) {
+  for (const Cpf* cpf : inputs) {
+    run(*cpf, false);
+  }
+  for (const ExprId condition : conditions) {
+    if ((evaluate_closed(condition, "a condition") != 0) == truth) {
+      return model_[condition].span;
+    }
+  }
+  return std::nullopt;
+}
+
+const Transition& Interpreter::finish_step() {
+  transition_.reward = evaluate_closed(model_.reward, "the reward");
+  if (std::isnan(transition_.reward)) {
+    raise(model_[model_.reward].span, "the reward", "the value is NaN");
+  }
+  transition_.next = values_.next;
+  transition_.observation = values_.observation;
+  transition_.terminal = !model_.terminations.empty() && next_state_terminates();
+  return transition_;
+}
+
+/// Leaves the step's own state and intermediate fluents as they were, for `redraw`.
+bool Interpreter::next_state_terminates() {
+  std::ranges::swap_ranges(values_.state, values_.next);
+  const bool terminal = first_with(true, model_.terminations, for_terminations_).has_value();
+  std::ranges::swap_ranges(values_.state, values_.next);
+  for (const Cpf* cpf : for_terminations_) {
+    run(*cpf, false);
+  }
+  return terminal;
+}
+
+void Interpreter::raise(const Span& span, const std::string& subject, const std::string& problem) const {
+  const std::string when = step_ ? " at step " + std::to_string(*step_) : "";
+  throw Error(Error::Kind::Input, model_.quote(span, "in " + subject + when + ": " + problem));
 }
 
 } // namespace gradplan

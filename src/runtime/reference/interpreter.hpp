@@ -1,9 +1,8 @@
 #pragma once
 
-#include "compiler/model/checked_model.hpp"
+#include "runtime/reference/evaluator.hpp"
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -22,9 +21,8 @@ struct Transition {
 class Interpreter {
 public:
   explicit Interpreter(const CheckedModel& model);
-  Interpreter(Interpreter&& other) noexcept;
-  Interpreter& operator=(Interpreter&& other) noexcept;
-  ~Interpreter();
+  Interpreter(const Interpreter&) = delete;
+  Interpreter& operator=(const Interpreter&) = delete;
 
   /// Equal `noise` gives equal draws. A parameter out of range or a NaN is an input error that names
   /// the fluent, its line and `step`. The result is valid until the next call.
@@ -33,16 +31,33 @@ public:
   /// What `step` would give with other noise, for less work. Only directly after `step` or `redraw`.
   const Transition& redraw(std::uint64_t noise);
   /// The intermediate fluents of the latest step. Only directly after `step` or `redraw`.
-  [[nodiscard]] std::span<const double> intermediate() const;
+  [[nodiscard]] std::span<const double> intermediate() const { return values_.intermediate; }
   /// Whether the latest step drew any noise. If not, no other noise would change its result.
-  [[nodiscard]] bool drew() const;
+  [[nodiscard]] bool drew() const { return evaluator_.drew(); }
   /// The place of the first precondition, or of max-nondef-actions, that the action breaks.
   std::optional<Span> broken_precondition(std::span<const double> state, std::span<const double> action);
   std::optional<Span> broken_invariant(std::span<const double> state);
 
 private:
-  class Impl;
-  std::unique_ptr<Impl> impl_;
+  void load(std::span<const double> given, Role role, std::vector<double>& values) const;
+  std::span<double> storage(const Fluent& fluent);
+  void run(const Cpf& cpf, bool refuse_nan);
+  double evaluate_closed(ExprId root, const char* subject);
+  std::optional<Span> first_with(bool truth, std::span<const ExprId> conditions,
+                                 const std::vector<const Cpf*>& inputs);
+  const Transition& finish_step();
+  bool next_state_terminates();
+  [[noreturn]] void raise(const Span& span, const std::string& subject, const std::string& problem) const;
+
+  const CheckedModel& model_;
+  reference::Values values_;
+  reference::Evaluator evaluator_;
+  std::vector<const Cpf*> random_;
+  std::vector<const Cpf*> for_preconditions_;
+  std::vector<const Cpf*> for_invariants_;
+  std::vector<const Cpf*> for_terminations_;
+  Transition transition_;
+  std::optional<int> step_;
 };
 
 } // namespace gradplan
