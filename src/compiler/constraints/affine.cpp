@@ -100,7 +100,7 @@ std::optional<Affine> as_affine(Value value) {
     for (const Value operand : node->operands) {
       operands.push_back(forms[operand]);
     }
-    if (node->op == Op::Input && node->array == Array::Action) {
+    if (node->is_input(Array::Action)) {
       const MapPtr same = identity_map(node->size);
       const auto number = [&](int n) { return node->graph->literal(n, node->size, ValueKind::Int); };
       forms[node] = {number(0), {{node, same, same, number(1)}}};

@@ -93,18 +93,6 @@ bool is_risky(const Node& node) {
   return operation(node.op).partial || std::ranges::any_of(node.operands, [](Value x) { return x->risky; });
 }
 
-Graph& graph_of(const std::vector<Value>& operands) {
-  const auto node = std::ranges::find_if(operands, [](Value value) { return static_cast<bool>(value); });
-  if (node == operands.end()) {
-    throw Error(Error::Kind::Internal, "an operation on numbers alone has no graph");
-  }
-  return *(*node)->graph;
-}
-
-Value apply_to(Op op, const std::vector<Value>& operands) {
-  return graph_of(operands).apply(op, operands);
-}
-
 } // namespace
 
 struct Graph::Tables {
@@ -230,16 +218,14 @@ Value Graph::reduce(Op op, Value terms, const MapPtr& map) {
   return fold(std::move(node));
 }
 
-Value apply(Op op, Value a) {
-  return apply_to(op, {a});
-}
-
-Value apply(Op op, Value a, Value b) {
-  return apply_to(op, {a, b});
-}
-
 Value apply(Op op, Value a, Value b, Value c) {
-  return apply_to(op, {a, b, c});
+  const Value node = a ? a : (b ? b : c);
+  if (!node) {
+    throw Error(Error::Kind::Internal, "an operation on numbers alone has no graph");
+  }
+  std::vector<Value> operands{a, b, c};
+  operands.resize(operation(op).arity);
+  return node->graph->apply(op, std::move(operands));
 }
 
 Value gather(Value source, const MapPtr& map) {
@@ -269,10 +255,6 @@ Value rebuild(Value like, std::vector<Value> operands) {
 
 Value guarded(Value gate, Value x) {
   return apply(x->risky ? Op::Gate : Op::Multiply, gate, x);
-}
-
-Value power(Value base, Value exponent) {
-  return apply(Op::Pow, base, exponent);
 }
 
 } // namespace gradplan

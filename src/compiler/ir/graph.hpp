@@ -88,6 +88,7 @@ struct Node {
   bool risky = false;
   Span span;
 
+  [[nodiscard]] bool is_input(Array from) const { return op == Op::Input && array == from; }
   [[nodiscard]] double value(int row) const { return values[values.size() == 1 ? 0 : row]; }
 };
 
@@ -124,9 +125,8 @@ private:
   std::unique_ptr<Tables> tables_;
 };
 
-Value apply(Op op, Value a);
-Value apply(Op op, Value a, Value b);
-Value apply(Op op, Value a, Value b, Value c);
+/// Takes as many of the operands as the operation has.
+Value apply(Op op, Value a, Value b = {}, Value c = {});
 Value gather(Value source, const MapPtr& map);
 Value reduce(Op op, Value terms, const MapPtr& map);
 /// Reduces to one row.
@@ -136,7 +136,6 @@ Value rebuild(Value like, std::vector<Value> operands);
 
 /// `gate * x`, and zero wherever `gate` is, even against an infinite or NaN `x`.
 Value guarded(Value gate, Value x);
-Value power(Value base, Value exponent);
 
 // clang-format off
 inline Value operator-(Value a) { return apply(Op::Negate, a); }
@@ -154,6 +153,7 @@ inline Value select(Value condition, Value a, Value b) { return apply(Op::Select
 inline Value abs(Value a) { return apply(Op::Abs, a); }
 inline Value min(Value a, Value b) { return apply(Op::Min, a, b); }
 inline Value max(Value a, Value b) { return apply(Op::Max, a, b); }
+inline Value power(Value base, Value exponent) { return apply(Op::Pow, base, exponent); }
 inline Value stop(Value a) { return apply(Op::Stop, a); }
 inline Value through(Value exact, Value slope) { return apply(Op::Through, exact, slope); }
 inline Value sum(Value terms, const MapPtr& map) { return reduce(Op::Sum, terms, map); }

@@ -28,7 +28,7 @@ std::vector<Value> Program::nodes() const {
 int Program::extent(Array array) const {
   int end = 0;
   for (const Value node : nodes()) {
-    if (node->op == Op::Input && node->array == array) {
+    if (node->is_input(array)) {
       end = std::max(end, node->offset + node->size);
     }
   }
@@ -58,16 +58,14 @@ std::vector<Value> ancestors(const std::vector<Value>& roots) {
 }
 
 bool reads(Value value, Array array) {
-  return std::ranges::any_of(ancestors({value}),
-                             [&](Value node) { return node->op == Op::Input && node->array == array; });
+  return std::ranges::any_of(ancestors({value}), [&](Value node) { return node->is_input(array); });
 }
 
 double work(const Program& program) {
   constexpr int kNoiseCost = 15;
   double total = 0;
   for (const Value node : program.nodes()) {
-    const bool noise =
-        node->op == Op::Input && (node->array == Array::Uniform || node->array == Array::Normal);
+    const bool noise = node->is_input(Array::Uniform) || node->is_input(Array::Normal);
     const double rows = is_reduction(node->op) ? node[0]->size : node->size;
     total += rows * (noise ? kNoiseCost : operation(node->op).cost);
   }
@@ -163,7 +161,7 @@ Program compact_inputs(const Program& program, Array array) {
   NodeTable<Value> moved;
   int offset = 0;
   for (const Value node : program.nodes()) {
-    if (node->op == Op::Input && node->array == array) {
+    if (node->is_input(array)) {
       const Value input = node->graph->input(array, offset, node->size, node->type);
       moved[node] = input;
       offset += node->size;

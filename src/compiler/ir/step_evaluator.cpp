@@ -5,14 +5,6 @@
 namespace gradplan {
 namespace {
 
-template <class Combine>
-void fold_rows(std::vector<double>& rows, const std::vector<int>& targets, const double* terms, int step,
-               Combine combine) {
-  for (std::size_t term = 0; term < targets.size(); ++term) {
-    rows[targets[term]] = combine(rows[targets[term]], terms[term * step]);
-  }
-}
-
 void evaluate_node(const Node& node, std::vector<double>& rows, const std::vector<int>& targets,
                    const double* const* operands, const int* steps) {
   const Operation& info = operation(node.op);
@@ -27,7 +19,13 @@ void evaluate_node(const Node& node, std::vector<double>& rows, const std::vecto
     return;
   }
   std::ranges::fill(rows, info.neutral);
-  const auto fold = [&](auto combine) { fold_rows(rows, targets, operands[0], steps[0], combine); };
+  const auto fold = [&](auto combine) {
+    const double* terms = operands[0];
+    const int step = steps[0];
+    for (std::size_t term = 0; term < targets.size(); ++term) {
+      rows[targets[term]] = combine(rows[targets[term]], terms[term * step]);
+    }
+  };
   switch (info.combine) {
   case Op::Add: fold([](double a, double b) { return a + b; }); break;
   case Op::Multiply: fold([](double a, double b) { return a * b; }); break;
@@ -71,7 +69,7 @@ StepEvaluator::StepEvaluator(Program program) : program_(std::move(program)) {
     }
   }
   for (const Carried& state : program_.states) {
-    instructions_[position_[state.current->id]].state_offset = state_size();
+    instructions_[position_[state.current->id]].state_offset = static_cast<int>(state_.size());
     state_.resize(state_.size() + state.current->size);
   }
 }
@@ -85,30 +83,19 @@ void StepEvaluator::start(const double* encoded) {
   }
 }
 
-void StepEvaluator::execute(Instruction& instruction) {
-  const Node& node = *instruction.node.operator->();
-  if (node.op == Op::Input) {
-    const double* from = instruction.state_offset >= 0 ? &state_[instruction.state_offset]
-                                                       : inputs_[static_cast<int>(node.array)] + node.offset;
-    std::copy_n(from, node.size, instruction.rows.begin());
-  } else if (node.op != Op::Constant) {
-    evaluate_node(node, instruction.rows, instruction.targets, instruction.operands.data(),
-                  instruction.steps.data());
-  }
-}
-
-void StepEvaluator::run() {
+void StepEvaluator::run(Value replaced, std::span<const double> rows) {
   for (Instruction& instruction : instructions_) {
-    execute(instruction);
-  }
-}
-
-void StepEvaluator::run_with(Value node, std::span<const double> rows) {
-  for (Instruction& instruction : instructions_) {
-    if (instruction.node == node) {
+    const Node& node = *instruction.node.operator->();
+    if (instruction.node == replaced) {
       std::ranges::copy(rows, instruction.rows.begin());
-    } else {
-      execute(instruction);
+    } else if (node.op == Op::Input) {
+      const double* from = instruction.state_offset >= 0
+                               ? &state_[instruction.state_offset]
+                               : inputs_[static_cast<int>(node.array)] + node.offset;
+      std::copy_n(from, node.size, instruction.rows.begin());
+    } else if (node.op != Op::Constant) {
+      evaluate_node(node, instruction.rows, instruction.targets, instruction.operands.data(),
+                    instruction.steps.data());
     }
   }
 }

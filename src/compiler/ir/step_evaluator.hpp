@@ -19,19 +19,16 @@ public:
   void start(const double* encoded);
   /// Where an array's inputs are read from. It must stay valid until `run`.
   void bind(Array array, const double* data) { inputs_[static_cast<int>(array)] = data; }
-  void run();
-  /// Runs with other rows in the place of one node's.
-  void run_with(Value node, std::span<const double> rows);
+  /// `rows`, if given, take the place of the rows of `replaced`.
+  void run(Value replaced = {}, std::span<const double> rows = {});
   /// Copies one array's outputs.
   void write(Array array, double* to) const;
   /// Makes the next states current.
   void commit();
-  /// Copies the states out and back in; `state_size` values.
+  /// Copies the states out and back in.
   void save(double* to) const;
   void restore(const double* from);
 
-  [[nodiscard]] int state_size() const { return static_cast<int>(state_.size()); }
-  [[nodiscard]] const Program& program() const { return program_; }
   /// A row of a node, after `run`.
   [[nodiscard]] double at(Value node, int row = 0) const;
 
@@ -46,8 +43,6 @@ private:
     /// Where a carried input lies in `state_`.
     int state_offset = -1;
   };
-
-  void execute(Instruction& instruction);
 
   Program program_;
   std::vector<Instruction> instructions_;

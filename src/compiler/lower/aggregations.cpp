@@ -39,9 +39,7 @@ Terms Lowering::all_terms(const Scope& scope, const std::vector<VariableId>& var
 
 Value Lowering::lower_terms(ExprId body, const Terms& over) {
   const bool per_row = draws_[body] && reached_->size > 1;
-  const Value outer = std::exchange(reached_, per_row ? gather(reached_, over.to_row) : reached_);
-  const Value value = lower(body, over.scope);
-  reached_ = outer;
+  const Value value = lower_where(per_row ? gather(reached_, over.to_row) : reached_, body, over.scope);
   terms += value.is_constant() ? 0 : value->size;
   return value;
 }
@@ -64,10 +62,7 @@ Value Lowering::factored_sum(const Expr& expr, const Scope& scope) {
     return std::ranges::all_of(
         parts, [&](ExprId part) { return std::ranges::count(free_variables_[part], variable) > 0; });
   };
-  double dense = scope.size();
-  for (const VariableId variable : expr.variables) {
-    dense *= model_.variable_size(variable);
-  }
+  const double dense = scope.size() * model_.binding_count(expr.variables);
 
   if (expr.variables.size() < 2 || dense < kSmallestFactored || draws_[expr.arguments[0]] ||
       scope.is_listed() || std::ranges::all_of(expr.variables, is_shared)) {

@@ -106,11 +106,7 @@ std::optional<Scope> Lowering::narrower(ExprId id, const Scope& scope) const {
   std::vector<VariableId> used = scope.variables();
   std::erase_if(
       used, [&](VariableId variable) { return !std::ranges::binary_search(free_variables_[id], variable); });
-  double size = 1;
-  for (const VariableId variable : used) {
-    size *= model_.variable_size(variable);
-  }
-  if (draws_[id] || size >= scope.size()) {
+  if (draws_[id] || model_.binding_count(used) >= scope.size()) {
     return std::nullopt;
   }
   return Scope::dense(model_, used);
@@ -186,18 +182,19 @@ Value Lowering::lower_rowwise(const Expr& expr, const Scope& scope) {
   return whole_power ? through(apply(Op::Round, stop(result)), result) : result;
 }
 
-Value Lowering::lower_if(Value condition, ExprId id, const Scope& scope) {
-  const Value outer = std::exchange(reached_, draws_[id] ? reached_ & condition : reached_);
+Value Lowering::lower_where(Value reached, ExprId id, const Scope& scope) {
+  const Value outer = std::exchange(reached_, reached);
   const Value value = lower(id, scope);
   reached_ = outer;
   return value;
 }
 
+Value Lowering::lower_if(Value condition, ExprId id, const Scope& scope) {
+  return lower_where(draws_[id] ? reached_ & condition : reached_, id, scope);
+}
+
 Value Lowering::lower_apart(ExprId id, const Scope& scope) {
-  const Value outer = std::exchange(reached_, reduce(Op::Any, reached_));
-  const Value value = lower(id, scope);
-  reached_ = outer;
-  return value;
+  return lower_where(reduce(Op::Any, reached_), id, scope);
 }
 
 Value Lowering::lower_branches(const Expr& expr, const Scope& scope) {

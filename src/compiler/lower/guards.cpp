@@ -284,10 +284,8 @@ std::optional<Terms> Guards::thin(const Scope& scope, const std::vector<Variable
     bindings.push_back({binding.variable, binding.extent, {}});
     outer.push_back(scope.index(binding.variable));
   }
-  double dense = scope.size();
   for (const VariableId variable : variables) {
     bindings.push_back({variable, model_.variable_size(variable), {}});
-    dense *= model_.variable_size(variable);
   }
   std::vector<int> rows;
   for (int row = 0; row < scope.size(); ++row) {
@@ -307,7 +305,7 @@ std::optional<Terms> Guards::thin(const Scope& scope, const std::vector<Variable
     bound_[binding.variable] = -1;
   }
   const int size = static_cast<int>(rows.size());
-  if (size > kDensestList * dense) {
+  if (size > kDensestList * (scope.size() * model_.binding_count(variables))) {
     return std::nullopt;
   }
   return Terms{Scope::listed(size, std::move(bindings)), listed_map(std::move(rows), scope.size())};

@@ -34,6 +34,7 @@ private:
   [[nodiscard]] std::optional<Scope> narrower(ExprId id, const Scope& scope) const;
   Value lower_number(ExprId id, const Scope& scope);
   Value lower_rowwise(const Expr& expr, const Scope& scope);
+  Value lower_where(Value reached, ExprId id, const Scope& scope);
   /// Lowers an expression that is only reached where `condition` holds.
   Value lower_if(Value condition, ExprId id, const Scope& scope);
   Value lower_branches(const Expr& expr, const Scope& scope);

@@ -11,6 +11,14 @@ double Fluent::value_at(std::int64_t ground) const {
   return found != assigned.end() && found->first == ground ? found->second : default_value;
 }
 
+double CheckedModel::binding_count(std::span<const VariableId> variables) const {
+  double count = 1;
+  for (const VariableId variable : variables) {
+    count *= variable_size(variable);
+  }
+  return count;
+}
+
 std::string CheckedModel::ground_name(FluentId fluent, std::int64_t ground) const {
   const Fluent& declared = fluents[fluent];
   std::string name = declared.name;

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -143,6 +144,9 @@ struct CheckedModel {
   [[nodiscard]] const Expr& operator[](ExprId id) const { return expressions[id]; }
   [[nodiscard]] int type_size(TypeId type) const { return static_cast<int>(types[type].objects.size()); }
   [[nodiscard]] int variable_size(VariableId id) const { return type_size(variable_types[id]); }
+
+  /// How many combinations of values these variables have.
+  [[nodiscard]] double binding_count(std::span<const VariableId> variables) const;
 
   /// `flow(a,@high)`
   [[nodiscard]] std::string ground_name(FluentId fluent, std::int64_t ground) const;

@@ -4,6 +4,7 @@
 #include "compiler/model/ground_names.hpp"
 #include "compiler/model/non_fluents.hpp"
 #include "core/access.hpp"
+#include "core/files.hpp"
 #include "core/float_mode.hpp"
 
 #include <gradplan/error.hpp>
@@ -16,12 +17,8 @@
 namespace gradplan {
 namespace {
 
-struct FileCloser {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-
 [[noreturn]] void cannot_read(const std::string& name) {
-  const std::string reason = std::generic_category().message(errno);
+  const std::string reason = system_message(errno);
   throw Error(Error::Kind::Input, name + ":1:1: cannot read the file: " + reason);
 }
 
@@ -29,7 +26,7 @@ struct FileCloser {
 
 Source Source::read(const std::filesystem::path& file) {
   Source source{.name = file.string(), .text = {}};
-  const std::unique_ptr<std::FILE, FileCloser> stream(std::fopen(file.c_str(), "rb"));
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(file.c_str(), "rb"), std::fclose);
   if (!stream) {
     cannot_read(source.name);
   }

@@ -92,9 +92,9 @@ void cross(StepEvaluator& evaluator, Candidate& candidate) {
     below[row] = threshold - kNudge * (1 + std::abs(threshold));
     above[row] = threshold + kNudge * (1 + std::abs(threshold));
   }
-  evaluator.run_with(candidate.comparison[moved], below);
+  evaluator.run(candidate.comparison[moved], below);
   const auto before = outcomes(evaluator, candidate);
-  evaluator.run_with(candidate.comparison[moved], above);
+  evaluator.run(candidate.comparison[moved], above);
   const auto after = outcomes(evaluator, candidate);
   for (std::size_t i = 0; i < before.size(); ++i) {
     candidate.crossed |= before[i].second != after[i].second;

@@ -82,7 +82,7 @@ NodeTable<RowMask> propagate(const Program& program, NodeTable<RowMask> masks, b
 NodeTable<RowMask> reached_rows(const Program& program, Array array) {
   NodeTable<RowMask> masks;
   for (const Value node : program.nodes()) {
-    if (node->op == Op::Input && node->array == array) {
+    if (node->is_input(array)) {
       masks[node].assign(node->size, 1);
     }
   }
@@ -113,7 +113,7 @@ NodeTable<bool> reached_nodes(const Program& program, const std::function<bool(V
   for (bool changed = true; changed;) {
     for (const Value node : nodes) {
       reached[node] =
-          reached[node] || (node->op == Op::Input && node->array == Array::Parameter) ||
+          reached[node] || node->is_input(Array::Parameter) ||
           (std::ranges::any_of(node->operands, [&](Value x) { return reached[x]; }) && passes(node));
     }
     changed = false;

@@ -42,7 +42,7 @@ Program differentiate(const Program& step, bool by_start) {
     for (int i = 0; adjoints[node] && i < static_cast<int>(node->operands.size()); ++i) {
       accumulate(node[i], active[node[i]] ? operation(node->op).adjoint(node, i, adjoints[node]) : Value());
     }
-    if (node->op == Op::Input && node->array == Array::Parameter && adjoints[node]) {
+    if (node->is_input(Array::Parameter) && adjoints[node]) {
       backward.outputs.push_back({Array::Gradient, node->offset, adjoints[node]});
     }
   }

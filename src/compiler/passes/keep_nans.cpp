@@ -15,7 +15,7 @@ bool can_leave_domain(Value node) {
   case Op::Ln:
   case Op::Asin:
   case Op::Acos:
-  case Op::Gamma: return node[0]->op != Op::Input || node[0]->array != Array::Uniform;
+  case Op::Gamma: return !node[0]->is_input(Array::Uniform);
   default: return false;
   }
 }

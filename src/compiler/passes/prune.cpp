@@ -10,7 +10,7 @@ public:
   Pruner(const Program& program, RowMask kept) : live_(live_rows(program)), kept_(std::move(kept)) {
     kept_.resize(std::max<std::size_t>(kept_.size(), program.extent(Array::Parameter)), 1);
     for (const Value node : program.nodes()) {
-      if (node->op == Op::Input && node->array == Array::Parameter) {
+      if (node->is_input(Array::Parameter)) {
         std::copy_n(kept_.begin() + node->offset, node->size, live_[node].begin());
       }
       rows_[node] = set_rows(live_[node]);

@@ -16,8 +16,7 @@ bool is_seed(Value node) {
 }
 
 bool is_transient(Value node) {
-  return node->op == Op::Input &&
-         (node->array == Array::State || node->array == Array::Uniform || node->array == Array::Normal);
+  return node->is_input(Array::State) || node->is_input(Array::Uniform) || node->is_input(Array::Normal);
 }
 
 /// A stopped value is compared with its own maximum, so it must not be rounded in two ways.

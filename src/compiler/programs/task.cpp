@@ -103,11 +103,10 @@ void Task::choose_slots(const Program& exact, bool must_prune) {
     const auto count = static_cast<double>(std::ranges::count(live[node], 1));
     all_rows += node.is_constant() ? 0 : node->size;
     live_count += node.is_constant() ? 0 : count;
-    if (node->op == Op::Input && node->array == Array::Parameter) {
+    if (node->is_input(Array::Parameter)) {
       std::ranges::copy(live[node], matters.begin() + node->offset);
     }
-    stochastic_ |=
-        node->op == Op::Input && (node->array == Array::Uniform || node->array == Array::Normal) && count > 0;
+    stochastic_ |= (node->is_input(Array::Uniform) || node->is_input(Array::Normal)) && count > 0;
   }
   if (must_prune || live_count < (1 - kLeastSaving) * all_rows) {
     kept_ = matters;

@@ -226,13 +226,8 @@ double Evaluator::aggregate(const Expr& expr) {
   case ExprKind::Maximum: return fold(-infinity, never, function(ExprKind::Max));
   case ExprKind::Forall: return fold(1, 0, latest);
   case ExprKind::Exists: return fold(0, 1, latest);
-  default: break;
+  default: return fold(0, never, std::plus()) / model_.binding_count(expr.variables);
   }
-  double count = 1;
-  for (const VariableId variable : expr.variables) {
-    count *= variable_sizes_[variable];
-  }
-  return fold(0, never, std::plus()) / count;
 }
 
 double Evaluator::pick_best(const Expr& expr) {
