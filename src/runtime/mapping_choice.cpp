@@ -130,8 +130,7 @@ Mapping choose_gpu_mapping(const Program& step, const Backend& backend, int roll
           {true, backend.f64, lanes, 2 * processors * Mapping::kGridBlockThreads / lanes, true, 2});
     }
   }
-  std::vector<double> cycles(candidates.size());
-  std::ranges::transform(candidates, cycles.begin(), [&](const Mapping& m) {
+  const std::vector<double> cycles = map_to_vector(candidates, [&](const Mapping& m) {
     return estimated_cycles(step, m, rollouts, backend.device->info());
   });
   return candidates[std::ranges::min_element(cycles) - cycles.begin()];

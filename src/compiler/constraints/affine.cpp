@@ -96,10 +96,7 @@ std::optional<Affine> combine(Value node, const std::vector<Affine>& x) {
 std::optional<Affine> as_affine(Value value) {
   NodeTable<Affine> forms;
   for (const Value node : ancestors({value})) {
-    std::vector<Affine> operands;
-    for (const Value operand : node->operands) {
-      operands.push_back(forms[operand]);
-    }
+    const auto operands = map_to_vector(node->operands, [&](Value x) { return forms[x]; });
     if (node->is_input(Array::Action)) {
       const MapPtr same = identity_map(node->size);
       const auto number = [&](int n) { return node->graph->literal(n, node->size, ValueKind::Int); };

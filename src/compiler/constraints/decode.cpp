@@ -89,9 +89,7 @@ std::vector<Value> decode_action(const CheckedModel& model, const Dynamics& dyna
       }
     }
   }
-  std::vector<Value> actions(choices.size());
-  std::ranges::transform(choices, actions.begin(), &Choice::value);
-  return actions;
+  return map_to_vector(choices, &Choice::value);
 }
 
 } // namespace gradplan

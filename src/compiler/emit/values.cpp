@@ -101,10 +101,8 @@ std::string StepWriter::constant(Value node, Cursor& cursor) {
     // Laid out in the loop's own order, which saves reading the row's number first.
     const auto [entry, added] = reordered_.try_emplace({node->id, cursor.order}, 0);
     if (added) {
-      std::vector<double> ordered(cursor.order->from);
-      std::ranges::transform(cursor.order->targets(), ordered.begin(),
-                             [&](int row) { return node->values[row]; });
-      entry->second = layout_.tables.add_reals(ordered);
+      entry->second = layout_.tables.add_reals(
+          map_to_vector(cursor.order->targets(), [&](int row) { return node->values[row]; }));
     }
     return define("Real", text("f.real(", entry->second, " + ", cursor.counter, ")"), cursor.fixed);
   }

@@ -6,11 +6,7 @@
 namespace gradplan {
 
 std::vector<Value> Program::roots() const {
-  std::vector<Value> result;
-  result.reserve(states.size() + outputs.size());
-  for (const Carried& state : states) {
-    result.push_back(state.next);
-  }
+  std::vector<Value> result = map_to_vector(states, &Carried::next);
   for (const Output& output : outputs) {
     result.push_back(output.value);
   }
@@ -110,10 +106,7 @@ std::string to_string(const Program& program) {
 Program rewrite(const Program& program, const Rewrite& rule) {
   NodeTable<Value> replaced;
   for (const Value node : program.nodes()) {
-    std::vector<Value> operands = node->operands;
-    for (Value& operand : operands) {
-      operand = replaced[operand];
-    }
+    std::vector<Value> operands = map_to_vector(node->operands, [&](Value x) { return replaced[x]; });
     node->graph->span = node->span;
     const Value replacement = rule(node, std::move(operands));
     replaced[node] = replacement;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/ir/graph.hpp"
+#include "core/map_to_vector.hpp"
 
 #include <deque>
 #include <functional>

@@ -1,5 +1,7 @@
 #include "compiler/ir/simplify.hpp"
 
+#include "core/map_to_vector.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -73,10 +75,7 @@ Value hoist(Op op, const std::vector<Value>& operands) {
   if (size == 1 || !std::ranges::all_of(operands, repeated)) {
     return {};
   }
-  std::vector<Value> single = operands;
-  for (Value& operand : single) {
-    operand = gather(operand, strided_map({}, 0, size));
-  }
+  const auto single = map_to_vector(operands, [&](Value x) { return gather(x, strided_map({}, 0, size)); });
   return gather(operands[0]->graph->apply(op, single), collapse_map(size));
 }
 

@@ -1,4 +1,5 @@
 #include "compiler/lower/lowering.hpp"
+#include "core/map_to_vector.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -68,11 +69,9 @@ Value Lowering::factored_sum(const Expr& expr, const Scope& scope) {
       scope.is_listed() || std::ranges::all_of(expr.variables, is_shared)) {
     return {};
   }
-  std::vector<Factor> factors;
-  factors.reserve(parts.size());
-  for (const ExprId part : parts) {
-    factors.push_back({lower(part, Scope::dense(model_, free_variables_[part])), free_variables_[part]});
-  }
+  std::vector<Factor> factors = map_to_vector(parts, [&](ExprId part) {
+    return Factor{lower(part, Scope::dense(model_, free_variables_[part])), free_variables_[part]};
+  });
   const auto multiply = [&](const Scope& over, const std::vector<Factor>& chosen) {
     Value product = graph_.literal(1, over.size(), ValueKind::Int);
     for (const Factor& factor : chosen) {

@@ -1,5 +1,6 @@
 #include "compiler/lower/lowering.hpp"
 #include "compiler/lower/one_hot.hpp"
+#include "core/map_to_vector.hpp"
 
 namespace gradplan {
 
@@ -15,17 +16,10 @@ Value Lowering::lower_draw(const Expr& expr, const Scope& scope) {
 }
 
 Value Lowering::lower_discrete(const Expr& expr, const Scope& scope) {
-  Value weights;
-  if (expr.variables.empty()) {
-    std::vector<Value> columns;
-    columns.reserve(expr.arguments.size());
-    for (const ExprId argument : expr.arguments) {
-      columns.push_back(lower(argument, scope));
-    }
-    weights = stack(columns);
-  } else {
-    weights = lower_terms(expr.arguments[0], all_terms(scope, expr.variables));
-  }
+  const Value weights =
+      expr.variables.empty()
+          ? stack(map_to_vector(expr.arguments, [&](ExprId id) { return lower(id, scope); }))
+          : lower_terms(expr.arguments[0], all_terms(scope, expr.variables));
   return checked(samplers_.discrete(weights, width(expr), expr.kind == ExprKind::Discrete));
 }
 

@@ -28,12 +28,7 @@ void note_faults(Lowering& lowering, Value value, const Span& span, const std::s
 
 std::vector<Condition> lower_conditions(const CheckedModel& model, Lowering& lowering,
                                         const std::vector<ExprId>& ids) {
-  std::vector<Condition> conditions;
-  conditions.reserve(ids.size());
-  for (const ExprId id : ids) {
-    conditions.push_back({lowering.lower(id, {}), model[id].span});
-  }
-  return conditions;
+  return map_to_vector(ids, [&](ExprId id) { return Condition{lowering.lower(id, {}), model[id].span}; });
 }
 
 /// Lowers the intermediate fluents that invariants and terminations read, from the current state.

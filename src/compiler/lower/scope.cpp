@@ -1,5 +1,7 @@
 #include "compiler/lower/scope.hpp"
 
+#include "core/map_to_vector.hpp"
+
 #include <gradplan/error.hpp>
 
 #include <algorithm>
@@ -46,17 +48,13 @@ Scope Scope::extended(VariableId variable, int extent) const {
 }
 
 std::vector<VariableId> Scope::variables() const {
-  std::vector<VariableId> result(bindings_.size());
-  std::ranges::transform(bindings_, result.begin(), &Binding::variable);
-  return result;
+  return map_to_vector(bindings_, &Binding::variable);
 }
 
 MapPtr Scope::strides(VariableId variable, int offset, int to) const {
-  std::vector<Axis> axes;
-  axes.reserve(bindings_.size());
-  for (const Binding& binding : bindings_) {
-    axes.push_back({binding.extent, binding.variable == variable ? 1 : 0});
-  }
+  const auto axes = map_to_vector(bindings_, [&](const Binding& binding) {
+    return Axis{binding.extent, binding.variable == variable ? 1 : 0};
+  });
   return strided_map(axes, offset, to);
 }
 

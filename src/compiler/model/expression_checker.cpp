@@ -1,5 +1,6 @@
 #include "compiler/model/expression_checker.hpp"
 
+#include "core/map_to_vector.hpp"
 #include "parser/limits.hpp"
 
 #include <algorithm>
@@ -63,11 +64,9 @@ ExprId ExpressionChecker::check_operation(const syntax::Expr& expr, const Builti
     return check_equality(expr, builtin.kind);
   }
   symbols_.require_arity(expr.word, builtin.arity, expr.operands.size());
-  std::vector<ExprId> operands;
-  operands.reserve(expr.operands.size());
-  for (const syntax::Expr& operand : expr.operands) {
-    operands.push_back(check_operand(operand, expr.word, {.kind = builtin.takes}));
-  }
+  std::vector<ExprId> operands = map_to_vector(expr.operands, [&](const syntax::Expr& operand) {
+    return check_operand(operand, expr.word, {.kind = builtin.takes});
+  });
   const ValueType type = result_type(builtin, operands);
   return add(builtin.kind, type, expr.span, std::move(operands));
 }
@@ -105,8 +104,7 @@ ExprId ExpressionChecker::check_switch(const syntax::Expr& expr, TypeId hint) {
                       "'switch' needs an enum or object value, found " + symbols_.describe(type_of(subject)));
   }
   const std::span<const syntax::Expr> written = std::span(expr.operands).subspan(1);
-  std::vector<const syntax::Expr*> bodies(written.size());
-  std::ranges::transform(written, bodies.begin(), [](const syntax::Expr& item) { return &item.operands[1]; });
+  const auto bodies = map_to_vector(written, [](const syntax::Expr& item) { return &item.operands[1]; });
   std::vector<ExprId> values;
   const ValueType type = check_alike(bodies, hint, values);
 

@@ -6,6 +6,7 @@
 #include "core/access.hpp"
 #include "core/files.hpp"
 #include "core/float_mode.hpp"
+#include "core/map_to_vector.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -61,12 +62,7 @@ struct Model::Impl {
 Model::Model(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
 
 Model Model::load(const std::vector<std::filesystem::path>& files, const LoadOptions& options) {
-  std::vector<Source> sources;
-  sources.reserve(files.size());
-  for (const std::filesystem::path& file : files) {
-    sources.push_back(Source::read(file));
-  }
-  return parse(sources, options);
+  return parse(map_to_vector(files, Source::read), options);
 }
 
 Model Model::parse(const std::vector<Source>& sources, const LoadOptions& options) {

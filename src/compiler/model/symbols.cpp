@@ -1,5 +1,6 @@
 #include "compiler/model/symbols.hpp"
 
+#include "core/map_to_vector.hpp"
 #include "parser/limits.hpp"
 
 #include <charconv>
@@ -145,12 +146,7 @@ std::string Symbols::describe(ValueType type) const {
 }
 
 std::vector<std::string_view> Symbols::fluent_names() const {
-  std::vector<std::string_view> names;
-  names.reserve(model_.fluents.size());
-  for (const Fluent& fluent : model_.fluents) {
-    names.emplace_back(fluent.name);
-  }
-  return names;
+  return map_to_vector(model_.fluents, [](const Fluent& fluent) { return std::string_view(fluent.name); });
 }
 
 void Symbols::require_arity(const Word& name, std::size_t wanted, std::size_t found) const {

@@ -57,17 +57,12 @@ private:
       return view(node[0], compose(own, node->map));
     }
     if (is_reduction(node->op)) {
-      RowMask live(node[0]->size);
-      std::ranges::transform(node->map->targets(), live.begin(),
-                             [&](int target) { return live_[node][target]; });
+      const RowMask live =
+          map_to_vector(node->map->targets(), [&](int target) { return live_[node][target]; });
       const MapPtr terms = listed_map(set_rows(live), node[0]->size);
       return reduce(node->op, view(node[0], terms), compose(compose(terms, node->map), positions(node)));
     }
-    std::vector<Value> operands = node->operands;
-    for (Value& operand : operands) {
-      operand = view(operand, own);
-    }
-    return rebuild(node, std::move(operands));
+    return rebuild(node, map_to_vector(node->operands, [&](Value x) { return view(x, own); }));
   }
 
   NodeTable<RowMask> live_;
@@ -83,8 +78,7 @@ Program prune(const Program& program, const RowMask& kept_parameters) {
   Program result;
   for (const Carried& state : program.states) {
     if (const Value current = pruner.shrunk(state.current)) {
-      std::vector<int> slots = pruner.rows(state.current);
-      std::ranges::transform(slots, slots.begin(), [&](int row) { return state.slots[row]; });
+      const auto slots = map_to_vector(pruner.rows(state.current), [&](int row) { return state.slots[row]; });
       result.states.push_back({current, pruner.view(state.next, pruner.selection(state.current)), slots});
     }
   }

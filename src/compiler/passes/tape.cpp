@@ -52,11 +52,7 @@ std::vector<Value> choose_tape(const Program& forward, const Program& backward) 
       cut.add_source(i);
     }
   }
-  std::vector<Value> taped;
-  for (const int i : cut.solve()) {
-    taped.push_back(nodes[i]);
-  }
-  return taped;
+  return map_to_vector(cut.solve(), [&](int i) { return nodes[i]; });
 }
 
 } // namespace

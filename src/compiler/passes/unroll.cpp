@@ -24,11 +24,8 @@ Value unroll_row(Value node, int row, NodeTable<Rows>& unrolled) {
   case Op::Input: return node->graph->input(node->array, node->offset + row, 1, node->type);
   case Op::Gather: return unrolled[node[0]][node->map->at(row)];
   default:
-    Rows operands = node->operands;
-    for (Value& operand : operands) {
-      operand = unrolled[operand][row];
-    }
-    return node->graph->apply(node->op, std::move(operands));
+    return node->graph->apply(node->op,
+                              map_to_vector(node->operands, [&](Value x) { return unrolled[x][row]; }));
   }
 }
 

@@ -27,12 +27,9 @@ std::vector<double> encode_start(const Dynamics& dynamics, std::span<const doubl
 }
 
 std::vector<Value> parameter_inputs(const Dynamics& dynamics) {
-  std::vector<Value> inputs;
-  inputs.reserve(dynamics.actions.size());
-  for (const Value action : dynamics.actions) {
-    inputs.push_back(action->graph->input(Array::Parameter, action->offset, action->size));
-  }
-  return inputs;
+  return map_to_vector(dynamics.actions, [](Value action) {
+    return action->graph->input(Array::Parameter, action->offset, action->size);
+  });
 }
 
 Program with_actions(const Program& program, const Dynamics& dynamics, const std::vector<Value>& actions) {

@@ -19,12 +19,7 @@ Value first_code(Graph& graph, const std::vector<Value>& events) {
 }
 
 Value broken_code(Graph& graph, const std::vector<Condition>& conditions) {
-  std::vector<Value> events;
-  events.reserve(conditions.size());
-  for (const Condition& condition : conditions) {
-    events.push_back(~condition.holds);
-  }
-  return first_code(graph, events);
+  return first_code(graph, map_to_vector(conditions, [](const Condition& each) { return ~each.holds; }));
 }
 
 std::vector<Condition> all_preconditions(const CheckedModel& model, const Dynamics& dynamics) {
@@ -50,11 +45,7 @@ Program checking_program(const Dynamics& dynamics, const std::vector<Condition>&
 Program exact_step(const CheckedModel& model, const Dynamics& dynamics, bool details) {
   Graph& graph = *dynamics.reward->graph;
   const Episode episode = make_episode(dynamics);
-  std::vector<Value> faults;
-  faults.reserve(dynamics.faults.size());
-  for (const Fault& fault : dynamics.faults) {
-    faults.push_back(fault.occurs);
-  }
+  const std::vector<Value> faults = map_to_vector(dynamics.faults, &Fault::occurs);
   const Value illegal = broken_code(graph, all_preconditions(model, dynamics));
   const Value broken = broken_code(graph, dynamics.invariants);
   Program program{episode.states, {{Array::Record, 0, dynamics.reward}}};
@@ -123,11 +114,9 @@ void record_actions(Program& program, const Dynamics& dynamics, int offset) {
 } // namespace
 
 Program simulation_program(const CheckedModel& model, const Dynamics& dynamics, bool details) {
-  std::vector<Value> given;
-  given.reserve(dynamics.actions.size());
-  for (const Value action : dynamics.actions) {
-    given.push_back(action->graph->input(Array::Parameter, action->offset, action->size, action->type));
-  }
+  const std::vector<Value> given = map_to_vector(dynamics.actions, [](Value action) {
+    return action->graph->input(Array::Parameter, action->offset, action->size, action->type);
+  });
   return compact_noise(
       drop_unused_states(harden(with_actions(exact_step(model, dynamics, details), dynamics, given))));
 }

@@ -163,12 +163,8 @@ Relaxed Task::training(const TrainingOptions& options) const {
   if (!options.relax) {
     return {invert_divisors(harden(step)), {}};
   }
-  std::vector<double> lower;
-  std::vector<double> upper;
-  for (const PlanSlot& slot : slots_) {
-    lower.push_back(slot.start_range().first);
-    upper.push_back(slot.start_range().second);
-  }
+  const auto lower = map_to_vector(slots_, [](const PlanSlot& slot) { return slot.start_range().first; });
+  const auto upper = map_to_vector(slots_, [](const PlanSlot& slot) { return slot.start_range().second; });
   const std::vector<double> start = encode_start(dynamics_, model_->initial_state);
   Relaxed relaxed = relax(step, continuous_comparisons(step, {start, lower, upper}));
   relaxed.program = invert_divisors(relaxed.program);

@@ -35,9 +35,7 @@ private:
 };
 
 std::vector<Moments> moments_of(std::span<const Accumulator> accumulators) {
-  std::vector<Moments> result(accumulators.size());
-  std::ranges::transform(accumulators, result.begin(), &Accumulator::moments);
-  return result;
+  return map_to_vector(accumulators, &Accumulator::moments);
 }
 
 } // namespace

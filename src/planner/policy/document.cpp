@@ -1,6 +1,7 @@
 #include "planner/policy/document.hpp"
 
 #include "core/files.hpp"
+#include "core/map_to_vector.hpp"
 #include "parser/diagnostics.hpp"
 
 #define XXH_INLINE_ALL
@@ -172,11 +173,8 @@ Part Part::operator[](const std::string& key) const {
 
 std::vector<std::string> Part::keys() const {
   expect(value_->is_object(), "an object");
-  std::vector<std::string> keys;
-  for (const auto& member : value_->get_ref<const Json::object_t&>()) {
-    keys.push_back(member.first);
-  }
-  return keys;
+  return map_to_vector(value_->get_ref<const Json::object_t&>(),
+                       [](const auto& member) { return member.first; });
 }
 
 void Part::expect_list(std::optional<std::size_t> count) const {

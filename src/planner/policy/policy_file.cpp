@@ -45,23 +45,17 @@ double shortest(float value) {
   return finite(static_cast<float>(near) == value ? near : value);
 }
 
-template <class T, class Write> Json row_json(const T* first, std::size_t count, Write write) {
-  Json::array_t row(count);
-  std::transform(first, first + count, row.begin(), write);
-  return row;
-}
-
 template <class T, class Write>
 Json table_json(const std::vector<T>& values, std::size_t rows, std::size_t columns, Write write) {
   Json::array_t table;
   for (std::size_t row = 0; row < rows; ++row) {
-    table.push_back(row_json(values.data() + row * columns, columns, write));
+    table.emplace_back(map_to_vector(std::span(values).subspan(row * columns, columns), write));
   }
   return table;
 }
 
 Json names_json(const FluentRecord& record, const std::vector<int>& slots) {
-  return row_json(slots.data(), slots.size(), [&](int slot) { return record.name_of(slot); });
+  return map_to_vector(slots, [&](int slot) { return record.name_of(slot); });
 }
 
 Json plan_json(const Records& records, const StepPlan& plan, int horizon) {
@@ -78,14 +72,14 @@ Json network_json(const Records& records, const Network& network) {
   json["reads"] = saved::kVectors[static_cast<int>(vector_read_by(network))];
   json["features"] = names_json(records.of(vector_read_by(network)), network.features);
   json["window"] = network.window;
-  json["means"] = row_json(network.means.data(), network.means.size(), finite);
-  json["scales"] = row_json(network.scales.data(), network.scales.size(), finite);
+  json["means"] = map_to_vector(network.means, finite);
+  json["scales"] = map_to_vector(network.scales, finite);
   for (const Layer& layer : network.layers) {
     Json& entry = json["layers"].emplace_back();
     entry["weights"] = table_json(layer.weights, layer.inputs, layer.outputs, shortest);
-    entry["biases"] = row_json(layer.biases.data(), layer.outputs, shortest);
+    entry["biases"] = map_to_vector(layer.biases, shortest);
   }
-  json["outputs"] = row_json(network.heads.data(), network.heads.size(), [&](const Head& head) {
+  json["outputs"] = map_to_vector(network.heads, [&](const Head& head) {
     Json entry = records.of(Vector::Action).name_of(head.slot);
     entry["shape"] = saved::kShapes[static_cast<int>(head.shape)];
     entry["offset"] = finite(head.offset);

@@ -15,20 +15,15 @@ PolicyRunner::PolicyRunner(const Task& task, std::shared_ptr<const PolicyData> d
       state_(encode_start(task.dynamics(), task.model().initial_state)),
       observation_(task.dynamics().observation_encoding.size()) {
   std::vector<int> output_of_slot(task.dynamics().action_encoding.size(), -1);
-  int output = 0;
+  const std::vector<int> set_slots = network_ != nullptr ? map_to_vector(network_->heads, &Head::slot)
+                                                         : std::get<StepPlan>(data_->content).slots;
+  for (int output = 0; output < std::ssize(set_slots); ++output) {
+    output_of_slot[set_slots[output]] = output;
+  }
+  sources_ = map_to_vector(task.slots(), [&](const PlanSlot& slot) { return output_of_slot[slot.slot]; });
   if (network_ != nullptr) {
     host_network_.emplace(*network_);
     inputs_.resize(network_->inputs());
-    for (const Head& head : network_->heads) {
-      output_of_slot[head.slot] = output++;
-    }
-  } else {
-    for (const int slot : std::get<StepPlan>(data_->content).slots) {
-      output_of_slot[slot] = output++;
-    }
-  }
-  for (const PlanSlot& slot : task.slots()) {
-    sources_.push_back(output_of_slot[slot.slot]);
   }
 }
 
