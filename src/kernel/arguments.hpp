@@ -15,7 +15,7 @@ enum Setting : int {
   ExplorationSeed,  ///< Picks the states that earn that bonus.
   SampledShare,     ///< How much of a sampled action replaces its probability.
   Penalty,          ///< The augmented Lagrangian's weight.
-  Margin,           ///< How far inside its constraints a member aims.
+  Margin,           ///< How far inside its constraints a plan is kept.
   Weight,           ///< What this step's reward counts for; the kernel sets it.
   kSettingCount,
   Discount = kSettingCount,

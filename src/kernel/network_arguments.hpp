@@ -63,7 +63,7 @@ struct NetworkArguments {
   int step;
   int layer;
   Cut cut;
-  /// These have a row for each network. A gradient is followed by the move of the level.
+  /// These have a row for each network. A gradient is followed by the update to `Level`.
   void* weights;
   void* gradients;
   void* first_moments;
@@ -79,12 +79,12 @@ struct NetworkArguments {
   unsigned first_sample;
   int all_samples;
   double risk_parameter;
-  /// For each sample, its share of the move of the level.
+  /// Each sample's share of the update to `Level`.
   void* moves;
   /// The weights' gradient over each chunk of each network's rollouts.
   void* partial;
   int chunks;
-  /// A team's room for weights, signals and errors.
+  /// The size of a team's buffer for weights, signals and errors.
   long long near_slots;
   /// For a library's products: rows by network, step and sample.
   void* signals;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The entry point of a network's kernel. A team's memory is its room for rows and weights, its work slots
+// The entry point of a network's kernel. A team's memory is its buffer for rows and weights, its work slots
 // and its tape, in that order; on the GPU the first two are in shared memory where they fit.
 
 namespace gradplan::kernel {

@@ -105,7 +105,7 @@ GRADPLAN_INLINE void sweep_fused(Model& model, const NetworkArguments& arguments
     for (int index = unit % chunks; index < tiles; index += chunks) {
       FusedSweep<Model> sweep({model, arguments, work, unit / chunks, index}, near, tape);
       auto&& forward = model.forward(sweep.stepper.frame);
-      const Real share = sweep.stepper.weigh(sweep.go_forwards(forward));
+      const Real share = sweep.stepper.objective_weight(sweep.go_forwards(forward));
       if (arguments.cut != Cut::AfterForward) {
         auto&& backward = model.backward(sweep.stepper.frame);
         sweep.go_backwards(backward, share, network_row(arguments, arguments.partial, unit), index < chunks);

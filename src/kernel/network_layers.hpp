@@ -42,7 +42,7 @@ GRADPLAN_INLINE HeadShape shape_of(const Scalar* head) {
   return static_cast<HeadShape>(static_cast<int>(read_only(head)));
 }
 
-/// One network as a tile sees it, with the slots through which it meets the generated step.
+/// One network over one tile, with the slots that it exchanges with the generated step.
 struct Tile {
   NetworkLayout layout;
   const Scalar* norms;
@@ -51,12 +51,12 @@ struct Tile {
   /// The lanes that hold samples.
   int rows = kLanes;
   Slots features;
-  /// The features' adjoints, and then the foresight.
+  /// The features' adjoints, and then the gradient discount.
   Slots feedback;
   Slots parameters;
   Slots gradient;
 
-  /// The ports follow the work slots and the noise.
+  /// Those slots follow the work slots and the noise.
   template <class Model>
   GRADPLAN_INLINE Tile(const Model& model, const NetworkArguments& arguments, Slots noise_end, int network)
       : layout(model.layout()),
@@ -135,12 +135,12 @@ struct Tile {
 
   /// One rollout whose gradient is not finite must not spoil the sum over the others.
   GRADPLAN_INLINE void write_errors(Scalar* errors, Slots values, Slots slopes, Real share) const {
-    const Real doubt = absolute(share) * splat(read_only(settings + SaturationPenalty));
+    const Real penalty = absolute(share) * splat(read_only(settings + SaturationPenalty));
     for (int slot = worker(); slot < layout.heads; slot += kWorkers) {
       Real error = gradient[slot] * slopes[slot];
       if (const Scalar* head = heads + 3LL * slot;
           shape_of(head) == HeadShape::Sigmoid && read_only(head + 2) > 0) {
-        error += doubt *
+        error += penalty *
                  (splat(0.5) - (values[slot] - splat(read_only(head + 1))) * splat(1 / read_only(head + 2)));
       }
       put_column(errors + output() + slot, layout.row, rows,

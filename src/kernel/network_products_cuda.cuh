@@ -16,9 +16,9 @@ GRADPLAN_INLINE Quad& quad(const Scalar* first) {
 /// different rows, or in a tile with fewer than four, different parts of the depth.
 template <class Finish> GRADPLAN_INLINE void multiply_rows(const Product& product, Finish finish) {
   constexpr int kWarps = kBlockThreads / kWarp;
-  constexpr int kAbreast = kLanes < 4 ? kLanes : 4;
-  constexpr int kParts = 4 / kAbreast;
-  constexpr int kTurns = kLanes / kAbreast;
+  constexpr int kParallelRows = kLanes < 4 ? kLanes : 4;
+  constexpr int kParts = 4 / kParallelRows;
+  constexpr int kTurns = kLanes / kParallelRows;
   const int panels = product.columns / kWarp;
   const int each = kTurns >= 4 && panels * kTurns >= 4 * kWarps   ? 4
                    : kTurns >= 2 && panels * kTurns >= 2 * kWarps ? 2
@@ -26,12 +26,12 @@ template <class Finish> GRADPLAN_INLINE void multiply_rows(const Product& produc
   const int quarter = threadIdx.x % kWarp / 8;
   for (int task = threadIdx.x / kWarp; task < panels * (kTurns / each); task += kWarps) {
     const int column = task % panels * kWarp + threadIdx.x % 8 * 4;
-    const int row = task / panels * each * kAbreast + quarter % kAbreast;
+    const int row = task / panels * each * kParallelRows + quarter % kParallelRows;
     const Scalar* left = product.left + row * product.stride;
     const Scalar* right = product.right + column;
     Quad sums[4] = {};
 #pragma unroll 3
-    for (int k = quarter / kAbreast * 4; k < product.depth; k += 4 * kParts) {
+    for (int k = quarter / kParallelRows * 4; k < product.depth; k += 4 * kParts) {
       Quad weights[4];
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
@@ -40,7 +40,7 @@ template <class Finish> GRADPLAN_INLINE void multiply_rows(const Product& produc
 #pragma unroll
       for (int m = 0; m < 4; ++m) {
         if (m < each) {
-          const Quad x = quad(left + m * kAbreast * product.stride + k);
+          const Quad x = quad(left + m * kParallelRows * product.stride + k);
 #pragma unroll
           for (int i = 0; i < 16; ++i) {
             sums[m].at[i % 4] += x.at[i / 4] * weights[i / 4].at[i % 4];
@@ -49,7 +49,7 @@ template <class Finish> GRADPLAN_INLINE void multiply_rows(const Product& produc
       }
     }
 #pragma unroll
-    for (int distance = 8 * kAbreast; distance < kWarp; distance *= 2) {
+    for (int distance = 8 * kParallelRows; distance < kWarp; distance *= 2) {
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
         sums[0].at[i] += __shfl_xor_sync(kWholeWarp, sums[0].at[i], distance);
@@ -57,8 +57,8 @@ template <class Finish> GRADPLAN_INLINE void multiply_rows(const Product& produc
     }
 #pragma unroll
     for (int m = 0; m < 4; ++m) {
-      if (m < each && quarter < kAbreast) {
-        const int at = (row + m * kAbreast) * product.stride + column;
+      if (m < each && quarter < kParallelRows) {
+        const int at = (row + m * kParallelRows) * product.stride + column;
 #pragma unroll
         for (int i = 0; i < 4; ++i) {
           sums[m].at[i] = finish(sums[m].at[i], at + i);

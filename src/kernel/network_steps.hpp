@@ -91,7 +91,7 @@ template <class Model> struct Stepper {
   }
 
   /// Each lane's share of the objective, given its return.
-  [[nodiscard]] GRADPLAN_INLINE Real weigh(Real total) const {
+  [[nodiscard]] GRADPLAN_INLINE Real objective_weight(Real total) const {
     const Real sample = to_real(lane_numbers() + static_cast<unsigned>(index * kLanes));
     const Mask used = sample < splat(static_cast<Scalar>(arguments.common.samples));
     const Real share = splat(1) / splat(static_cast<Scalar>(arguments.all_samples));

@@ -1,12 +1,12 @@
 #pragma once
 
-// What lies between the products when a library multiplies the layers, for all rollouts at once.
+// The work between the matrix products when a library multiplies the layers, for all rollouts at once.
 
 #include "kernel/network_steps.hpp"
 
 namespace gradplan::kernel {
 
-/// `Begin`, `Advance` or `Retreat`. A tile keeps its return, its states or their adjoints, and its tape.
+/// `Begin`, `Advance` or `BackStep`. A tile keeps its return, its states or their adjoints, and its tape.
 template <class Model>
 GRADPLAN_INLINE void take_step(Model& model, const NetworkArguments& arguments, Team team, Slots work) {
   const int tiles = sample_tiles(arguments);
@@ -36,8 +36,8 @@ GRADPLAN_INLINE void take_step(Model& model, const NetworkArguments& arguments, 
       auto&& backward = model.backward(stepper.frame);
       is_last ? backward.start(stepper.frame) : backward.restore(states);
       stepper.tile.read_feedback(is_last ? nullptr : stepper.rows_in(arguments.errors, step + 1));
-      stepper.back_step(backward, stepper.rows_in(arguments.errors, step), tape, stepper.weigh(total[0]),
-                        step);
+      stepper.back_step(backward, stepper.rows_in(arguments.errors, step), tape,
+                        stepper.objective_weight(total[0]), step);
       backward.save(states);
     }
   }

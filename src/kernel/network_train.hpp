@@ -36,10 +36,10 @@ GRADPLAN_INLINE void sum_gradients(const Model& model, const NetworkArguments& a
 
 /// A rare rollout can have a gradient thousands of times the usual one. Unclipped, it would swamp the
 /// second moment and stall the weight for hundreds of epochs.
-GRADPLAN_INLINE Real without_spike(Real gradient, Real second, Scalar age) {
-  constexpr Scalar kSettled = 20;
+GRADPLAN_INLINE Real clip_spike(Real gradient, Real second, Scalar age) {
+  constexpr Scalar kWarmUpEpochs = 20;
   const Real limit = splat(6) * square_root(second);
-  return age < kSettled ? gradient : select(as_mask(second), clamp(gradient, -limit, limit), gradient);
+  return age < kWarmUpEpochs ? gradient : select(as_mask(second), clamp(gradient, -limit, limit), gradient);
 }
 
 template <class Model>
@@ -57,8 +57,8 @@ GRADPLAN_INLINE void update_networks(const Model& model, const NetworkArguments&
     const Real correction = model.rule == Rule::Adam ? adam_correction(splat(age)) : splat(age);
     for_own_packs(team, count, [&](long long at) {
       Real faulted{};
-      Real gradient = usable(pack(gradients + at), faulted);
-      gradient = model.rule == Rule::Adam ? without_spike(gradient, pack(second + at), age) : gradient;
+      Real gradient = sanitize_gradient(pack(gradients + at), faulted);
+      gradient = model.rule == Rule::Adam ? clip_spike(gradient, pack(second + at), age) : gradient;
       pack(weights + at) +=
           rate * ascent(model.rule, gradient, pack(first + at), pack(second + at), correction);
     });

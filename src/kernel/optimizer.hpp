@@ -22,7 +22,7 @@ GRADPLAN_INLINE Real adam_correction(Real age) {
   return square_root(second) / first;
 }
 
-/// How far to move uphill at a rate of one.
+/// The optimizer's ascent step at a learning rate of one.
 GRADPLAN_INLINE Real ascent(Rule rule, Real gradient, Real& first, Real& second, Real correction) {
   // So small that a relaxation's far tails still move a plan.
   const Real tiny = splat(1e-24);
@@ -48,13 +48,13 @@ GRADPLAN_INLINE Real ascent(Rule rule, Real gradient, Real& first, Real& second,
 }
 
 /// A gradient whose square is finite. One that is not a number becomes zero, and sets `faulted`.
-GRADPLAN_INLINE Real usable(Real gradient, Real& faulted) {
+GRADPLAN_INLINE Real sanitize_gradient(Real gradient, Real& faulted) {
   const Mask number = equal(gradient, gradient);
   faulted = select(number, faulted, splat(1));
   return select(number, clamp(gradient, splat(-1e17), splat(1e17)), splat(0));
 }
 
-/// What a sample with return `total` counts for under a risk objective, and how it would move the level
+/// The weight of a sample with return `total` under a risk objective, and how it would move the level
 /// that returns are measured against: their quantile, mean or certainty equivalent.
 GRADPLAN_INLINE Real risk_weight(Risk risk, Real parameter, Real total, Real level, Real spread, Real& move) {
   const Real gap = total - level;

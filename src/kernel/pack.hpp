@@ -4,10 +4,10 @@
 
 namespace gradplan::kernel {
 
-/// What one block would have been in its planner's own launch.
+/// A block's arguments, index and grid size, as they would be in its planner's own launch.
 struct PackedBlock {
   const void* arguments;
-  /// Receives how long it ran, which is all that its planner's budget pays for.
+  /// Receives how long it ran, the only time that is charged to its planner's budget.
   float* seconds;
   int index;
   int count;

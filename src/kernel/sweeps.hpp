@@ -8,10 +8,10 @@
 
 namespace gradplan::kernel {
 
-/// How far ahead of their use the tape and the plans are asked for.
+/// How far ahead of their use the tape and the plans are prefetched.
 constexpr int kPrefetchSteps = 2;
 
-/// Where one tile of rollouts finds its plan and keeps what it must remember.
+/// The plan, working memory and noise key of one tile of rollouts.
 struct Rollout {
   PlanSlots plan;
   Slots tape;
@@ -98,7 +98,8 @@ GRADPLAN_INLINE void sweep_backward(Model& model, Backward& backward, Frame& fra
 
 /// Each lane's share of the objective, given its return. Also gives the level its gradient.
 template <class Model>
-GRADPLAN_INLINE Real weigh(Model& model, Frame& frame, const Rollout& rollout, double parameter, Real total) {
+GRADPLAN_INLINE Real objective_weight(Model& model, Frame& frame, const Rollout& rollout, double parameter,
+                                      Real total) {
   Real move{};
   Real weight = splat(1);
   if (model.risk != Risk::Mean) {
@@ -137,7 +138,7 @@ GRADPLAN_INLINE void differentiate_in_segments(Model& model, Frame& frame, const
       if (arguments.cut == Cut::AfterForward) {
         return;
       }
-      share = weigh(model, frame, rollout, arguments.risk_parameter, total);
+      share = objective_weight(model, frame, rollout, arguments.risk_parameter, total);
     }
     if (visit >= segments - 1) {
       sweep_backward(model, backward, frame, rollout, share, first, last);
@@ -158,7 +159,7 @@ GRADPLAN_INLINE void differentiate(Model& model, Frame& frame, const Rollout& ro
     if (arguments.cut == Cut::AfterForward) {
       return;
     }
-    const Real share = weigh(model, frame, rollout, arguments.risk_parameter, total);
+    const Real share = objective_weight(model, frame, rollout, arguments.risk_parameter, total);
     auto&& backward = model.backward(frame);
     backward.start(frame);
     sweep_backward(model, backward, frame, rollout, share, 0, horizon);

@@ -43,7 +43,7 @@ GRADPLAN_INLINE unsigned long long nanoseconds() {
   return time;
 }
 
-/// Starts a tile's slots on their way from global memory. `first` is this thread's lane of the first.
+/// Prefetches a tile's slots from global memory. `first` is this thread's lane of the first.
 GRADPLAN_INLINE void prefetch(const Scalar* first, int slots) {
   constexpr int kLine = 128 / sizeof(Scalar);
   constexpr int kMostValues = 16384;
@@ -79,7 +79,7 @@ GRADPLAN_INLINE void sync_team() {
 #endif
 }
 
-GRADPLAN_INLINE void meet(unsigned* barrier, Team team) {
+GRADPLAN_INLINE void sync_teams(unsigned* barrier, Team team) {
   sync_grid(barrier, GRADPLAN_GRID ? blockIdx.x : team.index, team.count * kTeamBlocks);
 }
 

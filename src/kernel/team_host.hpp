@@ -70,7 +70,7 @@ GRADPLAN_INLINE bool any_in_team(Mask mask) {
 }
 
 /// Waits for all teams. An epoch can be shorter than a sleep, so it spins.
-inline void meet(unsigned* barrier, Team team) {
+inline void sync_teams(unsigned* barrier, Team team) {
   constexpr int kSpins = 4000;
   const unsigned round = __atomic_load_n(barrier + 1, __ATOMIC_ACQUIRE);
   if (__atomic_add_fetch(barrier, 1, __ATOMIC_ACQ_REL) == static_cast<unsigned>(team.count)) {

@@ -81,10 +81,11 @@ GRADPLAN_INLINE void update_tile(const Model& model, const TrainArguments& argum
   const Real correction = model.rule == Rule::Adam ? adam_correction(age) : age;
   const int skipped = arguments.tied != 0 ? width : 0;
   for (int slot = worker(); slot < skipped; slot += kWorkers) {
-    (tiled(arguments.partial) + 1LL * tile * width)[slot] = usable(gradient[kPlanHeader + slot], faulted);
+    (tiled(arguments.partial) + 1LL * tile * width)[slot] =
+        sanitize_gradient(gradient[kPlanHeader + slot], faulted);
   }
   const auto update = [&](int at, int slot) {
-    state.update(model, kPlanHeader + at, usable(gradient[kPlanHeader + at], faulted), rates[slot],
+    state.update(model, kPlanHeader + at, sanitize_gradient(gradient[kPlanHeader + at], faulted), rates[slot],
                  splat(read_only(lower + slot)), splat(read_only(upper + slot)), correction);
   };
   const int end = arguments.common.horizon * width;
@@ -101,12 +102,12 @@ GRADPLAN_INLINE void update_tile(const Model& model, const TrainArguments& argum
     }
   }
   if (model.risk != Risk::Mean && worker() == 0) {
-    state.parameters[0] -= usable(gradient[0], faulted);
+    state.parameters[0] -= sanitize_gradient(gradient[0], faulted);
   }
   sync_team();
 }
 
-/// Lanes are independent plans, so teams never meet.
+/// Lanes are independent plans, so teams never synchronise.
 template <class Model>
 GRADPLAN_INLINE void train(Model& model, const TrainArguments& arguments, Team team, Slots work,
                            Slots scratch) {
@@ -210,8 +211,9 @@ GRADPLAN_INLINE void update_plans(const Model& model, const TrainArguments& argu
         (tiled(arguments.gradient) + plan * stride)[tile] = gradient;
         continue;
       }
-      state.update(model, tile, usable(gradient, faulted), (tiled(arguments.rates) + plan * stride)[tile],
-                   tiled(arguments.lower)[tile], tiled(arguments.upper)[tile], correction);
+      state.update(model, tile, sanitize_gradient(gradient, faulted),
+                   (tiled(arguments.rates) + plan * stride)[tile], tiled(arguments.lower)[tile],
+                   tiled(arguments.upper)[tile], correction);
     }
     if (any_own_lane(as_mask(faulted))) {
       settings[Faulted] = 1;
@@ -219,7 +221,7 @@ GRADPLAN_INLINE void update_plans(const Model& model, const TrainArguments& argu
   }
 }
 
-/// Lanes are samples of a plan, whose gradient all teams meet to sum.
+/// Lanes are samples of a plan, so all teams synchronise to sum its gradient.
 template <class Model>
 GRADPLAN_INLINE void train(Model& model, const TrainArguments& arguments, Team team, Slots work,
                            Slots scratch) {
@@ -232,9 +234,9 @@ GRADPLAN_INLINE void train(Model& model, const TrainArguments& arguments, Team t
       differentiate_chunk(model, arguments, frame, rollout, unit);
     }
     if (arguments.cut == Cut::None) {
-      meet(arguments.common.barrier, team);
+      sync_teams(arguments.common.barrier, team);
       update_plans(model, arguments, team, epoch);
-      meet(arguments.common.barrier, team);
+      sync_teams(arguments.common.barrier, team);
     }
   }
 }

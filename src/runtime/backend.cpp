@@ -54,7 +54,7 @@ Execution on_gpu(Execution execution, int gpu) {
 
 void Backend::require_memory(double bytes, const char* purpose) const {
   constexpr double kMebibyte = 1 << 20;
-  // Asking costs a system call, and so little is always there.
+  // Asking costs a system call, and an amount this small is always available.
   if (bytes < 16 * kMebibyte) {
     return;
   }

@@ -78,11 +78,11 @@ public:
   /// Waits for all that was enqueued.
   virtual void finish() {}
 
-  /// As `load`, but a kernel that someone still holds is handed out again.
+  /// As `load`, but reuses a kernel of the same source that is still loaded.
   std::shared_ptr<Kernel> share(const std::string& source) { return held_.find_or_load(source, *this); }
   /// Whether `share` would return at once.
   [[nodiscard]] virtual bool holds(const std::string& source) const { return held_.contains(source); }
-  /// Holds on to the latest kernels itself, for planners that come one after another.
+  /// Keeps the most recent kernels loaded, for planners that run one after another.
   void keep_kernels() { held_.keep(kKeptKernels); }
 
 private:

@@ -18,7 +18,7 @@ struct KernelPlan {
   std::int64_t scratch_slots = 0;
 
   [[nodiscard]] int lanes() const { return body.mapping.lanes; }
-  /// How many tiles hold so many rollouts.
+  /// How many tiles hold `count` rollouts.
   [[nodiscard]] int tiles(int count) const { return (count + lanes() - 1) / lanes(); }
 };
 

@@ -24,17 +24,18 @@ double ceil_ratio(double a, double b) {
 }
 
 /// What each warp does in one step.
-struct Effort {
+struct WarpCost {
   double instructions = 0;
   double barriers = 0;
   double shuffles = 0;
-  /// Turns of loops whose loads wait for each other: over terms, and over rows that are not in registers.
+  /// Iterations of loops whose loads wait for each other: over terms, and over rows that are not in
+  /// registers.
   double terms = 0;
   double rows = 0;
-  /// Turns of loops over a step's plan and state, which come from the tape.
+  /// Iterations of loops over a step's plan and state, which come from the tape.
   double fetches = 0;
-  /// Turns of drawing noise and of the optimizer.
-  double chores = 0;
+  /// Iterations of the loops that draw noise and update parameters.
+  double noise_and_updates = 0;
   /// About how many slots a tile keeps in shared memory.
   double slots = 0;
   int parameters = 0;
@@ -42,76 +43,76 @@ struct Effort {
 };
 
 /// Returns how often each worker computes a term.
-double add_reduction(Value node, const Mapping& mapping, Effort& effort) {
+double add_reduction(Value node, const Mapping& mapping, WarpCost& cost) {
   const double terms =
       node->map->listed ? transpose(*node->map).longest() : ceil_ratio(node[0]->size, node->size);
   const bool by_team = node->size == 1 && mapping.workers > 1;
-  const double turns =
+  const double iterations =
       by_team ? ceil_ratio(terms, mapping.workers) : ceil_ratio(node->size, mapping.workers) * terms;
-  effort.instructions += turns;
-  effort.terms += mapping.owns(node->size) && node->map->listed ? turns / 4 : turns;
-  effort.barriers += mapping.workers > 1 ? 1 : 0;
+  cost.instructions += iterations;
+  cost.terms += mapping.owns(node->size) && node->map->listed ? iterations / 4 : iterations;
+  cost.barriers += mapping.workers > 1 ? 1 : 0;
   if (by_team) {
     const double warps = ceil_ratio(std::min<double>(terms, mapping.workers) * mapping.lanes, kWarp);
-    effort.shuffles += std::log2(std::max(kWarp / mapping.lanes, 1));
-    effort.instructions += mapping.block_threads() > kWarp ? 2 * warps + 4 : 0;
+    cost.shuffles += std::log2(std::max(kWarp / mapping.lanes, 1));
+    cost.instructions += mapping.block_threads() > kWarp ? 2 * warps + 4 : 0;
   }
-  return turns;
+  return iterations;
 }
 
-Effort effort_of(const Program& step, const Mapping& mapping) {
-  Effort effort;
-  NodeTable<double> turns;
+WarpCost warp_cost(const Program& step, const Mapping& mapping) {
+  WarpCost cost;
+  NodeTable<double> iterations;
   const std::vector<Value> nodes = step.nodes();
   for (const Value node : std::views::reverse(nodes)) {
     const double own = mapping.unrolled ? node->size : ceil_ratio(node->size, mapping.workers);
     const bool looped = !mapping.unrolled && !mapping.owns(node->size);
-    turns[node] = std::max(turns[node], own);
+    iterations[node] = std::max(iterations[node], own);
     const bool moves = node->op == Op::Gather || node->op == Op::Input || node.is_constant();
     const bool free = (mapping.unrolled && node->op != Op::Input) ||
                       (node.is_constant() && (!looped || node->values.size() == 1));
-    effort.instructions += turns[node] * (moves ? (free ? 0 : 2) : std::min(operation(node->op).cost, 6));
-    double operand_turns = node->op == Op::Gather ? 0 : turns[node];
+    cost.instructions += iterations[node] * (moves ? (free ? 0 : 2) : std::min(operation(node->op).cost, 6));
+    double operand_iterations = node->op == Op::Gather ? 0 : iterations[node];
     if (is_reduction(node->op) && !mapping.unrolled) {
-      operand_turns = add_reduction(node, mapping, effort);
+      operand_iterations = add_reduction(node, mapping, cost);
     }
     if (looped && (node->op == Op::Input || is_reduction(node->op))) {
-      effort.rows += own;
-      effort.slots += 4.0 * node->size;
-      effort.fetches += node->op == Op::Input ? own : 0;
+      cost.rows += own;
+      cost.slots += 4.0 * node->size;
+      cost.fetches += node->op == Op::Input ? own : 0;
     }
     for (const Value operand : node->operands) {
-      turns[operand] = std::max(turns[operand], operand_turns);
+      iterations[operand] = std::max(iterations[operand], operand_iterations);
     }
   }
   const int draws = step.extent(Array::Uniform) + step.extent(Array::Normal);
-  effort.noisy = draws > 0;
-  effort.parameters = step.extent(Array::Parameter);
-  effort.chores = ceil_ratio(draws, mapping.workers) + 1.0 * effort.parameters / mapping.workers;
-  effort.slots += 4.0 * draws;
-  return effort;
+  cost.noisy = draws > 0;
+  cost.parameters = step.extent(Array::Parameter);
+  cost.noise_and_updates = ceil_ratio(draws, mapping.workers) + 1.0 * cost.parameters / mapping.workers;
+  cost.slots += 4.0 * draws;
+  return cost;
 }
 
-/// Cycles for one step of all rollouts: a warp's own chain, and its share of the issue slots. The weights
-/// are fitted to the benchmark suite on an H100.
+/// Cycles for one step of all rollouts: a warp's dependency chain, and its share of the issue slots. The
+/// weights are fitted to the benchmark suite on an H100.
 double estimated_cycles(const Program& step, const Mapping& mapping, int rollouts, const DeviceInfo& info) {
-  const Effort effort = effort_of(step, mapping);
+  const WarpCost cost = warp_cost(step, mapping);
   const double tiles = ceil_ratio(rollouts, mapping.lanes);
   const double blocks = mapping.grid ? mapping.resident_blocks : ceil_ratio(tiles, info.processors);
   const double fitting =
-      static_cast<double>(info.shared_bytes) / (effort.slots * mapping.lanes * mapping.scalar_bytes() + 1024);
+      static_cast<double>(info.shared_bytes) / (cost.slots * mapping.lanes * mapping.scalar_bytes() + 1024);
   const double together =
       mapping.grid
           ? blocks
           : std::clamp<double>(std::floor(fitting), 1, std::min<double>(blocks, mapping.resident_blocks));
   const double block_warps = 1.0 * mapping.block_threads() / kWarp;
-  const double instructions = effort.instructions * (mapping.unrolled ? 1.5 : 1);
-  const double chain = 110 + 2.3 * instructions + effort.barriers * (mapping.grid ? 3000 : 2 * block_warps) +
-                       60 * effort.terms + 38 * effort.rows + 95 * effort.fetches + 310 * effort.chores;
-  const double issue =
-      together * block_warps * (4.4 + 0.47 * instructions + 35 * effort.chores + 1.4 * effort.shuffles);
+  const double instructions = cost.instructions * (mapping.unrolled ? 1.5 : 1);
+  const double chain = 110 + 2.3 * instructions + cost.barriers * (mapping.grid ? 3000 : 2 * block_warps) +
+                       60 * cost.terms + 38 * cost.rows + 95 * cost.fetches + 310 * cost.noise_and_updates;
+  const double issue = together * block_warps *
+                       (4.4 + 0.47 * instructions + 35 * cost.noise_and_updates + 1.4 * cost.shuffles);
   // Under noise the blocks share a plan, and each adds to its gradient.
-  const double summing = effort.noisy && !mapping.grid ? 4.6 * effort.parameters * blocks : 0;
+  const double summing = cost.noisy && !mapping.grid ? 4.6 * cost.parameters * blocks : 0;
   return (mapping.grid ? tiles : ceil_ratio(blocks, together)) * std::hypot(chain, issue) + summing;
 }
 

@@ -6,7 +6,7 @@
 
 namespace gradplan {
 
-/// How to lay `rollouts` rollouts of a step on a back end. It follows from sizes alone, never from a
+/// How to map `rollouts` rollouts of a step to a back end. It follows from sizes alone, never from a
 /// measurement, since it decides the order of sums and so the bits of a result.
 Mapping choose_mapping(const Program& step, const Backend& backend, int rollouts);
 /// What the cost model expects one step of all rollouts to take, under the mapping that it chooses.

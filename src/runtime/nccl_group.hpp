@@ -16,7 +16,7 @@ public:
 
   /// An all-reduce in place, on the device's stream.
   virtual void enqueue_sum(void* address, std::size_t count, bool f64) = 0;
-  /// Makes its end not wait for the other ranks.
+  /// Makes the destructor not wait for the other ranks.
   virtual void abort() noexcept = 0;
 };
 

@@ -17,7 +17,7 @@ public:
   /// One row.
   TiledArray(const Backend& backend, std::span<const double> values);
 
-  /// Allocates anew, and loses the contents, unless it has this shape and at least so many rows.
+  /// Allocates anew, and loses the contents, unless it has this shape and at least `rows` rows.
   void grow(const Backend& backend, int rows, std::int64_t slots, int lanes);
 
   [[nodiscard]] int rows() const { return rows_; }

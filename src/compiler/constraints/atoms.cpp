@@ -81,8 +81,8 @@ private:
       require(guard, x[0], wanted);
       require(guard, x[1], wanted);
     } else if (x->op == (wanted ? Op::Or : Op::And) && fixed(0) != fixed(1)) {
-      const int excuse = fixed(0) ? 0 : 1;
-      require(guard & (wanted ? ~x[excuse] : x[excuse]), x[1 - excuse], wanted);
+      const int known = fixed(0) ? 0 : 1;
+      require(guard & (wanted ? ~x[known] : x[known]), x[1 - known], wanted);
     } else if (x->op == (wanted ? Op::All : Op::Any)) {
       require(gather(guard, x->map), x[0], wanted);
     } else if (x->op == Op::Gather && x[0]->op != Op::Input) {

@@ -12,7 +12,7 @@ constexpr double kProjectionTolerance = 2e-5;
 /// How far inside a strict bound a real action stays.
 constexpr double kStrictGap = 1e-6;
 
-struct Sorted {
+struct Requirement {
   Atom atom;
   bool invariant = false;
   std::optional<Affine> form;
@@ -22,24 +22,25 @@ bool reads_noise(Value value) {
   return reads(value, Array::Uniform) || reads(value, Array::Normal);
 }
 
-bool is_bound(const Sorted& sorted) {
-  return sorted.form && sorted.form->terms.size() == 1 && sorted.form->terms[0].to_row->is_injective();
+bool is_bound(const Requirement& requirement) {
+  return requirement.form && requirement.form->terms.size() == 1 &&
+         requirement.form->terms[0].to_row->is_injective();
 }
 
-bool is_fixed(const Sorted& sorted) {
-  return sorted.atom.guard.is_constant() && sorted.form->constant.is_constant() &&
-         sorted.form->terms[0].coefficient.is_constant();
+bool is_fixed(const Requirement& requirement) {
+  return requirement.atom.guard.is_constant() && requirement.form->constant.is_constant() &&
+         requirement.form->terms[0].coefficient.is_constant();
 }
 
 /// One side of a bound on a number. `otherwise` stands in where the guard does not hold.
-Value limit_of(const Sorted& sorted, bool upper, Value otherwise) {
-  const AffineTerm& term = sorted.form->terms[0];
+Value limit_of(const Requirement& requirement, bool upper, Value otherwise) {
+  const AffineTerm& term = requirement.form->terms[0];
   const Value applies = upper ? less(term.coefficient, 0) : less(0, term.coefficient);
   if (applies.is(0)) {
     return upper ? kInfinity : -kInfinity;
   }
-  Value limit = -gather(sorted.form->constant, term.to_row) / term.coefficient;
-  if (sorted.atom.strict) {
+  Value limit = -gather(requirement.form->constant, term.to_row) / term.coefficient;
+  if (requirement.atom.strict) {
     limit = limit + (upper ? -kStrictGap : kStrictGap) * (1 + abs(limit));
   }
   if (term.action->type == ValueKind::Int) {
@@ -48,74 +49,78 @@ Value limit_of(const Sorted& sorted, bool upper, Value otherwise) {
   }
   // A relaxed guard blends the two, which an infinite side would not survive.
   const Value fallback = gather(otherwise, term.to_action);
-  const Value guard = gather(sorted.atom.guard, term.to_row);
+  const Value guard = gather(requirement.atom.guard, term.to_row);
   const Value active = fallback->risky ? less(0.5, stop(guard)) : guard;
   const Value chosen = select(active, select(less(0.5, stop(applies)), limit, fallback), fallback);
   return reduce(upper ? Op::Minimum : Op::Maximum, chosen, term.to_action);
 }
 
-Interval tightened(const Interval& interval, const Interval& box, const Sorted& sorted) {
-  const AffineTerm& term = sorted.form->terms[0];
+Interval tightened(const Interval& interval, const Interval& box, const Requirement& requirement) {
+  const AffineTerm& term = requirement.form->terms[0];
   if (term.action->type != ValueKind::Bool) {
-    return {max(interval.lower, limit_of(sorted, false, box.lower)),
-            min(interval.upper, limit_of(sorted, true, box.upper))};
+    return {max(interval.lower, limit_of(requirement, false, box.lower)),
+            min(interval.upper, limit_of(requirement, true, box.upper))};
   }
   const auto breaks = [&](Value margin) {
-    const Value negative = sorted.atom.strict ? less_equal(margin, 0) : less(margin, 0);
-    return reduce(Op::Any, gather(sorted.atom.guard, term.to_row) & negative, term.to_action);
+    const Value negative = requirement.atom.strict ? less_equal(margin, 0) : less(margin, 0);
+    return reduce(Op::Any, gather(requirement.atom.guard, term.to_row) & negative, term.to_action);
   };
-  const Value unset = gather(sorted.form->constant, term.to_row);
+  const Value unset = gather(requirement.form->constant, term.to_row);
   return {interval.lower | breaks(unset), interval.upper & ~breaks(unset + term.coefficient)};
 }
 
-/// Invariants give way where they leave no action that the preconditions allow.
-Interval inside(const Interval& wish, const Interval& law) {
-  if (law.lower->type == ValueKind::Bool) {
-    return {law.lower | (wish.lower & law.upper), law.upper & (wish.upper | law.lower)};
+/// The bounds from invariants (`preferred`), clamped to those from preconditions (`required`), which win.
+Interval inside(const Interval& preferred, const Interval& required) {
+  if (required.lower->type == ValueKind::Bool) {
+    return {required.lower | (preferred.lower & required.upper),
+            required.upper & (preferred.upper | required.lower)};
   }
-  const Value lower = wish.lower.is(-kInfinity) ? law.lower : min(max(wish.lower, law.lower), law.upper);
-  return {lower, wish.upper.is(kInfinity) ? law.upper : max(min(wish.upper, law.upper), law.lower)};
+  const Value lower = preferred.lower.is(-kInfinity)
+                          ? required.lower
+                          : min(max(preferred.lower, required.lower), required.upper);
+  return {lower, preferred.upper.is(kInfinity) ? required.upper
+                                               : max(min(preferred.upper, required.upper), required.lower)};
 }
 
-Bounds bounds_of(Value action, const std::vector<Sorted>& atoms, Constraints& constraints) {
+Bounds bounds_of(Value action, const std::vector<Requirement>& atoms, Constraints& constraints) {
   const bool flag = action->type == ValueKind::Bool;
   const Interval open{action->graph->literal(flag ? 0 : -kInfinity, action->size, action->type),
                       action->graph->literal(flag ? 1 : kInfinity, action->size, action->type)};
-  std::vector<const Sorted*> own;
-  for (const Sorted& sorted : atoms) {
-    if (is_bound(sorted) && sorted.form->terms[0].action == action) {
-      own.push_back(&sorted);
+  std::vector<const Requirement*> own;
+  for (const Requirement& requirement : atoms) {
+    if (is_bound(requirement) && requirement.form->terms[0].action == action) {
+      own.push_back(&requirement);
     }
   }
   Interval box = open;
-  for (const Sorted* sorted : own) {
-    box = !sorted->invariant && is_fixed(*sorted) ? tightened(box, open, *sorted) : box;
+  for (const Requirement* requirement : own) {
+    box = !requirement->invariant && is_fixed(*requirement) ? tightened(box, open, *requirement) : box;
     for (int row = 0; row < action->size && !constraints.contradiction; ++row) {
       if (box.lower->value(row) > box.upper->value(row)) {
-        constraints.contradiction = {sorted->atom.span, action->offset + row};
+        constraints.contradiction = {requirement->atom.span, action->offset + row};
       }
     }
   }
-  Interval law = box;
-  Interval wish = open;
-  for (const Sorted* sorted : own) {
-    if (sorted->invariant || !is_fixed(*sorted)) {
-      Interval& interval = sorted->invariant ? wish : law;
-      interval = tightened(interval, box, *sorted);
+  Interval required = box;
+  Interval preferred = open;
+  for (const Requirement* requirement : own) {
+    if (requirement->invariant || !is_fixed(*requirement)) {
+      Interval& interval = requirement->invariant ? preferred : required;
+      interval = tightened(interval, box, *requirement);
     }
   }
-  return {box, inside(wish, law)};
+  return {box, inside(preferred, required)};
 }
 
-bool is_allowance(const Sorted& sorted, const Dynamics& dynamics) {
-  if (!sorted.form || sorted.form->terms.empty() || sorted.invariant) {
+bool is_coupling(const Requirement& requirement, const Dynamics& dynamics) {
+  if (!requirement.form || requirement.form->terms.empty() || requirement.invariant) {
     return false;
   }
   std::vector<char> used(dynamics.action_encoding.size());
   std::size_t flags = 0;
   bool rises = false;
   bool falls = false;
-  for (const AffineTerm& term : sorted.form->terms) {
+  for (const AffineTerm& term : requirement.form->terms) {
     const auto field =
         std::ranges::find(dynamics.action_encoding.fields(), term.action->offset, &Field::offset);
     if (!term.coefficient.is_constant() || field->kind == ValueKind::Object) {
@@ -130,23 +135,23 @@ bool is_allowance(const Sorted& sorted, const Dynamics& dynamics) {
     rises |= !less(0, term.coefficient).is(0);
     falls |= !less(term.coefficient, 0).is(0);
   }
-  // Setting one flag to excuse another could break what was met before.
-  return flags == 0 || (flags == sorted.form->terms.size() && rises != falls);
+  // With mixed signs, projecting could set a flag and so break a constraint that was already met.
+  return flags == 0 || (flags == requirement.form->terms.size() && rises != falls);
 }
 
-Check check_of(const Sorted& sorted, bool projected) {
-  const Atom& atom = sorted.atom;
+Check check_of(const Requirement& requirement, bool projected) {
+  const Atom& atom = requirement.atom;
   const bool rounds = projected && atom.margin->type == ValueKind::Real;
   const Value fails = rounds ? less(atom.margin, -kProjectionTolerance * (1 + atom.scale)) : ~atom.holds;
   return {select(atom.guard, atom.margin, 0),
           atom.guard & fails,
           atom.scale,
-          sorted.invariant,
+          requirement.invariant,
           projected,
           atom.span};
 }
 
-/// Keeps the rows that an action can reach: the others are not the plan's to mend.
+/// Keeps the rows that an action can reach: no plan can change the others.
 void keep_reachable(std::vector<Check>& checks, const Dynamics& dynamics) {
   Program program{dynamics.states, {}};
   for (const Check& check : checks) {
@@ -162,8 +167,8 @@ void keep_reachable(std::vector<Check>& checks, const Dynamics& dynamics) {
   std::erase_if(checks, [](const Check& check) { return check.broken->size == 0; });
 }
 
-std::vector<Sorted> sort_atoms(const Dynamics& dynamics, bool with_invariants) {
-  std::vector<Sorted> atoms;
+std::vector<Requirement> collect_requirements(const Dynamics& dynamics, bool with_invariants) {
+  std::vector<Requirement> atoms;
   for (const bool invariant : {false, true}) {
     for (const Condition& condition : invariant ? dynamics.invariants : dynamics.preconditions) {
       for (const Atom& atom :
@@ -180,22 +185,22 @@ std::vector<Sorted> sort_atoms(const Dynamics& dynamics, bool with_invariants) {
 } // namespace
 
 Constraints analyse_constraints(const Dynamics& dynamics, bool with_invariants) {
-  const std::vector<Sorted> atoms = sort_atoms(dynamics, with_invariants);
+  const std::vector<Requirement> atoms = collect_requirements(dynamics, with_invariants);
   Constraints constraints;
   for (const Value action : dynamics.actions) {
     constraints.bounds.push_back(bounds_of(action, atoms, constraints));
   }
-  for (const Sorted& sorted : atoms) {
-    const bool bound = is_bound(sorted);
-    const bool allowance = !bound && is_allowance(sorted, dynamics);
-    if (allowance) {
-      Affine form = sorted.form.value_or(Affine());
+  for (const Requirement& requirement : atoms) {
+    const bool bound = is_bound(requirement);
+    const bool coupling = !bound && is_coupling(requirement, dynamics);
+    if (coupling) {
+      Affine form = requirement.form.value_or(Affine());
       form.constant =
-          sorted.atom.strict ? form.constant - kStrictGap * (1 + abs(form.constant)) : form.constant;
-      constraints.allowances.push_back({form, sorted.atom.guard});
+          requirement.atom.strict ? form.constant - kStrictGap * (1 + abs(form.constant)) : form.constant;
+      constraints.couplings.push_back({form, requirement.atom.guard});
     }
-    if (!bound || sorted.invariant || !is_fixed(sorted)) {
-      constraints.checks.push_back(check_of(sorted, bound || allowance));
+    if (!bound || requirement.invariant || !is_fixed(requirement)) {
+      constraints.checks.push_back(check_of(requirement, bound || coupling));
     }
   }
   keep_reachable(constraints.checks, dynamics);

@@ -19,8 +19,9 @@ struct Bounds {
   Interval now;
 };
 
-/// Rows of `form >= 0` that couple several actions, each slot at most once, and can be projected on.
-struct Allowance {
+/// Linear constraints `form >= 0` on several actions, with each slot in at most one row, that decoding
+/// projects onto.
+struct Coupling {
   Affine form;
   Value guard;
   /// For max-nondef-actions: a number that differs from its default counts as one.
@@ -42,13 +43,13 @@ struct Check {
 struct Constraints {
   /// One for each field of the action.
   std::vector<Bounds> bounds;
-  std::vector<Allowance> allowances;
+  std::vector<Coupling> couplings;
   std::vector<Check> checks;
   /// The first precondition that leaves an action no value in any state, and that action's slot.
   std::optional<std::pair<Span, int>> contradiction;
 };
 
-/// Sorts all but max-nondef-actions by how they can be met.
+/// Classifies every constraint but max-nondef-actions as a bound, a coupling or a check.
 /// An invariant that is affine in one action becomes a bound.
 Constraints analyse_constraints(const Dynamics& dynamics, bool with_invariants);
 

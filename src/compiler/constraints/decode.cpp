@@ -12,14 +12,14 @@ namespace {
 /// Keeps an enum's weights from being all zero.
 constexpr double kLeastWeight = 1e-4;
 
-Value curious(Value preference) {
+Value with_probability_floor(Value preference) {
   const Value least = preference->graph->input(Array::Setting, kernel::ProbabilityFloor, 1);
   return least + (1 - least) * preference;
 }
 
 Value decode_flags(Value preference, const Interval& now, Decoding decoding) {
   if (decoding == Decoding::Smooth) {
-    return apply(Op::AsBool, now.lower + curious(preference) * (now.upper & ~now.lower));
+    return apply(Op::AsBool, now.lower + with_probability_floor(preference) * (now.upper & ~now.lower));
   }
   return now.lower | (less(0.5, preference) & now.upper);
 }
@@ -30,7 +30,7 @@ Value decode_enum(Value preference, const Interval& now, int width, Decoding dec
   }
   const MapPtr rows = row_map(preference->size / width, width);
   const Value open = now.lower | (now.upper & ~gather(reduce(Op::Any, now.lower, rows), rows));
-  const Value weights = (curious(preference) + kLeastWeight) * open;
+  const Value weights = (with_probability_floor(preference) + kLeastWeight) * open;
   return apply(Op::AsBool, weights * gather(1 / max(sum(weights, rows), kLeastWeight), rows));
 }
 
@@ -76,13 +76,13 @@ std::vector<Value> decode_action(const CheckedModel& model, const Dynamics& dyna
     choices.push_back(
         {dynamics.actions[i], value, parameters[i], bounds, model.fluents[fields[i].fluent].default_value});
   }
-  // What demands actions comes last, since what limits them only ever clears some.
-  std::vector<Allowance> allowances;
-  std::ranges::remove_copy_if(constraints.allowances, std::back_inserter(allowances), is_demand);
-  std::ranges::copy_if(constraints.allowances, std::back_inserter(allowances), is_demand);
-  for (const Allowance& allowance : allowances) {
-    project(allowance, choices, decoding);
-    for (std::size_t i = 0; allowance.counts && i < fields.size(); ++i) {
+  // Lower limits come last, since projecting onto an upper limit only ever clears actions.
+  std::vector<Coupling> couplings;
+  std::ranges::remove_copy_if(constraints.couplings, std::back_inserter(couplings), is_lower_limit);
+  std::ranges::copy_if(constraints.couplings, std::back_inserter(couplings), is_lower_limit);
+  for (const Coupling& coupling : couplings) {
+    project(coupling, choices, decoding);
+    for (std::size_t i = 0; coupling.counts && i < fields.size(); ++i) {
       if (fields[i].kind == ValueKind::Object) {
         choices[i].value =
             restore_default(choices[i].value, fields[i].width, static_cast<int>(choices[i].usual));

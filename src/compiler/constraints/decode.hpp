@@ -11,7 +11,7 @@ enum class Decoding : std::uint8_t {
 };
 
 /// The action that a step's parameters stand for in the current state: one value per field, inside its
-/// bounds and allowances. There is a parameter for each slot of the encoded action; a bool's or an
+/// bounds and couplings. There is a parameter for each slot of the encoded action; a bool's or an
 /// enum's is a preference from 0 to 1.
 std::vector<Value> decode_action(const CheckedModel& model, const Dynamics& dynamics,
                                  const Constraints& constraints, const std::vector<Value>& parameters,

@@ -79,8 +79,8 @@ bool add_max_nondef(const CheckedModel& model, const Dynamics& dynamics, bool sk
     }
   }
   if (!form.terms.empty()) {
-    constraints.allowances.insert(constraints.allowances.begin(),
-                                  {form, graph.literal(1, 1, ValueKind::Bool), true});
+    constraints.couplings.insert(constraints.couplings.begin(),
+                                 {form, graph.literal(1, 1, ValueKind::Bool), true});
     constraints.checks.push_back(
         {spare, less(spare, 0), graph.literal(0), false, true, model.max_nondef_span});
   }

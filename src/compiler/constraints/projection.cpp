@@ -14,16 +14,16 @@ constexpr int kMostKernelRounds = 8;
 constexpr int kMostCarefulRounds = 64;
 constexpr double kTiny = 1e-9;
 
-/// One term of an allowance, with values for each of its rows.
+/// One term of a coupling, with values for each of its rows.
 struct Item {
   const AffineTerm* term;
   Choice* choice;
   Value value;
-  /// The value that uses none of the allowance, and how much of it `value` uses.
+  /// The value that leaves the constraint the most slack, and how much of that slack `value` uses.
   Value base;
   Value use;
-  /// From 0 to 1: how much the plan wants it away from its base.
-  Value keenness;
+  /// From 0 to 1: how strongly the plan prefers its value to the base.
+  Value priority;
 };
 
 bool is_flag(const Item& item) {
@@ -38,7 +38,7 @@ template <class Part> Value total(const std::vector<Item>& items, Part part) {
   return result;
 }
 
-Value helpful_end(const AffineTerm& term, const Interval& interval) {
+Value slackest_end(const AffineTerm& term, const Interval& interval) {
   return select(less(term.coefficient, 0), gather(interval.lower, term.to_action),
                 gather(interval.upper, term.to_action));
 }
@@ -53,18 +53,18 @@ bool is_finite_bound(Value bound) {
 }
 
 Item make_item(const AffineTerm& term, Choice& choice, bool counts) {
-  Item item{&term, &choice, gather(choice.value, term.to_action), helpful_end(term, choice.bounds.now),
+  Item item{&term, &choice, gather(choice.value, term.to_action), slackest_end(term, choice.bounds.now),
             {},    {}};
   if (counts && !is_flag(item)) {
     const Interval& now = choice.bounds.now;
     item.base = gather(min(max(now.lower, choice.usual), now.upper), term.to_action);
     item.use = ~equal(stop(item.value), stop(item.base));
-    item.keenness = 1 - 1 / (1 + abs(item.value - item.base));
+    item.priority = 1 - 1 / (1 + abs(item.value - item.base));
     return item;
   }
   const Value preference = gather(choice.parameter, term.to_action);
   item.use = term.coefficient * (item.base - item.value);
-  item.keenness = select(less(term.coefficient, 0), preference, 1 - preference);
+  item.priority = select(less(term.coefficient, 0), preference, 1 - preference);
   return item;
 }
 
@@ -75,7 +75,7 @@ void assign(const Item& item, Value values) {
   item.choice->value = is_flag(item) ? apply(Op::AsBool, merged) : merged;
 }
 
-/// A whole number is rounded towards the side that helps.
+/// A whole number is rounded towards the feasible side.
 Value rounded(const Item& item, Value value, Decoding decoding) {
   if (item.choice->input->type != ValueKind::Int || decoding == Decoding::Smooth) {
     return value;
@@ -109,8 +109,8 @@ void shift(const std::vector<Item>& items, Value constant, Value guard, Decoding
   }
 }
 
-/// Whole numbers in the order of keenness, or its reverse, that differ within a row and are exact in f32.
-std::vector<Value> ranking_keys(const std::vector<Item>& items, bool keenest_first) {
+/// Whole numbers in the order of priority, or its reverse, that differ within a row and are exact in f32.
+std::vector<Value> ranking_keys(const std::vector<Item>& items, bool highest_first) {
   std::vector<int> seen(items[0].term->to_row->to);
   std::vector<std::vector<double>> ranks;
   for (const Item& item : items) {
@@ -123,8 +123,8 @@ std::vector<Value> ranking_keys(const std::vector<Item>& items, bool keenest_fir
   const int levels = std::clamp((1 << 23) / widest, 2, 4096);
   std::vector<Value> keys;
   for (std::size_t i = 0; i < items.size(); ++i) {
-    const Value keenness = min(max(stop(items[i].keenness), 0), 1);
-    const Value level = apply(Op::Floor, (keenest_first ? keenness : 1 - keenness) * levels);
+    const Value priority = min(max(stop(items[i].priority), 0), 1);
+    const Value level = apply(Op::Floor, (highest_first ? priority : 1 - priority) * levels);
     keys.push_back(stop((level + 1) * widest - level->graph->constant(std::move(ranks[i]), ValueKind::Int)));
   }
   return keys;
@@ -132,11 +132,11 @@ std::vector<Value> ranking_keys(const std::vector<Item>& items, bool keenest_fir
 
 struct Rounds {
   int count = 0;
-  /// Whether a round picks an item to keep, or one to give up.
+  /// Whether a round picks an item to keep, or one to drop.
   bool keeps = true;
 };
 
-Rounds plan_rounds(const Allowance& allowance, const std::vector<Item>& items, Decoding decoding) {
+Rounds plan_rounds(const Coupling& coupling, const std::vector<Item>& items, Decoding decoding) {
   const auto weight = [](const Item& item) { return abs(item.term->coefficient); };
   const auto highest = [](Value x) { return std::ranges::max(x->values); };
   double lightest = kInfinity;
@@ -144,17 +144,17 @@ Rounds plan_rounds(const Allowance& allowance, const std::vector<Item>& items, D
     lightest = std::min(lightest, -highest(select(equal(weight(item), 0), -kInfinity, -weight(item))));
   }
   const double widest = highest(total(items, [&](const Item& item) { return less(0, weight(item)); }));
-  double keeps = is_demand(allowance) ? kInfinity : widest;
-  double gives = widest;
-  if (allowance.form.constant.is_constant()) {
-    const Value room = allowance.form.constant +
+  double keeps = is_lower_limit(coupling) ? kInfinity : widest;
+  double drops = widest;
+  if (coupling.form.constant.is_constant()) {
+    const Value room = coupling.form.constant +
                        total(items, [](const Item& item) { return max(item.term->coefficient, 0); });
     keeps = std::min(keeps, std::floor(highest(room) / lightest));
-    gives = std::min(gives, std::ceil(highest(total(items, weight) - room) / lightest));
+    drops = std::min(drops, std::ceil(highest(total(items, weight) - room) / lightest));
   }
   const double most = decoding == Decoding::Careful ? kMostCarefulRounds : kMostKernelRounds;
-  const bool keep = !is_demand(allowance) && (keeps <= gives || gives > most);
-  return {static_cast<int>(std::clamp(keep ? keeps : gives, 0.0, most)), keep};
+  const bool keep = !is_lower_limit(coupling) && (keeps <= drops || drops > most);
+  return {static_cast<int>(std::clamp(keep ? keeps : drops, 0.0, most)), keep};
 }
 
 void pick(const std::vector<Item>& items, Value room, Value guard, Rounds rounds, Decoding decoding) {
@@ -167,64 +167,64 @@ void pick(const std::vector<Item>& items, Value room, Value guard, Rounds rounds
   Value left = rounds.keeps ? stop(room) : excess;
   std::vector<Value> picked(items.size(), room->graph->literal(0, 1, ValueKind::Bool));
   for (int round = 0; round < rounds.count; ++round) {
-    std::vector<Value> bids;
+    std::vector<Value> candidates;
     Value best = 0;
     for (std::size_t i = 0; i < items.size(); ++i) {
       const Value here = gather(left, items[i].term->to_row);
       const Value fits = rounds.keeps ? less_equal(weight(items[i]), here) : less(0, here);
-      bids.push_back(select(in_use(items[i]) & ~picked[i] & fits, keys[i], -1));
-      best = max(best, reduce(Op::Maximum, bids[i], items[i].term->to_row));
+      candidates.push_back(select(in_use(items[i]) & ~picked[i] & fits, keys[i], -1));
+      best = max(best, reduce(Op::Maximum, candidates[i], items[i].term->to_row));
     }
     for (std::size_t i = 0; i < items.size(); ++i) {
-      const Value wins = equal(bids[i], gather(best, items[i].term->to_row));
+      const Value wins = equal(candidates[i], gather(best, items[i].term->to_row));
       picked[i] = picked[i] | wins;
       left = left - sum(wins * weight(items[i]), items[i].term->to_row);
     }
   }
   for (std::size_t i = 0; i < items.size(); ++i) {
     const Item& item = items[i];
-    const Value gives_way =
+    const Value dropped =
         gather(over, item.term->to_row) & in_use(item) & (rounds.keeps ? ~picked[i] : picked[i]);
-    const Value value = select(gives_way, item.base, item.value);
+    const Value value = select(dropped, item.base, item.value);
     assign(item, decoding == Decoding::Smooth ? through(value, item.value) : value);
   }
 }
 
 } // namespace
 
-bool is_demand(const Allowance& allowance) {
-  return !allowance.counts && std::ranges::all_of(allowance.form.terms, [](const AffineTerm& term) {
+bool is_lower_limit(const Coupling& coupling) {
+  return !coupling.counts && std::ranges::all_of(coupling.form.terms, [](const AffineTerm& term) {
     return less(term.coefficient, 0).is(0);
   });
 }
 
-void project(const Allowance& allowance, std::vector<Choice>& choices, Decoding decoding) {
+void project(const Coupling& coupling, std::vector<Choice>& choices, Decoding decoding) {
   std::vector<Item> items;
   bool bounded = true;
-  for (const AffineTerm& term : allowance.form.terms) {
+  for (const AffineTerm& term : coupling.form.terms) {
     Choice& choice = *std::ranges::find(choices, term.action, &Choice::input);
-    items.push_back(make_item(term, choice, allowance.counts));
+    items.push_back(make_item(term, choice, coupling.counts));
     bounded = bounded &&
-              (is_finite_bound(helpful_end(term, choice.bounds.box)) || is_finite_bound(items.back().base));
+              (is_finite_bound(slackest_end(term, choice.bounds.box)) || is_finite_bound(items.back().base));
   }
   const bool flags = std::ranges::all_of(items, is_flag);
-  Value constant = allowance.form.constant;
-  if (decoding == Decoding::Careful && !flags && !allowance.counts) {
+  Value constant = coupling.form.constant;
+  if (decoding == Decoding::Careful && !flags && !coupling.counts) {
     const bool reals = std::ranges::any_of(
         items, [](const Item& item) { return item.choice->input->type == ValueKind::Real; });
     constant = constant - (reals ? 1 : 0) * constant->graph->input(Array::Setting, kernel::Margin, 1) *
                               (1 + abs(constant));
   }
   const Value room = constant + total(items, [&](const Item& item) {
-                       return allowance.counts && !is_flag(item) ? -~equal(item.base, item.choice->usual)
-                                                                 : item.term->coefficient * item.base;
+                       return coupling.counts && !is_flag(item) ? -~equal(item.base, item.choice->usual)
+                                                                : item.term->coefficient * item.base;
                      });
-  if (flags ? decoding != Decoding::Smooth : allowance.counts) {
-    pick(items, room, allowance.guard, plan_rounds(allowance, items, decoding), decoding);
+  if (flags ? decoding != Decoding::Smooth : coupling.counts) {
+    pick(items, room, coupling.guard, plan_rounds(coupling, items, decoding), decoding);
   } else if (bounded) {
-    scale(items, room, allowance.guard, decoding);
+    scale(items, room, coupling.guard, decoding);
   } else {
-    shift(items, constant, allowance.guard, decoding);
+    shift(items, constant, coupling.guard, decoding);
   }
 }
 

@@ -13,11 +13,11 @@ struct Choice {
   double usual = 0;
 };
 
-/// Whether raising actions is what meets it.
-bool is_demand(const Allowance& allowance);
+/// Whether it is met by raising actions, as `sum a >= 1` is.
+bool is_lower_limit(const Coupling& coupling);
 
-/// Moves the values towards the ends of their bounds that help, until the allowance is met. Numbers and
-/// probabilities all move in proportion; flags give way in the order of their preferences.
-void project(const Allowance& allowance, std::vector<Choice>& choices, Decoding decoding);
+/// Moves the values towards the bounds that leave the most slack, until the coupling is met. Numbers and
+/// probabilities all move in proportion; flags are reset in the order of their preferences.
+void project(const Coupling& coupling, std::vector<Choice>& choices, Decoding decoding);
 
 } // namespace gradplan

@@ -40,7 +40,7 @@ struct TrainingForm {
   bool staged = false;
 };
 
-/// A kernel's steps as text, before it is decided where its memory lies.
+/// A kernel's steps as text, before its memory is laid out.
 struct KernelBody {
   Mapping mapping;
   KernelSizes sizes;

@@ -2,7 +2,7 @@
 
 namespace gradplan {
 
-/// How a kernel lies on a device; see kernel/platform.hpp.
+/// How a kernel is mapped to a device's threads and vector lanes; see kernel/platform.hpp.
 struct Mapping {
   bool gpu = false;
   bool f64 = false;

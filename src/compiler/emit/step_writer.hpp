@@ -34,7 +34,7 @@ private:
     bool mask = false;
   };
 
-  /// Where a loop stands.
+  /// The current iteration of a generated loop, and the values already computed in it.
   struct Cursor {
     int size = 1;
     std::string counter = "0";

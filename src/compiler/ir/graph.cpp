@@ -135,7 +135,7 @@ Value Graph::fold(Node node) {
   }
   Value& slot = tables_->known[key_of(node)];
   if (!slot) {
-    // What a comparison of real non-fluents decides is structure.
+    // The outcome of comparing real non-fluents may shape the generated code, so it is not an argument.
     const bool argument = node.type != ValueKind::Bool &&
                           std::ranges::any_of(node.operands, [](Value x) { return x->argument; });
     slot = intern(make_constant(evaluate_constant(node), node.size, node.type, argument));

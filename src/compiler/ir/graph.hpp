@@ -37,7 +37,7 @@ constexpr int kArrayCount = static_cast<int>(Array::Result) + 1;
 class Graph;
 struct Node;
 
-/// A node of a graph, or a number that becomes one when it meets a node.
+/// A node of a graph, or a number that becomes one when it is combined with a node.
 class Value {
 public:
   Value() = default;
@@ -101,7 +101,7 @@ public:
   ~Graph();
 
   Value literal(double number, int size = 1, ValueKind type = ValueKind::Real);
-  /// Structure: its values may decide what code is generated.
+  /// Unlike an `argument`, its values may decide what code is generated.
   Value constant(std::vector<double> values, ValueKind type);
   Value argument(std::vector<double> values);
   Value input(Array array, int offset, int size, ValueKind type = ValueKind::Real);
@@ -112,7 +112,7 @@ public:
   Value reduce(Op op, Value terms, const MapPtr& map);
 
   [[nodiscard]] int size() const;
-  /// The source text that new nodes are charged to.
+  /// The source text that new nodes are attributed to.
   Span span;
 
 private:

@@ -13,8 +13,8 @@ struct Axis {
   bool operator==(const Axis&) const = default;
 };
 
-/// A function from `from` rows to `to` rows: strides over a dense range, or a list where guards have
-/// thinned it. A gather reads through it; a reduction folds each row into the one it maps to.
+/// A function from `from` rows to `to` rows: strides over a dense range, or a list where guards have made it
+/// sparse. A gather reads through it; a reduction folds each row into the one it maps to.
 struct IndexMap {
   int from = 0;
   int to = 0;

@@ -87,7 +87,7 @@ V choice_adjoint(V y, int operand, V g) {
   return operand == favoured ? select(wins, g, 0) : select(wins, 0, g);
 }
 
-/// Outside its bounds the value still hears an adjoint that would lead it back inside.
+/// Outside its bounds the value still receives an adjoint that would lead it back inside.
 V clamp_adjoint(V y, int operand, V g) {
   const V below = less(y[0], y[1]);
   const V above = less(y[2], y[0]);

@@ -109,7 +109,7 @@ Value Lowering::lower_aggregation(const Expr& expr, const Scope& scope) {
   const ExprId body = expr.arguments[0];
   std::optional<Terms> over;
   if (op != Op::Minimum && op != Op::Maximum) {
-    over = guards_.thin(scope, expr.variables, body, operation(op).neutral);
+    over = guards_.sparse_terms(scope, expr.variables, body, operation(op).neutral);
   }
   Value result = !over && op == Op::Sum ? factored_sum(expr, scope) : Value();
   if (!result) {

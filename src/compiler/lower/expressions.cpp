@@ -161,7 +161,7 @@ Value Lowering::lower_rowwise(const Expr& expr, const Scope& scope) {
   }
   ExprId first = expr.arguments[0];
   ExprId second = expr.arguments[1];
-  // A guard excuses a draw's parameters on whichever side it was written.
+  // A guard on either side exempts a draw's parameters from their range check.
   const bool commutes =
       expr.kind == ExprKind::And || expr.kind == ExprKind::Or || expr.kind == ExprKind::Multiply;
   if (commutes && draws_[first] && !draws_[second]) {

@@ -269,8 +269,8 @@ void Guards::enumerate_row(Search& search) {
   search.found.erase(std::ranges::unique(search.found).begin(), search.found.end());
 }
 
-std::optional<Terms> Guards::thin(const Scope& scope, const std::vector<VariableId>& variables, ExprId body,
-                                  double neutral) {
+std::optional<Terms> Guards::sparse_terms(const Scope& scope, const std::vector<VariableId>& variables,
+                                          ExprId body, double neutral) {
   if (!can_decide(body)) {
     return std::nullopt;
   }

@@ -7,8 +7,9 @@
 
 namespace gradplan {
 
-/// Finds the terms of an aggregation that structure does not make neutral, so that cost follows a
-/// network's edges and not its pairs.
+/// Finds the terms of an aggregation that are not neutral given the instance's structure (its discrete
+/// non-fluents, and the zeros of its real matrices), so that cost grows with a network's edges and not with
+/// its pairs of nodes.
 class Guards {
 public:
   /// An intermediate fluent whose entry in `tensors` is a constant counts as structure.
@@ -16,8 +17,8 @@ public:
 
   /// The terms of `body` over `variables` that may differ from `neutral`, which is 0 or 1.
   /// Nothing if a list would save little.
-  std::optional<Terms> thin(const Scope& scope, const std::vector<VariableId>& variables, ExprId body,
-                            double neutral);
+  std::optional<Terms> sparse_terms(const Scope& scope, const std::vector<VariableId>& variables, ExprId body,
+                                    double neutral);
 
 private:
   using Atoms = std::vector<const Expr*>;

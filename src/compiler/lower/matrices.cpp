@@ -9,7 +9,7 @@
 namespace gradplan {
 namespace {
 
-/// The ways between the cells of matrices and their rows, columns and wholes.
+/// Index maps from the cells of matrices to their rows and columns, and from those to the matrices.
 struct Cells {
   explicit Cells(Graph& graph, const MatrixShape& of)
       : shape(of), to_row(row_map(of.count * of.rows, of.columns)),

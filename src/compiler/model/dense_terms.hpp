@@ -5,7 +5,7 @@
 
 namespace gradplan {
 
-/// Counts the aggregation terms of one step, before non-fluents thin them, and refuses more than the
+/// Counts the aggregation terms of one step, before non-fluents remove any, and refuses more than the
 /// stated limit at the costliest expression.
 double limit_dense_terms(const CheckedModel& model, const Diagnostics& diagnostics);
 

@@ -9,7 +9,7 @@ using RowMask = std::vector<char>;
 
 /// The rows that an input from `array` can reach, in this step or through the state.
 NodeTable<RowMask> reached_rows(const Program& program, Array array);
-/// The rows that an output can see, in this step or through the state.
+/// The rows that an output depends on, in this step or through the state.
 NodeTable<RowMask> live_rows(const Program& program);
 std::vector<int> set_rows(const RowMask& mask);
 

@@ -24,32 +24,32 @@ bool drops_nan(Op op) {
   return op == Op::Min || op == Op::Max || op == Op::Minimum || op == Op::Maximum || op == Op::Sign;
 }
 
-NodeTable<bool> find_suspects(const Program& program) {
-  NodeTable<bool> suspect;
+NodeTable<bool> possible_nans(const Program& program) {
+  NodeTable<bool> may_be_nan;
   for (const Value node : program.nodes()) {
-    const bool inherits = std::ranges::any_of(node->operands, [&](Value x) { return suspect[x]; });
+    const bool inherits = std::ranges::any_of(node->operands, [&](Value x) { return may_be_nan[x]; });
     // What is stopped is lowering's own bookkeeping, such as the scores of an argmax.
-    suspect[node] =
+    may_be_nan[node] =
         node->type != ValueKind::Bool && node->op != Op::Stop && (inherits || can_leave_domain(node));
   }
-  return suspect;
+  return may_be_nan;
 }
 
 /// Zero, or NaN where `x` is.
-Value poison(Value x) {
+Value nan_or_zero(Value x) {
   return select(equal(x, x), 0, x);
 }
 
 } // namespace
 
 Program keep_nans(const Program& program) {
-  NodeTable<bool> suspect = find_suspects(program);
+  NodeTable<bool> may_be_nan = possible_nans(program);
   return rewrite(program, [&](Value node, const std::vector<Value>& operands) {
     Value result = rebuild(node, operands);
     for (int i = 0; drops_nan(node->op) && i < static_cast<int>(operands.size()); ++i) {
-      if (suspect[node[i]]) {
-        result =
-            result + (is_reduction(node->op) ? sum(poison(operands[i]), node->map) : poison(operands[i]));
+      if (may_be_nan[node[i]]) {
+        result = result + (is_reduction(node->op) ? sum(nan_or_zero(operands[i]), node->map)
+                                                  : nan_or_zero(operands[i]));
       }
     }
     return result;
@@ -57,13 +57,13 @@ Program keep_nans(const Program& program) {
 }
 
 Program expose_nan_states(Program program) {
-  NodeTable<bool> suspect = find_suspects(program);
+  NodeTable<bool> may_be_nan = possible_nans(program);
   const auto result = [&](kernel::Result which) -> Value& {
     return std::ranges::find(program.outputs, static_cast<int>(which), &Output::offset)->value;
   };
   for (const Carried& state : program.states) {
-    if (suspect[state.next]) {
-      const Value lost = select(result(kernel::Alive), reduce(Op::Sum, poison(state.next)), 0);
+    if (may_be_nan[state.next]) {
+      const Value lost = select(result(kernel::Alive), reduce(Op::Sum, nan_or_zero(state.next)), 0);
       result(kernel::Reward) = result(kernel::Reward) + lost;
     }
   }

@@ -8,7 +8,7 @@ namespace gradplan {
 /// processors' own instructions drop it, and a plan could then profit from a step that means nothing.
 Program keep_nans(const Program& program);
 /// Makes the `Reward` result NaN where the next state is and the episode is `Alive`. Otherwise a plan would
-/// never pay for spoiling the last state, or one that only a comparison reads.
+/// not be penalised for a NaN in the last state, or in one that only a comparison reads.
 Program expose_nan_states(Program program);
 
 } // namespace gradplan

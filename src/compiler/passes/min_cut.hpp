@@ -25,14 +25,14 @@ private:
 
   struct Edge {
     int to;
-    std::int64_t room;
+    std::int64_t capacity;
   };
 
   static int entry(int vertex) { return 2 * vertex + 2; }
   static int exit(int vertex) { return 2 * vertex + 3; }
-  void add_edge(int from, int to, std::int64_t room);
+  void add_edge(int from, int to, std::int64_t capacity);
   /// For each point that still reaches the sink, the edge that it does so by; -1 for the others.
-  [[nodiscard]] std::vector<int> ways_to_sink() const;
+  [[nodiscard]] std::vector<int> edges_to_sink() const;
 
   /// Edges 2k and 2k + 1 are each other's reverse.
   std::vector<Edge> edges_;

@@ -82,7 +82,7 @@ bool is_step(Op op) {
 
 Relaxed relax(const Program& program, NodeTable<bool> continuous) {
   NodeTable<bool> soft = reached_nodes(program, [&](Value node) {
-    // Two reals are equal on a set of no size, so there is nothing to smooth.
+    // Two reals are equal on a set of measure zero, so there is nothing to smooth.
     const bool real_equality =
         node->op == Op::Equal && std::max(node[0]->type, node[1]->type) == ValueKind::Real;
     return node->op != Op::Stop && node->op != Op::IsFinite && !real_equality && !continuous[node];

@@ -11,7 +11,7 @@ struct Features {
   std::vector<Output> outputs;
 };
 
-/// The rows of the state that the outputs of `step` can see.
+/// The rows of the state that the outputs of `step` depend on.
 Features state_features(const Dynamics& dynamics, const Program& step);
 Features observed_features(const Dynamics& dynamics);
 /// Records the last `window` steps' features, the newest first. Before the first step they are zero.

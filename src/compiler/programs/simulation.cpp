@@ -31,14 +31,14 @@ std::vector<Condition> all_preconditions(const CheckedModel& model, const Dynami
 Program checking_program(const Dynamics& dynamics, const std::vector<Condition>& conditions,
                          kernel::Result amount, kernel::Result code) {
   Graph& graph = *dynamics.reward->graph;
-  Value shortfall = graph.literal(0);
+  Value violation = graph.literal(0);
   for (const Condition& condition : conditions) {
     for (const Atom& atom : split_into_atoms(condition)) {
-      shortfall = shortfall + reduce(Op::Sum, select(atom.guard & ~atom.holds, max(-atom.margin, 1e-300), 0));
+      violation = violation + reduce(Op::Sum, select(atom.guard & ~atom.holds, max(-atom.margin, 1e-300), 0));
     }
   }
   Program program{
-      {}, {{Array::Result, amount, shortfall}, {Array::Result, code, broken_code(graph, conditions)}}};
+      {}, {{Array::Result, amount, violation}, {Array::Result, code, broken_code(graph, conditions)}}};
   return compact_noise(harden(keep_nans(program)));
 }
 

@@ -24,7 +24,7 @@ struct RecordLayout {
 
 /// The exact step, whose parameters are the encoded action.
 Program simulation_program(const CheckedModel& model, const Dynamics& dynamics, bool details = false);
-/// The exact step under an action drawn at random within its bounds and allowances.
+/// The exact step under an action drawn at random within its bounds and couplings.
 Program random_policy_program(const CheckedModel& model, const Dynamics& dynamics, bool details = false);
 /// Only the random action, recorded at 0.
 Program random_action_program(const CheckedModel& model, const Dynamics& dynamics);

@@ -21,7 +21,7 @@ struct PlanSlot {
   [[nodiscard]] bool is_preference() const { return kind == ValueKind::Bool || kind == ValueKind::Object; }
   /// The width of the box, or a guess at a natural step where it is open.
   [[nodiscard]] double range() const;
-  /// A finite stretch of the box around the default.
+  /// A finite interval of the box around the default.
   [[nodiscard]] std::pair<double, double> start_range() const;
 };
 

@@ -133,7 +133,7 @@ bool draws_noise(const Dynamics& dynamics) {
 
 std::vector<DeviceKind> simulation_devices(const Dynamics& dynamics, double steps,
                                            const Execution& execution) {
-  // What one core gets through in the time that a GPU takes to start and compile, in additions.
+  // The work that one core does in the time that a GPU takes to start and compile, in additions.
   constexpr double kGpuStartWork = 5e10;
   const double total = work(scored_step(dynamics)) * steps;
   if (total > kGpuStartWork * open_cpu(execution.threads)->info().processors && why_no_gpu().empty()) {

@@ -22,7 +22,7 @@ private:
   const Task& task_;
   HostStep decoding_;
   HostStep legality_;
-  /// Only where the next state's invariants can be foreseen.
+  /// Only where the next state's invariants are known before the noise is drawn.
   std::optional<HostStep> invariants_;
   Repair repair_;
   std::vector<double> parameters_;

@@ -28,7 +28,7 @@ Repair::Repair(const Task& task, HostStep& legality, std::uint64_t seed)
   order_.reserve(grounds_.size());
 }
 
-double Repair::shortfall(std::span<const double> action) {
+double Repair::violation(std::span<const double> action) {
   legality_.run(state_, action);
   const double amount = legality_.result(kernel::Illegal);
   if (legality_.result(kernel::IllegalCode) == 0) {
@@ -37,10 +37,10 @@ double Repair::shortfall(std::span<const double> action) {
   return amount > 0 ? amount : 1;
 }
 
-/// Newton steps on the shortfall over the real actions, each a little too long so as to land inside.
-bool Repair::follow_slope(std::span<double> action) {
+/// Newton steps on the violation over the real actions, each a little too long so as to land inside.
+bool Repair::descend_gradient(std::span<double> action) {
   constexpr int kSteps = 30;
-  double gap = shortfall(action);
+  double gap = violation(action);
   for (int step = 0; step < kSteps && gap > 0 && std::ssize(grounds_) * step < most_tries_; ++step) {
     double norm = 0;
     for (const Ground& ground : grounds_) {
@@ -49,11 +49,11 @@ bool Repair::follow_slope(std::span<double> action) {
       if (ground.kind == ValueKind::Real && std::ssize(grounds_) < most_tries_) {
         const double nudge = 1e-7 * (1 + std::abs(value));
         action[ground.slot] = value + nudge;
-        const double above = shortfall(action);
+        const double above = violation(action);
         action[ground.slot] = value - nudge;
-        const double below = shortfall(action);
+        const double below = violation(action);
         action[ground.slot] = value;
-        // The steeper side, since the shortfall is flat past the boundary.
+        // The steeper side, since the violation is flat past the boundary.
         slope = std::min(above, below) >= gap ? 0 : (above < below ? gap - below : above - gap) / nudge;
         norm += slope * slope;
       }
@@ -68,7 +68,7 @@ bool Repair::follow_slope(std::span<double> action) {
             std::clamp(action[ground.slot] - length * trial_[ground.slot], ground.lower, ground.upper);
       }
     }
-    gap = shortfall(action);
+    gap = violation(action);
   }
   return gap == 0;
 }
@@ -86,7 +86,7 @@ void Repair::move(const Ground& ground, double gap, std::span<double> action) {
     const bool boxed = std::isfinite(ground.upper - ground.lower) && random_.chance(0.5);
     value = boxed ? random_.between(ground.lower, ground.upper) : usual_[ground.slot];
   } else {
-    // The shortfall itself is the step that meets an equality with a coefficient of one.
+    // The violation itself is the step that meets an equality with a coefficient of one.
     const double step = random_.chance(0.4) ? gap
                                             : random_.log_between(0.01, 10) *
                                                   (random_.chance(0.5) ? gap : 1 + std::abs(value));
@@ -95,22 +95,22 @@ void Repair::move(const Ground& ground, double gap, std::span<double> action) {
   value = std::clamp(ground.kind == ValueKind::Int ? std::round(value) : value, ground.lower, ground.upper);
 }
 
-/// A random walk that keeps the changes that do no harm, and now and then one that does.
+/// A random walk that accepts moves which do not increase the violation, and occasionally one that does.
 bool Repair::walk(std::span<double> action) {
-  double gap = shortfall(action);
+  double gap = violation(action);
   double least = gap;
   std::ranges::copy(action, trial_.begin());
-  const double recklessness = 0.1 / static_cast<double>(grounds_.size() + 1);
+  const double uphill_chance = 0.1 / static_cast<double>(grounds_.size() + 1);
   for (int tries = 0; tries < most_tries_ && gap > 0 && !grounds_.empty(); ++tries) {
     const Ground& ground = grounds_[random_.below(static_cast<int>(grounds_.size()))];
     const std::span<double> slots = std::span(trial_).subspan(ground.slot, ground.width);
     before_.assign(slots.begin(), slots.end());
     move(ground, gap, trial_);
-    const double after = shortfall(trial_);
+    const double after = violation(trial_);
     const bool sideways =
         after == gap && (random_.chance(0.1) ||
                          std::ranges::equal(slots, std::span(usual_).subspan(ground.slot, ground.width)));
-    if (after < gap || sideways || random_.chance(recklessness)) {
+    if (after < gap || sideways || random_.chance(uphill_chance)) {
       gap = after;
     } else {
       std::ranges::copy(before_, slots.begin());
@@ -123,7 +123,7 @@ bool Repair::walk(std::span<double> action) {
   return gap == 0;
 }
 
-/// From a legal action, takes over as much of the wanted one as stays legal, the keenest choices first.
+/// From a legal action, copies as much of the wanted one as stays legal, the strongest preferences first.
 void Repair::approach(std::span<const double> preferences, std::span<double> action) {
   constexpr int kHalvings = 20;
   order_.clear();
@@ -140,14 +140,14 @@ void Repair::approach(std::span<const double> preferences, std::span<double> act
   for (const int i : order_) {
     const Ground& ground = grounds_[i];
     std::copy_n(&wanted_[ground.slot], ground.width, &trial_[ground.slot]);
-    bool legal = shortfall(trial_) == 0;
+    bool legal = violation(trial_) == 0;
     const bool number = ground.kind == ValueKind::Real || ground.kind == ValueKind::Int;
     for (int halving = 0; !legal && number && halving < kHalvings; ++halving) {
       const double middle = (trial_[ground.slot] + action[ground.slot]) / 2;
       trial_[ground.slot] = ground.kind == ValueKind::Int
                                 ? action[ground.slot] + std::trunc(middle - action[ground.slot])
                                 : middle;
-      legal = shortfall(trial_) == 0;
+      legal = violation(trial_) == 0;
     }
     std::copy_n(legal ? &trial_[ground.slot] : &action[ground.slot], ground.width,
                 legal ? &action[ground.slot] : &trial_[ground.slot]);
@@ -158,10 +158,10 @@ bool Repair::make_legal(std::span<const double> state, std::span<const double> p
                         std::span<double> action) {
   state_ = state;
   std::ranges::copy(action, wanted_.begin());
-  if (follow_slope(action)) {
+  if (descend_gradient(action)) {
     return true;
   }
-  std::ranges::copy(shortfall(usual_) == 0 ? usual_ : wanted_, action.begin());
+  std::ranges::copy(violation(usual_) == 0 ? usual_ : wanted_, action.begin());
   if (!walk(action)) {
     std::ranges::copy(usual_, action.begin());
     if (!walk(action)) {

@@ -11,7 +11,7 @@ public:
   /// `legality` runs `legality_program`.
   Repair(const Task& task, HostStep& legality, std::uint64_t seed);
 
-  /// All are encoded. On failure `action` is the nearest miss.
+  /// All are encoded. On failure `action` is the one with the least violation.
   bool make_legal(std::span<const double> state, std::span<const double> preferences,
                   std::span<double> action);
 
@@ -26,8 +26,8 @@ private:
   };
 
   /// Zero exactly if the action is legal.
-  double shortfall(std::span<const double> action);
-  bool follow_slope(std::span<double> action);
+  double violation(std::span<const double> action);
+  bool descend_gradient(std::span<double> action);
   bool walk(std::span<double> action);
   void move(const Ground& ground, double gap, std::span<double> action);
   void approach(std::span<const double> preferences, std::span<double> action);

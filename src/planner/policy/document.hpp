@@ -30,7 +30,7 @@ std::string print(Json document);
 /// A whole, undamaged document of a version that can be read.
 Json parse(const std::filesystem::path& file);
 
-/// A value of a document, and its place there. Asking it for what it is not refuses the file.
+/// A value of a document, and its place there. Reading it as the wrong type throws a `Refusal`.
 class Part {
 public:
   explicit Part(const Json& value, std::string place = "") : value_(&value), place_(std::move(place)) {}

@@ -7,7 +7,7 @@
 
 namespace gradplan::saved {
 
-/// One of a model's vectors as a file speaks of it: by ground names and the names of values, since the
+/// One of a model's vectors as a file refers to it: by ground names and the names of values, since the
 /// numbers of slots change with the order of declarations.
 class FluentRecord {
 public:

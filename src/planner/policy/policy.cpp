@@ -15,7 +15,8 @@
 namespace gradplan {
 namespace {
 
-/// A network that was made with other non-fluents can read noise that the task thinks harmless.
+/// A network that was made with other non-fluents can read noisy fluents that do not affect this task's
+/// reward.
 bool meets_noise(const Task& task, const PolicyData& data) {
   const auto* network = std::get_if<Network>(&data.content);
   return task.is_stochastic() || (network != nullptr && network->features != task.features() &&
@@ -104,7 +105,7 @@ Evaluation Policy::evaluate(int horizon, const EvaluationOptions& options, std::
     throw Error(Error::Kind::Usage, "the plan has " + std::to_string(this->horizon()) +
                                         " steps, so it cannot be played for " + std::to_string(steps));
   }
-  // One of its own, so that an episode which the caller is playing goes on undisturbed.
+  // A separate runner, so that an episode which the caller is playing goes on undisturbed.
   PolicyRunner runner(task, impl_->data, stream_seed(seed, Stream::Choices));
   const EpisodeOptions episodes{
       .horizon = steps,

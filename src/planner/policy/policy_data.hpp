@@ -15,7 +15,7 @@ struct StepPlan {
   std::vector<double> parameters;
 };
 
-/// What training leaves, and a saved file holds.
+/// The result of training, as a saved file holds it.
 struct PolicyData {
   int horizon = 1;
   bool keeps_invariants = true;

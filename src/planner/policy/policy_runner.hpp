@@ -17,7 +17,7 @@ public:
   std::span<const double> act(int step, std::span<const double> input);
 
   [[nodiscard]] bool observes() const { return network_ != nullptr && network_->observes; }
-  /// Takes up an episode where another runner of the same data stands.
+  /// Continues the episode of another runner of the same data.
   void continue_from(const PolicyRunner& other);
 
 private:

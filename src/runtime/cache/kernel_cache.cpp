@@ -122,16 +122,16 @@ bool KernelCache::put(const CacheKey& key, std::string_view bytes) {
   }
   make_room(size);
   // Readers see the whole entry or none, because it gets its name only when complete.
-  std::string draft = file(key).string() + ".XXXXXX";
-  const Descriptor output(mkostemp(draft.data(), O_CLOEXEC));
+  std::string temporary = file(key).string() + ".XXXXXX";
+  const Descriptor output(mkostemp(temporary.data(), O_CLOEXEC));
   if (!output.is_open()) {
     return false;
   }
   if (output.write(bytes) && output.write(checksum(key, bytes)) &&
-      rename(draft.c_str(), file(key).c_str()) == 0) {
+      rename(temporary.c_str(), file(key).c_str()) == 0) {
     return true;
   }
-  unlink(draft.c_str());
+  unlink(temporary.c_str());
   return false;
 }
 

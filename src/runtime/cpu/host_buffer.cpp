@@ -15,7 +15,7 @@ constexpr std::size_t cache_line = 64;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 /// Below this, clearing the memory is cheaper than a system call and page faults.
 constexpr std::size_t smallest_mapping = std::size_t{128} << 10;
-/// Above this, it is worth asking whether the memory exists: the kernel would promise it regardless.
+/// Above this, it is worth asking whether the memory exists: Linux overcommits, so `mmap` would succeed.
 constexpr std::size_t smallest_checked = std::size_t{64} << 20;
 
 class HostBuffer final : public Buffer {

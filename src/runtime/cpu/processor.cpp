@@ -102,7 +102,7 @@ Processor query_processor() {
 } // namespace
 
 Processor identify_processor() {
-  // In a virtual machine each question to the processor is a trap to the host.
+  // In a virtual machine each CPUID instruction traps to the hypervisor.
   static const Processor processor = query_processor();
   return processor;
 }

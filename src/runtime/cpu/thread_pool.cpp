@@ -80,7 +80,7 @@ void ThreadPool::run(Task task, const void* arguments, int teams) {
     run_share(job, 0);
     return;
   }
-  const std::lock_guard lock(turn_);
+  const std::lock_guard lock(run_mutex_);
   job_ = job;
   working_ = helpers;
   for (int i = 0; i < helpers; ++i) {

@@ -51,7 +51,7 @@ private:
   void run_share(const Job& job, int thread) const;
 
   std::vector<std::unique_ptr<Worker>> workers_;
-  std::mutex turn_;
+  std::mutex run_mutex_;
   /// With no task, it tells the workers to end.
   Job job_;
   std::atomic<int> working_ = 0;

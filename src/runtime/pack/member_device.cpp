@@ -7,13 +7,13 @@
 namespace gradplan {
 namespace {
 
-/// A result up to this size comes back with its launch, until so many in a row have gone unread.
+/// A result up to this size is downloaded with its launch, unless the last `kMostUnread` were never read.
 constexpr std::size_t kLargestFetched = std::size_t{256} << 10;
 constexpr int kMostUnread = 3;
 
 class PackedBuffer;
 
-/// One member's buffers, and what they have waiting.
+/// One member's buffers, and their pending transfers.
 class Member {
 public:
   Member(Packer& packer, Clock& clock) : packer_(packer), clock_(clock) { packer.join(); }
@@ -107,7 +107,7 @@ private:
   void* address_;
   bool zeroed_ = false;
   std::vector<std::byte> outgoing_;
-  /// Whether the next request brings it back, and all of it if that is up to date.
+  /// Whether the next request downloads it, and the downloaded bytes while they are up to date.
   mutable bool wanted_ = false;
   mutable std::vector<std::byte> fetched_;
   mutable int unread_ = 0;

@@ -58,21 +58,22 @@ std::byte* PackedLauncher::StagingBuffer::on_gpu(std::size_t offset) const {
 }
 
 void PackedLauncher::reserve(std::span<LaunchRequest* const> requests) {
-  std::size_t outward = 3 * kAlignment;
-  std::size_t homeward = 0;
+  std::size_t upload_bytes = 3 * kAlignment;
+  std::size_t download_bytes = 0;
   for (const LaunchRequest* request : requests) {
-    outward += padded(request->shape.argument_bytes) + blocks_of(*request) * sizeof(kernel::PackedBlock) +
-               (request->uploads.size() + request->downloads.size()) * sizeof(kernel::Move);
-    homeward += padded(blocks_of(*request) * sizeof(float));
+    upload_bytes += padded(request->shape.argument_bytes) +
+                    blocks_of(*request) * sizeof(kernel::PackedBlock) +
+                    (request->uploads.size() + request->downloads.size()) * sizeof(kernel::Move);
+    download_bytes += padded(blocks_of(*request) * sizeof(float));
     for (const kernel::Move& upload : request->uploads) {
-      outward += padded(upload.bytes);
+      upload_bytes += padded(upload.bytes);
     }
     for (const kernel::Move& download : request->downloads) {
-      homeward += padded(download.bytes);
+      download_bytes += padded(download.bytes);
     }
   }
-  upload_.reserve(gpu_, outward);
-  download_.reserve(gpu_, homeward);
+  upload_.reserve(gpu_, upload_bytes);
+  download_.reserve(gpu_, download_bytes);
   scatter_.clear();
   blocks_.clear();
   gather_.clear();

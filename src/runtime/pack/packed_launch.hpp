@@ -8,7 +8,7 @@
 
 namespace gradplan {
 
-/// What one member of a pack wants of the GPU next.
+/// The next launch of one member of a pack, with its transfers.
 struct LaunchRequest {
   /// From the host, before the launch.
   std::vector<kernel::Move> uploads;
@@ -36,14 +36,14 @@ public:
   void run(std::span<LaunchRequest* const> requests);
 
 private:
-  /// Bytes that cross the bus together, on either side of it.
+  /// A host buffer and a GPU buffer, copied in one transfer.
   class StagingBuffer {
   public:
-    /// Empties it, and makes room for so much.
+    /// Empties it, and makes room for `bytes`.
     void reserve(Device& gpu, std::size_t bytes);
-    /// The offset of the next so many bytes.
+    /// Appends `bytes` bytes, and returns their offset.
     std::size_t add(std::size_t bytes);
-    /// The address on the GPU.
+    /// Appends a copy of `data`, and returns its address on the GPU.
     void* add(const void* data, std::size_t bytes);
     [[nodiscard]] std::byte* on_host(std::size_t offset) { return host_.data() + offset; }
     [[nodiscard]] std::byte* on_gpu(std::size_t offset) const;

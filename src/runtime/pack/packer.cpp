@@ -6,7 +6,7 @@ namespace gradplan {
 namespace {
 
 /// How long an idle GPU waits for members that are still at work on the host.
-constexpr std::chrono::milliseconds kPatience{2};
+constexpr std::chrono::milliseconds kBatchingDelay{2};
 /// A launch may have this many times the blocks that run at once, so that Ctrl-C is still noticed soon.
 constexpr int kMostWaves = 8;
 /// What a launch and its transfers would cost a planner that ran alone.
@@ -58,14 +58,14 @@ void Packer::run(LaunchRequest& request, Clock& clock) {
 /// The kernel that most are waiting for goes first, which brings members that have drifted apart back in
 /// step.
 std::vector<Packer::Waiter*> Packer::take_batch(std::vector<Waiter*>& backlog) {
-  std::map<const Kernel*, int> votes;
+  std::map<const Kernel*, int> counts;
   const LaunchRequest* leader = nullptr;
   for (const Waiter* waiter : backlog) {
-    ++votes[waiter->request->kernel];
+    ++counts[waiter->request->kernel];
   }
   for (const Waiter* waiter : backlog) {
     const Kernel* kernel = waiter->request->kernel;
-    if (kernel != nullptr && (leader == nullptr || votes[kernel] > votes[leader->kernel])) {
+    if (kernel != nullptr && (leader == nullptr || counts[kernel] > counts[leader->kernel])) {
       leader = waiter->request;
     }
   }
@@ -108,7 +108,7 @@ void Packer::serve() {
     if (closing_) {
       return;
     }
-    changed_.wait_for(lock, kPatience, [&] { return waiting_ == members_; });
+    changed_.wait_for(lock, kBatchingDelay, [&] { return waiting_ == members_; });
     backlog.insert(backlog.end(), arrived_.begin(), arrived_.end());
     arrived_.clear();
     lock.unlock();

@@ -24,7 +24,7 @@ public:
   [[nodiscard]] Device& gpu() const { return *gpu_; }
   Arena& arena() { return arena_; }
 
-  /// Members are counted, so that a launch need not wait once they all do.
+  /// Members are counted, so that a launch can start as soon as all of them are waiting.
   void join();
   void leave();
   /// Returns when it is done. The time spent waiting for other members is excluded from `clock`, so that a
@@ -39,7 +39,7 @@ private:
   };
 
   void serve();
-  /// Takes out those that go to the GPU together.
+  /// Removes and returns the requests that can share one launch.
   static std::vector<Waiter*> take_batch(std::vector<Waiter*>& backlog);
 
   std::shared_ptr<Device> gpu_;
@@ -53,7 +53,7 @@ private:
   int members_ = 0;
   int waiting_ = 0;
   bool closing_ = false;
-  /// Last, so that it ends first.
+  /// Declared last, so that it is joined before the other members are destroyed.
   Thread server_;
 };
 

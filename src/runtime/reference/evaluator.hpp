@@ -21,8 +21,8 @@ struct Values {
   std::vector<double> observation;
 };
 
-/// Evaluates the expressions of a model, one binding of their variables at a time. What decides a
-/// result alone is all that runs: the taken branch, a false in `^`, a true in `|`, a zero in `*`.
+/// Evaluates the expressions of a model, one binding of their variables at a time. Evaluation short-circuits:
+/// on the taken branch, a false in `^`, a true in `|` and a zero in `*`.
 class Evaluator {
 public:
   Evaluator(const CheckedModel& model, const Values& values);

@@ -11,7 +11,7 @@ namespace gradplan {
 std::unique_ptr<Kernel> interpret_training(const Sweeps& sweeps, const KernelSizes& sizes,
                                            const TrainingForm& form);
 std::unique_ptr<Kernel> interpret_rollouts(const Sweeps& sweeps, const KernelSizes& sizes, bool gradients);
-/// Trains stepwise, or judges.
+/// Trains stepwise, or evaluates.
 std::unique_ptr<Kernel> interpret_network(const Sweeps& sweeps, const KernelSizes& sizes,
                                           const TrainingForm& form, const kernel::NetworkLayout& layout);
 

@@ -127,7 +127,7 @@ TEST_CASE("The table of operations is in the order of their codes", "[ir]") {
   }
 }
 
-TEST_CASE("A clamped value hears only the adjoint that leads back inside", "[gradient]") {
+TEST_CASE("A clamped value receives only the adjoint that leads back inside", "[gradient]") {
   Graph graph;
   const Value clamped = apply(Op::Clamp, operand(graph, 0), operand(graph, 1), operand(graph, 2));
   const Value signs = graph.constant({1, -1, 1, -1}, ValueKind::Real);

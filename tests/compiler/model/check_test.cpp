@@ -161,7 +161,7 @@ TEST_CASE("conditions read only what is known when they apply", "[model]") {
   CHECK_THAT(error("termination { count' > 0; };"), Contains("cannot read the next state"));
 }
 
-TEST_CASE("an aggregation that swallows its twin is warned about", "[model]") {
+TEST_CASE("an aggregation that extends over another with the same variable is warned about", "[model]") {
   const Model swallowed = bin_model("reward = sum_{?b : bin}[SIZE(?b)] + sum_{?b : bin}[SIZE(?b)];");
   REQUIRE(swallowed.warnings().size() == 1);
   CHECK_THAT(swallowed.warnings()[0], Contains("'?b' is bound again") && Contains("write (sum_{...} ...)"));
@@ -202,7 +202,7 @@ TEST_CASE("past a stated limit, loading stops at once", "[model]") {
              Contains("the limit is 64 MiB"));
 }
 
-TEST_CASE("a sparse network costs its edges, not its pairs", "[model]") {
+TEST_CASE("a sparse network takes memory for its edges, not its pairs", "[model]") {
   const Model model = model_of("types { n : {@1..@30000}; };"
                                "pvariables { EDGE(n, n) : { non-fluent, bool, default = false }; };"
                                "reward = sum_{?a : n, ?b : n} EDGE(?a, ?b);",

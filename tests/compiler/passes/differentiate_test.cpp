@@ -58,7 +58,7 @@ Model moved_by(const std::string& change) {
                   "non-fluents { W(p) = 2; W(q) = -0.7; PRICE(@red) = 3; PRICE(@blue) = -2; };");
 }
 
-/// Each action meets one hazard at the point where it is tried.
+/// Each action meets one singularity at the point where it is tried.
 void check_safety(const Backend& backend) {
   const Model model = model_of(R"(
     types { t : object; };
@@ -161,7 +161,7 @@ TEST_CASE("Infinities, untaken branches, norms and zero factors leave gradients 
   check_safety(backend_of(GENERATE(DeviceKind::Reference, DeviceKind::Cpu), Precision::F32));
 }
 
-TEST_CASE("Hazards leave gradients finite on the GPU", "[gpu][gradient]") {
+TEST_CASE("Singularities leave gradients finite on the GPU", "[gpu][gradient]") {
   SKIP_WITHOUT_GPU();
   check_safety(backend_of(DeviceKind::Gpu, Precision::F32));
 }

@@ -72,7 +72,7 @@ TEST_CASE("Comparisons are smoothed only where the function jumps and an action 
   CHECK(smoothed("x > 1") == 1);
 }
 
-TEST_CASE("A plan has no parameters for actions that nothing sees", "[task]") {
+TEST_CASE("A plan has no parameters for actions that affect nothing", "[task]") {
   const Model model =
       model_of(R"(
     types { t : object; };

@@ -59,7 +59,7 @@ TEST_CASE_METHOD(Kiln, "Files of format version 1 act as they always did", "[pol
       {{3.712081, 3.496821, 1, 1, 2}, {3.315129, 3.030328, 2, 1, 1}, {3.054694, 2.532737, 1, 0, 1}});
 }
 
-TEST_CASE_METHOD(Kiln, "A file goes by names, and is held to the constraints of the problem at hand",
+TEST_CASE_METHOD(Kiln, "A file is matched by names, and obeys the constraints of the problem at hand",
                  "[policy]") {
   std::string other = replaced(rddl, "{top, low}", "{low, top}");
   other = replaced(other, "{@matt, @gloss, @bare}", "{@bare, @matt, @gloss}");
@@ -114,7 +114,7 @@ TEST_CASE_METHOD(Kiln, "A file for another problem is refused with the differenc
              Contains("another problem (domain 'kiln', instance 'firing')") && Contains(reason));
 }
 
-TEST_CASE_METHOD(Kiln, "A cut or a changed digit is noticed, wherever it is", "[policy]") {
+TEST_CASE_METHOD(Kiln, "A truncation or a changed digit is noticed, wherever it is", "[policy]") {
   const std::string text = text_of("observer.json");
   int unnoticed = 0;
   for (std::size_t at = 1; at + 1 < text.size(); at += 5) {

@@ -58,7 +58,7 @@ TEST_CASE("A cache folder that others can write to is not trusted", "[cache]") {
   CHECK_FALSE(cache.put({"key"}, "bytes"));
 }
 
-TEST_CASE("A full cache drops the entry used longest ago, and no stranger's file", "[cache]") {
+TEST_CASE("A full cache drops the entry used longest ago, and no file that is not an entry", "[cache]") {
   const ScratchFolder scratch;
   KernelCache cache(scratch.path(), 2500);
   const std::string bytes(1000, 'x');

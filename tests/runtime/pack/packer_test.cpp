@@ -106,7 +106,7 @@ double packed_return(const Model& model, const PlanOptions& options, const std::
 
 } // namespace
 
-TEST_CASE("Planners whose launches are packed find what they find alone", "[pack]") {
+TEST_CASE("Planners whose launches are packed find the same plans as when they run alone", "[pack]") {
   const bool noisy = GENERATE(false, true);
   PlanOptions options = cpu_options(Mode::Offline, 60);
   options.batch = 16;

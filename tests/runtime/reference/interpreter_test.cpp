@@ -135,7 +135,7 @@ TEST_CASE("objects index fluents, and a shared name takes the type that fits", "
                 {"H(@2999, @7) + H(@7, @2999)", 9}});
 }
 
-TEST_CASE("what does not decide a result cannot spoil it", "[reference]") {
+TEST_CASE("a short-circuited operand cannot spoil a result", "[reference]") {
   check_values({{"if (V(a) > 9) then Bernoulli(7) else 3", 3},
                 {"false ^ Bernoulli(7)", 0},
                 {"Bernoulli(7) | true", 1},
