@@ -3,6 +3,7 @@
 #include "parser/diagnostics.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace gradplan {
 
@@ -17,6 +18,17 @@ double CheckedModel::binding_count(std::span<const VariableId> variables) const 
     count *= variable_size(variable);
   }
   return count;
+}
+
+bool CheckedModel::is_of_type(ValueType type, double value) const {
+  const bool whole = std::isfinite(value) && value == std::floor(value);
+  switch (type.kind) {
+  case ValueKind::Real: return !std::isnan(value);
+  case ValueKind::Int: return whole;
+  case ValueKind::Bool: return value == 0 || value == 1;
+  case ValueKind::Object: break;
+  }
+  return whole && value >= 0 && value < type_size(type.object_type);
 }
 
 std::string CheckedModel::ground_name(FluentId fluent, std::int64_t ground) const {

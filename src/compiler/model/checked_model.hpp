@@ -148,6 +148,9 @@ struct CheckedModel {
   /// How many combinations of values these variables have.
   [[nodiscard]] double binding_count(std::span<const VariableId> variables) const;
 
+  /// Whether a fluent of this type can hold `value`.
+  [[nodiscard]] bool is_of_type(ValueType type, double value) const;
+
   /// `flow(a,@high)`
   [[nodiscard]] std::string ground_name(FluentId fluent, std::int64_t ground) const;
   /// `FILE:LINE:COLUMN`

@@ -5,21 +5,9 @@
 #include <gradplan/error.hpp>
 
 #include <algorithm>
-#include <cmath>
 
 namespace gradplan {
 namespace {
-
-bool is_of_type(const CheckedModel& model, ValueType type, double value) {
-  const bool whole = std::isfinite(value) && value == std::floor(value);
-  switch (type.kind) {
-  case ValueKind::Real: return !std::isnan(value);
-  case ValueKind::Int: return whole;
-  case ValueKind::Bool: return value == 0 || value == 1;
-  case ValueKind::Object: break;
-  }
-  return whole && value >= 0 && value < model.type_size(type.object_type);
-}
 
 /// `changes` are sorted, and all lie in this fluent.
 void merge(const CheckedModel& model, Fluent& fluent, std::span<const NonFluentValue> changes) {
@@ -27,7 +15,7 @@ void merge(const CheckedModel& model, Fluent& fluent, std::span<const NonFluentV
   auto kept = before.begin();
   for (std::size_t i = 0; i < changes.size(); ++i) {
     const std::int64_t ground = static_cast<std::int64_t>(changes[i].index) - fluent.offset;
-    if (!is_of_type(model, fluent.type, changes[i].value)) {
+    if (!model.is_of_type(fluent.type, changes[i].value)) {
       const auto id = static_cast<FluentId>(&fluent - model.fluents.data());
       throw Error(Error::Kind::Input,
                   ticked(model.ground_name(id, ground)) + " is given a value that its type does not have");

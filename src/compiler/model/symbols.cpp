@@ -4,7 +4,6 @@
 #include "parser/limits.hpp"
 
 #include <charconv>
-#include <cmath>
 #include <limits>
 
 namespace gradplan {
@@ -123,9 +122,7 @@ double Symbols::value(const syntax::Literal& literal, const Fluent& fluent) cons
   if (const std::optional<Constant> given = constant(word)) {
     // Programs write `3.0` for an int and `1` for a bool; neither can mean anything else.
     const double value = literal.negative ? 0 - given->value : given->value;
-    const bool whole = std::isfinite(value) && value == std::floor(value);
-    if (fluent.type == real_type || (fluent.type == int_type && whole) ||
-        (fluent.type == bool_type && (value == 0 || value == 1))) {
+    if (fluent.type.kind != ValueKind::Object && model_.is_of_type(fluent.type, value)) {
       return value;
     }
   }

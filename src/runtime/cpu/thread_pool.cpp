@@ -53,24 +53,26 @@ void Event::wait() {
 
 struct ThreadPool::Worker {
   Event started;
-  int number = 0;
   std::optional<Thread> thread;
 };
 
-ThreadPool::ThreadPool(int threads) {
+// Delegating makes the destructor run, and stop the workers so far, if a thread cannot be started.
+ThreadPool::ThreadPool(int threads) : ThreadPool() {
   workers_.reserve(threads);
-  try {
-    while (this->threads() < threads) {
-      start_worker();
-    }
-  } catch (...) {
-    stop_workers();
-    throw;
+  for (int number = 1; number < threads; ++number) {
+    Worker& worker = *workers_.emplace_back(std::make_unique<Worker>());
+    worker.thread.emplace([this, &worker, number] { serve(worker, number); });
   }
 }
 
+ThreadPool::ThreadPool() = default;
+
 ThreadPool::~ThreadPool() {
-  stop_workers();
+  job_ = {};
+  for (const auto& worker : workers_) {
+    worker->started.signal();
+  }
+  workers_.clear();
 }
 
 void ThreadPool::run(Task task, const void* arguments, int teams) {
@@ -90,26 +92,9 @@ void ThreadPool::run(Task task, const void* arguments, int teams) {
   finished_.wait();
 }
 
-void ThreadPool::start_worker() {
-  auto worker = std::make_unique<Worker>();
-  worker->number = threads();
-  worker->thread.emplace([this, &self = *worker] { serve(self); });
-  workers_.push_back(std::move(worker));
-}
-
-void ThreadPool::stop_workers() {
-  job_ = {};
-  for (const auto& worker : workers_) {
-    worker->started.signal();
-  }
-  for (const auto& worker : workers_) {
-    worker->thread.reset();
-  }
-}
-
-void ThreadPool::serve(Worker& worker) {
+void ThreadPool::serve(Worker& worker, int number) {
   for (worker.started.wait(); job_.task != nullptr; worker.started.wait()) {
-    run_share(job_, worker.number);
+    run_share(job_, number);
     if (--working_ == 0) {
       finished_.signal();
     }

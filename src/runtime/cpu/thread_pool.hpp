@@ -45,9 +45,8 @@ private:
     int teams = 0;
   };
 
-  void start_worker();
-  void stop_workers();
-  void serve(Worker& worker);
+  ThreadPool();
+  void serve(Worker& worker, int number);
   void run_share(const Job& job, int thread) const;
 
   std::vector<std::unique_ptr<Worker>> workers_;

@@ -1,6 +1,7 @@
 #include "runtime/reference/distributions.hpp"
 
 #include "compiler/model/builtins.hpp"
+#include "core/map_to_vector.hpp"
 #include "runtime/reference/fault.hpp"
 
 #include <algorithm>
@@ -99,19 +100,6 @@ double draw_shaped(ExprKind kind, double shape, double scale, Random& random) {
   }
 }
 
-template <class Draw>
-std::vector<double> correlate(std::span<const double> mean, const Matrix& covariance, const Draw& draw) {
-  const Matrix factor = cholesky(covariance);
-  std::vector<double> result(mean.begin(), mean.end());
-  for (int column = 0; column < factor.columns; ++column) {
-    const double noise = draw();
-    for (int row = column; row < factor.rows; ++row) {
-      result[row] += factor.at(row, column) * noise;
-    }
-  }
-  return result;
-}
-
 } // namespace
 
 double draw_scalar(ExprKind kind, double a, double b, Random& random) {
@@ -153,22 +141,26 @@ int draw_discrete(ExprKind kind, std::span<const double> weights, Random& random
   return random.pick(weights, check.positive("sum of the weights", total));
 }
 
-std::vector<double> draw_multivariate_normal(std::span<const double> mean, const Matrix& covariance,
-                                             Random& random) {
-  return correlate(mean, covariance, [&] { return random.normal(); });
-}
-
-std::vector<double> draw_multivariate_student(std::span<const double> mean, const Matrix& covariance,
-                                              double degrees, Random& random) {
-  Ranges(ExprKind::MultivariateStudent).positive("degrees of freedom", degrees);
-  return correlate(mean, covariance, [&] { return random.student(degrees); });
+std::vector<double> draw_multivariate(std::span<const double> mean, const Matrix& covariance,
+                                      std::optional<double> degrees, Random& random) {
+  if (degrees) {
+    Ranges(ExprKind::MultivariateStudent).positive("degrees of freedom", *degrees);
+  }
+  const Matrix factor = cholesky(covariance);
+  std::vector<double> result(mean.begin(), mean.end());
+  for (int column = 0; column < factor.columns; ++column) {
+    const double noise = degrees ? random.student(*degrees) : random.normal();
+    for (int row = column; row < factor.rows; ++row) {
+      result[row] += factor.at(row, column) * noise;
+    }
+  }
+  return result;
 }
 
 std::vector<double> draw_dirichlet(std::span<const double> alpha, Random& random) {
-  std::vector<double> shares(alpha.size());
-  for (std::size_t i = 0; i < alpha.size(); ++i) {
-    shares[i] = random.log_gamma(Ranges(ExprKind::Dirichlet).positive("concentration", alpha[i]));
-  }
+  const Ranges check(ExprKind::Dirichlet);
+  std::vector<double> shares = map_to_vector(
+      alpha, [&](double shape) { return random.log_gamma(check.positive("concentration", shape)); });
   const double largest = std::ranges::max(shares);
   double total = 0;
   for (double& share : shares) {

@@ -4,6 +4,7 @@
 #include "runtime/reference/matrices.hpp"
 #include "runtime/reference/random.hpp"
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -15,10 +16,9 @@ double draw_scalar(ExprKind kind, double a, double b, Random& random);
 /// `Discrete` or `UnnormDiscrete`.
 int draw_discrete(ExprKind kind, std::span<const double> weights, Random& random);
 
-std::vector<double> draw_multivariate_normal(std::span<const double> mean, const Matrix& covariance,
-                                             Random& random);
-std::vector<double> draw_multivariate_student(std::span<const double> mean, const Matrix& covariance,
-                                              double degrees, Random& random);
+/// Student's t with `degrees`, and otherwise the normal.
+std::vector<double> draw_multivariate(std::span<const double> mean, const Matrix& covariance,
+                                      std::optional<double> degrees, Random& random);
 std::vector<double> draw_dirichlet(std::span<const double> alpha, Random& random);
 std::vector<double> draw_multinomial(double trials, std::span<const double> probabilities, Random& random);
 

@@ -98,7 +98,7 @@ void Interpreter::load(std::span<const double> given, Role role, std::vector<dou
     for (std::int64_t i = 0; fluent.role == role && fluent.type.kind == ValueKind::Object && i < fluent.size;
          ++i) {
       const double value = given[fluent.offset + i];
-      if (value < 0 || value >= model_.type_size(fluent.type.object_type) || value != std::floor(value)) {
+      if (!model_.is_of_type(fluent.type, value)) {
         throw Error(Error::Kind::Input, ticked(model_.ground_name(id, i)) + " is " +
                                             reference::format_number(value) +
                                             ", which is not the index of one of its values");

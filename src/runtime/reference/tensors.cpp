@@ -2,6 +2,7 @@
 #include "runtime/reference/evaluator.hpp"
 
 #include "compiler/model/dependencies.hpp"
+#include "core/map_to_vector.hpp"
 #include "runtime/reference/distributions.hpp"
 
 #include <algorithm>
@@ -64,22 +65,14 @@ Matrix Evaluator::gather(ExprId argument, std::span<const VariableId> variables)
 
 double Evaluator::pick_discrete(ExprId id) {
   const Expr& expr = model_[id];
-  std::vector<double> weights(expr.arguments.size());
-  if (expr.variables.empty()) {
-    for (std::size_t i = 0; i < weights.size(); ++i) {
-      weights[i] = evaluate(expr.arguments[i]);
-    }
-  } else {
-    weights = gather(expr.arguments[0], expr.variables).values;
-  }
+  const std::vector<double> weights =
+      expr.variables.empty() ? map_to_vector(expr.arguments, [&](ExprId x) { return evaluate(x); })
+                             : gather(expr.arguments[0], expr.variables).values;
   return draw_discrete(expr.kind, weights, noise_for(id));
 }
 
 double Evaluator::tensor_entry(ExprId id) {
-  std::pair<ExprId, std::vector<int>> key(id, {});
-  for (const VariableId variable : tensor_scopes_[id]) {
-    key.second.push_back(bindings_[variable]);
-  }
+  std::pair key(id, map_to_vector(tensor_scopes_[id], [&](VariableId each) { return bindings_[each]; }));
   auto found = tensors_.find(key);
   if (found == tensors_.end()) {
     found = tensors_.emplace(std::move(key), compute_matrix(id)).first;
@@ -124,11 +117,9 @@ std::vector<double> Evaluator::draw_vector(ExprId id) {
     return draw_dirichlet(first.values, noise_for(id));
   }
   const Matrix covariance = gather(expr.arguments[1], bound);
-  if (expr.kind == ExprKind::MultivariateNormal) {
-    return draw_multivariate_normal(first.values, covariance, noise_for(id));
-  }
-  const double degrees = evaluate(expr.arguments[2]);
-  return draw_multivariate_student(first.values, covariance, degrees, noise_for(id));
+  const auto degrees =
+      expr.kind == ExprKind::MultivariateStudent ? std::optional(evaluate(expr.arguments[2])) : std::nullopt;
+  return draw_multivariate(first.values, covariance, degrees, noise_for(id));
 }
 
 } // namespace gradplan::reference
