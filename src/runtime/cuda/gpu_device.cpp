@@ -131,7 +131,7 @@ private:
   Function function_ = nullptr;
   int max_threads_ = 0;
   std::size_t max_shared_bytes_ = 0;
-  /// Cached, since every planner of a pack asks for it and the driver serialises such calls.
+  /// Cached, since every planner of a pack asks for it while the driver is busy with their launches.
   mutable std::mutex occupancy_mutex_;
   mutable std::map<std::pair<int, std::size_t>, int> occupancies_;
 };
