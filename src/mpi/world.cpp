@@ -95,7 +95,7 @@ void World::follow_planner(Message& call) {
   call.take(execution.device, execution.precision, execution.threads, execution.gpus);
   execution.ranks = this;
   follow(link_, open_device(kind, execution),
-         [this](WorkerKind wanted, GroupMember& member) { return make_rank_worker(wanted, member, *this); });
+         [this](WorkerKind wanted, ShardDevice& device) { return make_rank_worker(wanted, device, *this); });
 }
 
 std::pair<LoadOptions, PlanOptions> World::options() {

@@ -1,5 +1,7 @@
 #include "placement/choice.hpp"
 
+#include "core/map_to_vector.hpp"
+
 #include <algorithm>
 
 namespace gradplan {
@@ -15,11 +17,9 @@ double pace(const Workload& workload, const Cost& cost) {
 std::vector<double> expected_seconds(const Workload& workload, std::span<const Candidate> candidates) {
   const double fitting = workload.seconds / pace(workload, candidates.front().cost);
   const double epochs = workload.decisions * std::min(workload.epochs, fitting);
-  std::vector<double> seconds(candidates.size());
-  std::ranges::transform(candidates, seconds.begin(), [&](const Candidate& candidate) {
+  return map_to_vector(candidates, [&](const Candidate& candidate) {
     return candidate.setup_seconds + epochs * pace(workload, candidate.cost);
   });
-  return seconds;
 }
 
 const Candidate& quickest(const Workload& workload, std::span<const Candidate> candidates) {

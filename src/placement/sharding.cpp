@@ -1,5 +1,6 @@
 #include "placement/sharding.hpp"
 
+#include "core/map_to_vector.hpp"
 #include "engine/shards/ranks.hpp"
 #include "engine/shards/sharded_trainer.hpp"
 
@@ -34,19 +35,16 @@ void set_speeds(DeviceGroup& group, TimingCache& cache,
   if (std::ranges::count(models, models.front()) == group.size()) {
     return;
   }
-  const auto known = [&](const std::string& model) { return cache.share_seconds(model, group.size()); };
-  const bool is_new =
-      !std::ranges::all_of(models, [&](const auto& model) { return known(model).has_value(); });
-  const std::vector<double> timed = is_new ? time_all() : std::vector<double>();
-  for (int member = 0; member < group.size(); ++member) {
-    const std::string& model = models[member];
+  const auto known = [&](const std::string& model) { return cache.share_seconds(model, group.size()).value_or(0); };
+  const bool is_known = std::ranges::all_of(models, known);
+  const std::vector<double> seconds = is_known ? map_to_vector(models, known) : time_all();
+  for (int rank = 0; rank < group.size(); ++rank) {
     // Like devices get like shares.
-    const double seconds =
-        is_new ? timed[std::ranges::find(models, model) - models.begin()] : known(model).value_or(1);
-    if (is_new) {
-      cache.record_share_seconds(model, group.size(), seconds);
+    const double own = std::max(seconds[std::ranges::find(models, models[rank]) - models.begin()], 1e-9);
+    group.speeds[rank] = 1 / own;
+    if (!is_known) {
+      cache.record_share_seconds(models[rank], group.size(), own);
     }
-    group.speeds[member] = 1 / std::max(seconds, 1e-9);
   }
 }
 

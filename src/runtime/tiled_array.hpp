@@ -35,8 +35,7 @@ public:
     return f64_ ? static_cast<const double*>(data)[at] : static_cast<const float*>(data)[at];
   }
   void set(int row, std::int64_t slot, double value) {
-    void* data = host();
-    host_is_newer_ = true;
+    void* data = on_host();
     if (f64_) {
       static_cast<double*>(data)[position(row, slot)] = value;
     } else {
@@ -55,6 +54,12 @@ public:
   /// The address for a kernel that reads it, or that also writes it.
   [[nodiscard]] const void* input() const;
   void* output();
+  /// The address for the host to read and write.
+  void* on_host() {
+    void* data = host();
+    host_is_newer_ = true;
+    return data;
+  }
 
 private:
   [[nodiscard]] std::int64_t position(int row, std::int64_t slot) const {

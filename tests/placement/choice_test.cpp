@@ -40,11 +40,11 @@ TEST_CASE("Under a time limit, schedules are compared over the epochs that the C
 }
 
 TEST_CASE("Costly rounds split a schedule, or keep it on the CPU", "[placement]") {
-  const Candidate slow_judge{Schedule::Gpu, {.epoch = 1e-4, .round = 0.05}, 0.45};
+  const Candidate slow_rounds{Schedule::Gpu, {.epoch = 1e-4, .round = 0.05}, 0.45};
   const Candidate split{Schedule::Split, {.epoch = 1e-4, .round = 0.005}, 0.45};
-  CHECK(choose({.epochs = 1e4, .round_epochs = 25}, {cpu, slow_judge}) == Schedule::Cpu);
-  CHECK(choose({.epochs = 1e4, .round_epochs = 1000}, {cpu, slow_judge}) == Schedule::Gpu);
-  CHECK(choose({.epochs = 1e4, .round_epochs = 25}, {cpu, slow_judge, split}) == Schedule::Split);
+  CHECK(choose({.epochs = 1e4, .round_epochs = 25}, {cpu, slow_rounds}) == Schedule::Cpu);
+  CHECK(choose({.epochs = 1e4, .round_epochs = 1000}, {cpu, slow_rounds}) == Schedule::Gpu);
+  CHECK(choose({.epochs = 1e4, .round_epochs = 25}, {cpu, slow_rounds, split}) == Schedule::Split);
 }
 
 TEST_CASE("Expected work counts decisions and the shrinking look-ahead", "[placement]") {

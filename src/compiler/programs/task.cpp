@@ -32,12 +32,12 @@ Value penalty(const Check& check, Value multiplier) {
 } // namespace
 
 double PlanSlot::range() const {
-  const double natural = std::max(1.0, std::abs(usual));
+  const double natural = std::max(1.0, std::abs(default_value));
   return upper - lower <= kWidestUseful * natural ? upper - lower : 2 * natural;
 }
 
 std::pair<double, double> PlanSlot::start_range() const {
-  const double from = std::max(lower, std::min(usual - range() / 2, upper - range()));
+  const double from = std::max(lower, std::min(default_value - range() / 2, upper - range()));
   return {from, std::min(upper, from + range())};
 }
 

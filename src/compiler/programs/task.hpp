@@ -16,7 +16,7 @@ struct PlanSlot {
   double lower = 0;
   double upper = 0;
   /// What stands for the default action, as far as the box allows.
-  double usual = 0;
+  double default_value = 0;
 
   [[nodiscard]] bool is_preference() const { return kind == ValueKind::Bool || kind == ValueKind::Object; }
   /// The width of the box, or a guess at a natural step where it is open.

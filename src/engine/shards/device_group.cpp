@@ -15,10 +15,10 @@ Message device_message(const Backend& backend) {
 }
 
 /// For destructors: a link that has failed has released its followers already.
-void tell_followers(Link& link, int members, const Message& message) noexcept {
+void tell_followers(Link& link, int ranks, const Message& message) noexcept {
   try {
-    for (int member = 1; member < members && !link.has_failed(); ++member) {
-      link.send(member, message);
+    for (int rank = 1; rank < ranks && !link.has_failed(); ++rank) {
+      link.send(rank, message);
     }
   } catch (...) {
     link.fail(std::current_exception());
@@ -32,12 +32,12 @@ DeviceShare share_of(const Backend& backend) {
           backend.kind == DeviceKind::Gpu ? std::optional(backend.gpu) : std::nullopt};
 }
 
-GradientSum& GroupMember::gradient_sum(int members) {
-  return sums_.try_emplace(members, link_, backend_, members).first->second;
+GradientSum& ShardDevice::gradient_sum(int ranks) {
+  return sums_.try_emplace(ranks, link_, backend_, ranks).first->second;
 }
 
 void follow(Link& link, const Backend& backend, const WorkerFactory& make_worker) {
-  GroupMember member(link, backend);
+  ShardDevice device(link, backend);
   std::map<int, std::unique_ptr<Worker>> workers;
   try {
     link.send(0, device_message(backend));
@@ -54,7 +54,7 @@ void follow(Link& link, const Backend& backend, const WorkerFactory& make_worker
       }
       const auto kind = request.next<WorkerKind>();
       if (!workers.contains(id)) {
-        workers[id] = make_worker(kind, member);
+        workers[id] = make_worker(kind, device);
       }
       link.send(0, workers[id]->handle(request));
     }
@@ -71,8 +71,8 @@ DeviceGroup::DeviceGroup(std::vector<std::unique_ptr<Link>> links, const std::ve
                          const WorkerFactory& make_worker, Warn warn)
     : link_(std::move(links.front())), leader_(*link_, backends.front()), warn_(std::move(warn)) {
   try {
-    for (int member = 1; member < size(); ++member) {
-      threads_.emplace_back([link = std::move(links[member]), backend = backends[member], make_worker] {
+    for (int rank = 1; rank < size(); ++rank) {
+      threads_.emplace_back([link = std::move(links[rank]), backend = backends[rank], make_worker] {
         follow(*link, backend, make_worker);
       });
     }
@@ -102,11 +102,11 @@ void DeviceGroup::shut_down() noexcept {
 }
 
 void DeviceGroup::list_devices(bool are_processes) {
-  for (int member = 0; member < size(); ++member) {
-    Message message = member == 0 ? device_message(leader_.backend()) : link_->receive(member);
+  for (int rank = 0; rank < size(); ++rank) {
+    Message message = rank == 0 ? device_message(leader_.backend()) : link_->receive(rank);
     DeviceShare& device = devices_.emplace_back();
     message.take(device.device, device.name, device.gpu);
-    device.rank = are_processes ? member : 0;
+    device.rank = are_processes ? rank : 0;
     models_.push_back(device.name + " x " + std::to_string(message.next<int>()));
   }
   speeds.assign(size(), 1);
@@ -117,28 +117,28 @@ Division DeviceGroup::divide(const TrainingJob& job) const {
   return divide_job(job, devices_.front().device != DeviceKind::Reference, speeds);
 }
 
-WorkerSet::WorkerSet(std::shared_ptr<DeviceGroup> group, WorkerKind kind, int members)
-    : group_(std::move(group)), kind_(kind), members_(members), id_(group_->worker_sets_++) {}
+WorkerSet::WorkerSet(std::shared_ptr<DeviceGroup> group, WorkerKind kind, int ranks)
+    : group_(std::move(group)), kind_(kind), ranks_(ranks), id_(group_->worker_sets_++) {}
 
 WorkerSet::~WorkerSet() {
-  tell_followers(*group_->link_, members_, Message().put(Call::EndWorker, id_));
+  tell_followers(*group_->link_, ranks_, Message().put(Call::EndWorker, id_));
 }
 
 std::vector<Message> WorkerSet::work(const std::function<void(int, Message&)>& write,
                                      const std::function<void()>& own_part) {
   Link& link = *group_->link_;
   try {
-    for (int member = 1; member < members_; ++member) {
+    for (int rank = 1; rank < ranks_; ++rank) {
       Message request;
-      write(member, request.put(Call::Work, id_, kind_));
-      link.send(member, std::move(request));
+      write(rank, request.put(Call::Work, id_, kind_));
+      link.send(rank, std::move(request));
     }
     if (own_part) {
       own_part();
     }
-    std::vector<Message> answers(members_);
-    for (int member = 1; member < members_; ++member) {
-      answers[member] = link.receive(member);
+    std::vector<Message> answers(ranks_);
+    for (int rank = 1; rank < ranks_; ++rank) {
+      answers[rank] = link.receive(rank);
     }
     return answers;
   } catch (...) {
@@ -148,7 +148,7 @@ std::vector<Message> WorkerSet::work(const std::function<void(int, Message&)>& w
 }
 
 GradientSum& WorkerSet::gradient_sum() {
-  GradientSum& sum = group_->leader_.gradient_sum(members_);
+  GradientSum& sum = group_->leader_.gradient_sum(ranks_);
   if (!sum.trouble().empty() && group_->warn_) {
     std::exchange(group_->warn_, {})("note: summing gradients through the host, because " + sum.trouble());
   }

@@ -12,14 +12,14 @@
 namespace gradplan {
 
 /// One device's place among those that share a job.
-class GroupMember {
+class ShardDevice {
 public:
-  GroupMember(Link& link, Backend backend) : link_(link), backend_(std::move(backend)) {}
+  ShardDevice(Link& link, Backend backend) : link_(link), backend_(std::move(backend)) {}
 
   [[nodiscard]] Link& link() const { return link_; }
   [[nodiscard]] const Backend& backend() const { return backend_; }
-  /// Made when the first `members` first ask for it, which they must do together.
-  GradientSum& gradient_sum(int members);
+  /// Made when the first so many ranks first ask for it, which they must do together.
+  GradientSum& gradient_sum(int ranks);
   void end_sums() noexcept { sums_.clear(); }
 
 private:
@@ -37,7 +37,7 @@ public:
 };
 
 enum class WorkerKind : int { Trainer, Episodes };
-using WorkerFactory = std::function<std::unique_ptr<Worker>(WorkerKind kind, GroupMember& member)>;
+using WorkerFactory = std::function<std::unique_ptr<Worker>(WorkerKind kind, ShardDevice& device)>;
 
 /// Serves the leader's requests until its group ends.
 void follow(Link& link, const Backend& backend, const WorkerFactory& make_worker);
@@ -59,7 +59,7 @@ public:
   ~DeviceGroup();
 
   [[nodiscard]] int size() const { return link_->size(); }
-  [[nodiscard]] GroupMember& leader() { return leader_; }
+  [[nodiscard]] ShardDevice& leader() { return leader_; }
   /// Each device, with no share yet.
   [[nodiscard]] const std::vector<DeviceShare>& devices() const { return devices_; }
   /// Equal for devices that are equally fast.
@@ -78,7 +78,7 @@ private:
   void shut_down() noexcept;
 
   std::shared_ptr<Link> link_;
-  GroupMember leader_;
+  ShardDevice leader_;
   Warn warn_;
   std::vector<std::thread> threads_;
   std::vector<DeviceShare> devices_;
@@ -86,17 +86,17 @@ private:
   int worker_sets_ = 0;
 };
 
-/// A worker on each of the first `members` devices of a group but the leader's, for as long as this lives.
+/// A worker on each of the first so many devices of a group but the leader's, for as long as this lives.
 class WorkerSet {
 public:
-  WorkerSet(std::shared_ptr<DeviceGroup> group, WorkerKind kind, int members);
+  WorkerSet(std::shared_ptr<DeviceGroup> group, WorkerKind kind, int ranks);
   WorkerSet(const WorkerSet&) = delete;
   WorkerSet& operator=(const WorkerSet&) = delete;
   ~WorkerSet();
 
   /// Gives each worker its request, does the leader's part meanwhile, and waits for the answers, which are
-  /// indexed by member. A failure of any is thrown here, and ends the group.
-  std::vector<Message> work(const std::function<void(int member, Message& request)>& write,
+  /// indexed by rank. A failure of any is thrown here, and ends the group.
+  std::vector<Message> work(const std::function<void(int rank, Message& request)>& write,
                             const std::function<void()>& own_part = {});
   /// The leader's, for use inside `work`.
   GradientSum& gradient_sum();
@@ -104,7 +104,7 @@ public:
 private:
   std::shared_ptr<DeviceGroup> group_;
   WorkerKind kind_;
-  int members_;
+  int ranks_;
   int id_;
 };
 

@@ -16,7 +16,7 @@ struct Shard {
   int samples = 0;
 };
 
-class GroupMember;
+class ShardDevice;
 
 /// One trainer's part in a job.
 struct Assignment {
@@ -27,7 +27,7 @@ struct Assignment {
   /// Whether lanes hold samples of one plan. The leader chooses for all, so that their rows are alike.
   std::optional<bool> shared_plan = std::nullopt;
   /// Its place among the devices that have a shard; null if it trains alone.
-  GroupMember* device = nullptr;
+  ShardDevice* device = nullptr;
   int devices = 1;
 };
 

@@ -2,15 +2,14 @@
 
 #include "core/trace_range.hpp"
 
-#include <algorithm>
 #include <set>
 
 namespace gradplan {
 
-GradientSum::GradientSum(Link& link, Backend backend, int members)
-    : link_(link), backend_(std::move(backend)), members_(members) {
+GradientSum::GradientSum(Link& link, Backend backend, int ranks)
+    : link_(link), backend_(std::move(backend)), ranks_(ranks) {
   if (const std::string id = agree_on_nccl(); !id.empty()) {
-    nccl_ = NcclGroup::join(*backend_.device, id, link_.rank(), members_);
+    nccl_ = NcclGroup::join(*backend_.device, id, link_.rank(), ranks_);
   }
 }
 
@@ -28,11 +27,11 @@ std::string GradientSum::agree_on_nccl() {
     link_.send(0, Message().put(card));
   }
   std::set<std::string> cards{card};
-  for (int member = 1; leads && member < members_; ++member) {
-    cards.insert(link_.receive(member).next<std::string>());
+  for (int rank = 1; leads && rank < ranks_; ++rank) {
+    cards.insert(link_.receive(rank).next<std::string>());
   }
   // NCCL refuses a card twice. It is large, and so is not even loaded until that is ruled out.
-  if (any(card.empty() || (leads && std::ssize(cards) < members_))) {
+  if (any(card.empty() || (leads && std::ssize(cards) < ranks_))) {
     return {};
   }
   trouble_ = why_no_nccl();
@@ -44,37 +43,22 @@ std::string GradientSum::agree_on_nccl() {
     return link_.receive(0).next<std::string>();
   }
   std::string id = NcclGroup::new_id(*backend_.device);
-  for (int member = 1; member < members_; ++member) {
-    link_.send(member, Message().put(id));
+  for (int rank = 1; rank < ranks_; ++rank) {
+    link_.send(rank, Message().put(id));
   }
   return id;
 }
 
 bool GradientSum::any(bool holds) {
   double count = holds ? 1 : 0;
-  link_.sum(std::span(&count, 1), members_);
+  link_.sum(std::span(&count, 1), ranks_);
   return count > 0;
 }
 
 template <class Number> void GradientSum::add_up_on_host(TiledArray& array, int rows) {
-  const auto slots = static_cast<std::size_t>(array.slots());
-  // This also tells the array that the device has written to it.
-  void* address = array.output();
-  if (!backend_.device->info().gpu) {
-    link_.sum(std::span(static_cast<Number*>(address), rows * slots), members_);
-    return;
-  }
-  std::vector<double> values(slots);
-  std::vector<Number> numbers;
-  for (int row = 0; row < rows; ++row) {
-    array.read(row, 0, values);
-    numbers.insert(numbers.end(), values.begin(), values.end());
-  }
-  link_.sum(std::span(numbers), members_);
-  for (int row = 0; row < rows; ++row) {
-    std::copy_n(numbers.data() + row * slots, slots, values.begin());
-    array.write(row, 0, values);
-  }
+  // The first call says that the device has written to it, and the second uploads the sums.
+  array.output();
+  link_.sum(std::span(static_cast<Number*>(array.on_host()), rows * array.slots()), ranks_);
   array.output();
 }
 
@@ -84,7 +68,7 @@ void GradientSum::add_up(TiledArray& array, int rows) {
     backend_.f64 ? add_up_on_host<double>(array, rows) : add_up_on_host<float>(array, rows);
     return;
   }
-  // NCCL waits on the card for ever for a member that has failed, so first all show that they have not.
+  // NCCL waits on the card for ever for a rank that has failed, so first all show that they have not.
   backend_.device->finish();
   any(false);
   nccl_->enqueue_sum(array.output(), rows * array.slots(), backend_.f64);

@@ -6,11 +6,11 @@
 
 namespace gradplan {
 
-/// Sums an array over the first `members` shards: with NCCL if each has a GPU of its own, and otherwise
-/// through the host. Every member makes one, and calls it, at the same point of its work.
+/// Sums an array over the first so many shards: with NCCL if each has a GPU of its own, and otherwise
+/// through the host. Every rank makes one, and calls it, at the same point of its work.
 class GradientSum {
 public:
-  GradientSum(Link& link, Backend backend, int members);
+  GradientSum(Link& link, Backend backend, int ranks);
   GradientSum(const GradientSum&) = delete;
   GradientSum& operator=(const GradientSum&) = delete;
   ~GradientSum();
@@ -26,12 +26,12 @@ public:
 private:
   [[nodiscard]] std::string agree_on_nccl();
   template <class Number> void add_up_on_host(TiledArray& array, int rows);
-  /// Waits for all members, and says whether any passed true.
+  /// Waits for all ranks, and says whether any passed true.
   bool any(bool holds);
 
   Link& link_;
   Backend backend_;
-  int members_;
+  int ranks_;
   std::unique_ptr<NcclGroup> nccl_;
   std::string trouble_;
 };

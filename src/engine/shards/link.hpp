@@ -19,9 +19,9 @@ public:
   /// One end of a message is always rank 0. Messages arrive in the order in which they were sent.
   virtual void send(int to, Message message) = 0;
   virtual Message receive(int from) = 0;
-  /// Each of the first `members` ranks calls this, and all get the same sums.
-  virtual void sum(std::span<float> values, int members) = 0;
-  virtual void sum(std::span<double> values, int members) = 0;
+  /// Each of the first so many ranks calls this, and all get the same sums.
+  virtual void sum(std::span<float> values, int ranks) = 0;
+  virtual void sum(std::span<double> values, int ranks) = 0;
 
   /// Gives up for all ranks, so that none waits for this one. The link cannot be used again.
   virtual void fail(std::exception_ptr reason) noexcept = 0;

@@ -130,8 +130,8 @@ std::unique_ptr<Trainer> make_sharded_trainer(const Devices& devices, TrainingJo
 }
 
 Devices group_of(const std::vector<Backend>& backends, DeviceGroup::Warn warn) {
-  const WorkerFactory trainers = [](WorkerKind /*kind*/, GroupMember& member) {
-    return make_trainer_worker(member);
+  const WorkerFactory trainers = [](WorkerKind /*kind*/, ShardDevice& device) {
+    return make_trainer_worker(device);
   };
   return {backends.front(), std::make_shared<DeviceGroup>(backends, trainers, std::move(warn))};
 }

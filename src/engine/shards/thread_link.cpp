@@ -64,8 +64,8 @@ public:
     return message;
   }
 
-  void sum(std::span<float> values, int members) override { sum_in_order(values, members); }
-  void sum(std::span<double> values, int members) override { sum_in_order(values, members); }
+  void sum(std::span<float> values, int ranks) override { sum_in_order(values, ranks); }
+  void sum(std::span<double> values, int ranks) override { sum_in_order(values, ranks); }
 
   void fail(std::exception_ptr reason) noexcept override {
     const std::lock_guard lock(exchange_->mutex);
@@ -88,19 +88,19 @@ private:
     }
   }
 
-  template <class Number> void sum_in_order(std::span<Number> values, int members) {
+  template <class Number> void sum_in_order(std::span<Number> values, int ranks) {
     const auto copy = [&] { return Message().put(std::vector(values.begin(), values.end())); };
     if (rank_ > 0) {
       send(0, copy());
       std::ranges::copy(receive(0).template next<std::vector<Number>>(), values.begin());
       return;
     }
-    for (int member = 1; member < members; ++member) {
-      std::ranges::transform(values, receive(member).template next<std::vector<Number>>(), values.begin(),
+    for (int rank = 1; rank < ranks; ++rank) {
+      std::ranges::transform(values, receive(rank).template next<std::vector<Number>>(), values.begin(),
                              std::plus());
     }
-    for (int member = 1; member < members; ++member) {
-      send(member, copy());
+    for (int rank = 1; rank < ranks; ++rank) {
+      send(rank, copy());
     }
   }
 

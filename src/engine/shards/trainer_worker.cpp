@@ -19,7 +19,7 @@ template <class Job, class Visit> void with_job_fields(Job& job, const Visit& vi
 
 class TrainerWorker final : public Worker {
 public:
-  explicit TrainerWorker(GroupMember& member) : member_(member) {}
+  explicit TrainerWorker(ShardDevice& device) : device_(device) {}
 
   Message handle(Message& request) override {
     Message answer;
@@ -44,7 +44,7 @@ public:
       break;
     case TrainerRequest::Time: {
       const TrainingJob job = take_job(request);
-      answer.put(time_alone(member_.backend(), job, take_start(request)));
+      answer.put(time_alone(device_.backend(), job, take_start(request)));
       break;
     }
     }
@@ -80,20 +80,20 @@ private:
   void load(Message& request) {
     const TrainingJob job = take_job(request);
     auto assignment = request.next<Assignment>();
-    assignment.device = &member_;
+    assignment.device = &device_;
     rows_ = assignment.rows;
-    kernels_.trainer = Trainer::make_shard(member_.backend(), job, assignment);
+    kernels_.trainer = Trainer::make_shard(device_.backend(), job, assignment);
     if (request.next<std::string>() != kernels_.trainer->code().row_layout) {
       throw Error(Error::Kind::Resource,
                   "a network's samples can be shared only among GPUs, or among CPUs with the same vectors");
     }
     if (request.next<bool>()) {
-      kernels_.evaluator = Evaluator::make(member_.backend(), job);
+      kernels_.evaluator = Evaluator::make(device_.backend(), job);
     }
     kernels_.evaluator ? kernels_.load() : kernels_.trainer->load();
   }
 
-  GroupMember& member_;
+  ShardDevice& device_;
   Graph graph_;
   Graph exact_graph_;
   Kernels kernels_;
@@ -130,8 +130,8 @@ double time_alone(const Backend& backend, const TrainingJob& job, const Start& s
   return epoch_seconds(*trainer, start, quick_timer(job, kWallClock));
 }
 
-std::unique_ptr<Worker> make_trainer_worker(GroupMember& member) {
-  return std::make_unique<TrainerWorker>(member);
+std::unique_ptr<Worker> make_trainer_worker(ShardDevice& device) {
+  return std::make_unique<TrainerWorker>(device);
 }
 
 } // namespace gradplan

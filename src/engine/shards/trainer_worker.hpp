@@ -6,7 +6,7 @@
 namespace gradplan {
 
 /// A follower's side of a sharded trainer.
-std::unique_ptr<Worker> make_trainer_worker(GroupMember& member);
+std::unique_ptr<Worker> make_trainer_worker(ShardDevice& device);
 
 /// What a sharded trainer asks of a follower. The fields that follow each are in trainer_worker.cpp.
 enum class TrainerRequest : int { Load, Train, Evaluate, Clear, Report, Time };

@@ -82,7 +82,7 @@ Evaluation run_batched(const CheckedModel& model, const Dynamics& dynamics, cons
       std::span<const double>(dynamics.action_encoding.encoded(model.default_action)).first(parameters));
   const std::vector<double> start = encode_start(dynamics, model.initial_state);
   const int recorded = recorded_episodes(model, options.horizon, options.recording);
-  Tally tally(model, dynamics, options);
+  EvaluationBuilder builder(model, dynamics, options);
   for (int first = 0, count = 0; first < options.episodes; first += count) {
     // A wave records its first episode alone.
     count = first + 1 < recorded ? 1 : std::min(kWaveEpisodes, options.episodes - first);
@@ -100,10 +100,10 @@ Evaluation run_batched(const CheckedModel& model, const Dynamics& dynamics, cons
       if (first + sample < recorded) {
         episode.trajectory = read_trajectory(model, dynamics, rollouts, random, options);
       }
-      tally.add(std::move(episode));
+      builder.add(std::move(episode));
     }
   }
-  return tally.finish();
+  return builder.finish();
 }
 
 Program scored_step(const Dynamics& dynamics) {

@@ -143,7 +143,7 @@ PlayedEpisode EpisodePlayer::play(int number, const Actor& actor) {
   return episode;
 }
 
-void Tally::add(PlayedEpisode episode) {
+void EvaluationBuilder::add(PlayedEpisode episode) {
   const double gap = episode.discounted_return - evaluation_.mean;
   evaluation_.mean += gap / ++evaluation_.episodes;
   squares_ += gap * (episode.discounted_return - evaluation_.mean);
@@ -156,7 +156,7 @@ void Tally::add(PlayedEpisode episode) {
   }
 }
 
-void Tally::note(const Violations& violations, const char* message) {
+void EvaluationBuilder::note(const Violations& violations, const char* message) {
   for (const Span& place : violations.places) {
     if (add_once(noted_, place)) {
       evaluation_.broken.push_back(model_.quote(place, message));
@@ -164,7 +164,7 @@ void Tally::note(const Violations& violations, const char* message) {
   }
 }
 
-Evaluation Tally::finish() {
+Evaluation EvaluationBuilder::finish() {
   const double count = evaluation_.episodes;
   evaluation_.standard_error = count > 1 ? std::sqrt(squares_ / (count - 1) / count) : 0;
   if (details_) {
@@ -176,11 +176,11 @@ Evaluation Tally::finish() {
 Evaluation play_episodes(const CheckedModel& model, const Dynamics& dynamics, const Actor& actor,
                          const EpisodeOptions& options) {
   EpisodePlayer player(model, dynamics, options);
-  Tally tally(model, dynamics, options);
+  EvaluationBuilder builder(model, dynamics, options);
   for (int episode = 0; episode < options.episodes; ++episode) {
-    tally.add(player.play(episode, actor));
+    builder.add(player.play(episode, actor));
   }
-  return tally.finish();
+  return builder.finish();
 }
 
 void check_fault(const CheckedModel& model, const Dynamics& dynamics, double code, double step) {

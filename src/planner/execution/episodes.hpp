@@ -58,9 +58,9 @@ private:
 };
 
 /// Gathers episodes, given in the order of their numbers, into an evaluation.
-class Tally {
+class EvaluationBuilder {
 public:
-  Tally(const CheckedModel& model, const Dynamics& dynamics, const EpisodeOptions& options)
+  EvaluationBuilder(const CheckedModel& model, const Dynamics& dynamics, const EpisodeOptions& options)
       : model_(model), dynamics_(dynamics), details_(options.recording.details) {}
 
   void add(PlayedEpisode episode);

@@ -107,7 +107,7 @@ std::span<const double> Executor::act(std::span<const double> state, std::span<c
                                       int step) {
   for (std::size_t i = 0; i < task_.slots().size(); ++i) {
     const PlanSlot& slot = task_.slots()[i];
-    parameters_[slot.slot] = std::isfinite(parameters[i]) ? parameters[i] : slot.usual;
+    parameters_[slot.slot] = std::isfinite(parameters[i]) ? parameters[i] : slot.default_value;
   }
   if (!decode(state) && !repair_.make_legal(state, parameters_, action_)) {
     fail(state, step);

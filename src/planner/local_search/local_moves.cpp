@@ -53,7 +53,7 @@ int LocalMoves::pick_slot(int lane, int step) {
   const int looks = random_.chance(0.5) ? std::min(width, kMostLooks) : 0;
   for (int i = 0; i < looks; ++i) {
     const int slot = (first + i) % width;
-    if (std::abs(get(lane, step, slot) - slots_[slot].usual) > 0.5 * slots_[slot].range()) {
+    if (std::abs(get(lane, step, slot) - slots_[slot].default_value) > 0.5 * slots_[slot].range()) {
       return slot;
     }
   }
@@ -88,7 +88,7 @@ void LocalMoves::change_run(int lane, int first, int last) {
   double shift = random_.normal() * random_.log_between(kLocalSearch.least_shift, 1) *
                  std::max(slot.range(), std::abs(get(lane, first, index)));
   shift = slot.kind == ValueKind::Int ? std::copysign(std::ceil(std::abs(shift)), shift) : shift;
-  const std::array<double, 4> targets{lower, upper, slot.usual, random_.between(lower, upper)};
+  const std::array<double, 4> targets{lower, upper, slot.default_value, random_.between(lower, upper)};
   for (int step = first; step < last; ++step) {
     set(lane, step, index,
         choice < 0.5 ? targets[static_cast<int>(choice * 8)] : get(lane, step, index) + shift);

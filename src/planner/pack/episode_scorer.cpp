@@ -33,15 +33,15 @@ Evaluation EpisodeScorer::evaluate(const Model& model, Agent& agent, const Evalu
                                 before.device == DeviceKind::Reference,
                                 agent.observes()};
   if (setup.is_online() && episodes.episodes > 1) {
-    Tally tally(task.model(), task.dynamics(), episodes);
+    EvaluationBuilder builder(task.model(), task.dynamics(), episodes);
     const PlanOptions others = on_devices_of(setup.options, before);
     const OnlineEpisodes job{model, others, episodes, context_,
-                             [&](PlayedEpisode episode) { tally.add(std::move(episode)); }};
+                             [&](PlayedEpisode episode) { builder.add(std::move(episode)); }};
     latest_ =
         episodes_ == Episodes::Packed ? share_episodes(job, agent.trainer().devices()) : play_in_turn(job);
     own_seconds_then_ = before.optimize_seconds;
     add_work(work_, *latest_);
-    return tally.finish();
+    return builder.finish();
   }
   Evaluation evaluation;
   const double seconds = context_.clock.seconds_of([&] {

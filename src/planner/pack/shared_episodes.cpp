@@ -54,7 +54,7 @@ PlanStatistics play_share(const OnlineEpisodes& job, const Shard& shard, const B
 
 class EpisodeWorker final : public Worker {
 public:
-  EpisodeWorker(GroupMember& member, Ranks& ranks) : member_(member), ranks_(ranks) {}
+  EpisodeWorker(ShardDevice& device, Ranks& ranks) : device_(device), ranks_(ranks) {}
 
   Message handle(Message& request) override {
     auto [load, options] = ranks_.options();
@@ -73,21 +73,21 @@ public:
     };
     const PlanStatistics statistics =
         play_share({Model::parse(sources, load), options, episodes, {ranks_.interrupted()}, deliver}, shard,
-                   member_.backend());
+                   device_.backend());
     answer.put(false, played, statistics.rollout_steps);
     return answer;
   }
 
 private:
-  GroupMember& member_;
+  ShardDevice& device_;
   Ranks& ranks_;
 };
 
 } // namespace
 
-std::unique_ptr<Worker> make_rank_worker(WorkerKind kind, GroupMember& member, Ranks& ranks) {
-  return kind == WorkerKind::Trainer ? make_trainer_worker(member)
-                                     : std::make_unique<EpisodeWorker>(member, ranks);
+std::unique_ptr<Worker> make_rank_worker(WorkerKind kind, ShardDevice& device, Ranks& ranks) {
+  return kind == WorkerKind::Trainer ? make_trainer_worker(device)
+                                     : std::make_unique<EpisodeWorker>(device, ranks);
 }
 
 PlanStatistics share_episodes(const OnlineEpisodes& job, const Devices& planners) {
@@ -102,24 +102,24 @@ PlanStatistics share_episodes(const OnlineEpisodes& job, const Devices& planners
   std::vector<Message> answers =
       WorkerSet(group, WorkerKind::Episodes, static_cast<int>(shards.size()))
           .work(
-              [&](int member, Message& request) {
+              [&](int rank, Message& request) {
                 request.put(sources.size());
                 for (const Source& source : sources) {
                   request.put(source.name, source.text);
                 }
-                request.put(job.options.execution.seed, job.episodes, shards[member]);
+                request.put(job.options.execution.seed, job.episodes, shards[rank]);
               },
               [&] {
                 statistics = play_share(job, shards.front(), group->leader().backend());
                 own_end = job.context.clock.now();
               });
   statistics.optimize_seconds += job.context.clock.now() - own_end;
-  for (std::size_t member = 1; member < answers.size(); ++member) {
-    Message& answer = answers[member];
+  for (std::size_t rank = 1; rank < answers.size(); ++rank) {
+    Message& answer = answers[rank];
     while (answer.next<bool>()) {
       job.deliver(take_episode(answer));
     }
-    DeviceShare& share = statistics.shares.emplace_back(group->devices()[member]);
+    DeviceShare& share = statistics.shares.emplace_back(group->devices()[rank]);
     share.plans = statistics.plans;
     share.samples = statistics.samples;
     answer.take(share.episodes);

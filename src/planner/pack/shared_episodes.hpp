@@ -9,6 +9,6 @@ namespace gradplan {
 PlanStatistics share_episodes(const OnlineEpisodes& job, const Devices& planners);
 
 /// What a rank that follows may be asked for.
-std::unique_ptr<Worker> make_rank_worker(WorkerKind kind, GroupMember& member, Ranks& ranks);
+std::unique_ptr<Worker> make_rank_worker(WorkerKind kind, ShardDevice& device, Ranks& ranks);
 
 } // namespace gradplan

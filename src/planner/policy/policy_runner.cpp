@@ -74,7 +74,7 @@ std::span<const double> PolicyRunner::act(int step, std::span<const double> inpu
   const double* outputs =
       plan != nullptr ? plan->parameters.data() + step * plan->slots.size() : run_network(step).data();
   for (std::size_t i = 0; i < sources_.size(); ++i) {
-    parameters_[i] = sources_[i] < 0 ? task_.slots()[i].usual : outputs[sources_[i]];
+    parameters_[i] = sources_[i] < 0 ? task_.slots()[i].default_value : outputs[sources_[i]];
   }
   return executor_.act(state_, parameters_, step);
 }

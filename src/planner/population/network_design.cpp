@@ -1,6 +1,7 @@
 #include "planner/population/network_design.hpp"
 
 #include "compiler/programs/episode.hpp"
+#include "core/map_to_vector.hpp"
 #include "engine/host_step.hpp"
 #include "planner/policy/policy_data.hpp"
 #include "planner/population/training_jobs.hpp"
@@ -64,16 +65,7 @@ std::vector<int> places(const std::vector<int>& wanted, const std::vector<int>& 
   for (std::size_t i = 0; i < present.size(); ++i) {
     place[present[i]] = static_cast<int>(i);
   }
-  std::vector<int> result(wanted.size());
-  std::ranges::transform(wanted, result.begin(),
-                         [&](int key) { return place.contains(key) ? place[key] : -1; });
-  return result;
-}
-
-std::vector<int> head_slots(const Network& network) {
-  std::vector<int> slots(network.heads.size());
-  std::ranges::transform(network.heads, slots.begin(), &Head::slot);
-  return slots;
+  return map_to_vector(wanted, [&](int key) { return place.contains(key) ? place[key] : -1; });
 }
 
 } // namespace
@@ -144,13 +136,13 @@ void NetworkDesign::set_heads(Network& network, double offset, double reach) con
     const PlanSlot& slot = task_.slots()[i];
     const double width = slot.upper - slot.lower;
     const double span = reach * spans_[i] / 2;
-    Head head{slot.slot, Head::Shape::Linear, slot.usual, span};
+    Head head{slot.slot, Head::Shape::Linear, slot.default_value, span};
     double output = 0;
     if (slot.range() >= width) {
       head = {slot.slot, Head::Shape::Sigmoid, slot.lower, width};
-      const double share = std::lerp(width > 0 ? (slot.usual - slot.lower) / width : 0.5, 0.5, offset);
+      const double share = std::lerp(width > 0 ? (slot.default_value - slot.lower) / width : 0.5, 0.5, offset);
       output = std::log(std::max(share, kNearest) / std::max(1 - share, kNearest));
-    } else if (const double below = slot.usual - slot.lower, above = slot.upper - slot.usual;
+    } else if (const double below = slot.default_value - slot.lower, above = slot.upper - slot.default_value;
                std::min(below, above) < span) {
       head = {slot.slot, Head::Shape::Softplus, below < above ? slot.lower : slot.upper,
               below < above ? span : -span};
@@ -187,7 +179,7 @@ Network NetworkDesign::adapt(const Network& saved) const {
     }
   }
   inputs.push_back(saved.inputs() - 1);
-  const std::vector<int> heads = places(head_slots(idle_), head_slots(saved));
+  const std::vector<int> heads = places(map_to_vector(idle_.heads, &Head::slot), map_to_vector(saved.heads, &Head::slot));
   for (std::size_t index = 0; index < network.layers.size(); ++index) {
     Layer& layer = network.layers[index];
     const Layer& old = saved.layers[index];

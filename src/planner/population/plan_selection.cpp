@@ -64,7 +64,7 @@ void PlanPopulation::draw_plan(int plan, std::span<double> steps) {
       const auto [lower, upper] = slot.start_range();
       const double stretch =
           unbounded_[slot.field] && stretches ? members_[plan].rate_factors[slot.field] : 1;
-      steps[at] = std::clamp(std::lerp(slot.usual, random_.between(lower, upper), reach * stretch),
+      steps[at] = std::clamp(std::lerp(slot.default_value, random_.between(lower, upper), reach * stretch),
                              slot.lower, slot.upper);
     }
   }

@@ -8,7 +8,7 @@ namespace gradplan {
 
 void fill_no_op(const Task& task, std::span<double> steps) {
   for (std::size_t at = 0; at < steps.size(); ++at) {
-    steps[at] = task.slots()[at % task.slots().size()].usual;
+    steps[at] = task.slots()[at % task.slots().size()].default_value;
   }
 }
 
