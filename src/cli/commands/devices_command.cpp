@@ -1,5 +1,5 @@
 #include "commands/commands.hpp"
-#include "io/json_writer.hpp"
+#include "io/json.hpp"
 #include "text/terminal.hpp"
 #include "text/wording.hpp"
 
@@ -10,13 +10,11 @@ namespace gradplan::cli {
 void run_devices(const Options& options) {
   const std::vector<Component> components = find_components();
   if (options.json) {
-    JsonWriter json;
-    json.begin_object().key("components").begin_array();
-    for (const Component& component : components) {
-      json.begin_object().key("name").text(component.name).key("usable").boolean(component.usable);
-      json.key("detail").text(component.detail).key("advice").text(component.advice).end_object();
+    Json list = Json::array();
+    for (const auto& [name, usable, detail, advice] : components) {
+      list.push_back({{"name", name}, {"usable", usable}, {"detail", detail}, {"advice", advice}});
     }
-    json.end_array().end_object().finish();
+    print_json({{"components", list}});
     return;
   }
   for (const Component& component : components) {

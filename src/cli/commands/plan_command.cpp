@@ -1,6 +1,7 @@
 #include "commands/commands.hpp"
 #include "commands/runs.hpp"
 #include "interrupt.hpp"
+#include "io/json.hpp"
 #include "io/output_file.hpp"
 #include "report/reports.hpp"
 #include "text/displays.hpp"
@@ -11,17 +12,14 @@
 namespace gradplan::cli {
 namespace {
 
-void write_document(const Options& options, const Model& model, const Runs& runs, Seconds seconds) {
-  JsonWriter json;
-  write_plan_members(json.begin_object(), options, model, runs.evaluation, runs.statistics, seconds,
-                     interrupted());
-  json.key("runs").begin_array();
+void print_document(const Options& options, const Model& model, const Runs& runs, Seconds seconds) {
+  Json each = Json::array();
   for (const Run& run : runs.each) {
-    write_score(json.begin_object(), run.evaluation);
-    run.folder.empty() ? json.key("folder").null() : json.key("folder").text(run.folder.string());
-    json.end_object();
+    each.push_back(score_json(run.evaluation));
+    each.back()["folder"] = run.folder.empty() ? Json() : Json(run.folder.string());
   }
-  json.end_array().end_object().finish();
+  write_result(planning_json(options, runs.statistics, seconds, interrupted()), options, model,
+               runs.evaluation, {{"runs", each}});
 }
 
 void print_summary(const Options& options, const Model& model, const Runs& runs, Seconds seconds,
@@ -68,7 +66,7 @@ void run_plan(const Job& job) {
   deliveries.attempt([&] {
     const Seconds seconds{job.parse_seconds, job.clock.seconds()};
     show_episode(options, model, runs.evaluation);
-    options.json ? write_document(options, model, runs, seconds)
+    options.json ? print_document(options, model, runs, seconds)
                  : print_summary(options, model, runs, seconds, deliveries.all_done());
   });
   deliveries.finish();

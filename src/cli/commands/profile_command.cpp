@@ -6,16 +6,6 @@
 #include "report/reports.hpp"
 
 namespace gradplan::cli {
-namespace {
-
-void save_trace(const Profile& result, const std::filesystem::path& path) {
-  std::string text;
-  JsonWriter json([&](std::string_view part) { text += part; });
-  write_trace(json, result);
-  write_atomically(path, text);
-}
-
-} // namespace
 
 void run_profile(const Job& job) {
   check_targets(job.options);
@@ -24,15 +14,14 @@ void run_profile(const Job& job) {
   const Profile result = profile(job.model, options);
   Deliveries deliveries;
   if (!job.options.trace_file.empty()) {
-    deliveries.attempt([&] { save_trace(result, job.options.trace_file); });
+    deliveries.attempt([&] { write_atomically(job.options.trace_file, trace_json(result)); });
   }
   if (!job.options.report_file.empty()) {
     deliveries.attempt([&] { write_atomically(job.options.report_file, profile_page(job.model, result)); });
   }
   deliveries.attempt([&] {
-    JsonWriter json;
-    job.options.json ? write_profile(json, job.model, result)
-                     : print(printable(describe_profile(job.model, result)));
+    print(job.options.json ? profile_json(job.model, result)
+                           : printable(describe_profile(job.model, result)));
   });
   for (const std::string& warning : result.warnings) {
     log_message("warning: " + warning);

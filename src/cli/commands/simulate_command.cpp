@@ -1,6 +1,7 @@
 #include "arguments/option_values.hpp"
 #include "commands/commands.hpp"
 #include "commands/outputs.hpp"
+#include "io/json.hpp"
 #include "io/output_file.hpp"
 #include "logs/log_folder.hpp"
 #include "report/reports.hpp"
@@ -33,13 +34,11 @@ Simulation simulate(const Options& options, const Model& model) {
           std::string(name_of(baselines, options.baseline)), simulator.device(), clock.seconds()};
 }
 
-void write_document(const Job& job, const Options& options, const Simulation& result) {
-  JsonWriter json;
-  json.begin_object().key("policy").text(result.policy).key("device").text(name_of(devices, result.device));
-  json.key("seconds").begin_object().key("parse").real(job.parse_seconds);
-  json.key("simulate").real(result.seconds).key("total").real(job.clock.seconds()).end_object();
-  write_evaluation(json, options, job.model, result.evaluation);
-  json.end_object().finish();
+void print_document(const Job& job, const Options& options, const Simulation& result) {
+  const Json seconds = {
+      {"parse", job.parse_seconds}, {"simulate", result.seconds}, {"total", job.clock.seconds()}};
+  write_result({{"policy", result.policy}, {"device", name_of(devices, result.device)}, {"seconds", seconds}},
+               options, job.model, result.evaluation, {});
 }
 
 } // namespace
@@ -65,7 +64,7 @@ void run_simulate(const Job& job) {
   deliveries.attempt([&] {
     show_episode(options, model, result.evaluation);
     if (options.json) {
-      write_document(job, options, result);
+      print_document(job, options, result);
       return;
     }
     print(describe_evaluation(model, result.evaluation) + summary_line("policy", policy) +

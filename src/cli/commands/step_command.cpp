@@ -1,4 +1,5 @@
 #include "commands/commands.hpp"
+#include "io/json.hpp"
 #include "io/request_reader.hpp"
 
 #include <algorithm>
@@ -6,16 +7,16 @@
 namespace gradplan::cli {
 namespace {
 
-void write(JsonWriter& json, const Moments& moments) {
-  json.begin_object().key("mean").real(moments.mean).key("sd").real(moments.sd).end_object();
+void write_moments(Json& object, const Moments& moments) {
+  object["mean"] = moments.mean;
+  object["sd"] = moments.sd;
 }
 
-void write(JsonWriter& json, const FluentTable& fluents, const std::vector<Moments>& moments) {
-  json.begin_object();
-  for (std::size_t index = 0; index < moments.size(); ++index) {
-    write(json.key(fluents.name(index)), moments[index]);
+void write_moments(Json& object, const std::vector<Moments>& moments) {
+  auto next = moments.begin();
+  for (Json& member : object) {
+    write_moments(member, *next++);
   }
-  json.end_object();
 }
 
 } // namespace
@@ -24,15 +25,16 @@ void run_step(const Job& job) {
   Simulator simulator(job.model, job.options.plan.execution);
   RequestReader requests(job.model, RequestReader::Form::Transition);
   const int samples = std::max(job.options.plan.samples, 1);
-  JsonWriter json;
+  Json reply = {{"next", requests.states().json_object()},
+                {"observation", requests.observations().json_object()}};
   while (const Request* request = requests.next()) {
     const TransitionSample sample = simulator.step(request->state, request->action, samples);
-    json.begin_object();
-    write(json.key("next"), requests.states(), sample.next);
-    write(json.key("observation"), requests.observations(), sample.observation);
-    write(json.key("reward"), sample.reward);
-    json.key("terminal").real(sample.terminal).key("legal").boolean(sample.legal);
-    json.end_object().finish();
+    write_moments(reply["next"], sample.next);
+    write_moments(reply["observation"], sample.observation);
+    write_moments(reply["reward"], sample.reward);
+    reply["terminal"] = sample.terminal;
+    reply["legal"] = sample.legal;
+    print_json(reply);
   }
 }
 

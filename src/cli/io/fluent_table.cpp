@@ -1,17 +1,13 @@
 #include "io/fluent_table.hpp"
 
-#include <array>
-#include <charconv>
+#include "io/json.hpp"
+
+#include <fmt/format.h>
+
 #include <cmath>
 
 namespace gradplan::cli {
 namespace {
-
-std::string six_digits(double value) {
-  std::array<char, 32> digits{};
-  return {digits.data(),
-          std::to_chars(digits.begin(), digits.end(), value, std::chars_format::general, 6).ptr};
-}
 
 /// The kind to write a value as. One that does not fit its fluent, such as a NaN, is shown as a real.
 ValueKind shown_kind(const Model& model, Vector vector, std::size_t index, double value) {
@@ -36,19 +32,30 @@ std::size_t FluentTable::find(std::string_view name, std::size_t expected) const
   return expected < size() && names_[expected] == name ? expected : model_.index(vector_, name);
 }
 
-void FluentTable::write(JsonWriter& json, std::span<const double> values) const {
-  json.begin_object();
-  for (std::size_t index = 0; index < values.size(); ++index) {
-    const double value = values[index];
-    json.key(names_[index]);
-    switch (shown_kind(model_, vector_, index, value)) {
-    case ValueKind::Bool: json.boolean(value != 0); break;
-    case ValueKind::Int: json.integer(std::llround(value)); break;
-    case ValueKind::Real: json.real(value); break;
-    case ValueKind::Object: json.text(value_names(index)[std::llround(value)]); break;
-    }
+Json FluentTable::json_object() const {
+  Json::object_t members;
+  members.reserve(size());
+  for (const std::string& name : names_) {
+    members.emplace_back(name, nullptr); // Unlike `emplace`, this does not search the earlier keys.
   }
-  json.end_object();
+  return members;
+}
+
+void FluentTable::write(Json& object, std::span<const double> values) const {
+  if (object.is_null()) {
+    object = json_object();
+  }
+  std::size_t index = 0;
+  for (Json& member : object) {
+    const double value = values[index];
+    switch (shown_kind(model_, vector_, index, value)) {
+    case ValueKind::Bool: member = value != 0; break;
+    case ValueKind::Int: member = static_cast<std::int64_t>(value); break;
+    case ValueKind::Real: member = value; break;
+    case ValueKind::Object: member = value_names(index)[std::llround(value)]; break;
+    }
+    ++index;
+  }
 }
 
 std::string FluentTable::describe(std::span<const double> values) const {
@@ -67,7 +74,7 @@ std::string describe_value(const Model& model, Vector vector, std::size_t index,
   case ValueKind::Object: return model.value_names(vector, index)[std::llround(value)];
   case ValueKind::Real: break;
   }
-  return six_digits(value);
+  return fmt::format("{:.6g}", value);
 }
 
 } // namespace gradplan::cli

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "io/json_writer.hpp"
-
 #include <gradplan/model.hpp>
+
+#include <nlohmann/json_fwd.hpp>
 
 #include <span>
 #include <string>
@@ -28,8 +28,11 @@ public:
   /// The position of a name, which is quickest to find if it is `expected`. Throws if there is none.
   [[nodiscard]] std::size_t find(std::string_view name, std::size_t expected) const;
 
-  /// Writes an object that gives each name its value, by kind: `true`, `3`, `0.5` or `"@green"`.
-  void write(JsonWriter& json, std::span<const double> values) const;
+  /// An object with a null for each name.
+  [[nodiscard]] nlohmann::ordered_json json_object() const;
+  /// Gives each name its value, by kind: `true`, `3`, `0.5` or `"@green"`. `object` is null, or one that this
+  /// wrote before, whose keys are then used again.
+  void write(nlohmann::ordered_json& object, std::span<const double> values) const;
   /// The same for people: `a = true, b = 0.5`.
   [[nodiscard]] std::string describe(std::span<const double> values) const;
 

@@ -1,8 +1,7 @@
 #include "io/request_reader.hpp"
 
+#include "io/json.hpp"
 #include "io/json_errors.hpp"
-
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -45,13 +44,13 @@ bool accepts_number(const FluentTable& table, std::size_t index, double value) {
 } // namespace
 
 /// Puts values straight into the request as the JSON parser meets them.
-class RequestReader::Parser final : public nlohmann::json::json_sax_t {
+class RequestReader::Parser final : public Json::json_sax_t {
 public:
   explicit Parser(RequestReader& reader) : reader_(reader), line_(reader.input_.line()), source_(line_) {}
 
   void parse() {
     std::istream stream(&source_);
-    nlohmann::json::sax_parse(stream, this);
+    Json::sax_parse(stream, this);
   }
 
   bool start_object(std::size_t /*size*/) override {
@@ -103,7 +102,7 @@ public:
   bool end_array() override { return never("an array"); }
 
   bool parse_error(std::size_t position, const std::string& /*token*/,
-                   const nlohmann::json::exception& error) override {
+                   const Json::exception& error) override {
     throw reader_.input_.error_at(std::max<std::size_t>(position, 1) - 1, invalid_json(error.what()));
   }
 

@@ -4,8 +4,7 @@
 #include "arguments/option_values.hpp"
 #include "arguments/tf_plan_forms.hpp"
 #include "core/files.hpp"
-#include "io/json_writer.hpp"
-#include "io/output.hpp"
+#include "io/json.hpp"
 #include "io/output_file.hpp"
 #include "logs/trajectory_csv.hpp"
 #include "problems/folders.hpp"
@@ -91,41 +90,32 @@ fs::path claim_run(const fs::path& folder) {
   }
 }
 
-void write_setting(JsonWriter& json, const std::string& text) {
-  const std::optional<std::int64_t> whole = parse_number<std::int64_t>(text);
-  const std::optional<double> real = parse_number<double>(text);
-  if (text.empty()) {
-    json.boolean(true);
-  } else if (whole) {
-    json.integer(*whole);
-  } else if (real && text.find_first_of(".e") != std::string::npos) {
-    json.real(*real);
-  } else {
-    json.text(text);
+Json setting_json(const std::string& text) {
+  if (const std::optional<std::int64_t> whole = parse_number<std::int64_t>(text)) {
+    return *whole;
   }
+  if (const std::optional<double> real = parse_number<double>(text);
+      real && text.find_first_of(".e") != std::string::npos) {
+    return *real;
+  }
+  return text.empty() ? Json(true) : Json(text);
 }
 
 std::string config_text(const Options& options) {
-  std::string text;
-  JsonWriter json([&](std::string_view part) { text += part; });
-  json.begin_object().key("planner").text(options.command_name.empty() ? "plan" : options.command_name);
-  json.key("rddl").text(fmt::format("{}", fmt::join(options.problem, " ")));
-  std::map<std::string, std::string> settings = settings_of(options);
+  Json config = {{"planner", options.command_name.empty() ? "plan" : options.command_name},
+                 {"rddl", fmt::format("{}", fmt::join(options.problem, " "))}};
   if (const std::optional<EpochSchedule>& schedule = options.schedule) {
-    json.key("epoch_scheduler").begin_array();
-    json.integer(schedule->start).integer(schedule->last).integer(schedule->delta).end_array();
-    settings.erase("--epoch-scheduler");
+    config["epoch_scheduler"] = {schedule->start, schedule->last, schedule->delta};
   } else if (options.tf_plan_command) {
-    json.key("epoch_scheduler").null();
+    config["epoch_scheduler"] = nullptr;
   }
   if (options.tf_plan_command && options.plan.look_ahead == 0) {
-    json.key("planning_horizon").null();
+    config["planning_horizon"] = nullptr;
   }
-  for (const auto& [flag, value] : settings) {
-    write_setting(json.key(config_key(flag)), value);
+  for (const auto& [flag, value] : settings_of(options)) {
+    config.emplace(config_key(flag), setting_json(value)); // This keeps the keys above.
   }
-  json.end_object().finish();
-  return text;
+  return json_text(config) + '\n';
 }
 
 /// Logs that nobody asked for must not fail a run.

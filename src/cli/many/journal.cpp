@@ -1,8 +1,8 @@
 #include "many/journal.hpp"
 
-#include <gradplan/error.hpp>
+#include "io/json.hpp"
 
-#include <nlohmann/json.hpp>
+#include <gradplan/error.hpp>
 
 #include <fstream>
 #include <limits>
@@ -22,7 +22,7 @@ bool is_ours(std::string_view line) {
          line.find_first_not_of("\0 \t\r"sv) == std::string::npos;
 }
 
-double number_or_nan(const nlohmann::json& value) {
+double number_or_nan(const Json& value) {
   return value.is_null() ? std::numeric_limits<double>::quiet_NaN() : value.get<double>();
 }
 
@@ -49,13 +49,12 @@ Journal::Journal(const std::filesystem::path& file) : file_(file) {
 }
 
 void Journal::remember(const std::string& line, std::int64_t offset) {
-  using nlohmann::json;
-  const auto without_trajectory = [](int /*depth*/, json::parse_event_t event, const json& parsed) {
-    return event != json::parse_event_t::key || parsed != "trajectory";
+  const auto without_fluents = [](int /*depth*/, Json::parse_event_t event, const Json& parsed) {
+    return event != Json::parse_event_t::key || (parsed != "trajectory" && parsed != "final_state");
   };
   try {
-    const json result = json::parse(line, without_trajectory);
-    const json& violations = result.at("violations");
+    const Json result = Json::parse(line, without_fluents);
+    const Json& violations = result.at("violations");
     const Figures figures{
         number_or_nan(result.at("return").at("mean")), number_or_nan(result.at("return").at("stderr")),
         violations.at("preconditions").get<std::int64_t>() + violations.at("invariants").get<std::int64_t>(),
@@ -64,25 +63,21 @@ void Journal::remember(const std::string& line, std::int64_t offset) {
     const std::string mark = std::string(key_mark).append(key).append(key_end);
     if (const std::size_t found = line.find(mark); found != std::string::npos) {
       const std::size_t start = found + mark.size();
-      results_[key] = {figures, {offset + static_cast<std::int64_t>(start), line.rfind('}') - start}};
+      results_[key] = {figures, {offset + static_cast<std::int64_t>(start), line.rfind('}') + 1 - start}};
     }
-  } catch (const json::exception&) { // NOLINT(bugprone-empty-catch)
+  } catch (const Json::exception&) { // NOLINT(bugprone-empty-catch)
     // A failure, or a damaged line: its file is planned again.
   }
 }
 
 Record Journal::earlier_result(const std::string& key) const {
   const Result& result = results_.at(key);
-  Record record;
-  record.figures = result.figures;
-  record.members = file_.read(result.members);
-  return record;
+  return {.figures = result.figures, .document = '{' + file_.read(result.members)};
 }
 
 void Journal::add(const std::filesystem::path& file, const Record& record) {
-  const std::string head = json_members(
-      [&](JsonWriter& json) { json.key("file").text(file.string()).key("key").text(record.key); });
-  file_.append(std::string(opening) + head + ", " + record.members + "}\n");
+  std::string line = std::string(opening) + R"("file": )" + json_text(file.string());
+  file_.append(line.append(key_mark).append(record.key).append(key_end).append(record.document, 1) + '\n');
 }
 
 } // namespace gradplan::cli

@@ -24,6 +24,7 @@ public:
 private:
   struct Result {
     Figures figures;
+    /// The document, after its opening brace.
     Extent members;
   };
 

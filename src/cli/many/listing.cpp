@@ -1,6 +1,6 @@
 #include "many/listing.hpp"
 
-#include "io/output.hpp"
+#include "io/json.hpp"
 #include "text/wording.hpp"
 
 #include <fmt/format.h>
@@ -64,21 +64,20 @@ void ResultTable::print_row(const Record& record) const {
   print(text);
 }
 
-void ResultTable::print_document(const std::string& members) {
-  const std::string file =
-      json_members([&](JsonWriter& json) { json.key("file").text(inputs_[due_].file.string()); });
-  print((due_ == 0 ? "[{" : ",\n {") + file + ", " + members + "}");
+void ResultTable::print_document(const std::string& document) {
+  print(fmt::format(R"({}{{"file":{},{})", due_ == 0 ? "[" : ",\n ", json_text(inputs_[due_].file.string()),
+                    std::string_view(document).substr(1)));
   ++due_;
 }
 
 void ResultTable::print_in_order(const Record& record) {
   if (record.index == due_) {
-    print_document(record.members);
+    print_document(record.document);
   } else if (held_bytes_ < most_held_bytes) {
-    held_bytes_ += record.members.size();
-    held_[record.index] = record.members;
+    held_bytes_ += record.document.size();
+    held_[record.index] = record.document;
   } else {
-    spilled_[record.index] = (spill_ ? *spill_ : spill_.emplace()).append(record.members);
+    spilled_[record.index] = (spill_ ? *spill_ : spill_.emplace()).append(record.document);
   }
   for (;;) {
     if (const auto held = held_.extract(due_)) {

@@ -28,7 +28,7 @@ private:
   void log_messages(const Record& record);
   void print_row(const Record& record) const;
   void print_in_order(const Record& record);
-  void print_document(const std::string& members);
+  void print_document(const std::string& document);
   [[nodiscard]] std::string summary(double seconds) const;
 
   const Options& options_;

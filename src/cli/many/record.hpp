@@ -1,7 +1,6 @@
 #pragma once
 
 #include "exit_status.hpp"
-#include "io/json_writer.hpp"
 
 #include <cstdint>
 #include <string>
@@ -24,25 +23,22 @@ struct Record {
   std::size_t index = 0;
   /// `Interrupted` if it has only the best so far.
   ExitStatus status = ExitStatus::Done;
-  Figures figures;
+  Figures figures{};
   /// Such as `cpu` or `gpu 1`; empty if it was not planned in this run.
-  std::string device;
+  std::string device{};
   /// Empty if the file could not be read.
-  std::string key;
-  /// Those of its JSON document but `file`, without the braces.
-  std::string members;
-  std::string error;
-  std::vector<std::string> warnings;
+  std::string key{};
+  /// Its JSON document, but for `file`.
+  std::string document{};
+  std::string error{};
+  std::vector<std::string> warnings{};
 };
 
-/// The members that `write` writes, without braces.
-std::string json_members(const std::function<void(JsonWriter&)>& write);
-
 /// A record with an error in the place of a result.
-Record failed_record(std::size_t index, ExitStatus status, std::string error);
+Record failed_record(std::size_t index, ExitStatus status, const std::string& error);
 
 /// For another process of the same program.
 std::string serialized(const Record& record);
-Record deserialized(std::string_view bytes);
+Record deserialized(const std::string& bytes);
 
 } // namespace gradplan::cli

@@ -3,10 +3,12 @@
 #include "arguments/option_values.hpp"
 #include "commands/outputs.hpp"
 #include "interrupt.hpp"
+#include "io/json.hpp"
 #include "io/output_file.hpp"
 #include "logs/trajectory_csv.hpp"
 #include "peers.hpp"
 #include "stopwatch.hpp"
+#include "text/evaluation_report.hpp"
 #include "text/plan_report.hpp"
 
 #include <gradplan/many.hpp>
@@ -80,11 +82,8 @@ Record record_of(const Options& options, const Model& model, const InstanceResul
   if (options.json || !options.results.empty()) {
     const double seconds = parse_seconds + statistics.compile_seconds + statistics.optimize_seconds +
                            statistics.evaluate_seconds;
-    record.members = json_members([&](JsonWriter& json) {
-      write_plan_members(json, options, model, evaluation, statistics, {parse_seconds, seconds},
-                         result.cancelled);
-      json.key("warnings").texts(record.warnings);
-    });
+    write_result(planning_json(options, statistics, {parse_seconds, seconds}, result.cancelled), options,
+                 model, evaluation, {{"warnings", record.warnings}}, &record.document);
   }
   record.warnings.insert(record.warnings.end(), evaluation.broken.begin(), evaluation.broken.end());
   return record;

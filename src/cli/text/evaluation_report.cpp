@@ -1,7 +1,7 @@
 #include "text/evaluation_report.hpp"
 
 #include "io/fluent_table.hpp"
-#include "io/output.hpp"
+#include "io/json.hpp"
 #include "text/displays.hpp"
 #include "text/terminal.hpp"
 #include "text/wording.hpp"
@@ -27,18 +27,26 @@ bool is_shown(const Options& options, const Model& model) {
   return options.whole_episode || basic_values(model) * steps_executed(options, model) <= most_values_shown;
 }
 
-void write_trajectory(JsonWriter& json, const Model& model, const Trajectory& episode) {
+/// A step at a time, since a tree of a whole large episode takes gigabytes. With `streamed`, `text` is
+/// printed and emptied as it grows.
+void append_trajectory(std::string& text, const Model& model, const Trajectory& episode, bool streamed) {
+  constexpr std::size_t block_bytes = 65536;
   const FluentTable states(model, Vector::State);
   const FluentTable actions(model, Vector::Action);
-  json.key("trajectory").begin_array();
+  Json entry = {{"state", nullptr}, {"action", nullptr}, {"reward", nullptr}};
+  text += R"(,"trajectory":[)";
   for (const Step& step : episode.steps) {
-    json.begin_object();
-    states.write(json.key("state"), step.state);
-    actions.write(json.key("action"), step.action);
-    json.key("reward").real(step.reward).end_object();
+    states.write(entry["state"], step.state);
+    actions.write(entry["action"], step.action);
+    entry["reward"] = step.reward;
+    text.append(&step == episode.steps.data() ? "" : ",").append(json_text(entry));
+    if (streamed && text.size() >= block_bytes) {
+      print(text);
+      text.clear();
+    }
   }
-  json.end_array();
-  states.write(json.key("final_state"), episode.final_state);
+  states.write(entry["state"], episode.final_state);
+  text.append(R"(],"final_state":)").append(json_text(entry["state"]));
 }
 
 } // namespace
@@ -94,23 +102,30 @@ void show_episode(const Options& options, const Model& model, const Evaluation& 
   }
 }
 
-void write_score(JsonWriter& json, const Evaluation& evaluation) {
-  json.key("return").begin_object();
-  json.key("mean").real(evaluation.mean).key("stderr").real(evaluation.standard_error);
-  json.key("episodes").integer(evaluation.episodes).end_object();
-
-  json.key("violations").begin_object();
-  json.key("preconditions").integer(evaluation.precondition_violations);
-  json.key("invariants").integer(evaluation.invariant_violations).end_object();
+Json score_json(const Evaluation& evaluation) {
+  return {
+      {"return",
+       {{"mean", evaluation.mean}, {"stderr", evaluation.standard_error}, {"episodes", evaluation.episodes}}},
+      {"violations",
+       {{"preconditions", evaluation.precondition_violations},
+        {"invariants", evaluation.invariant_violations}}}};
 }
 
-void write_evaluation(JsonWriter& json, const Options& options, const Model& model,
-                      const Evaluation& evaluation) {
-  json.key("domain").text(model.domain_name()).key("instance").text(model.instance_name());
-  write_score(json, evaluation);
-  json.key("broken").texts(evaluation.broken);
+void write_result(Json before, const Options& options, const Model& model, const Evaluation& evaluation,
+                  const Json& after, std::string* target) {
+  before.update({{"domain", model.domain_name()}, {"instance", model.instance_name()}});
+  before.update(score_json(evaluation));
+  before["broken"] = evaluation.broken;
+  std::string text = json_text(before);
+  text.pop_back(); // The closing brace.
   if (!evaluation.trajectories.empty() && is_shown(options, model)) {
-    write_trajectory(json, model, evaluation.trajectories[0]);
+    append_trajectory(text, model, evaluation.trajectories[0], target == nullptr);
+  }
+  text += after.empty() ? "}" : ',' + json_text(after).substr(1);
+  if (target != nullptr) {
+    *target = std::move(text);
+  } else {
+    print(text + '\n');
   }
 }
 

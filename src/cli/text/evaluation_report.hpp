@@ -1,7 +1,8 @@
 #pragma once
 
-#include "io/json_writer.hpp"
 #include "options.hpp"
+
+#include <nlohmann/json_fwd.hpp>
 
 #include <string>
 
@@ -16,11 +17,13 @@ EvaluationOptions evaluation_options(const Options& options, const Model& model)
 /// Logs the constraints that were broken, and shows the first episode if that was asked for.
 void show_episode(const Options& options, const Model& model, const Evaluation& evaluation);
 
-/// Writes the `return` and `violations` members into an open object.
-void write_score(JsonWriter& json, const Evaluation& evaluation);
-/// Writes all the members that `plan` and `simulate` share.
-void write_evaluation(JsonWriter& json, const Options& options, const Model& model,
-                      const Evaluation& evaluation);
+/// `return` and `violations`.
+nlohmann::ordered_json score_json(const Evaluation& evaluation);
+/// Writes a line of JSON: the members of `before`, those that all commands give for an evaluation, and those
+/// of `after`. It goes to `target`, or with none to stdout.
+void write_result(nlohmann::ordered_json before, const Options& options, const Model& model,
+                  const Evaluation& evaluation, const nlohmann::ordered_json& after,
+                  std::string* target = nullptr);
 
 std::string describe_return(const Evaluation& evaluation);
 std::string describe_violations(const Evaluation& evaluation);

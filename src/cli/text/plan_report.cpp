@@ -1,7 +1,7 @@
 #include "text/plan_report.hpp"
 
 #include "arguments/option_values.hpp"
-#include "io/output.hpp"
+#include "io/json.hpp"
 #include "text/evaluation_report.hpp"
 #include "text/wording.hpp"
 #include "version.hpp"
@@ -48,34 +48,35 @@ std::string describe_shares(const Options& options, const std::vector<DeviceShar
   return text;
 }
 
-void write_shares(JsonWriter& json, const std::vector<DeviceShare>& shares) {
-  json.key("shares").begin_array();
-  for (const DeviceShare& share : shares) {
-    json.begin_object().key("device").text(name_of(devices, share.device)).key("name").text(share.name);
-    share.gpu ? json.key("gpu").integer(*share.gpu) : json.key("gpu").null();
-    json.key("rank").integer(share.rank).key("plans").integer(share.plans);
-    json.key("samples").integer(share.samples).key("episodes").integer(share.episodes).end_object();
-  }
-  json.end_array();
-}
-
 } // namespace
 
-void write_plan_members(JsonWriter& json, const Options& options, const Model& model,
-                        const Evaluation& evaluation, const PlanStatistics& statistics, Seconds seconds,
-                        bool interrupted) {
-  json.key("mode").text(name_of(modes, options.plan.mode));
-  json.key("policy").text(name_of(policy_kinds, kind_trained(options.plan)));
-  json.key("device").text(name_of(devices, statistics.device)).key("epochs").integer(statistics.epochs);
-  json.key("plans").integer(statistics.plans).key("samples").integer(statistics.samples);
-  json.key("rollout_steps_per_second").real(steps_per_second(statistics));
-  write_shares(json, statistics.shares);
-  json.key("interrupted").boolean(interrupted);
-
-  json.key("seconds").begin_object().key("parse").real(seconds.parse);
-  json.key("compile").real(statistics.compile_seconds).key("optimize").real(statistics.optimize_seconds);
-  json.key("evaluate").real(statistics.evaluate_seconds).key("total").real(seconds.total).end_object();
-  write_evaluation(json, options, model, evaluation);
+Json planning_json(const Options& options, const PlanStatistics& statistics, Seconds seconds,
+                   bool interrupted) {
+  Json shares = Json::array();
+  for (const DeviceShare& share : statistics.shares) {
+    shares.push_back({{"device", name_of(devices, share.device)},
+                      {"name", share.name},
+                      {"gpu", or_null(share.gpu)},
+                      {"rank", share.rank},
+                      {"plans", share.plans},
+                      {"samples", share.samples},
+                      {"episodes", share.episodes}});
+  }
+  return {{"mode", name_of(modes, options.plan.mode)},
+          {"policy", name_of(policy_kinds, kind_trained(options.plan))},
+          {"device", name_of(devices, statistics.device)},
+          {"epochs", statistics.epochs},
+          {"plans", statistics.plans},
+          {"samples", statistics.samples},
+          {"rollout_steps_per_second", steps_per_second(statistics)},
+          {"shares", shares},
+          {"interrupted", interrupted},
+          {"seconds",
+           {{"parse", seconds.parse},
+            {"compile", statistics.compile_seconds},
+            {"optimize", statistics.optimize_seconds},
+            {"evaluate", statistics.evaluate_seconds},
+            {"total", seconds.total}}}};
 }
 
 std::string describe_search(const Options& options, const PlanStatistics& statistics) {

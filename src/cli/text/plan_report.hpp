@@ -1,8 +1,9 @@
 #pragma once
 
-#include "io/json_writer.hpp"
 #include "options.hpp"
 #include "text/progress.hpp"
+
+#include <nlohmann/json_fwd.hpp>
 
 namespace gradplan::cli {
 
@@ -11,10 +12,9 @@ struct Seconds {
   double total = 0;
 };
 
-/// Writes the members of `plan`'s document into an open object.
-void write_plan_members(JsonWriter& json, const Options& options, const Model& model,
-                        const Evaluation& evaluation, const PlanStatistics& statistics, Seconds seconds,
-                        bool interrupted);
+/// The members of `plan`'s document that say how it planned, and how long that took.
+nlohmann::ordered_json planning_json(const Options& options, const PlanStatistics& statistics,
+                                     Seconds seconds, bool interrupted);
 
 /// `offline on cpu: 100 epochs of 32 plans x 1 sample`
 std::string describe_search(const Options& options, const PlanStatistics& statistics);
