@@ -1,6 +1,5 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(fmt REQUIRED)
-find_package(spdlog REQUIRED)
 
 # Everything but main(), since gradplan-mpi shares it.
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
@@ -14,8 +13,8 @@ target_include_directories(gradplan_cli PUBLIC .)
 target_include_directories(gradplan_cli PRIVATE ..)
 target_include_directories(gradplan_cli SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 target_link_libraries(gradplan_cli PUBLIC gradplan::gradplan CLI11::CLI11 fmt::fmt-header-only
-                                          nlohmann_json::nlohmann_json spdlog::spdlog_header_only)
-set_property(SOURCE version.cpp PROPERTY COMPILE_DEFINITIONS "GRADPLAN_VERSION=\"${PROJECT_VERSION}\"")
+                                          nlohmann_json::nlohmann_json)
+target_compile_definitions(gradplan_cli PRIVATE "GRADPLAN_VERSION=\"${PROJECT_VERSION}\"")
 # CLI11 is slow to optimise, and runs once.
 set_property(SOURCE arguments/command_line.cpp arguments/flags.cpp PROPERTY COMPILE_OPTIONS -O1)
 

@@ -4,49 +4,46 @@
 
 #include <unistd.h>
 
-#include <array>
+#include <atomic>
 #include <chrono>
 #include <csignal>
 
 namespace gradplan::cli {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using SignalClock = std::chrono::steady_clock;
 
 /// Wrappers such as `timeout` deliver one interrupt twice: to the process, and to its group.
 constexpr std::chrono::milliseconds same_interrupt{250};
 
-std::array<std::atomic<const GracefulInterrupt*>, GracefulInterrupt::most_at_once> guards{};
-/// Whether a handler may be using a guard.
+std::atomic<const std::function<void()>*> current_cancel = nullptr;
+/// Whether a handler, on any thread, may be calling it.
 std::atomic<bool> cancelling = false;
 std::atomic<bool> deferred = false;
 std::atomic<bool> has_been_interrupted = false;
-std::atomic<Clock::time_point> first_interrupt;
-static_assert(std::atomic<Clock::time_point>::is_always_lock_free);
+std::atomic<SignalClock::time_point> first_interrupt;
+static_assert(std::atomic<SignalClock::time_point>::is_always_lock_free);
 
-/// Returns whether there was any planner to cancel.
-bool cancel_planners() {
-  bool found = false;
+/// Returns whether there was a planner to cancel.
+bool cancel_planner() {
   cancelling = true;
-  for (const auto& slot : guards) {
-    if (const GracefulInterrupt* guard = slot) {
-      guard->cancel();
-      found = true;
-    }
+  const std::function<void()>* cancel = current_cancel;
+  if (cancel != nullptr) {
+    (*cancel)();
   }
   cancelling = false;
-  return found;
+  return cancel != nullptr;
 }
 
 void on_interrupt(int /*signal*/) {
   if (has_been_interrupted) {
-    if (Clock::now() - first_interrupt.load() < same_interrupt) {
+    if (SignalClock::now() - first_interrupt.load() < same_interrupt) {
       return;
     }
   } else {
-    first_interrupt = Clock::now();
+    first_interrupt = SignalClock::now();
     has_been_interrupted = true;
-    if (cancel_planners() || deferred) {
+    if (cancel_planner() || deferred) {
       return;
     }
   }
@@ -77,22 +74,15 @@ void defer_interrupts() {
   deferred = true;
 }
 
-void GracefulInterrupt::enlist() {
-  for (auto& slot : guards) {
-    if (const GracefulInterrupt* none = nullptr; slot.compare_exchange_strong(none, this)) {
-      slot_ = &slot;
-      break;
-    }
-  }
+GracefulInterrupt::GracefulInterrupt(std::function<void()> cancel) : cancel_(std::move(cancel)) {
+  current_cancel = &cancel_;
   if (interrupted()) {
-    cancel();
+    cancel_();
   }
 }
 
 GracefulInterrupt::~GracefulInterrupt() {
-  if (slot_ != nullptr) {
-    *slot_ = nullptr;
-  }
+  current_cancel = nullptr;
   while (cancelling) {
   }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <atomic>
+#include <functional>
 
 namespace gradplan::cli {
 
@@ -12,29 +12,18 @@ bool interrupted();
 /// From now on the first Ctrl-C never ends the program, so that results are reported and saved.
 void defer_interrupts();
 
-/// While it lives, Ctrl-C calls the planner's `cancel`, so that its best plan can be reported. A second one
-/// still ends the program. Several may live at once, on any threads.
+/// While it lives, Ctrl-C calls `cancel`, so that the best plan can be reported. A second one
+/// still ends the program. Only one lives at a time.
 class GracefulInterrupt {
 public:
-  template <typename Cancellable>
-  explicit GracefulInterrupt(Cancellable& planner)
-      : planner_(&planner), cancel_([](void* which) { static_cast<Cancellable*>(which)->cancel(); }) {
-    enlist();
-  }
+  /// `cancel` must be safe in a signal handler.
+  explicit GracefulInterrupt(std::function<void()> cancel);
   GracefulInterrupt(const GracefulInterrupt&) = delete;
   GracefulInterrupt& operator=(const GracefulInterrupt&) = delete;
   ~GracefulInterrupt();
 
-  void cancel() const { cancel_(planner_); }
-
-  static constexpr int most_at_once = 256;
-
 private:
-  void enlist();
-
-  void* planner_;
-  void (*cancel_)(void*);
-  std::atomic<const GracefulInterrupt*>* slot_ = nullptr;
+  std::function<void()> cancel_;
 };
 
 } // namespace gradplan::cli

@@ -2,27 +2,38 @@
 
 #include "arguments/command_line.hpp"
 #include "commands/commands.hpp"
-#include "exit_status.hpp"
+#include "commands/outputs.hpp"
 #include "interrupt.hpp"
 #include "io/output.hpp"
-#include "many/many_command.hpp"
+#include "io/output_file.hpp"
+#include "text/displays.hpp"
 
 #include <gradplan/error.hpp>
 
 namespace gradplan::cli {
 namespace {
 
-void run_on_problem(const Options& options, const Stopwatch& clock, void (*command)(const Job&)) {
-  const Stopwatch parsing;
-  const Job job{options, Model::load(options.files, options.load), clock, parsing.seconds()};
+/// Whatever can fail early does, before any time is spent on the command.
+void run_on_problem(const Options& options, double start, void (*command)(const Job&)) {
+  const double parsing = kWallClock.now();
+  Job job{options, Model::load(options.files, options.load), start, kWallClock.now() - parsing};
   for (const std::string& warning : job.model.warnings()) {
     log_message(warning);
+  }
+  if (options.display == Display::Navigation) {
+    path_coordinates(job.model);
+  }
+  for (const std::filesystem::path& file : {options.save, options.report_file, options.trace_file}) {
+    check_writable(file);
+  }
+  if (!options.from.empty()) {
+    start_from(job.options, std::make_shared<Policy>(Policy::load(job.model, options.from)));
   }
   command(job);
 }
 
 ExitStatus run(std::vector<std::string> words, const Cluster& cluster) {
-  const Stopwatch clock;
+  const double start = kWallClock.now();
   std::optional<Options> options = parse_command_line(std::move(words));
   if (!options) {
     return ExitStatus::Done;
@@ -31,35 +42,17 @@ ExitStatus run(std::vector<std::string> words, const Cluster& cluster) {
   options->plan.execution.ranks = cluster.ranks;
   options->peers = cluster.peers;
   switch (options->command) {
-  case Command::Plan: run_on_problem(*options, clock, run_plan); break;
-  case Command::Act: run_on_problem(*options, clock, run_act); break;
-  case Command::Simulate: run_on_problem(*options, clock, run_simulate); break;
-  case Command::Profile: run_on_problem(*options, clock, run_profile); break;
-  case Command::Check: run_on_problem(*options, clock, run_check); break;
-  case Command::Step: run_on_problem(*options, clock, run_step); break;
-  case Command::Many: return run_many(*options, clock);
+  case Command::Plan: run_on_problem(*options, start, run_plan); break;
+  case Command::Act: run_on_problem(*options, start, run_act); break;
+  case Command::Simulate: run_on_problem(*options, start, run_simulate); break;
+  case Command::Profile: run_on_problem(*options, start, run_profile); break;
+  case Command::Check: run_on_problem(*options, start, run_check); break;
+  case Command::Step: run_on_problem(*options, start, run_step); break;
+  case Command::Many: return run_many(*options, start);
   case Command::Devices: run_devices(*options); break;
   }
   return ExitStatus::Done;
 }
-
-ExitStatus run_guarded(std::vector<std::string> words, const Cluster& cluster) {
-  try {
-    return run(std::move(words), cluster);
-  } catch (const ClosedPipe&) {
-    return ExitStatus::ClosedPipe;
-  } catch (const Error& error) {
-    return report(error.kind(), error.what());
-  } catch (const std::bad_alloc&) {
-    return report(Error::Kind::Resource, "out of memory");
-  } catch (const std::filesystem::filesystem_error& error) {
-    return report(Error::Kind::Resource, error.what());
-  } catch (const std::exception& error) {
-    return report(Error::Kind::Internal, error.what());
-  }
-}
-
-} // namespace
 
 ExitStatus report(Error::Kind kind, const std::string& message) {
   if (kind == Error::Kind::Internal) {
@@ -70,9 +63,32 @@ ExitStatus report(Error::Kind kind, const std::string& message) {
   return status_of(kind);
 }
 
+} // namespace
+
+ExitStatus report_failure(const std::exception_ptr& failure, const std::string& prefix) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const ClosedPipe&) {
+    return ExitStatus::ClosedPipe;
+  } catch (const Error& error) {
+    return report(error.kind(), prefix + error.what());
+  } catch (const std::bad_alloc&) {
+    return report(Error::Kind::Resource, prefix + "out of memory");
+  } catch (const std::filesystem::filesystem_error& error) {
+    return report(Error::Kind::Resource, prefix + error.what());
+  } catch (const std::exception& error) {
+    return report(Error::Kind::Internal, prefix + error.what());
+  }
+}
+
 int run_program(std::vector<std::string> words, const Cluster& cluster) {
   handle_signals();
-  const ExitStatus status = run_guarded(std::move(words), cluster);
+  ExitStatus status{};
+  try {
+    status = run(std::move(words), cluster);
+  } catch (const std::exception&) {
+    status = report_failure(std::current_exception());
+  }
   return static_cast<int>(interrupted() ? ExitStatus::Interrupted : status);
 }
 

@@ -21,6 +21,6 @@ struct Cluster {
 int run_program(std::vector<std::string> words, const Cluster& cluster = {});
 
 /// Writes an error to stderr, and returns its exit status.
-ExitStatus report(Error::Kind kind, const std::string& message);
+ExitStatus report_failure(const std::exception_ptr& failure, const std::string& prefix = "");
 
 } // namespace gradplan::cli

@@ -3,6 +3,6 @@
 namespace gradplan::cli {
 
 /// The program's name and version number.
-const char* version();
+inline constexpr const char* version = "gradplan " GRADPLAN_VERSION;
 
 } // namespace gradplan::cli

@@ -2,8 +2,6 @@
 
 #include "core/files.hpp"
 
-#include <gradplan/error.hpp>
-
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -132,8 +130,7 @@ bool write_to(const fs::path& file, std::string_view bytes) {
 
 void write_atomically(const fs::path& file, std::string_view bytes) {
   if (!write_to(follow_links(file), bytes)) {
-    const std::string reason = system_message(errno);
-    throw Error(Error::Kind::Resource, "cannot write '" + file.string() + "': " + reason);
+    cannot_write(file, errno);
   }
 }
 

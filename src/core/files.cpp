@@ -3,12 +3,14 @@
 #include <gradplan/error.hpp>
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <cstdlib>
+#include <sstream>
 #include <utility>
 
 namespace gradplan {
@@ -26,11 +28,14 @@ Descriptor::~Descriptor() {
   }
 }
 
-bool Descriptor::write(std::string_view bytes) const {
+bool write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t written = ::write(number_, bytes.data(), bytes.size());
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
     if (written >= 0) {
       bytes.remove_prefix(written);
+    } else if (errno == EAGAIN) {
+      pollfd room{descriptor, POLLOUT, 0};
+      poll(&room, 1, -1);
     } else if (errno != EINTR) {
       return false;
     }
@@ -82,14 +87,28 @@ std::optional<std::string> read_bytes(const std::filesystem::path& file) {
 void write_bytes(const std::filesystem::path& file, std::string_view bytes) {
   const Descriptor output(open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
   if (!output.is_open() || !output.write(bytes)) {
-    const std::string reason = system_message(errno);
-    throw Error(Error::Kind::Resource, "cannot write '" + file.string() + "': " + reason);
+    cannot_write(file, errno);
   }
+}
+
+void cannot_write(const std::filesystem::path& path, int code) {
+  throw Error(Error::Kind::Resource, "cannot write '" + path.string() + "': " + system_message(code));
 }
 
 std::string environment_variable(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
+}
+
+std::vector<std::filesystem::path> split_paths(const std::string& list) {
+  std::vector<std::filesystem::path> paths;
+  std::istringstream stream(list);
+  for (std::string path; std::getline(stream, path, ':');) {
+    if (!path.empty()) {
+      paths.emplace_back(path);
+    }
+  }
+  return paths;
 }
 
 std::string system_message(int code) {

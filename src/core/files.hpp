@@ -4,8 +4,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gradplan {
+
+/// False, with `errno` set, unless every byte was written.
+bool write_all(int descriptor, std::string_view bytes);
 
 /// An open file descriptor, or a negative number for none.
 class Descriptor {
@@ -17,8 +21,7 @@ public:
 
   [[nodiscard]] int number() const { return number_; }
   [[nodiscard]] bool is_open() const { return number_ >= 0; }
-  /// False, with `errno` set, unless every byte was written.
-  [[nodiscard]] bool write(std::string_view bytes) const;
+  [[nodiscard]] bool write(std::string_view bytes) const { return write_all(number_, bytes); }
 
 private:
   int number_;
@@ -42,9 +45,13 @@ private:
 std::optional<std::string> read_bytes(const std::filesystem::path& file);
 /// Creates or replaces a file that only its owner can read. Throws if that fails.
 void write_bytes(const std::filesystem::path& file, std::string_view bytes);
+/// Throws the error for an `errno` value.
+[[noreturn]] void cannot_write(const std::filesystem::path& path, int code);
 
 /// The value of an environment variable; empty if it is not set.
 std::string environment_variable(const char* name);
+/// The entries of a list such as PATH, without the empty ones.
+std::vector<std::filesystem::path> split_paths(const std::string& list);
 /// The text for an `errno` value.
 std::string system_message(int code);
 

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <sstream>
 
 namespace gradplan {
 namespace {
@@ -27,10 +26,9 @@ std::optional<std::filesystem::path> find_program(const std::string& name) {
     return is_executable(name) ? std::optional(std::filesystem::absolute(name)) : std::nullopt;
   }
   const std::string path = environment_variable("PATH");
-  std::istringstream folders(path.empty() ? "/usr/local/bin:/usr/bin:/bin" : path);
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    const std::filesystem::path file = std::filesystem::path(folder) / name;
-    if (!folder.empty() && is_executable(file)) {
+  for (const std::filesystem::path& folder :
+       split_paths(path.empty() ? "/usr/local/bin:/usr/bin:/bin" : path)) {
+    if (const std::filesystem::path file = folder / name; is_executable(file)) {
       return std::filesystem::absolute(file);
     }
   }

@@ -40,19 +40,6 @@ std::string machine_name() {
   return {name.data(), static_cast<std::size_t>(length)};
 }
 
-cli::ExitStatus report(const std::exception_ptr& reason, int rank) {
-  const std::string who = "rank " + std::to_string(rank) + ", on " + machine_name() + ", failed: ";
-  try {
-    std::rethrow_exception(reason);
-  } catch (const Error& error) {
-    return cli::report(error.kind(), who + error.what());
-  } catch (const std::bad_alloc&) {
-    return cli::report(Error::Kind::Resource, who + "out of memory");
-  } catch (const std::exception& error) {
-    return cli::report(Error::Kind::Internal, who + error.what());
-  }
-}
-
 } // namespace
 
 void abort_job(int status) {
@@ -137,7 +124,8 @@ void MpiLink::sum(std::span<double> values, int members) {
 
 void MpiLink::fail(std::exception_ptr reason) noexcept {
   if (rank_ > 0) {
-    abort_job(static_cast<int>(report(reason, rank_)));
+    const std::string who = "rank " + std::to_string(rank_) + ", on " + machine_name() + ", failed: ";
+    abort_job(static_cast<int>(cli::report_failure(reason, who)));
   }
   failure_ = failure_ ? failure_ : reason;
 }

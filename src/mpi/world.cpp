@@ -1,6 +1,7 @@
 #include "mpi/world.hpp"
 
 #include "cli/arguments/command_line.hpp"
+#include "cli/io/output.hpp"
 #include "cli/program.hpp"
 #include "core/float_mode.hpp"
 #include "planner/pack/shared_episodes.hpp"
@@ -53,7 +54,7 @@ int World::lead() {
   while (status == 0 && receive(true)) {
   }
   if (link_.has_failed() || running_ > 0) {
-    cli::report(Error::Kind::Resource, "rank 0 has stopped while the others were at work, and ends them");
+    cli::log_message("rank 0 has stopped while the others were at work, and ends them");
     abort_job(status != 0 ? status : static_cast<int>(cli::ExitStatus::Internal));
   }
   call_all(Message().put(Call::Quit));

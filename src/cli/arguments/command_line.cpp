@@ -52,7 +52,7 @@ void add_flag(CLI::App& app, const Flag& flag, Options& options) {
 void add_command(CLI::App& program, const CommandForm& form, Options& options) {
   CLI::App& app = *program.add_subcommand(form.name, form.help);
   app.footer(form.footer);
-  app.set_version_flag("--version", version());
+  app.set_version_flag("--version", version);
   if (form.command != Command::Devices) {
     const bool many = form.command == Command::Many;
     app.add_option(many ? "FILE" : "PROBLEM", options.problem,
@@ -109,7 +109,7 @@ std::optional<Options> parse_command_line(std::vector<std::string> words) {
     }
   }
   program.footer(examples);
-  program.set_version_flag("--version", version());
+  program.set_version_flag("--version", version);
 
   std::ranges::reverse(words); // CLI11 takes them last first.
   try {

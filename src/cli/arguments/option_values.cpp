@@ -7,18 +7,6 @@
 namespace gradplan::cli {
 namespace {
 
-constexpr int most_threads = 1024;
-
-template <typename Integer>
-Integer parse_integer(std::string_view text, Integer least,
-                      Integer most = std::numeric_limits<Integer>::max()) {
-  const std::optional<Integer> number = parse_number<Integer>(text);
-  if (!number || *number < least || *number > most) {
-    throw BadValue("a whole number from " + std::to_string(least) + " to " + std::to_string(most));
-  }
-  return *number;
-}
-
 /// Reads `1,2,3` or `1 2 3`.
 std::vector<int> parse_list(std::string_view text, int least, const char* wanted) {
   std::vector<int> numbers;
@@ -38,22 +26,6 @@ std::vector<int> parse_list(std::string_view text, int least, const char* wanted
 bool equal_ignoring_case(std::string_view left, std::string_view right) {
   return std::ranges::equal(
       left, right, [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
-}
-
-int parse_count(std::string_view text) {
-  return parse_integer(text, 1);
-}
-
-int parse_threads(std::string_view text) {
-  return parse_integer(text, 1, most_threads);
-}
-
-int parse_whole(std::string_view text) {
-  return parse_integer(text, 0);
-}
-
-std::uint64_t parse_seed(std::string_view text) {
-  return parse_integer<std::uint64_t>(text, 0);
 }
 
 double parse_positive(std::string_view text) {

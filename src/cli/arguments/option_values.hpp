@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -100,10 +101,18 @@ template <typename Number> std::optional<Number> parse_number(std::string_view t
 }
 
 /// Each of these reads the whole text, or throws `BadValue`.
-int parse_count(std::string_view text);
-int parse_threads(std::string_view text);
-int parse_whole(std::string_view text);
-std::uint64_t parse_seed(std::string_view text);
+template <typename Integer, Integer Least, Integer Most = std::numeric_limits<Integer>::max()>
+Integer parse_integer(std::string_view text) {
+  const std::optional<Integer> number = parse_number<Integer>(text);
+  if (!number || *number < Least || *number > Most) {
+    throw BadValue("a whole number from " + std::to_string(Least) + " to " + std::to_string(Most));
+  }
+  return *number;
+}
+inline constexpr auto parse_count = parse_integer<int, 1>;
+inline constexpr auto parse_whole = parse_integer<int, 0>;
+inline constexpr auto parse_threads = parse_integer<int, 1, 1024>;
+inline constexpr auto parse_seed = parse_integer<std::uint64_t, 0>;
 double parse_positive(std::string_view text);
 std::vector<int> parse_widths(std::string_view text);
 std::vector<int> parse_gpus(std::string_view text);

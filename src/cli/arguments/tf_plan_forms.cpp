@@ -7,25 +7,24 @@
 namespace gradplan::cli {
 namespace {
 
-struct Alias {
-  std::string_view brief;
-  std::string_view full;
-};
-
-constexpr std::array aliases = {
-    Alias{"-hr", "--horizon"},          Alias{"-phr", "--planning-horizon"}, Alias{"-lr", "--learning-rate"},
-    Alias{"-sch", "--epoch-scheduler"}, Alias{"-ns", "--num-samples"},       Alias{"-nw", "--num-workers"},
-};
+constexpr std::array<std::pair<std::string_view, std::string_view>, 6> aliases = {{
+    {"-hr", "--horizon"},
+    {"-phr", "--planning-horizon"},
+    {"-lr", "--learning-rate"},
+    {"-sch", "--epoch-scheduler"},
+    {"-ns", "--num-samples"},
+    {"-nw", "--num-workers"},
+}};
 
 constexpr int default_horizon = 40;
 constexpr int default_batch = 128;
 constexpr double default_learning_rate = 0.001;
 
 std::string with_long_name(const std::string& word) {
-  for (const Alias& alias : aliases) {
-    if (word.starts_with(alias.brief)) {
-      const std::string value = word.substr(alias.brief.size());
-      return std::string(alias.full) + (value.empty() || value.front() == '=' ? "" : "=") + value;
+  for (const auto& [brief, full] : aliases) {
+    if (word.starts_with(brief)) {
+      const std::string value = word.substr(brief.size());
+      return std::string(full) + (value.empty() || value.front() == '=' ? "" : "=") + value;
     }
   }
   return word;
@@ -34,12 +33,7 @@ std::string with_long_name(const std::string& word) {
 } // namespace
 
 std::vector<std::string> with_long_names(std::vector<std::string> words) {
-  for (std::string& word : words) {
-    if (word == "--") {
-      break;
-    }
-    word = with_long_name(word);
-  }
+  std::transform(words.begin(), std::ranges::find(words, "--"), words.begin(), with_long_name);
   return words;
 }
 

@@ -1,5 +1,4 @@
 #include "commands/commands.hpp"
-#include "commands/outputs.hpp"
 #include "interrupt.hpp"
 #include "io/json.hpp"
 #include "io/request_reader.hpp"
@@ -29,8 +28,7 @@ template <typename Decide> void serve(const Model& model, Vector input, const De
 } // namespace
 
 void run_act(const Job& job) {
-  check_targets(job.options);
-  const Options options = with_start(job.options, job.model);
+  const Options& options = job.options;
   PlanOptions plan = options.plan;
   if (plan.start && plan.mode == Mode::Offline && !plan.budget.epochs && !plan.budget.seconds) {
     Policy policy = *plan.start;
@@ -46,7 +44,7 @@ void run_act(const Job& job) {
   Planner planner(job.model, plan);
   bool unsaved = !options.save.empty();
   serve(job.model, planner.input(), [&](int step, std::span<const double> input) {
-    const GracefulInterrupt answer_first(planner);
+    const GracefulInterrupt answer_first([&] { planner.cancel(); });
     const std::span<const double> action = planner.act(step, input);
     if (std::exchange(unsaved, false)) {
       planner.policy().save(options.save);

@@ -1,17 +1,21 @@
 #pragma once
 
+#include "core/clock.hpp"
+#include "exit_status.hpp"
 #include "options.hpp"
-#include "stopwatch.hpp"
 
 namespace gradplan::cli {
 
 /// What every command starts from.
 struct Job {
+  /// With the policy that `--from` names as the start of planning.
   Options options;
   Model model;
-  /// Started with the program.
-  Stopwatch clock;
+  /// When the program started, on `kWallClock`.
+  double start = 0;
   double parse_seconds = 0;
+
+  [[nodiscard]] double seconds() const { return kWallClock.now() - start; }
 };
 
 void run_plan(const Job& job);
@@ -21,5 +25,7 @@ void run_profile(const Job& job);
 void run_check(const Job& job);
 void run_step(const Job& job);
 void run_devices(const Options& options);
+/// The status is that of the first file that failed.
+ExitStatus run_many(const Options& options, double start);
 
 } // namespace gradplan::cli

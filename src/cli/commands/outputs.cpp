@@ -1,17 +1,10 @@
 #include "commands/outputs.hpp"
 
 #include "io/output.hpp"
-#include "io/output_file.hpp"
 
 #include <gradplan/error.hpp>
 
 namespace gradplan::cli {
-
-void check_targets(const Options& options) {
-  for (const std::filesystem::path& file : {options.save, options.report_file, options.trace_file}) {
-    check_writable(file);
-  }
-}
 
 void start_from(Options& options, std::shared_ptr<const Policy> start) {
   if (options.command != Command::Simulate && options.given.contains("--policy") &&
@@ -20,13 +13,6 @@ void start_from(Options& options, std::shared_ptr<const Policy> start) {
                 (start->kind() == PolicyKind::Network ? "network" : "plan"));
   }
   options.plan.start = std::move(start);
-}
-
-Options with_start(Options options, const Model& model) {
-  if (!options.from.empty()) {
-    start_from(options, std::make_shared<Policy>(Policy::load(model, options.from)));
-  }
-  return options;
 }
 
 void Deliveries::attempt(const std::function<void()>& deliver) {

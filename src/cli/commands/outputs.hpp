@@ -7,14 +7,8 @@
 
 namespace gradplan::cli {
 
-/// Throws if a file that the command is to write could not be, before any time is spent.
-void check_targets(const Options& options);
-
 /// Makes a policy the start of planning, with a note if `--policy` asked for the other kind.
 void start_from(Options& options, std::shared_ptr<const Policy> start);
-
-/// The options, with the policy that `--from` names as the start of planning.
-Options with_start(Options options, const Model& model);
 
 /// Delivers each of a command's results even if another fails, as on a full disk.
 class Deliveries {

@@ -46,9 +46,7 @@ void print_summary(const Options& options, const Model& model, const Runs& runs,
 
 void run_plan(const Job& job) {
   const Model& model = job.model;
-  check_display(model, job.options.display);
-  check_targets(job.options);
-  const Options options = with_start(job.options, model);
+  const Options& options = job.options;
   if (options.verbose) {
     print(describe_tf_plan_settings(options, model), text_stream(options));
   }
@@ -64,7 +62,7 @@ void run_plan(const Job& job) {
     deliveries.attempt([&] { write_atomically(options.report_file, page); });
   }
   deliveries.attempt([&] {
-    const Seconds seconds{job.parse_seconds, job.clock.seconds()};
+    const Seconds seconds{job.parse_seconds, job.seconds()};
     show_episode(options, model, runs.evaluation);
     options.json ? print_document(options, model, runs, seconds)
                  : print_summary(options, model, runs, seconds, deliveries.all_done());

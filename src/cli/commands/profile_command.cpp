@@ -8,9 +8,8 @@
 namespace gradplan::cli {
 
 void run_profile(const Job& job) {
-  check_targets(job.options);
   ProfileOptions options = job.options.profile;
-  options.plan = with_start(job.options, job.model).plan;
+  options.plan = job.options.plan;
   const Profile result = profile(job.model, options);
   Deliveries deliveries;
   if (!job.options.trace_file.empty()) {

@@ -1,5 +1,6 @@
 #include "commands/runs.hpp"
 
+#include "core/clock.hpp"
 #include "interrupt.hpp"
 #include "io/output.hpp"
 #include "logs/log_folder.hpp"
@@ -15,50 +16,43 @@
 namespace gradplan::cli {
 namespace {
 
-void add_statistics(PlanStatistics& total, const PlanStatistics& more) {
-  total.compile_seconds += more.compile_seconds;
-  total.optimize_seconds += more.optimize_seconds;
-  total.evaluate_seconds += more.evaluate_seconds;
-  total.rollout_steps += more.rollout_steps;
-}
-
-/// Runs side by side take more seconds together than have passed.
-void fit_seconds(PlanStatistics& total, double passed) {
+/// Runs side by side take more seconds together than have `passed`, so their sums are scaled to fit.
+PlanStatistics pooled_statistics(const std::vector<Run>& runs, double passed) {
+  PlanStatistics total = runs.at(0).statistics;
+  for (const Run& run : std::span(runs).subspan(1)) {
+    total.compile_seconds += run.statistics.compile_seconds;
+    total.optimize_seconds += run.statistics.optimize_seconds;
+    total.evaluate_seconds += run.statistics.evaluate_seconds;
+    total.rollout_steps += run.statistics.rollout_steps;
+  }
   const double sum = total.compile_seconds + total.optimize_seconds + total.evaluate_seconds;
   for (double* seconds : {&total.compile_seconds, &total.optimize_seconds, &total.evaluate_seconds}) {
     *seconds *= sum > passed ? passed / sum : 1;
   }
+  return total;
 }
 
-void add_evaluation(Evaluation& total, const Evaluation& more) {
-  total.mean += more.mean;
-  total.episodes += more.episodes;
-  total.precondition_violations += more.precondition_violations;
-  total.invariant_violations += more.invariant_violations;
-  for (const std::string& constraint : more.broken) {
-    if (std::ranges::count(total.broken, constraint) == 0) {
-      total.broken.push_back(constraint);
+Evaluation pooled_evaluation(const std::vector<Run>& runs) {
+  Evaluation total = runs.at(0).evaluation;
+  for (const Run& run : std::span(runs).subspan(1)) {
+    total.mean += run.evaluation.mean;
+    total.episodes += run.evaluation.episodes;
+    total.precondition_violations += run.evaluation.precondition_violations;
+    total.invariant_violations += run.evaluation.invariant_violations;
+    for (const std::string& constraint : run.evaluation.broken) {
+      if (std::ranges::count(total.broken, constraint) == 0) {
+        total.broken.push_back(constraint);
+      }
     }
   }
-}
-
-void pool(Runs& runs) {
-  runs.evaluation = runs.each.at(0).evaluation;
-  runs.statistics = runs.each[0].statistics;
-  if (runs.each.size() == 1) {
-    return;
-  }
-  for (const Run& run : std::span(runs.each).subspan(1)) {
-    add_evaluation(runs.evaluation, run.evaluation);
-    add_statistics(runs.statistics, run.statistics);
-  }
-  const auto count = static_cast<double>(runs.each.size());
-  runs.evaluation.mean /= count;
+  const auto count = static_cast<double>(runs.size());
+  total.mean /= count;
   double squares = 0;
-  for (const Run& run : runs.each) {
-    squares += std::pow(run.evaluation.mean - runs.evaluation.mean, 2);
+  for (const Run& run : runs) {
+    squares += std::pow(run.evaluation.mean - total.mean, 2);
   }
-  runs.evaluation.standard_error = std::sqrt(squares / (count - 1) / count);
+  total.standard_error = count > 1 ? std::sqrt(squares / (count - 1) / count) : total.standard_error;
+  return total;
 }
 
 class Runner {
@@ -68,16 +62,17 @@ public:
         wanted_(evaluation_options(options, model)), watch_(options, steps_executed(options, model)) {}
 
   Runs run_all() {
-    // Under MPI each run has all the ranks.
-    options_.runs > 1 && options_.peers == nullptr ? run_packed() : run_in_turn();
-    if (finished_.empty() && !failure_) {
+    try {
+      // Under MPI each run has all the ranks.
+      options_.runs > 1 && options_.peers == nullptr ? run_packed() : run_in_turn();
+    } catch (...) {
+      if (finished_.empty()) {
+        throw;
+      }
+      deliveries_.attempt([failure = std::current_exception()] { std::rethrow_exception(failure); });
+    }
+    if (finished_.empty()) {
       run_alone(0); // Interrupted before any began.
-    }
-    if (failure_ && finished_.empty()) {
-      std::rethrow_exception(failure_);
-    }
-    if (failure_) {
-      deliveries_.attempt([&] { std::rethrow_exception(failure_); });
     }
     return gather();
   }
@@ -86,12 +81,8 @@ private:
   [[nodiscard]] std::uint64_t seed_of(int number) const { return options_.plan.execution.seed + number; }
 
   void run_in_turn() {
-    try {
-      for (int number = 0; number < options_.runs && !interrupted(); ++number) {
-        run_alone(number);
-      }
-    } catch (...) {
-      failure_ = std::current_exception();
+    for (int number = 0; number < options_.runs && !interrupted(); ++number) {
+      run_alone(number);
     }
   }
 
@@ -101,7 +92,7 @@ private:
     plan.execution.seed = seed_of(number);
     plan.on_progress = watch_.listener(number);
     Planner planner(model_, plan);
-    const GracefulInterrupt report_first(planner);
+    const GracefulInterrupt report_first([&] { planner.cancel(); });
     defer_interrupts();
     Evaluation evaluation = planner.evaluate(wanted_);
     keep(number, std::move(evaluation), planner.statistics(),
@@ -111,7 +102,7 @@ private:
   void run_packed() {
     open_folders(0);
     ManyPlanner planner({options_.plan, wanted_, !options_.save.empty(), options_.workers});
-    const GracefulInterrupt report_first(planner);
+    const GracefulInterrupt report_first([&] { planner.cancel(); });
     defer_interrupts();
     const auto instance_of = [&](std::size_t index) {
       Instance instance(model_);
@@ -124,17 +115,13 @@ private:
       };
       return instance;
     };
-    try {
-      planner.solve(options_.runs, instance_of, [&](InstanceResult result) {
-        if (result.error) {
-          throw Error(*result.error);
-        }
-        keep(static_cast<int>(result.index), std::move(result.evaluation), result.statistics,
-             std::move(result.policy));
-      });
-    } catch (...) {
-      failure_ = std::current_exception();
-    }
+    planner.solve(options_.runs, instance_of, [&](InstanceResult result) {
+      if (result.error) {
+        throw Error(*result.error);
+      }
+      keep(static_cast<int>(result.index), std::move(result.evaluation), result.statistics,
+           std::move(result.policy));
+    });
   }
 
   /// In the order of the runs, whichever ends first.
@@ -172,8 +159,8 @@ private:
     for (auto& entry : finished_) {
       runs.each.push_back(std::move(entry.second));
     }
-    pool(runs);
-    fit_seconds(runs.statistics, clock_.seconds());
+    runs.evaluation = pooled_evaluation(runs.each);
+    runs.statistics = pooled_statistics(runs.each, kWallClock.now() - start_);
     for (auto& entry : trajectories_) {
       std::ranges::move(entry.second, std::back_inserter(runs.evaluation.trajectories));
     }
@@ -187,7 +174,7 @@ private:
   Deliveries& deliveries_;
   EvaluationOptions wanted_;
   ProgressWatch watch_;
-  Stopwatch clock_;
+  double start_ = kWallClock.now();
 
   int opened_ = 0;
   std::map<int, RunFolder> folders_;
@@ -196,7 +183,6 @@ private:
   std::map<int, std::vector<Trajectory>> trajectories_;
   std::optional<Policy> best_;
   std::pair<double, int> best_rank_;
-  std::exception_ptr failure_;
 };
 
 } // namespace

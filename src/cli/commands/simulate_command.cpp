@@ -5,7 +5,6 @@
 #include "io/output_file.hpp"
 #include "logs/log_folder.hpp"
 #include "report/reports.hpp"
-#include "text/displays.hpp"
 #include "text/evaluation_report.hpp"
 #include "text/wording.hpp"
 
@@ -22,21 +21,21 @@ struct Simulation {
 };
 
 Simulation simulate(const Options& options, const Model& model) {
-  const Stopwatch clock;
+  const double start = kWallClock.now();
   const EvaluationOptions wanted = evaluation_options(options, model);
   if (options.plan.start) {
     Policy policy = *options.plan.start;
     return {policy.evaluate(options.plan.horizon, wanted, options.plan.execution.seed),
-            std::string(name_of(policy_kinds, policy.kind())), DeviceKind::Reference, clock.seconds()};
+            std::string(name_of(policy_kinds, policy.kind())), DeviceKind::Reference,
+            kWallClock.now() - start};
   }
   Simulator simulator(model, options.plan.execution);
   return {simulator.evaluate(options.baseline, options.plan.horizon, wanted),
-          std::string(name_of(baselines, options.baseline)), simulator.device(), clock.seconds()};
+          std::string(name_of(baselines, options.baseline)), simulator.device(), kWallClock.now() - start};
 }
 
 void print_document(const Job& job, const Options& options, const Simulation& result) {
-  const Json seconds = {
-      {"parse", job.parse_seconds}, {"simulate", result.seconds}, {"total", job.clock.seconds()}};
+  const Json seconds = {{"parse", job.parse_seconds}, {"simulate", result.seconds}, {"total", job.seconds()}};
   write_result({{"policy", result.policy}, {"device", name_of(devices, result.device)}, {"seconds", seconds}},
                options, job.model, result.evaluation, {});
 }
@@ -45,9 +44,7 @@ void print_document(const Job& job, const Options& options, const Simulation& re
 
 void run_simulate(const Job& job) {
   const Model& model = job.model;
-  check_display(model, job.options.display);
-  check_targets(job.options);
-  Options options = with_start(job.options, model);
+  Options options = job.options;
   if (options.plan.start && options.plan.horizon == 0) {
     options.plan.horizon = options.plan.start->horizon();
   }
@@ -68,7 +65,7 @@ void run_simulate(const Job& job) {
       return;
     }
     print(describe_evaluation(model, result.evaluation) + summary_line("policy", policy) +
-          summary_line("time", fmt::format("{:.3f} s", job.clock.seconds())) +
+          summary_line("time", fmt::format("{:.3f} s", job.seconds())) +
           (deliveries.all_done() ? describe_files(options, {folder.path()}) : ""));
   });
   deliveries.finish();

@@ -1,12 +1,13 @@
 #include "io/line_reader.hpp"
 
+#include "core/files.hpp"
+
 #include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <system_error>
 
 namespace gradplan::cli {
 namespace {
@@ -58,7 +59,7 @@ bool LineReader::read_more() {
       pollfd input{STDIN_FILENO, POLLIN, 0};
       poll(&input, 1, -1);
     } else if (errno != EINTR) {
-      throw error_at(0, "cannot read: " + std::generic_category().message(errno));
+      throw error_at(0, "cannot read: " + system_message(errno));
     }
   }
 }

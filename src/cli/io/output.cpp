@@ -1,30 +1,21 @@
 #include "io/output.hpp"
 
+#include "core/files.hpp"
+
 #include <gradplan/error.hpp>
 
-#include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
-
-#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
 #include <mutex>
-#include <system_error>
 
 namespace gradplan::cli {
 namespace {
 
-std::mutex status_mutex;
+std::mutex stderr_mutex;
 int status_columns = 0;
-
-spdlog::logger make_logger() {
-  spdlog::logger logger("gradplan", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-  logger.set_pattern("%v");
-  return logger;
-}
 
 /// Whether the first line starts with `FILE:LINE:`.
 bool has_place(std::string_view message) {
@@ -48,43 +39,26 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
-bool write_all(int descriptor, std::string_view text) {
-  while (!text.empty()) {
-    const ssize_t written = ::write(descriptor, text.data(), text.size());
-    if (written >= 0) {
-      text.remove_prefix(written);
-    } else if (errno == EAGAIN) {
-      pollfd room{descriptor, POLLOUT, 0};
-      poll(&room, 1, -1);
-    } else if (errno != EINTR) {
-      return false;
-    }
-  }
-  return true;
-}
-
 void print(std::string_view text, Stream stream) {
   wipe_status();
   if (stream == Stream::Errors) {
+    const std::lock_guard lock(stderr_mutex);
     write_all(STDERR_FILENO, text);
   } else if (!write_all(STDOUT_FILENO, text)) {
     if (errno == EPIPE) {
       throw ClosedPipe();
     }
-    throw Error(Error::Kind::Resource, "cannot write the output: " + std::generic_category().message(errno));
+    throw Error(Error::Kind::Resource, "cannot write the output: " + system_message(errno));
   }
 }
 
 void log_message(std::string_view message) {
-  static spdlog::logger logger = make_logger();
   message = message.substr(0, message.find_last_not_of('\n') + 1);
-  const std::string line = (has_place(message) ? "" : "gradplan: ") + printable(message);
-  wipe_status();
-  logger.log(spdlog::level::info, spdlog::string_view_t(line));
+  print((has_place(message) ? "" : "gradplan: ") + printable(message) + '\n', Stream::Errors);
 }
 
 void show_status(std::string_view line, int columns) {
-  const std::lock_guard lock(status_mutex);
+  const std::lock_guard lock(stderr_mutex);
   if (columns > 0 || status_columns > 0) {
     const std::string blanks(std::max(status_columns - columns, 0), ' ');
     write_all(STDERR_FILENO, '\r' + std::string(line) + blanks + (columns > 0 ? "" : "\r"));

@@ -14,9 +14,6 @@ std::string printable(std::string_view text);
 /// Whoever read stdout has gone, as `head` does.
 struct ClosedPipe : std::exception {};
 
-/// False, with `errno` set, unless all was written.
-bool write_all(int descriptor, std::string_view text);
-
 /// Writes at once, with no buffer. Throws if stdout cannot take the text, as on a full disk.
 void print(std::string_view text, Stream stream = Stream::Output);
 

@@ -2,8 +2,6 @@
 
 #include "core/files.hpp"
 
-#include <gradplan/error.hpp>
-
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,10 +10,6 @@
 namespace gradplan::cli {
 
 namespace fs = std::filesystem;
-
-void cannot_write(const fs::path& path, int code) {
-  throw Error(Error::Kind::Resource, "cannot write '" + path.string() + "': " + system_message(code));
-}
 
 void check_writable(const fs::path& file) {
   if (file.empty()) {

@@ -9,6 +9,5 @@ namespace gradplan::cli {
 void check_writable(const std::filesystem::path& file);
 /// Creates a folder and those above it.
 void make_folder(const std::filesystem::path& folder);
-[[noreturn]] void cannot_write(const std::filesystem::path& path, int code);
 
 } // namespace gradplan::cli

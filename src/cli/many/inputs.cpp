@@ -108,7 +108,7 @@ std::vector<Input> list_inputs(const Options& options) {
   return inputs;
 }
 
-ResultKeys::ResultKeys(const Options& options) : settings_(version()) {
+ResultKeys::ResultKeys(const Options& options) : settings_(version) {
   for (const auto& [name, value] : options.given) {
     if (std::ranges::find(neutral_options, name) == neutral_options.end()) {
       settings_ += digest(name) + digest(value);

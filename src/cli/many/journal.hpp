@@ -25,7 +25,7 @@ private:
   struct Result {
     Figures figures;
     /// The document, after its opening brace.
-    Extent members;
+    FileRange members;
   };
 
   void remember(const std::string& line, std::int64_t offset);

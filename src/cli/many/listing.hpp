@@ -48,7 +48,7 @@ private:
   std::size_t due_ = 0;
   std::map<std::size_t, std::string> held_;
   std::size_t held_bytes_ = 0;
-  std::map<std::size_t, Extent> spilled_;
+  std::map<std::size_t, FileRange> spilled_;
   std::optional<RecordFile> spill_;
 };
 

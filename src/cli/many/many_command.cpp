@@ -1,5 +1,4 @@
-#include "many/many_command.hpp"
-
+#include "commands/commands.hpp"
 #include "many/journal.hpp"
 #include "many/listing.hpp"
 #include "many/solve.hpp"
@@ -83,7 +82,7 @@ void resume(const Journal& journal, const ResultKeys& keys, const std::vector<In
 
 } // namespace
 
-ExitStatus run_many(const Options& options, const Stopwatch& clock) {
+ExitStatus run_many(const Options& options, double start) {
   const std::vector<Input> inputs = list_inputs(options);
   if (options.peers != nullptr && options.peers->rank() > 0) {
     solve_own_share(options, inputs, "",
@@ -107,11 +106,11 @@ ExitStatus run_many(const Options& options, const Stopwatch& clock) {
                              : solve_inputs(options, inputs, share_of(marks, 0, 1), deliver);
   } catch (const Error& error) {
     if (listing.has_begun()) {
-      listing.finish(status_of(error.kind()), error.what(), clock.seconds());
+      listing.finish(status_of(error.kind()), error.what(), kWallClock.now() - start);
     }
     throw;
   }
-  listing.finish(ExitStatus::Interrupted, "interrupted before it was planned", clock.seconds());
+  listing.finish(ExitStatus::Interrupted, "interrupted before it was planned", kWallClock.now() - start);
   return listing.status();
 }
 

@@ -1,5 +1,7 @@
 #include "many/record_file.hpp"
 
+#include "core/files.hpp"
+
 #include <gradplan/error.hpp>
 
 #include <sys/file.h>
@@ -7,7 +9,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <system_error>
 
 namespace gradplan::cli {
 
@@ -28,20 +29,20 @@ RecordFile::RecordFile(const std::string& name)
   }
 }
 
-Extent RecordFile::append(std::string_view text) {
+FileRange RecordFile::append(std::string_view text) {
   if (fseeko(file_.get(), 0, SEEK_END) != 0) {
     fail("write");
   }
-  const Extent extent{ftello(file_.get()), text.size()};
+  const FileRange range{ftello(file_.get()), text.size()};
   if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size() || std::fflush(file_.get()) != 0) {
     fail("write");
   }
-  return extent;
+  return range;
 }
 
-std::string RecordFile::read(const Extent& extent) const {
-  std::string text(extent.size, '\0');
-  if (fseeko(file_.get(), extent.offset, SEEK_SET) != 0 ||
+std::string RecordFile::read(const FileRange& range) const {
+  std::string text(range.size, '\0');
+  if (fseeko(file_.get(), range.offset, SEEK_SET) != 0 ||
       std::fread(text.data(), 1, text.size(), file_.get()) != text.size()) {
     fail("read");
   }
@@ -55,7 +56,7 @@ void RecordFile::truncate(std::int64_t size) {
 }
 
 void RecordFile::fail(const char* action) const {
-  const std::string reason = std::generic_category().message(errno);
+  const std::string reason = system_message(errno);
   throw Error(Error::Kind::Resource, std::string("cannot ") + action + " " + name_ + ": " + reason);
 }
 

@@ -9,7 +9,7 @@
 namespace gradplan::cli {
 
 /// Where some text lies in a file.
-struct Extent {
+struct FileRange {
   std::int64_t offset = 0;
   std::size_t size = 0;
 };
@@ -21,8 +21,8 @@ public:
   explicit RecordFile(const std::string& name = "");
 
   /// The system has it when this returns.
-  Extent append(std::string_view text);
-  [[nodiscard]] std::string read(const Extent& extent) const;
+  FileRange append(std::string_view text);
+  [[nodiscard]] std::string read(const FileRange& range) const;
   void truncate(std::int64_t size);
 
 private:

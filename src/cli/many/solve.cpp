@@ -2,12 +2,12 @@
 
 #include "arguments/option_values.hpp"
 #include "commands/outputs.hpp"
+#include "core/clock.hpp"
 #include "interrupt.hpp"
 #include "io/json.hpp"
 #include "io/output_file.hpp"
 #include "logs/trajectory_csv.hpp"
 #include "peers.hpp"
-#include "stopwatch.hpp"
 #include "text/evaluation_report.hpp"
 #include "text/plan_report.hpp"
 
@@ -61,24 +61,15 @@ std::string device_of(const PlanStatistics& statistics) {
   return text;
 }
 
-/// What is known of an input once it has been read.
-struct Reading {
-  std::string key;
-  double seconds = 0;
-  std::vector<std::string> warnings;
-};
-
-Record record_of(const Options& options, const Model& model, const InstanceResult& result, Reading reading) {
-  const double parse_seconds = reading.seconds;
+void add_result(Record& record, const Options& options, const Model& model, const InstanceResult& result,
+                double parse_seconds) {
   const Evaluation& evaluation = result.evaluation;
   const PlanStatistics& statistics = result.statistics;
-  Record record;
   record.status = result.cancelled ? ExitStatus::Interrupted : ExitStatus::Done;
   record.figures = {evaluation.mean, evaluation.standard_error,
                     evaluation.precondition_violations + evaluation.invariant_violations, statistics.epochs,
                     statistics.rollout_steps};
   record.device = device_of(statistics);
-  record.warnings = std::move(reading.warnings);
   if (options.json || !options.results.empty()) {
     const double seconds = parse_seconds + statistics.compile_seconds + statistics.optimize_seconds +
                            statistics.evaluate_seconds;
@@ -86,7 +77,6 @@ Record record_of(const Options& options, const Model& model, const InstanceResul
                  model, evaluation, {{"warnings", record.warnings}}, &record.document);
   }
   record.warnings.insert(record.warnings.end(), evaluation.broken.begin(), evaluation.broken.end());
-  return record;
 }
 
 void write_files(const Options& options, const Input& input, const Model& model,
@@ -115,19 +105,20 @@ void solve_inputs(const Options& given, const std::vector<Input>& inputs,
     }
   }
   const ResultKeys keys(options);
-  std::vector<Reading> readings(wanted.size());
+  std::vector<Record> records(wanted.size());
+  std::vector<double> parse_seconds(wanted.size());
 
   const auto load = [&](std::size_t at) {
-    const Stopwatch parsing;
+    const double start = kWallClock.now();
     const Input& input = inputs[wanted[at]];
     Source source = Source::read(input.file);
-    readings[at].key = options.results.empty() ? "" : keys.of(input, source.text);
+    records[at].key = options.results.empty() ? "" : keys.of(input, source.text);
     Instance instance = parse(options, input, std::move(source));
     if (options.plan.start) {
       Policy::load(instance.model, options.from); // Says why, if it does not fit.
     }
-    readings[at].seconds = parsing.seconds();
-    std::vector<std::string>& warnings = readings[at].warnings;
+    parse_seconds[at] = kWallClock.now() - start;
+    std::vector<std::string>& warnings = records[at].warnings;
     warnings.assign(instance.model.warnings().begin(), instance.model.warnings().end());
     instance.on_warning = [&warnings](const std::string& message) { warnings.push_back(message); };
     return instance;
@@ -135,9 +126,8 @@ void solve_inputs(const Options& given, const std::vector<Input>& inputs,
   std::mutex delivering;
   const auto report = [&](InstanceResult result) {
     const std::size_t index = wanted[result.index];
-    Reading reading = std::move(readings[result.index]);
-    std::string key = std::move(reading.key);
-    Record record;
+    Record record = std::move(records[result.index]);
+    std::string key = std::move(record.key);
     if (result.error) {
       record = failed_record(index, status_of(result.error->kind()), result.error->what());
     } else if (result.model) {
@@ -146,14 +136,14 @@ void solve_inputs(const Options& given, const std::vector<Input>& inputs,
       }
       // First, so that a result which a later run finds has its files.
       write_files(options, inputs[index], *result.model, result);
-      record = record_of(options, *result.model, result, std::move(reading));
+      add_result(record, options, *result.model, result, parse_seconds[result.index]);
     }
     record.index = index;
     record.key = std::move(key);
     const std::lock_guard lock(delivering);
     deliver(record);
   };
-  const GracefulInterrupt report_first(planner);
+  const GracefulInterrupt report_first([&] { planner.cancel(); });
   defer_interrupts();
   planner.solve(wanted.size(), load, report);
 }

@@ -20,14 +20,7 @@ void append(Paths& paths, const Paths& more) {
 }
 
 Paths listed_in(const char* variable) {
-  Paths paths;
-  std::istringstream list(environment_variable(variable));
-  for (std::string path; std::getline(list, path, ':');) {
-    if (!path.empty()) {
-      paths.emplace_back(path);
-    }
-  }
-  return paths;
+  return split_paths(environment_variable(variable));
 }
 
 /// The active environment first, then each Python on the PATH, then the user's and the system's.

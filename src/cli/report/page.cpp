@@ -82,7 +82,7 @@ void Page::listing(std::string_view text) {
 }
 
 std::string Page::html() const {
-  return fmt::format("{}{}</div>\n<footer>{}</footer>\n</html>\n", head, body_, escaped(version()));
+  return fmt::format("{}{}</div>\n<footer>{}</footer>\n</html>\n", head, body_, escaped(version));
 }
 
 } // namespace gradplan::cli

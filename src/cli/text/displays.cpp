@@ -1,6 +1,7 @@
 #include "text/displays.hpp"
 
 #include "io/fluent_table.hpp"
+#include "report/canvas.hpp"
 #include "text/table.hpp"
 
 #include <gradplan/error.hpp>
@@ -49,40 +50,15 @@ std::string fluent_line(std::string_view label, const std::string& text) {
   return text.empty() ? "" : fmt::format("- {}: {}\n", label, text);
 }
 
-/// One coordinate at every step of an episode.
-class Axis {
-public:
-  Axis(const Trajectory& episode, std::size_t index) {
-    for (const Step& step : episode.steps) {
-      add(step.state[index]);
-    }
-    add(episode.final_state[index]);
-  }
+/// Which of `cells` a value falls in; the middle one if the extent has no width.
+int cell_of(double value, const Extent& extent, int cells) {
+  const double share = (value - extent.least) / extent.width();
+  return static_cast<int>(std::lround((std::isnan(share) ? 0.5 : std::clamp(share, 0.0, 1.0)) * (cells - 1)));
+}
 
-  [[nodiscard]] std::size_t points() const { return values_.size(); }
-  [[nodiscard]] double least() const { return least_; }
-  [[nodiscard]] double most() const { return most_; }
-
-  /// Which of `cells` a point falls in; the middle one if the coordinate never changes.
-  [[nodiscard]] int cell(std::size_t point, int cells) const {
-    const double share = (values_[point] - least_) / (most_ - least_);
-    return static_cast<int>(
-        std::lround((std::isnan(share) ? 0.5 : std::clamp(share, 0.0, 1.0)) * (cells - 1)));
-  }
-
-private:
-  void add(double value) {
-    values_.push_back(value);
-    if (std::isfinite(value)) {
-      least_ = std::min(least_, value);
-      most_ = std::max(most_, value);
-    }
-  }
-
-  std::vector<double> values_;
-  double least_ = HUGE_VAL;
-  double most_ = -HUGE_VAL;
-};
+const std::vector<double>& state_at(const Trajectory& episode, std::size_t time) {
+  return time < episode.steps.size() ? episode.steps[time].state : episode.final_state;
+}
 
 } // namespace
 
@@ -99,12 +75,6 @@ std::array<std::size_t, 2> path_coordinates(const Model& model) {
   throw Error(Error::Kind::Usage, "--viz navigation needs two real state fluents to plot");
 }
 
-void check_display(const Model& model, Display display) {
-  if (display == Display::Navigation) {
-    path_coordinates(model);
-  }
-}
-
 void show_steps(const Model& model, const Trajectory& episode, Stream stream) {
   const FluentTable states(model, Vector::State);
   const FluentTable actions(model, Vector::Action);
@@ -119,11 +89,10 @@ void show_steps(const Model& model, const Trajectory& episode, Stream stream) {
   double objective = 0;
   for (std::size_t time = 0; time < steps.size(); ++time) {
     const Step& step = steps[time];
-    const std::vector<double>& next = time + 1 < steps.size() ? steps[time + 1].state : episode.final_state;
     print(fmt::format("TIME = {}\n- action: {}\n{}- states: {}\n{}reward = {:.4f}\n\n", time,
                       actions.describe(step.action),
                       fluent_line("interms", intermediates.describe(step.intermediate)),
-                      states.describe(next),
+                      states.describe(state_at(episode, time + 1)),
                       fluent_line("observations", observations.describe(step.observation)), step.reward),
           stream);
     rewards.push_back(step.reward);
@@ -162,24 +131,31 @@ std::string tabulate_steps(const Model& model, const Trajectory& episode) {
 }
 
 std::string draw_path(const Model& model, const Trajectory& episode) {
-  const auto [across, up] = path_coordinates(model);
-  const Axis x(episode, across);
-  const Axis y(episode, up);
+  const std::array<std::size_t, 2> fluents = path_coordinates(model);
+  const std::size_t end = episode.steps.size();
+  Extent x;
+  Extent y;
+  for (std::size_t time = 0; time <= end; ++time) {
+    x.add(state_at(episode, time)[fluents[0]]);
+    y.add(state_at(episode, time)[fluents[1]]);
+  }
   std::vector<std::string> rows(plot_rows, std::string(plot_columns, ' '));
-  const auto mark = [&](std::size_t point, char symbol) {
-    rows[plot_rows - 1 - y.cell(point, plot_rows)][x.cell(point, plot_columns)] = symbol;
+  const auto mark = [&](std::size_t time, char symbol) {
+    const std::vector<double>& state = state_at(episode, time);
+    rows[plot_rows - 1 - cell_of(state[fluents[1]], y, plot_rows)]
+        [cell_of(state[fluents[0]], x, plot_columns)] = symbol;
   };
-  for (std::size_t point = 0; point < x.points(); ++point) {
-    mark(point, 'o');
+  for (std::size_t time = 1; time < end; ++time) {
+    mark(time, 'o');
   }
   mark(0, 'S');
-  mark(x.points() - 1, 'E');
+  mark(end, 'E');
 
   const std::string border = "+" + std::string(plot_columns, '-') + "+\n";
   return fmt::format("{}|{}|\n{}across: {} from {:.4g} to {:.4g}\nup:     {} from {:.4g} to {:.4g}\n"
                      "S is the start, E the end, and o a step between them\n\n",
-                     border, fmt::join(rows, "|\n|"), border, model.name(Vector::State, across), x.least(),
-                     x.most(), model.name(Vector::State, up), y.least(), y.most());
+                     border, fmt::join(rows, "|\n|"), border, model.name(Vector::State, fluents[0]), x.least,
+                     x.most, model.name(Vector::State, fluents[1]), y.least, y.most);
 }
 
 } // namespace gradplan::cli

@@ -13,9 +13,6 @@ inline Stream text_stream(const Options& options) {
   return options.json ? Stream::Errors : Stream::Output;
 }
 
-/// Throws if the display that was asked for does not suit the model, before any time is spent.
-void check_display(const Model& model, Display display);
-
 /// `--viz generic`: the non-fluents and each step, laid out as tf-plan does.
 void show_steps(const Model& model, const Trajectory& episode, Stream stream);
 

@@ -108,7 +108,7 @@ std::string describe_tf_plan_settings(const Options& options, const Model& model
   return printable(
       fmt::format("Running {} ...\n>> RDDL:            {}\n>> Planning mode:   {}\n>> Horizon:         {}\n"
                   ">> Batch size:      {}\n>> Training epochs: {}\n>> Learning rate:   {}\n\n",
-                  version(), fmt::join(options.problem, " "), name_of(modes, plan.mode),
+                  version, fmt::join(options.problem, " "), name_of(modes, plan.mode),
                   steps_executed(options, model), batch > 0 ? std::to_string(batch) : "auto",
                   given_or_auto(plan.budget.epochs), given_or_auto(plan.learning_rate)));
 }

@@ -1,12 +1,12 @@
 #include "text/progress.hpp"
 
+#include "core/clock.hpp"
 #include "text/terminal.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <utility>
 
 namespace gradplan::cli {
@@ -22,24 +22,15 @@ std::string clock_time(double seconds) {
                       : fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
-/// Whether so long has passed since it last said so.
-bool is_due(std::optional<Stopwatch>& since, double seconds) {
-  const bool due = !since || since->seconds() >= seconds;
-  if (due) {
-    since.emplace();
-  }
+/// Whether `seconds` have passed since `last`, which then becomes now.
+bool is_due(double& last, double seconds) {
+  const double now = kWallClock.now();
+  const bool due = now - last >= seconds;
+  last = due ? now : last;
   return due;
 }
 
 } // namespace
-
-/// How far one run has come.
-struct ProgressWatch::Place {
-  /// Of the first episode.
-  int step = -1;
-  /// Of each episode.
-  std::map<int, double> shares;
-};
 
 ProgressWatch::ProgressWatch(const Options& options, int steps)
     : options_(options), steps_(options.plan.mode == Mode::Offline ? 1 : std::max(steps, 1)),
@@ -53,19 +44,19 @@ ProgressWatch::~ProgressWatch() {
 }
 
 std::function<void(const Progress&)> ProgressWatch::listener(int run) {
-  return [this, run, place = std::make_shared<Place>()](const Progress& progress) {
+  return [this, run](const Progress& progress) {
     const std::lock_guard lock(mutex_);
     if (options_.command == Command::Plan && run == 0 && progress.episode == 0) {
-      record(progress, progress.step != std::exchange(place->step, progress.step));
+      record(progress);
     }
     const int episodes = options_.plan.mode == Mode::Offline ? 1 : std::max(options_.episodes, 1);
     const double share = std::min((progress.step + progress.spent) / steps_, 1.0) / episodes;
-    done_ += (share - std::exchange(place->shares[progress.episode], share)) / options_.runs;
-    if (options_.verbose && is_due(since_line_, 1)) {
+    done_ += (share - std::exchange(shares_[{run, progress.episode}], share)) / options_.runs;
+    if (options_.verbose && is_due(last_line_, 1)) {
       log_message(fmt::format("step {}, epoch {}, {:.2f} s: best return {:.6g}", progress.step,
                               progress.epochs, progress.seconds, progress.best_return));
     }
-    if (columns_ > 0 && is_due(since_bar_, seconds_between_bars)) {
+    if (columns_ > 0 && is_due(last_bar_, seconds_between_bars)) {
       draw(progress);
     }
   };
@@ -79,8 +70,8 @@ History ProgressWatch::finish() {
   return std::move(history_);
 }
 
-void ProgressWatch::record(const Progress& progress, bool new_decision) {
-  if (new_decision) {
+void ProgressWatch::record(const Progress& progress) {
+  if (reports_ == 0 || progress.step != latest_.step) {
     before_ = latest_;
     history_.decision_seconds.emplace_back();
   }
@@ -104,9 +95,9 @@ void ProgressWatch::record(const Progress& progress, bool new_decision) {
 void ProgressWatch::draw(const Progress& progress) {
   // The time before the first report is mostly compilation, which says nothing of the pace.
   const double pace =
-      since_start_ ? since_start_->seconds() / (done_ - start_share_) : progress.seconds / done_;
-  if (!since_start_) {
-    since_start_.emplace();
+      start_ ? (kWallClock.now() - *start_) / (done_ - start_share_) : progress.seconds / done_;
+  if (!start_) {
+    start_ = kWallClock.now();
     start_share_ = done_;
   }
   const Budget& budget = options_.plan.budget;

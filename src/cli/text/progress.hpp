@@ -1,8 +1,8 @@
 #pragma once
 
 #include "options.hpp"
-#include "stopwatch.hpp"
 
+#include <cmath>
 #include <mutex>
 
 namespace gradplan::cli {
@@ -29,9 +29,7 @@ public:
   History finish();
 
 private:
-  struct Place;
-
-  void record(const Progress& progress, bool new_decision);
+  void record(const Progress& progress);
   void draw(const Progress& progress);
 
   const Options& options_;
@@ -40,10 +38,13 @@ private:
   std::mutex mutex_;
   /// The share of all runs that is done.
   double done_ = 0;
-  std::optional<Stopwatch> since_start_;
+  /// The same for each run and episode.
+  std::map<std::pair<int, int>, double> shares_;
+  /// When the bar was first drawn, and the share that was done by then.
+  std::optional<double> start_;
   double start_share_ = 0;
-  std::optional<Stopwatch> since_bar_;
-  std::optional<Stopwatch> since_line_;
+  double last_bar_ = -HUGE_VAL;
+  double last_line_ = -HUGE_VAL;
 
   History history_;
   /// The totals before the current decision, and with it.

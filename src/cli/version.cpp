@@ -1,9 +1,0 @@
-#include "version.hpp"
-
-namespace gradplan::cli {
-
-const char* version() {
-  return "gradplan " GRADPLAN_VERSION;
-}
-
-} // namespace gradplan::cli
