@@ -21,7 +21,7 @@ void run_on_problem(const Options& options, double start, void (*command)(const 
     log_message(warning);
   }
   if (options.display == Display::Navigation) {
-    path_coordinates(job.model);
+    path_coordinates(job.model); // Throws if there are none.
   }
   for (const std::filesystem::path& file : {options.save, options.report_file, options.trace_file}) {
     check_writable(file);

@@ -5,9 +5,8 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cerrno>
+#include <cstdio>
 
 namespace gradplan::cli {
 namespace {
@@ -32,36 +31,23 @@ Error LineReader::error_at(std::size_t offset, const std::string& message, Error
 
 bool LineReader::advance() {
   ++number_;
-  begin_ = rest_;
-  end_ = buffer_.find('\n', begin_);
-  while (end_ == std::string::npos) {
-    buffer_.erase(0, begin_);
-    begin_ = 0;
-    const std::size_t searched = buffer_.size();
-    if (searched > longest_line) {
+  line_.clear();
+  for (int byte = getchar_unlocked(); byte != '\n'; byte = getchar_unlocked()) {
+    if (line_.size() > longest_line) {
       throw error_at(0, "the line is longer than the limit of 512 MiB", Error::Kind::Resource);
     }
-    end_ = read_more() ? buffer_.find('\n', searched) : searched;
-  }
-  rest_ = std::min(end_ + 1, buffer_.size());
-  return rest_ > begin_;
-}
-
-bool LineReader::read_more() {
-  std::array<char, 65536> block; // Left unset: an agent reads a line for every decision.
-  while (true) {
-    const ssize_t count = read(STDIN_FILENO, block.data(), block.size());
-    if (count >= 0) {
-      buffer_.append(block.data(), count);
-      return count > 0;
-    }
-    if (errno == EAGAIN) {
+    if (byte != EOF) {
+      line_ += static_cast<char>(byte);
+    } else if (std::feof(stdin) != 0) {
+      return !line_.empty();
+    } else if (errno == EAGAIN) { // The caller's pipe does not block.
       pollfd input{STDIN_FILENO, POLLIN, 0};
       poll(&input, 1, -1);
     } else if (errno != EINTR) {
       throw error_at(0, "cannot read: " + system_message(errno));
     }
   }
+  return true;
 }
 
 } // namespace gradplan::cli

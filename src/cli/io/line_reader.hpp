@@ -12,22 +12,15 @@ class LineReader {
 public:
   /// Moves to the next line that is not blank. False at the end of the input.
   bool next();
-  [[nodiscard]] std::string_view line() const {
-    return std::string_view(buffer_).substr(begin_, end_ - begin_);
-  }
+  [[nodiscard]] std::string_view line() const { return line_; }
   /// An error at a byte of the current line.
   [[nodiscard]] Error error_at(std::size_t offset, const std::string& message,
                                Error::Kind kind = Error::Kind::Input) const;
 
 private:
   bool advance();
-  bool read_more();
 
-  std::string buffer_;
-  std::size_t begin_ = 0;
-  std::size_t end_ = 0;
-  /// Where the following line starts.
-  std::size_t rest_ = 0;
+  std::string line_;
   std::size_t number_ = 0;
 };
 

@@ -14,7 +14,7 @@ namespace gradplan::cli {
 
 RecordFile::RecordFile(const std::string& name)
     : name_(name.empty() ? "a temporary file" : "'" + name + "'"),
-      file_(name.empty() ? std::tmpfile() : std::fopen(name.c_str(), "a+be")) {
+      file_(name.empty() ? std::tmpfile() : std::fopen(name.c_str(), "a+be"), std::fclose) {
   struct stat status{};
   if (!file_ || fstat(fileno(file_.get()), &status) != 0) {
     fail("open");

@@ -26,14 +26,10 @@ public:
   void truncate(std::int64_t size);
 
 private:
-  struct Closer {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-  };
-
   [[noreturn]] void fail(const char* action) const;
 
   std::string name_;
-  std::unique_ptr<std::FILE, Closer> file_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 
 } // namespace gradplan::cli

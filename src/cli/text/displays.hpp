@@ -19,7 +19,7 @@ void show_steps(const Model& model, const Trajectory& episode, Stream stream);
 /// tf-plan's table of an episode, with the middle rows and columns left out where there are many.
 std::string tabulate_steps(const Model& model, const Trajectory& episode);
 
-/// The first two real state fluents.
+/// The first two real state fluents. Throws a usage error if there are fewer.
 std::array<std::size_t, 2> path_coordinates(const Model& model);
 
 /// `--viz navigation`: the path that the first two real state fluents trace.
