@@ -4,7 +4,8 @@
 
 namespace gradplan {
 
-/// The library's way into its public classes, so that their headers name nothing internal.
+/// Gives the library access to the private parts of its public classes, so that their headers name nothing
+/// internal.
 struct Access {
   template <class Public> static auto& impl(Public& object) { return *object.impl_; }
   /// The private `Impl` of a public class.

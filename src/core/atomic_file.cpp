@@ -49,9 +49,9 @@ fs::path follow_links(fs::path file) {
 
 /// The new contents, beside the file that they will replace. Where the file system allows, they have no
 /// name until they are whole, so that a killed process leaves nothing behind.
-class Draft {
+class TemporaryFile {
 public:
-  Draft(const fs::path& folder, mode_t mode)
+  TemporaryFile(const fs::path& folder, mode_t mode)
       : path_(folder / (".gradplan-" + std::to_string(std::random_device()()))),
         file_(access(kDescriptors, F_OK) == 0 ? open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)
                                               : -1) {
@@ -60,9 +60,9 @@ public:
       named_ = file_.is_open();
     }
   }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() {
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile() {
     const int reason = errno;
     if (named_) {
       unlink(path_.c_str());
@@ -90,18 +90,18 @@ bool flush(const Descriptor& file) {
 }
 
 bool replace(const fs::path& file, std::string_view bytes, const struct stat* old) {
-  Draft draft(folder_of(file), old != nullptr ? 0600 : 0666);
-  if (!draft.file().is_open()) {
+  TemporaryFile temporary(folder_of(file), old != nullptr ? 0600 : 0666);
+  if (!temporary.file().is_open()) {
     return false;
   }
   if (old != nullptr) {
     // Only root may give a file away, and not every file system has permissions.
-    if (fchown(draft.file().number(), old->st_uid, old->st_gid) != 0) {
-      std::ignore = fchown(draft.file().number(), -1, old->st_gid);
+    if (fchown(temporary.file().number(), old->st_uid, old->st_gid) != 0) {
+      std::ignore = fchown(temporary.file().number(), -1, old->st_gid);
     }
-    fchmod(draft.file().number(), old->st_mode & 0777);
+    fchmod(temporary.file().number(), old->st_mode & 0777);
   }
-  if (!draft.file().write(bytes) || !flush(draft.file()) || !draft.publish(file)) {
+  if (!temporary.file().write(bytes) || !flush(temporary.file()) || !temporary.publish(file)) {
     return false;
   }
   flush(Descriptor(open(folder_of(file).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)));

@@ -13,7 +13,7 @@ public:
     return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count() -
            excluded_;
   }
-  /// Takes back time that was spent waiting for others.
+  /// Leaves out time that was spent waiting for other threads.
   void exclude(double seconds) { excluded_ += seconds; }
 
   template <class Work> double seconds_of(const Work& work) const {

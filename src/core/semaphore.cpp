@@ -6,7 +6,7 @@
 namespace gradplan {
 
 void Semaphore::Ticket::wait() {
-  while (sem_wait(&called_) != 0) {
+  while (sem_wait(&admitted_) != 0) {
   }
 }
 
@@ -25,7 +25,7 @@ void Semaphore::unlock() {
   Ticket* next = waiting_.front();
   waiting_.pop_front();
   lock.unlock();
-  sem_post(&next->called_);
+  sem_post(&next->admitted_);
 }
 
 void Semaphore::queue(std::span<Ticket* const> tickets) {
@@ -35,7 +35,7 @@ void Semaphore::queue(std::span<Ticket* const> tickets) {
   free_ -= static_cast<int>(admitted.size());
   lock.unlock();
   for (Ticket* ticket : admitted) {
-    sem_post(&ticket->called_);
+    sem_post(&ticket->admitted_);
   }
 }
 

@@ -8,27 +8,27 @@
 
 namespace gradplan {
 
-/// Lets so many threads in at once, in the order that they came. Each wakes just the next, so that a thousand
+/// A counting semaphore that admits threads first in, first out. Each wakes just the next, so that a thousand
 /// can wait at no cost.
 class Semaphore {
 public:
   /// What one thread sleeps on.
   class Ticket {
   public:
-    Ticket() { sem_init(&called_, 0, 0); }
+    Ticket() { sem_init(&admitted_, 0, 0); }
     Ticket(const Ticket&) = delete;
     Ticket& operator=(const Ticket&) = delete;
-    ~Ticket() { sem_destroy(&called_); }
+    ~Ticket() { sem_destroy(&admitted_); }
 
     /// Returns once the ticket has been queued and let in.
     void wait();
 
   private:
     friend class Semaphore;
-    sem_t called_{};
+    sem_t admitted_{};
   };
 
-  explicit Semaphore(int places) : free_(places) {}
+  explicit Semaphore(int count) : free_(count) {}
 
   void lock();
   void unlock();

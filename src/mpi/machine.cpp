@@ -13,16 +13,16 @@
 namespace gradplan::mpi {
 
 Machine::Machine() {
-  MPI_Comm neighbours{};
-  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &neighbours);
-  MPI_Comm_rank(neighbours, &rank_);
-  MPI_Comm_size(neighbours, &ranks_);
+  MPI_Comm local_ranks{};
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &local_ranks);
+  MPI_Comm_rank(local_ranks, &rank_);
+  MPI_Comm_size(local_ranks, &ranks_);
   // The launcher may have bound each rank to a core, some to a socket, or none to anything.
   cpu_set_t own{};
   const bool is_known = sched_getaffinity(0, sizeof own, &own) == 0;
   std::vector<cpu_set_t> all(ranks_);
-  MPI_Allgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE, neighbours);
-  MPI_Comm_free(&neighbours);
+  MPI_Allgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE, local_ranks);
+  MPI_Comm_free(&local_ranks);
   const auto sharers = std::ranges::count_if(all, [&](cpu_set_t other) {
     CPU_AND(&other, &other, &own);
     return !is_known || CPU_COUNT(&other) > 0;

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 int main(int argc, char** argv) {
-  // Otherwise a rank that waits for a sum spins through the time of the one that it waits for.
+  // Otherwise a rank spins in an all-reduce, and takes CPU time from the rank that it waits for.
   setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
   // mpirun gives each rank a pseudo-terminal, even if its own output goes to a file.
   setenv("NO_COLOR", "1", 1);

@@ -19,7 +19,7 @@ constexpr std::size_t kPieceBytes = std::size_t{1} << 30;
 /// MPI's own waits spin, and a follower may wait for minutes, on a core that others could use.
 MPI_Status wait_for_message(int from, Channel channel) {
   constexpr double kSpinSeconds = 0.002;
-  constexpr double kLongestNap = 0.005;
+  constexpr double kLongestSleep = 0.005;
   const double start = kWallClock.now();
   MPI_Status status;
   for (int found = 0;;) {
@@ -28,7 +28,7 @@ MPI_Status wait_for_message(int from, Channel channel) {
       return status;
     }
     if (const double waited = kWallClock.now() - start; waited > kSpinSeconds) {
-      std::this_thread::sleep_for(std::chrono::duration<double>(std::min(waited / 50, kLongestNap)));
+      std::this_thread::sleep_for(std::chrono::duration<double>(std::min(waited / 50, kLongestSleep)));
     }
   }
 }

@@ -8,8 +8,8 @@
 
 namespace gradplan::mpi {
 
-/// Orders and their answers never mix with the results of whole problems.
-enum class Channel : int { Orders, Results };
+/// Requests to shards and their replies never mix with the results of whole problems.
+enum class Channel : int { Requests, Results };
 
 /// A link over all ranks. MPI itself ends the job, with a message, if a call fails or a rank dies.
 class MpiLink final : public Link {
@@ -19,8 +19,8 @@ public:
   [[nodiscard]] int rank() const override { return rank_; }
   [[nodiscard]] int size() const override { return size_; }
 
-  void send(int to, Message message) override { send(to, message, Channel::Orders); }
-  Message receive(int from) override { return receive(from, Channel::Orders); }
+  void send(int to, Message message) override { send(to, message, Channel::Requests); }
+  Message receive(int from) override { return receive(from, Channel::Requests); }
   void send(int to, const Message& message, Channel channel) const;
   /// `from` may be `MPI_ANY_SOURCE`.
   [[nodiscard]] Message receive(int from, Channel channel) const;

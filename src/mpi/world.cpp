@@ -79,14 +79,14 @@ void World::serve() {
 }
 
 bool World::are_free() const {
-  return rank() == 0 && std::this_thread::get_id() == main_thread_ && !engaged_;
+  return rank() == 0 && std::this_thread::get_id() == main_thread_ && !busy_;
 }
 
 std::shared_ptr<Link> World::connect(DeviceKind kind, const Execution& execution) {
   call_all(Message().put(Call::FollowPlanner, kind, execution.device, execution.precision, execution.threads,
                          named_gpus(execution)));
-  engaged_ = true;
-  return {&link_, [this](Link* /*link*/) { engaged_ = false; }};
+  busy_ = true;
+  return {&link_, [this](Link* /*link*/) { busy_ = false; }};
 }
 
 void World::follow_planner(Message& call) {
@@ -110,7 +110,7 @@ const std::atomic<bool>& World::interrupted() const {
 }
 
 Execution World::own_share(Execution execution) const {
-  asked_ = execution;
+  requested_ = execution;
   execution.threads = threads(execution);
   return named_device(execution) == DeviceKind::Gpu ? on_gpu(execution, gpu(execution)) : execution;
 }
@@ -120,7 +120,7 @@ std::string World::broadcast(std::string text) {
     return broadcast_;
   }
   call_all(Message().put(Call::JoinCommand, text));
-  engaged_ = true;
+  busy_ = true;
   running_ = size() - 1;
   return text;
 }

@@ -14,12 +14,12 @@ namespace gradplan::mpi {
 /// need agree. The others wait to be called.
 class World final : public Ranks, public cli::Peers {
 public:
-  /// Returns this rank's exit status, or ends the job if some rank can no longer be reached in order.
+  /// Returns this rank's exit status, or aborts the job if the ranks cannot be shut down cleanly.
   int run(const std::vector<std::string>& words);
 
   [[nodiscard]] int threads(const Execution& execution) const override { return machine_.threads(execution); }
   [[nodiscard]] int gpu(const Execution& execution) const override {
-    return machine_.gpu(asked_.value_or(execution));
+    return machine_.gpu(requested_.value_or(execution));
   }
   [[nodiscard]] bool are_free() const override;
   std::shared_ptr<Link> connect(DeviceKind kind, const Execution& execution) override;
@@ -44,13 +44,13 @@ private:
   Machine machine_;
   std::thread::id main_thread_ = std::this_thread::get_id();
   /// Whether the other ranks are following a planner or running the command.
-  std::atomic<bool> engaged_ = false;
+  std::atomic<bool> busy_ = false;
   std::vector<std::string> words_;
   /// On rank 0, how many others are running the command; on those, what it broadcast.
   int running_ = 0;
   std::string broadcast_;
   /// What the user asked for, once this rank plans alone. Whichever GPU it then opens is its own.
-  mutable std::optional<Execution> asked_;
+  mutable std::optional<Execution> requested_;
 };
 
 } // namespace gradplan::mpi

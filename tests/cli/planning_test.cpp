@@ -129,7 +129,7 @@ TEST_CASE("act answers each state with an action", "[cli]") {
   CHECK_THAT(run(words, R"({"step": -1})").errors, Contains(R"(<stdin>:1:10: error: "step" takes)"));
 }
 
-TEST_CASE("With no legal action, the status is 4 and the constraint is placed", "[cli]") {
+TEST_CASE("With no legal action, the status is 4 and the constraint's place is given", "[cli]") {
   const ProblemFile problem(replaced(vending_machine, "pour >= 0", "pour >= 5"));
   const Outcome outcome = run({problem.path()});
   CHECK(outcome.status == 4);

@@ -115,7 +115,7 @@ TEST_CASE("simulate's random policy stays within the bounds", "[cli]") {
   CHECK(result["violations"]["preconditions"] == 0);
 }
 
-TEST_CASE("A broken invariant is counted and placed", "[cli]") {
+TEST_CASE("A broken invariant is counted, and its place is given", "[cli]") {
   const Outcome outcome = run({"simulate", example("heating"), "--json"});
   CHECK(outcome.document()["violations"]["invariants"] > 0);
   CHECK_THAT(outcome.errors, Contains("heating.rddl:"));

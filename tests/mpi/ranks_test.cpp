@@ -69,7 +69,7 @@ TEST_CASE("Two ranks share out online episodes, and find what one process finds"
   CHECK(column(document, "episodes") == std::vector{3, 2});
 }
 
-TEST_CASE("A rank with nothing to do holds nobody up", "[mpi]") {
+TEST_CASE("A rank with nothing to do does not block the others", "[mpi]") {
   SKIP_WITHOUT_MPI();
   const Json document = same_as_one_process(3, planning({"-b", "2", "-e", "30", "--threads", "1"}));
   CHECK(column(document, "samples") == std::vector{1, 1, 0});

@@ -2,7 +2,7 @@
 
 #include "arguments/config_file.hpp"
 #include "arguments/option_values.hpp"
-#include "arguments/settle.hpp"
+#include "arguments/resolve.hpp"
 #include "arguments/tf_plan_forms.hpp"
 #include "io/output.hpp"
 #include "problems/lookup.hpp"
@@ -129,7 +129,7 @@ std::optional<Options> parse_command_line(std::vector<std::string> words) {
   if (chosen->tf_plan_mode) {
     apply_tf_plan_defaults(options, *chosen->tf_plan_mode);
   }
-  settle(options);
+  resolve_options(options);
   return options;
 }
 

@@ -53,9 +53,9 @@ void apply_tf_plan_defaults(Options& options, Mode mode) {
   if (plan.plans == 0 && plan.samples == 0) {
     // tf-plan's batch is plans offline and scenarios online, whether or not the problem is stochastic.
     const int batch = plan.batch > 0 ? plan.batch : default_batch;
-    const bool races = mode == Mode::Offline && plan.policy == PolicyKind::Plan;
-    plan.plans = races ? batch : 1;
-    plan.samples = races ? 1 : batch;
+    const bool batch_is_plans = mode == Mode::Offline && plan.policy == PolicyKind::Plan;
+    plan.plans = batch_is_plans ? batch : 1;
+    plan.samples = batch_is_plans ? 1 : batch;
     plan.batch = 0;
   }
 }

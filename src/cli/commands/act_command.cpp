@@ -39,12 +39,12 @@ void run_act(const Job& job) {
           [&](int step, std::span<const double> input) { return policy.act(step, input); });
     return;
   }
-  ProgressWatch watch(options, 1);
-  plan.on_progress = watch.listener();
+  ProgressMonitor monitor(options, 1);
+  plan.on_progress = monitor.listener();
   Planner planner(job.model, plan);
   bool unsaved = !options.save.empty();
   serve(job.model, planner.input(), [&](int step, std::span<const double> input) {
-    const GracefulInterrupt answer_first([&] { planner.cancel(); });
+    const GracefulInterrupt graceful([&] { planner.cancel(); });
     const std::span<const double> action = planner.act(step, input);
     if (std::exchange(unsaved, false)) {
       planner.policy().save(options.save);

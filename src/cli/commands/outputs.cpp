@@ -15,9 +15,9 @@ void start_from(Options& options, std::shared_ptr<const Policy> start) {
   options.plan.start = std::move(start);
 }
 
-void Deliveries::attempt(const std::function<void()>& deliver) {
+void DeferredErrors::attempt(const std::function<void()>& write) {
   try {
-    deliver();
+    write();
   } catch (const Error& error) {
     if (failure_) {
       log_message(error.what());
@@ -29,7 +29,7 @@ void Deliveries::attempt(const std::function<void()>& deliver) {
   }
 }
 
-void Deliveries::finish() const {
+void DeferredErrors::rethrow() const {
   if (failure_) {
     std::rethrow_exception(failure_);
   }

@@ -10,13 +10,13 @@ namespace gradplan::cli {
 /// Makes a policy the start of planning, with a note if `--policy` asked for the other kind.
 void start_from(Options& options, std::shared_ptr<const Policy> start);
 
-/// Delivers each of a command's results even if another fails, as on a full disk.
-class Deliveries {
+/// Holds back the errors of writing a command's results, so that the rest are written, as on a full disk.
+class DeferredErrors {
 public:
-  void attempt(const std::function<void()>& deliver);
-  [[nodiscard]] bool all_done() const { return !failure_; }
+  void attempt(const std::function<void()>& write);
+  [[nodiscard]] bool is_empty() const { return !failure_; }
   /// Throws the first failure. Later ones were logged.
-  void finish() const;
+  void rethrow() const;
 
 private:
   std::exception_ptr failure_;

@@ -23,7 +23,7 @@ void print_document(const Options& options, const Model& model, const Runs& runs
 }
 
 void print_summary(const Options& options, const Model& model, const Runs& runs, Seconds seconds,
-                   bool delivered) {
+                   bool all_written) {
   std::string text = describe_evaluation(model, runs.evaluation);
   std::vector<std::filesystem::path> logs;
   for (const Run& run : runs.each) {
@@ -35,7 +35,7 @@ void print_summary(const Options& options, const Model& model, const Runs& runs,
     }
   }
   text += describe_work(options, runs.statistics, seconds, interrupted());
-  text += delivered ? describe_files(options, logs) : "";
+  text += all_written ? describe_files(options, logs) : "";
   if (options.command_name.empty() || options.verbose) {
     text += describe_tf_plan_totals(options, runs.evaluation, runs.statistics, runs.history);
   }
@@ -50,24 +50,24 @@ void run_plan(const Job& job) {
   if (options.verbose) {
     print(describe_tf_plan_settings(options, model), text_stream(options));
   }
-  Deliveries deliveries;
-  const Runs runs = make_runs(options, model, deliveries);
+  DeferredErrors errors;
+  const Runs runs = make_runs(options, model, errors);
   if (runs.best) {
-    deliveries.attempt([&] { runs.best->save(options.save); });
+    errors.attempt([&] { runs.best->save(options.save); });
   }
   if (!options.report_file.empty()) {
     const std::string page =
         run_page(options, model, runs.evaluation, describe_search(options, runs.statistics),
-                 Learning{runs.statistics, runs.history.curve});
-    deliveries.attempt([&] { write_atomically(options.report_file, page); });
+                 TrainingHistory{runs.statistics, runs.history.curve});
+    errors.attempt([&] { write_atomically(options.report_file, page); });
   }
-  deliveries.attempt([&] {
+  errors.attempt([&] {
     const Seconds seconds{job.parse_seconds, job.seconds()};
     show_episode(options, model, runs.evaluation);
     options.json ? print_document(options, model, runs, seconds)
-                 : print_summary(options, model, runs, seconds, deliveries.all_done());
+                 : print_summary(options, model, runs, seconds, errors.is_empty());
   });
-  deliveries.finish();
+  errors.rethrow();
 }
 
 } // namespace gradplan::cli

@@ -11,21 +11,21 @@ void run_profile(const Job& job) {
   ProfileOptions options = job.options.profile;
   options.plan = job.options.plan;
   const Profile result = profile(job.model, options);
-  Deliveries deliveries;
+  DeferredErrors errors;
   if (!job.options.trace_file.empty()) {
-    deliveries.attempt([&] { write_atomically(job.options.trace_file, trace_json(result)); });
+    errors.attempt([&] { write_atomically(job.options.trace_file, trace_json(result)); });
   }
   if (!job.options.report_file.empty()) {
-    deliveries.attempt([&] { write_atomically(job.options.report_file, profile_page(job.model, result)); });
+    errors.attempt([&] { write_atomically(job.options.report_file, profile_page(job.model, result)); });
   }
-  deliveries.attempt([&] {
+  errors.attempt([&] {
     print(job.options.json ? profile_json(job.model, result)
                            : printable(describe_profile(job.model, result)));
   });
   for (const std::string& warning : result.warnings) {
     log_message("warning: " + warning);
   }
-  deliveries.finish();
+  errors.rethrow();
 }
 
 } // namespace gradplan::cli

@@ -57,9 +57,9 @@ Evaluation pooled_evaluation(const std::vector<Run>& runs) {
 
 class Runner {
 public:
-  Runner(const Options& options, const Model& model, Deliveries& deliveries)
-      : options_(options), model_(model), deliveries_(deliveries),
-        wanted_(evaluation_options(options, model)), watch_(options, steps_executed(options, model)) {}
+  Runner(const Options& options, const Model& model, DeferredErrors& errors)
+      : options_(options), model_(model), errors_(errors), wanted_(evaluation_options(options, model)),
+        monitor_(options, steps_executed(options, model)) {}
 
   Runs run_all() {
     try {
@@ -69,7 +69,7 @@ public:
       if (finished_.empty()) {
         throw;
       }
-      deliveries_.attempt([failure = std::current_exception()] { std::rethrow_exception(failure); });
+      errors_.attempt([failure = std::current_exception()] { std::rethrow_exception(failure); });
     }
     if (finished_.empty()) {
       run_alone(0); // Interrupted before any began.
@@ -90,9 +90,9 @@ private:
     open_folders(number);
     PlanOptions plan = options_.plan;
     plan.execution.seed = seed_of(number);
-    plan.on_progress = watch_.listener(number);
+    plan.on_progress = monitor_.listener(number);
     Planner planner(model_, plan);
-    const GracefulInterrupt report_first([&] { planner.cancel(); });
+    const GracefulInterrupt graceful([&] { planner.cancel(); });
     defer_interrupts();
     Evaluation evaluation = planner.evaluate(wanted_);
     keep(number, std::move(evaluation), planner.statistics(),
@@ -102,12 +102,12 @@ private:
   void run_packed() {
     open_folders(0);
     ManyPlanner planner({options_.plan, wanted_, !options_.save.empty(), options_.workers});
-    const GracefulInterrupt report_first([&] { planner.cancel(); });
+    const GracefulInterrupt graceful([&] { planner.cancel(); });
     defer_interrupts();
     const auto instance_of = [&](std::size_t index) {
       Instance instance(model_);
       instance.seed = seed_of(static_cast<int>(index));
-      instance.on_progress = watch_.listener(static_cast<int>(index));
+      instance.on_progress = monitor_.listener(static_cast<int>(index));
       instance.on_warning = [this](const std::string& message) {
         if (warned_.insert(message).second) {
           log_message(message);
@@ -135,7 +135,7 @@ private:
             std::optional<Policy> policy) {
     open_folders(number);
     const auto folder = folders_.extract(number);
-    deliveries_.attempt([&] { folder.mapped().write(model_, evaluation); });
+    errors_.attempt([&] { folder.mapped().write(model_, evaluation); });
     const std::pair rank{evaluation.mean, -number};
     if (policy && (!best_ || rank > best_rank_)) {
       best_ = std::move(policy);
@@ -164,16 +164,16 @@ private:
     for (auto& entry : trajectories_) {
       std::ranges::move(entry.second, std::back_inserter(runs.evaluation.trajectories));
     }
-    runs.history = watch_.finish();
+    runs.history = monitor_.finish();
     runs.best = std::move(best_);
     return runs;
   }
 
   const Options& options_;
   const Model& model_;
-  Deliveries& deliveries_;
+  DeferredErrors& errors_;
   EvaluationOptions wanted_;
-  ProgressWatch watch_;
+  ProgressMonitor monitor_;
   double start_ = kWallClock.now();
 
   int opened_ = 0;
@@ -187,8 +187,8 @@ private:
 
 } // namespace
 
-Runs make_runs(const Options& options, const Model& model, Deliveries& deliveries) {
-  return Runner(options, model, deliveries).run_all();
+Runs make_runs(const Options& options, const Model& model, DeferredErrors& errors) {
+  return Runner(options, model, errors).run_all();
 }
 
 } // namespace gradplan::cli

@@ -27,7 +27,7 @@ struct Runs {
 };
 
 /// Plans, evaluates and logs `--num-samples` times with seeds in turn, packed side by side. After
-/// Ctrl-C no further run starts. Failures go to `deliveries`, unless no run gave a result.
-Runs make_runs(const Options& options, const Model& model, Deliveries& deliveries);
+/// Ctrl-C no further run starts. Failures go to `errors`, unless no run gave a result.
+Runs make_runs(const Options& options, const Model& model, DeferredErrors& errors);
 
 } // namespace gradplan::cli

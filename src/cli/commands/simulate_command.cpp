@@ -52,13 +52,13 @@ void run_simulate(const Job& job) {
   const Simulation result = simulate(options, model);
   const std::string policy = fmt::format("{} on {}", result.policy, name_of(devices, result.device));
 
-  Deliveries deliveries;
-  deliveries.attempt([&] { folder.write(model, result.evaluation); });
+  DeferredErrors errors;
+  errors.attempt([&] { folder.write(model, result.evaluation); });
   if (!options.report_file.empty()) {
-    deliveries.attempt(
+    errors.attempt(
         [&] { write_atomically(options.report_file, run_page(options, model, result.evaluation, policy)); });
   }
-  deliveries.attempt([&] {
+  errors.attempt([&] {
     show_episode(options, model, result.evaluation);
     if (options.json) {
       print_document(job, options, result);
@@ -66,9 +66,9 @@ void run_simulate(const Job& job) {
     }
     print(describe_evaluation(model, result.evaluation) + summary_line("policy", policy) +
           summary_line("time", fmt::format("{:.3f} s", job.seconds())) +
-          (deliveries.all_done() ? describe_files(options, {folder.path()}) : ""));
+          (errors.is_empty() ? describe_files(options, {folder.path()}) : ""));
   });
-  deliveries.finish();
+  errors.rethrow();
 }
 
 } // namespace gradplan::cli

@@ -8,7 +8,7 @@ namespace gradplan::cli {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-/// Lends text to the JSON parser, and tells how much of it has been read.
+/// Gives the JSON parser text without a copy, and tells how much of it has been read.
 class TextSource : public std::streambuf {
 public:
   explicit TextSource(std::string_view text) {

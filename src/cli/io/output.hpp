@@ -11,7 +11,7 @@ enum class Stream { Output, Errors };
 /// The user's text with its control characters replaced, so that it cannot drive a terminal.
 std::string printable(std::string_view text);
 
-/// Whoever read stdout has gone, as `head` does.
+/// The reader of stdout has closed the pipe, as `head` does.
 struct ClosedPipe : std::exception {};
 
 /// Writes at once, with no buffer. Throws if stdout cannot take the text, as on a full disk.

@@ -26,11 +26,11 @@ void check_writable(const fs::path& file) {
   if (exists && !S_ISREG(old.st_mode)) {
     return;
   }
-  // Only writing tells, on a full disk or with permissions that the file system overrules.
+  // Only a real write detects a full disk, or permissions that the file system overrules.
   std::error_code unknown;
   std::string trial = (exists ? fs::canonical(file, unknown) : file).parent_path() / ".gradplan-XXXXXX";
-  const Descriptor draft(mkstemp(trial.data()));
-  if (!draft.is_open() || unlink(trial.c_str()) != 0 || !draft.write("\n")) {
+  const Descriptor probe(mkstemp(trial.data()));
+  if (!probe.is_open() || unlink(trial.c_str()) != 0 || !probe.write("\n")) {
     cannot_write(file, errno);
   }
 }

@@ -56,7 +56,7 @@ public:
   bool start_object(std::size_t /*size*/) override {
     mark_token();
     if (depth_ == 2 || (depth_ == 1 && table_ == nullptr)) {
-      refuse("an object");
+      reject("an object");
     }
     ++depth_;
     return true;
@@ -81,7 +81,7 @@ public:
   bool boolean(bool value) override {
     mark_token();
     if (depth_ != 2 || table_->kind(index_) != ValueKind::Bool) {
-      refuse(value ? "true" : "false");
+      reject(value ? "true" : "false");
     }
     return store(value ? 1 : 0);
   }
@@ -91,15 +91,15 @@ public:
     const auto names = depth_ == 2 ? table_->value_names(index_) : std::span<const std::string>();
     const auto found = std::ranges::find(names, value);
     if (found == names.end()) {
-      refuse('"' + shortened(value) + '"');
+      reject('"' + shortened(value) + '"');
     }
     return store(static_cast<double>(found - names.begin()));
   }
 
-  bool null() override { return never("null"); }
-  bool binary(binary_t& /*bytes*/) override { return never("binary data"); }
-  bool start_array(std::size_t /*size*/) override { return never("an array"); }
-  bool end_array() override { return never("an array"); }
+  bool null() override { return reject_token("null"); }
+  bool binary(binary_t& /*bytes*/) override { return reject_token("binary data"); }
+  bool start_array(std::size_t /*size*/) override { return reject_token("an array"); }
+  bool end_array() override { return reject_token("an array"); }
 
   bool parse_error(std::size_t position, const std::string& /*token*/,
                    const Json::exception& error) override {
@@ -159,7 +159,7 @@ private:
         value >= 0 && value <= std::numeric_limits<int>::max() && value == std::trunc(value);
     if (depth_ != 1 || table_ != nullptr || !is_count) {
       const std::size_t end = line_.find_first_not_of("+-.0123456789eE", token_begin_);
-      refuse(shortened(line_.substr(token_begin_, end - token_begin_)));
+      reject(shortened(line_.substr(token_begin_, end - token_begin_)));
     }
     reader_.request_.step = static_cast<int>(value);
     return true;
@@ -170,12 +170,12 @@ private:
     return true;
   }
 
-  bool never(const std::string& found) {
+  bool reject_token(const std::string& found) {
     mark_token();
-    refuse(found);
+    reject(found);
   }
 
-  [[noreturn]] void refuse(const std::string& found) const {
+  [[noreturn]] void reject(const std::string& found) const {
     std::string wanted = "expected a JSON object";
     if (depth_ == 2) {
       wanted = "'" + table_->name(index_) + "' takes " + accepted_values(*table_, index_);

@@ -69,8 +69,8 @@ fs::path runs_folder(const Options& options) {
          settings_folder(options);
 }
 
-/// Making the folder is what claims its number, so processes can share a log folder.
-fs::path claim_run(const fs::path& folder) {
+/// `mkdir` reserves the number atomically, so processes can share a log folder.
+fs::path create_run_folder(const fs::path& folder) {
   make_folder(folder);
   std::int64_t next = 0;
   for (const fs::path& entry : entries_of(folder)) {
@@ -134,7 +134,7 @@ template <typename Work> void attempt(const Options& options, const Work& work) 
 
 RunFolder::RunFolder(const Options& options) : options_(options) {
   if (writes_logs(options)) {
-    attempt(options, [&] { path_ = claim_run(runs_folder(options)); });
+    attempt(options, [&] { path_ = create_run_folder(runs_folder(options)); });
   }
 }
 

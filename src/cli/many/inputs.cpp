@@ -19,9 +19,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// These change how a run goes, but no result.
-constexpr std::array neutral_options = {"--json",    "--verbose", "--results",
-                                        "--threads", "--domain",  "--from"};
+/// These are left out of a key: they change no result, or the key has the contents of their file.
+constexpr std::array result_neutral_options = {"--json",    "--verbose", "--results",
+                                               "--threads", "--domain",  "--from"};
 
 std::string digest(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
@@ -110,7 +110,7 @@ std::vector<Input> list_inputs(const Options& options) {
 
 ResultKeys::ResultKeys(const Options& options) : settings_(version) {
   for (const auto& [name, value] : options.given) {
-    if (std::ranges::find(neutral_options, name) == neutral_options.end()) {
+    if (std::ranges::find(result_neutral_options, name) == result_neutral_options.end()) {
       settings_ += digest(name) + digest(value);
     }
   }

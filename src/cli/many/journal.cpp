@@ -11,12 +11,12 @@ namespace gradplan::cli {
 namespace {
 
 constexpr std::string_view opening = R"({"gradplan_results": 1, )";
-/// No string of JSON can hold this, so it marks the last member before the document's own.
+/// Its quotes are not escaped, so it cannot occur inside a string. The document's own members follow the key.
 constexpr std::string_view key_mark = R"(, "key": ")";
 constexpr std::string_view key_end = R"(", )";
 
 /// Whether a run can have written it, at least in part. A power cut can leave zeros, and an editor blanks.
-bool is_ours(std::string_view line) {
+bool is_journal_line(std::string_view line) {
   using namespace std::string_view_literals;
   return line.starts_with(opening) || opening.starts_with(line) ||
          line.find_first_not_of("\0 \t\r"sv) == std::string::npos;
@@ -33,7 +33,7 @@ Journal::Journal(const std::filesystem::path& file) : file_(file) {
   std::int64_t offset = 0;
   std::string line;
   for (int number = 1; std::getline(lines, line); ++number) {
-    if (!is_ours(line)) {
+    if (!is_journal_line(line)) {
       throw Error(Error::Kind::Input,
                   file.string() + ":" + std::to_string(number) +
                       ":1: this is not a result that this version of 'gradplan many' wrote; "
@@ -55,7 +55,7 @@ void Journal::remember(const std::string& line, std::int64_t offset) {
   try {
     const Json result = Json::parse(line, without_fluents);
     const Json& violations = result.at("violations");
-    const Figures figures{
+    const Totals totals{
         number_or_nan(result.at("return").at("mean")), number_or_nan(result.at("return").at("stderr")),
         violations.at("preconditions").get<std::int64_t>() + violations.at("invariants").get<std::int64_t>(),
         result.at("epochs").get<std::int64_t>()};
@@ -63,7 +63,7 @@ void Journal::remember(const std::string& line, std::int64_t offset) {
     const std::string mark = std::string(key_mark).append(key).append(key_end);
     if (const std::size_t found = line.find(mark); found != std::string::npos) {
       const std::size_t start = found + mark.size();
-      results_[key] = {figures, {offset + static_cast<std::int64_t>(start), line.rfind('}') + 1 - start}};
+      results_[key] = {totals, {offset + static_cast<std::int64_t>(start), line.rfind('}') + 1 - start}};
     }
   } catch (const Json::exception&) { // NOLINT(bugprone-empty-catch)
     // A failure, or a damaged line: its file is planned again.
@@ -72,7 +72,7 @@ void Journal::remember(const std::string& line, std::int64_t offset) {
 
 Record Journal::earlier_result(const std::string& key) const {
   const Result& result = results_.at(key);
-  return {.figures = result.figures, .document = '{' + file_.read(result.members)};
+  return {.totals = result.totals, .document = '{' + file_.read(result.members)};
 }
 
 void Journal::add(const std::filesystem::path& file, const Record& record) {

@@ -23,7 +23,7 @@ public:
 
 private:
   struct Result {
-    Figures figures;
+    Totals totals;
     /// The document, after its opening brace.
     FileRange members;
   };

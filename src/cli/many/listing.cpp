@@ -12,7 +12,7 @@ constexpr std::size_t most_held_bytes = std::size_t{64} << 20;
 constexpr std::string_view row_format = "{:>16}  {:>9}  {:>10}  {:>8}  {}{}\n";
 
 /// The first line, without the place that it starts with.
-std::string gist(const std::string& message) {
+std::string without_place(const std::string& message) {
   const std::string line = message.substr(0, message.find('\n'));
   const std::size_t colon = line.find(": ");
   return colon == std::string::npos ? line : line.substr(colon);
@@ -29,8 +29,8 @@ void ResultTable::add(const Record& record) {
     ++resumed_;
   } else {
     ++devices_[record.device];
-    rollout_steps_ += record.figures.rollout_steps;
-    cut_short_ += record.status == ExitStatus::Interrupted ? 1 : 0;
+    rollout_steps_ += record.totals.rollout_steps;
+    interrupted_ += record.status == ExitStatus::Interrupted ? 1 : 0;
   }
   log_messages(record);
   options_.json ? print_in_order(record) : print_row(record);
@@ -38,10 +38,10 @@ void ResultTable::add(const Record& record) {
 
 void ResultTable::log_messages(const Record& record) {
   for (const std::string& warning : record.warnings) {
-    if (options_.verbose || warned_.insert(gist(warning)).second) {
+    if (options_.verbose || warned_.insert(without_place(warning)).second) {
       log_message(warning);
     } else {
-      ++unsaid_;
+      ++suppressed_;
     }
   }
   if (!record.error.empty()) {
@@ -52,26 +52,26 @@ void ResultTable::log_messages(const Record& record) {
 }
 
 void ResultTable::print_row(const Record& record) const {
-  const Figures& figures = record.figures;
+  const Totals& totals = record.totals;
   const std::string file = printable(inputs_[record.index].file.string());
   std::string text =
       count_ > 1 ? "" : fmt::format(row_format, "return", "stderr", "violations", "epochs", "file", "");
   text += record.error.empty()
-              ? fmt::format(row_format, fmt::format("{:.9g}", figures.mean),
-                            fmt::format("{:.3g}", figures.standard_error), figures.violations, figures.epochs,
+              ? fmt::format(row_format, fmt::format("{:.9g}", totals.mean),
+                            fmt::format("{:.3g}", totals.standard_error), totals.violations, totals.epochs,
                             file, record.status == ExitStatus::Interrupted ? " (interrupted)" : "")
               : fmt::format(row_format, "failed", "-", "-", "-", file, "");
   print(text);
 }
 
 void ResultTable::print_document(const std::string& document) {
-  print(fmt::format(R"({}{{"file":{},{})", due_ == 0 ? "[" : ",\n ", json_text(inputs_[due_].file.string()),
+  print(fmt::format(R"({}{{"file":{},{})", next_ == 0 ? "[" : ",\n ", json_text(inputs_[next_].file.string()),
                     std::string_view(document).substr(1)));
-  ++due_;
+  ++next_;
 }
 
 void ResultTable::print_in_order(const Record& record) {
-  if (record.index == due_) {
+  if (record.index == next_) {
     print_document(record.document);
   } else if (held_bytes_ < most_held_bytes) {
     held_bytes_ += record.document.size();
@@ -80,10 +80,10 @@ void ResultTable::print_in_order(const Record& record) {
     spilled_[record.index] = (spill_ ? *spill_ : spill_.emplace()).append(record.document);
   }
   for (;;) {
-    if (const auto held = held_.extract(due_)) {
+    if (const auto held = held_.extract(next_)) {
       held_bytes_ -= held.mapped().size();
       print_document(held.mapped());
-    } else if (const auto spilled = spilled_.extract(due_); spilled && spill_) {
+    } else if (const auto spilled = spilled_.extract(next_); spilled && spill_) {
       print_document(spill_->read(spilled.mapped()));
     } else {
       return;
@@ -93,10 +93,11 @@ void ResultTable::print_in_order(const Record& record) {
 
 std::string ResultTable::summary(double seconds) const {
   const std::int64_t failed = std::ssize(failures_);
-  std::string files = fmt::format("{}: {} planned", inputs_.size(), count_ - resumed_ - cut_short_ - failed);
+  std::string files =
+      fmt::format("{}: {} planned", inputs_.size(), count_ - resumed_ - interrupted_ - failed);
   for (const auto& [count, what] : {std::pair{resumed_, "from an earlier run"},
                                     {failed, "failed"},
-                                    {cut_short_, "interrupted"},
+                                    {interrupted_, "interrupted"},
                                     {std::ssize(inputs_) - count_, "not begun"}}) {
     files += count > 0 ? fmt::format(", {} {}", count, what) : "";
   }
@@ -109,8 +110,8 @@ std::string ResultTable::summary(double seconds) const {
 }
 
 void ResultTable::finish(ExitStatus status, const std::string& reason, double seconds) {
-  if (unsaid_ > 0) {
-    log_message("note: left out " + counted(unsaid_, "repeated warning") + "; -v shows all");
+  if (suppressed_ > 0) {
+    log_message("note: left out " + counted(suppressed_, "repeated warning") + "; -v shows all");
   }
   if (!options_.json) {
     print((count_ > 0 ? "\n" : "") + summary(seconds));

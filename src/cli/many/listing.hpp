@@ -36,16 +36,16 @@ private:
   std::vector<bool> seen_;
   std::int64_t count_ = 0;
   std::int64_t resumed_ = 0;
-  std::int64_t cut_short_ = 0;
+  std::int64_t interrupted_ = 0;
   std::int64_t rollout_steps_ = 0;
   std::map<std::size_t, ExitStatus> failures_;
-  /// How many files each planned.
+  /// How many files each device planned.
   std::map<std::string, std::int64_t> devices_;
   std::set<std::string> warned_;
-  std::int64_t unsaid_ = 0;
+  std::int64_t suppressed_ = 0;
 
   /// The next document of the list, and those that came early: in memory, or past a limit in a file.
-  std::size_t due_ = 0;
+  std::size_t next_ = 0;
   std::map<std::size_t, std::string> held_;
   std::size_t held_bytes_ = 0;
   std::map<std::size_t, FileRange> spilled_;

@@ -69,12 +69,12 @@ std::string key_in(const Journal& journal, const ResultKeys& keys, const Input& 
 
 /// Lists the results of earlier runs, and marks their inputs.
 void resume(const Journal& journal, const ResultKeys& keys, const std::vector<Input>& inputs,
-            ResultTable& listing, std::string& marks) {
+            ResultTable& table, std::string& marks) {
   for (std::size_t index = 0; index < inputs.size() && !journal.is_empty(); ++index) {
     if (const std::string key = key_in(journal, keys, inputs[index]); !key.empty()) {
       Record record = journal.earlier_result(key);
       record.index = index;
-      listing.add(record);
+      table.add(record);
       marks[index] = done_mark;
     }
   }
@@ -89,29 +89,29 @@ ExitStatus run_many(const Options& options, double start) {
                     [&](const Record& record) { options.peers->send(serialized(record)); });
     return ExitStatus::Done;
   }
-  ResultTable listing(options, inputs);
+  ResultTable table(options, inputs);
   std::string marks(inputs.size(), wanted_mark);
   std::optional<Journal> journal;
   if (!options.results.empty()) {
-    resume(journal.emplace(options.results), ResultKeys(options), inputs, listing, marks);
+    resume(journal.emplace(options.results), ResultKeys(options), inputs, table, marks);
   }
   const auto deliver = [&](const Record& record) {
     if (journal && record.status != ExitStatus::Interrupted) {
       journal->add(inputs[record.index].file, record);
     }
-    listing.add(record);
+    table.add(record);
   };
   try {
     options.peers != nullptr ? solve_on_all_ranks(options, inputs, marks, deliver)
                              : solve_inputs(options, inputs, share_of(marks, 0, 1), deliver);
   } catch (const Error& error) {
-    if (listing.has_begun()) {
-      listing.finish(status_of(error.kind()), error.what(), kWallClock.now() - start);
+    if (table.has_begun()) {
+      table.finish(status_of(error.kind()), error.what(), kWallClock.now() - start);
     }
     throw;
   }
-  listing.finish(ExitStatus::Interrupted, "interrupted before it was planned", kWallClock.now() - start);
-  return listing.status();
+  table.finish(ExitStatus::Interrupted, "interrupted before it was planned", kWallClock.now() - start);
+  return table.status();
 }
 
 } // namespace gradplan::cli

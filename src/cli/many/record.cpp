@@ -6,7 +6,7 @@ namespace gradplan::cli {
 namespace {
 
 template <class AnyRecord> auto fields_of(AnyRecord& record) {
-  auto& [mean, standard_error, violations, epochs, rollout_steps] = record.figures;
+  auto& [mean, standard_error, violations, epochs, rollout_steps] = record.totals;
   return std::tie(record.index, record.status, record.device, record.key, record.document, record.error,
                   record.warnings, mean, standard_error, violations, epochs, rollout_steps);
 }

@@ -9,7 +9,7 @@
 namespace gradplan::cli {
 
 /// What the table shows of a result.
-struct Figures {
+struct Totals {
   double mean = 0;
   double standard_error = 0;
   std::int64_t violations = 0;
@@ -17,13 +17,13 @@ struct Figures {
   std::int64_t rollout_steps = 0;
 };
 
-/// What became of one file, ready to be printed, kept, or sent to another rank.
+/// The result or the error of one file, ready to be printed, kept, or sent to another rank.
 struct Record {
   /// Its place among the files.
   std::size_t index = 0;
   /// `Interrupted` if it has only the best so far.
   ExitStatus status = ExitStatus::Done;
-  Figures figures{};
+  Totals totals{};
   /// Such as `cpu` or `gpu 1`; empty if it was not planned in this run.
   std::string device{};
   /// Empty if the file could not be read.

@@ -20,7 +20,7 @@ public:
   /// Creates it if need be, and keeps other runs out. With no name, it is a temporary file.
   explicit RecordFile(const std::string& name = "");
 
-  /// The system has it when this returns.
+  /// Flushes, so that the text survives a kill.
   FileRange append(std::string_view text);
   [[nodiscard]] std::string read(const FileRange& range) const;
   void truncate(std::int64_t size);

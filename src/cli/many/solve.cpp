@@ -28,7 +28,7 @@ Model parse(const Options& options, const Input& input, Source source) {
   return Model::parse(sources, options.load);
 }
 
-/// A saved policy is read for a model, so for the first that it fits.
+/// Loading a policy needs a model, so this tries the inputs until one fits.
 std::shared_ptr<const Policy> find_start(const Options& options, const std::vector<Input>& inputs) {
   std::exception_ptr first_failure;
   for (const Input& input : inputs) {
@@ -66,9 +66,9 @@ void add_result(Record& record, const Options& options, const Model& model, cons
   const Evaluation& evaluation = result.evaluation;
   const PlanStatistics& statistics = result.statistics;
   record.status = result.cancelled ? ExitStatus::Interrupted : ExitStatus::Done;
-  record.figures = {evaluation.mean, evaluation.standard_error,
-                    evaluation.precondition_violations + evaluation.invariant_violations, statistics.epochs,
-                    statistics.rollout_steps};
+  record.totals = {evaluation.mean, evaluation.standard_error,
+                   evaluation.precondition_violations + evaluation.invariant_violations, statistics.epochs,
+                   statistics.rollout_steps};
   record.device = device_of(statistics);
   if (options.json || !options.results.empty()) {
     const double seconds = parse_seconds + statistics.compile_seconds + statistics.optimize_seconds +
@@ -143,7 +143,7 @@ void solve_inputs(const Options& given, const std::vector<Input>& inputs,
     const std::lock_guard lock(delivering);
     deliver(record);
   };
-  const GracefulInterrupt report_first([&] { planner.cancel(); });
+  const GracefulInterrupt graceful([&] { planner.cancel(); });
   defer_interrupts();
   planner.solve(wanted.size(), load, report);
 }

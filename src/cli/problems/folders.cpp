@@ -10,7 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_there(const fs::path& path) {
+bool path_exists(const fs::path& path) {
   std::error_code unreadable;
   return fs::exists(path, unreadable);
 }
@@ -28,7 +28,7 @@ Paths python_prefixes() {
   Paths prefixes = listed_in("VIRTUAL_ENV");
   append(prefixes, listed_in("CONDA_PREFIX"));
   for (const fs::path& folder : listed_in("PATH")) {
-    if (is_there(folder / "python3")) {
+    if (path_exists(folder / "python3")) {
       // pyenv's python3 is a script that picks one of its versions.
       append(prefixes,
              folder.filename() == "shims" ? entries_of(folder / ".." / "versions") : Paths{folder / ".."});
@@ -84,7 +84,7 @@ Paths own_folders() {
   const fs::path beside = fs::read_symlink("/proc/self/exe", unknown).parent_path();
   // In a build tree, and in an install.
   for (const fs::path& examples : {beside / "rddl", beside.parent_path() / "share" / "gradplan" / "rddl"}) {
-    if (is_there(examples)) {
+    if (path_exists(examples)) {
       folders.push_back(examples);
     }
   }
@@ -95,7 +95,7 @@ Paths package_folders() {
   Paths folders;
   for (const fs::path& site : python_sites()) {
     for (const char* problems : {"rddlrepository/archive", "rddlgym/files"}) {
-      if (is_there(site / problems)) {
+      if (path_exists(site / problems)) {
         folders.push_back((site / problems).lexically_normal());
       }
     }

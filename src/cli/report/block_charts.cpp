@@ -34,8 +34,8 @@ std::string shade(int level) {
   return fmt::format("{}{:02x}", palette(0), 14 + level * 241 / (shades - 1));
 }
 
-std::vector<Key> keys_of(const HeatMap& map, const Extent& values) {
-  std::vector<Key> keys;
+std::vector<LegendEntry> legend_of(const HeatMap& map, const Extent& values) {
+  std::vector<LegendEntry> keys;
   keys.reserve(map.categories.size());
   for (const std::string& category : map.categories) {
     keys.push_back({palette(keys.size()), category});
@@ -86,7 +86,7 @@ std::string draw(const HeatMap& map) {
   for (const auto& [colour, data] : paths) {
     canvas.add(fmt::format("<path shape-rendering=\"crispEdges\" fill=\"{}\" d=\"{}\"/>\n", colour, data));
   }
-  return canvas.svg() + legend(keys_of(map, values));
+  return canvas.svg() + legend(legend_of(map, values));
 }
 
 std::string draw_histogram(const std::vector<double>& values, const std::string& label) {
@@ -121,8 +121,9 @@ std::string draw_times(const std::vector<TimedPair>& pairs) {
   // Room for the shortest bar, and for the label of the longest.
   across.widen(0.25);
   Canvas canvas(across, row_axis(names), labelled_left);
-  std::vector<Key> keys = {{palette(0), ""}, {palette(1), ""}};
-  const auto bar = [&](const std::optional<double>& seconds, double top, Key& key, const char* device) {
+  std::vector<LegendEntry> keys = {{palette(0), ""}, {palette(1), ""}};
+  const auto bar = [&](const std::optional<double>& seconds, double top, LegendEntry& key,
+                       const char* device) {
     constexpr double thickness = 0.38;
     if (seconds) {
       const double end = std::max(*seconds, across.extent.least);

@@ -132,9 +132,9 @@ std::string palette(std::size_t index) {
   return colours[index % palette_size];
 }
 
-std::string legend(const std::vector<Key>& keys) {
+std::string legend(const std::vector<LegendEntry>& keys) {
   std::string items;
-  for (const Key& key : keys) {
+  for (const LegendEntry& key : keys) {
     if (!key.label.empty()) {
       items += fmt::format(R"(<span><i style="background:{}"></i>{}</span>)", key.colour, escaped(key.label));
     }

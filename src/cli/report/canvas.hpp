@@ -77,12 +77,12 @@ private:
 std::string palette(std::size_t index);
 constexpr std::size_t palette_size = 8;
 
-struct Key {
+struct LegendEntry {
   std::string colour;
   std::string label;
 };
 
 /// Keys with no label are left out.
-std::string legend(const std::vector<Key>& keys);
+std::string legend(const std::vector<LegendEntry>& keys);
 
 } // namespace gradplan::cli

@@ -12,7 +12,7 @@ constexpr double farthest_bound = 10;
 constexpr std::size_t most_dots = 45;
 constexpr double margin = 0.05;
 
-void take_in(LineChart& chart, const Polyline& line) {
+void extend_axes(LineChart& chart, const Polyline& line) {
   for (const Point& point : line) {
     chart.across.extent.add(point.x);
     chart.up.extent.add(chart.up.is_log() && point.y <= 0 ? NAN : point.y);
@@ -20,7 +20,7 @@ void take_in(LineChart& chart, const Polyline& line) {
 }
 
 /// Returns whether some bound was too far to draw.
-bool take_in_bounds(LineChart& chart) {
+bool extend_axes_to_bounds(LineChart& chart) {
   const Extent values = chart.up.extent;
   const double reach =
       farthest_bound * std::max({values.width(), std::abs(values.most), std::abs(values.least)});
@@ -34,13 +34,13 @@ bool take_in_bounds(LineChart& chart) {
           dropped = true;
         }
       }
-      take_in(chart, bound);
+      extend_axes(chart, bound);
     }
   }
   return dropped;
 }
 
-void even_scales(Extent& across, Extent& up) {
+void equalize_scales(Extent& across, Extent& up) {
   constexpr double columns = Canvas::right - Canvas::usual_left;
   constexpr double rows = Canvas::bottom - Canvas::top;
   const double pixel = std::max(across.width() / columns, up.width() / rows);
@@ -102,20 +102,20 @@ void draw_series(Canvas& canvas, const Series& series, const std::string& colour
 std::string draw(LineChart chart) {
   for (const Series& series : chart.series) {
     for (const Polyline* line : {&series.line, &series.low, &series.high}) {
-      take_in(chart, *line);
+      extend_axes(chart, *line);
     }
     for (const Polyline& other : series.others) {
-      take_in(chart, other);
+      extend_axes(chart, other);
     }
   }
-  const bool dropped = take_in_bounds(chart);
+  const bool dropped = extend_axes_to_bounds(chart);
   chart.across.widen(chart.to_scale ? 2 * margin : 0);
   chart.up.widen(chart.to_scale ? 2 * margin : margin);
   if (chart.to_scale) {
-    even_scales(chart.across.extent, chart.up.extent);
+    equalize_scales(chart.across.extent, chart.up.extent);
   }
   Canvas canvas(chart.across, chart.up);
-  std::vector<Key> keys;
+  std::vector<LegendEntry> keys;
   for (const Series& series : chart.series) {
     keys.push_back({palette(keys.size()), series.label});
     draw_series(canvas, series, keys.back().colour);

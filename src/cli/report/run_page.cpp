@@ -55,7 +55,7 @@ void add_returns(Page& page, const Evaluation& evaluation) {
 } // namespace
 
 std::string run_page(const Options& options, const Model& model, const Evaluation& evaluation,
-                     const std::string& policy, const std::optional<Learning>& learning) {
+                     const std::string& policy, const std::optional<TrainingHistory>& learning) {
   Page page(model.domain_name() + ", instance " + model.instance_name(), policy);
   add_tiles(page, options, model, evaluation);
   if (learning) {

@@ -15,7 +15,7 @@ namespace {
 // These keep the page small and legible whatever the problem's size.
 constexpr std::size_t most_points = 400;
 /// A section with no more ground fluents than this gives each number a chart of its own.
-constexpr std::size_t most_apart = 12;
+constexpr std::size_t most_charted_separately = 12;
 constexpr std::size_t most_lines = 6;
 constexpr std::size_t sample_lines = 4;
 constexpr std::size_t most_rows = 64;
@@ -24,7 +24,7 @@ constexpr std::size_t most_fluents = 36;
 constexpr std::size_t most_paths = 40;
 
 /// A value at a step of an episode; NaN once the episode has ended.
-using Reading = std::function<double(const Trajectory& episode, std::size_t time)>;
+using ValueReader = std::function<double(const Trajectory& episode, std::size_t time)>;
 
 bool is_number(ValueKind kind) {
   return kind == ValueKind::Real || kind == ValueKind::Int;
@@ -48,7 +48,7 @@ std::vector<std::size_t> times_drawn(std::size_t count) {
 }
 
 /// The median over the episodes, in a band from the 10th to the 90th percentile.
-Series spread_of(std::span<const Trajectory> episodes, std::size_t times, const Reading& read) {
+Series spread_of(std::span<const Trajectory> episodes, std::size_t times, const ValueReader& read) {
   Series series;
   for (const std::size_t time : times_drawn(times)) {
     std::vector<double> values;
@@ -124,7 +124,7 @@ private:
   }
 
   [[nodiscard]] Polyline bound(std::size_t index, double Range::* side) const {
-    const Reading read = [&](const Trajectory& episode, std::size_t time) -> double {
+    const ValueReader read = [&](const Trajectory& episode, std::size_t time) -> double {
       if (vector_ == Vector::State) {
         return evaluation_.state_bounds[index].*side;
       }
@@ -209,7 +209,7 @@ std::string spread_note(const Evaluation& evaluation) {
 }
 
 std::string draw_rewards(const Evaluation& evaluation) {
-  const Reading reward = [](const Trajectory& episode, std::size_t time) -> double {
+  const ValueReader reward = [](const Trajectory& episode, std::size_t time) -> double {
     return time < episode.steps.size() ? episode.steps[time].reward : NAN;
   };
   return draw({{"step", Unit::Count}, {}, {spread_of(evaluation.trajectories, longest(evaluation), reward)}});
@@ -237,7 +237,7 @@ void add_fluent_section(Page& page, const Model& model, const Evaluation& evalua
   const FluentTable table(model, vector);
   std::vector<std::size_t> starts;
   for (std::size_t index = 0; index < table.size(); ++index) {
-    if (index == 0 || (table.size() <= most_apart && is_number(table.kind(index))) ||
+    if (index == 0 || (table.size() <= most_charted_separately && is_number(table.kind(index))) ||
         table.fluent(index) != table.fluent(index - 1)) {
       starts.push_back(index);
     }

@@ -32,18 +32,18 @@ bool is_due(double& last, double seconds) {
 
 } // namespace
 
-ProgressWatch::ProgressWatch(const Options& options, int steps)
+ProgressMonitor::ProgressMonitor(const Options& options, int steps)
     : options_(options), steps_(options.plan.mode == Mode::Offline ? 1 : std::max(steps, 1)),
-      // An online agent's caller sets the pace, and may be typing.
+      // An online agent has no bar: its caller decides when it plans, and may be typing.
       columns_(options.command == Command::Act && options.plan.mode != Mode::Offline
                    ? 0
                    : terminal_columns(Stream::Errors)) {}
 
-ProgressWatch::~ProgressWatch() {
+ProgressMonitor::~ProgressMonitor() {
   wipe_status();
 }
 
-std::function<void(const Progress&)> ProgressWatch::listener(int run) {
+std::function<void(const Progress&)> ProgressMonitor::listener(int run) {
   return [this, run](const Progress& progress) {
     const std::lock_guard lock(mutex_);
     if (options_.command == Command::Plan && run == 0 && progress.episode == 0) {
@@ -62,7 +62,7 @@ std::function<void(const Progress&)> ProgressWatch::listener(int run) {
   };
 }
 
-History ProgressWatch::finish() {
+History ProgressMonitor::finish() {
   wipe_status();
   if (!history_.curve.empty() && history_.curve.back().epochs < latest_.epochs) {
     history_.curve.push_back(latest_);
@@ -70,7 +70,7 @@ History ProgressWatch::finish() {
   return std::move(history_);
 }
 
-void ProgressWatch::record(const Progress& progress) {
+void ProgressMonitor::record(const Progress& progress) {
   if (reports_ == 0 || progress.step != latest_.step) {
     before_ = latest_;
     history_.decision_seconds.emplace_back();
@@ -92,8 +92,8 @@ void ProgressWatch::record(const Progress& progress) {
   }
 }
 
-void ProgressWatch::draw(const Progress& progress) {
-  // The time before the first report is mostly compilation, which says nothing of the pace.
+void ProgressMonitor::draw(const Progress& progress) {
+  // The time before the first report is mostly compilation, which does not predict the rate.
   const double pace =
       start_ ? (kWallClock.now() - *start_) / (done_ - start_share_) : progress.seconds / done_;
   if (!start_) {

@@ -14,15 +14,15 @@ struct History {
   std::vector<double> decision_seconds;
 };
 
-/// Follows planners: with a bar on a terminal, with a line each second under `--verbose`, and by keeping
+/// Shows progress with a bar on a terminal or a line each second under `--verbose`, and keeps
 /// the history of the first run.
-class ProgressWatch {
+class ProgressMonitor {
 public:
   /// `steps` is the horizon.
-  ProgressWatch(const Options& options, int steps);
-  ProgressWatch(const ProgressWatch&) = delete;
-  ProgressWatch& operator=(const ProgressWatch&) = delete;
-  ~ProgressWatch();
+  ProgressMonitor(const Options& options, int steps);
+  ProgressMonitor(const ProgressMonitor&) = delete;
+  ProgressMonitor& operator=(const ProgressMonitor&) = delete;
+  ~ProgressMonitor();
 
   /// For the `on_progress` of one run, on any thread.
   std::function<void(const Progress&)> listener(int run = 0);

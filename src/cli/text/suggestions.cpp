@@ -7,12 +7,13 @@
 namespace gradplan::cli {
 namespace {
 
-constexpr double least_likeness = 0.55;
-/// Candidates this much less alike than the best are left out.
+constexpr double least_similarity = 0.55;
+/// Candidates this much less similar than the best are left out.
 constexpr double margin = 0.15;
 constexpr std::size_t most_suggestions = 4;
 
-/// Neighbouring letters and digits in either order, so that a swap costs little, with the two ends.
+/// The bigrams of the letters and digits, padded at both ends. Each is unordered, so that a swap costs
+/// little.
 std::multiset<std::pair<int, int>> letter_pairs(const std::string& text) {
   std::multiset<std::pair<int, int>> pairs;
   int previous = 0;
@@ -28,7 +29,7 @@ std::multiset<std::pair<int, int>> letter_pairs(const std::string& text) {
 }
 
 /// Dice's coefficient.
-double likeness(const std::string& one, const std::string& other) {
+double similarity(const std::string& one, const std::string& other) {
   const auto left = letter_pairs(one);
   const auto right = letter_pairs(other);
   std::vector<std::pair<int, int>> shared;
@@ -42,12 +43,12 @@ std::string did_you_mean(const std::string& name, const std::vector<std::string>
   std::set<std::pair<double, std::string>> ranked;
   for (const std::string& candidate : candidates) {
     const bool is_part = name.size() > 2 && candidate.starts_with(name);
-    ranked.emplace(-std::max(likeness(name.substr(0, 100), candidate), is_part ? 0.9 : 0), candidate);
+    ranked.emplace(-std::max(similarity(name.substr(0, 100), candidate), is_part ? 0.9 : 0), candidate);
   }
   std::vector<std::string> best;
   for (const auto& [rank, candidate] : ranked) {
     if (best.size() < most_suggestions &&
-        -rank >= std::max(least_likeness, -ranked.begin()->first - margin)) {
+        -rank >= std::max(least_similarity, -ranked.begin()->first - margin)) {
       best.push_back(candidate);
     }
   }

@@ -1,4 +1,4 @@
-#include "arguments/settle.hpp"
+#include "arguments/resolve.hpp"
 
 #include "arguments/tf_plan_forms.hpp"
 #include "io/output.hpp"
@@ -25,7 +25,7 @@ void note_unused(const Options& options, std::initializer_list<const char*> flag
   }
 }
 
-void settle_gpus(Options& options) {
+void resolve_gpus(Options& options) {
   Execution& execution = options.plan.execution;
   if (options.given.contains("--num-gpus") && execution.gpu_count == 0) {
     require(execution.device != DeviceKind::Gpu && execution.gpus.empty(),
@@ -34,7 +34,7 @@ void settle_gpus(Options& options) {
   }
 }
 
-void settle_planning(Options& options) {
+void resolve_planning(Options& options) {
   PlanOptions& plan = options.plan;
   if (plan.mode == Mode::Offline) {
     note_unused(options, {"--epoch-scheduler"}, "offline");
@@ -62,7 +62,7 @@ bool is_same_file(const fs::path& one, const fs::path& other) {
 }
 
 /// Saving over the policy that training started from is allowed.
-void protect_files(const Options& options) {
+void check_overwrites(const Options& options) {
   std::vector<fs::path> taken = options.files;
   taken.push_back(options.config_file);
   for (const fs::path* target : {&options.save, &options.report_file, &options.trace_file}) {
@@ -76,9 +76,9 @@ void protect_files(const Options& options) {
 
 } // namespace
 
-void settle(Options& options) {
-  settle_gpus(options);
-  settle_planning(options);
+void resolve_options(Options& options) {
+  resolve_gpus(options);
+  resolve_planning(options);
   if (options.command == Command::Simulate && !options.from.empty()) {
     note_unused(options, {"--device", "--gpus", "--num-gpus", "--precision"},
                 "on a saved policy, which the host follows in f64");
@@ -98,7 +98,7 @@ void settle(Options& options) {
   } else {
     options.files = find_problem(options.problem);
   }
-  protect_files(options);
+  check_overwrites(options);
 }
 
 } // namespace gradplan::cli

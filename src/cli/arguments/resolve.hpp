@@ -1,0 +1,11 @@
+#pragma once
+
+#include "options.hpp"
+
+namespace gradplan::cli {
+
+/// Resolves what depends on several options, and finds the problem's files. Throws if options contradict
+/// each other.
+void resolve_options(Options& options);
+
+} // namespace gradplan::cli
