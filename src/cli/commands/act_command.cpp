@@ -1,6 +1,6 @@
 #include "commands/commands.hpp"
 #include "interrupt.hpp"
-#include "io/json.hpp"
+#include "io/output.hpp"
 #include "io/request_reader.hpp"
 #include "text/progress.hpp"
 
@@ -12,7 +12,6 @@ namespace {
 /// Answers each line with what `decide` makes of its step, and of its state or its observation.
 template <typename Decide> void serve(const Model& model, Vector input, const Decide& decide) {
   RequestReader requests(model, RequestReader::Form::Decision);
-  Json reply;
   while (const Request* request = interrupted() ? nullptr : requests.next()) {
     const int step = request->step.value_or(0);
     const bool observes = input == Vector::Observation;
@@ -20,8 +19,7 @@ template <typename Decide> void serve(const Model& model, Vector input, const De
       throw requests.error("\"observation\" is missing; on a POMDP a network reads it at every step after 0");
     }
     const std::span<const double> action = decide(step, observes ? request->observation : request->state);
-    requests.actions().write(reply["action"], action);
-    print_json(reply);
+    print(R"({"action":)" + requests.actions().json(action) + "}\n");
   }
 }
 

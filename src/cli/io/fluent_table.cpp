@@ -1,9 +1,9 @@
 #include "io/fluent_table.hpp"
 
-#include "io/json.hpp"
-
 #include <fmt/format.h>
 
+#include <array>
+#include <charconv>
 #include <cmath>
 
 namespace gradplan::cli {
@@ -32,30 +32,17 @@ std::size_t FluentTable::find(std::string_view name, std::size_t expected) const
   return expected < size() && names_[expected] == name ? expected : model_.index(vector_, name);
 }
 
-Json FluentTable::json_object() const {
-  Json::object_t members;
-  members.reserve(size());
-  for (const std::string& name : names_) {
-    members.emplace_back(name, nullptr); // Unlike `emplace`, this does not search the earlier keys.
-  }
-  return members;
-}
-
-void FluentTable::write(Json& object, std::span<const double> values) const {
-  if (object.is_null()) {
-    object = json_object();
-  }
-  std::size_t index = 0;
-  for (Json& member : object) {
+std::string FluentTable::json(std::span<const double> values) const {
+  return json_object([&](std::size_t index) -> std::string {
     const double value = values[index];
     switch (shown_kind(model_, vector_, index, value)) {
-    case ValueKind::Bool: member = value != 0; break;
-    case ValueKind::Int: member = static_cast<std::int64_t>(value); break;
-    case ValueKind::Real: member = value; break;
-    case ValueKind::Object: member = value_names(index)[std::llround(value)]; break;
+    case ValueKind::Bool: return value != 0 ? "true" : "false";
+    case ValueKind::Int: return std::to_string(std::llround(value));
+    case ValueKind::Object: return '"' + value_names(index)[std::llround(value)] + '"';
+    case ValueKind::Real: break;
     }
-    ++index;
-  }
+    return json_real(value);
+  });
 }
 
 std::string FluentTable::describe(std::span<const double> values) const {
@@ -65,6 +52,19 @@ std::string FluentTable::describe(std::span<const double> values) const {
     text += describe_value(model_, vector_, index, values[index]);
   }
   return text;
+}
+
+std::string exact_real(double value) {
+  std::array<char, 32> digits{};
+  std::string number(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+  if (std::isfinite(value) && number.find_first_of(".e") == std::string::npos) {
+    number += ".0"; // Keeps it a float for readers that tell floats from integers.
+  }
+  return number;
+}
+
+std::string json_real(double value) {
+  return std::isfinite(value) ? exact_real(value) : "null";
 }
 
 std::string describe_value(const Model& model, Vector vector, std::size_t index, double value) {

@@ -2,8 +2,6 @@
 
 #include <gradplan/model.hpp>
 
-#include <nlohmann/json_fwd.hpp>
-
 #include <span>
 #include <string>
 #include <vector>
@@ -28,11 +26,19 @@ public:
   /// The position of a name, which is quickest to find if it is `expected`. Throws if there is none.
   [[nodiscard]] std::size_t find(std::string_view name, std::size_t expected) const;
 
-  /// An object with a null for each name.
-  [[nodiscard]] nlohmann::ordered_json json_object() const;
-  /// Gives each name its value, by kind: `true`, `3`, `0.5` or `"@green"`. `object` is null, or one that this
-  /// wrote before, whose keys are then used again.
-  void write(nlohmann::ordered_json& object, std::span<const double> values) const;
+  /// A JSON object that gives each name the text `value_of(index)`. These objects can have millions of
+  /// members, for which the JSON library takes three times as long (docs/performance.md). RDDL's names need
+  /// no escapes.
+  template <typename ValueOf> [[nodiscard]] std::string json_object(const ValueOf& value_of) const {
+    std::string text = "{";
+    for (std::size_t index = 0; index < size(); ++index) {
+      text.append(index == 0 ? "\"" : ",\"").append(names_[index]).append("\":").append(value_of(index));
+    }
+    text += '}';
+    return text;
+  }
+  /// A JSON object that gives each name its value, by kind: `true`, `3`, `0.5` or `"@green"`.
+  [[nodiscard]] std::string json(std::span<const double> values) const;
   /// The same for people: `a = true, b = 0.5`.
   [[nodiscard]] std::string describe(std::span<const double> values) const;
 
@@ -41,6 +47,11 @@ private:
   Vector vector_;
   std::vector<std::string> names_;
 };
+
+/// The shortest digits that read back exactly, in any locale.
+std::string exact_real(double value);
+/// The same, or `null` for an infinity or a NaN.
+std::string json_real(double value);
 
 /// One value for people: `true`, `3`, `0.5` or `@green`.
 std::string describe_value(const Model& model, Vector vector, std::size_t index, double value);

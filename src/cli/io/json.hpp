@@ -8,7 +8,7 @@
 
 namespace gradplan::cli {
 
-/// Keeps its keys in order. It finds one by a linear search, so `FluentTable` builds the large objects.
+/// Keeps its keys in order. Objects of fluents, which can be huge, are written by `FluentTable`.
 using Json = nlohmann::ordered_json;
 
 /// On one line. An infinity or a NaN becomes null, and a byte that is not UTF-8 becomes U+FFFD.

@@ -4,9 +4,6 @@
 #include "io/output_file.hpp"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
-#include <cmath>
 #include <numeric>
 
 namespace gradplan::cli {
@@ -36,16 +33,6 @@ std::vector<Column> columns_of(const Model& model) {
     }
   }
   return columns;
-}
-
-/// The shortest digits that read back exactly, in any locale.
-std::string exact_real(double value) {
-  std::array<char, 32> digits{};
-  std::string number(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
-  if (std::isfinite(value) && number.find_first_of(".e") == std::string::npos) {
-    number += ".0"; // Keeps it a float for readers that tell floats from integers.
-  }
-  return number;
 }
 
 /// A name cannot hold a quote or a line's end, but has commas between its objects.

@@ -33,20 +33,19 @@ void append_trajectory(std::string& text, const Model& model, const Trajectory& 
   constexpr std::size_t block_bytes = 65536;
   const FluentTable states(model, Vector::State);
   const FluentTable actions(model, Vector::Action);
-  Json entry = {{"state", nullptr}, {"action", nullptr}, {"reward", nullptr}};
   text += R"(,"trajectory":[)";
   for (const Step& step : episode.steps) {
-    states.write(entry["state"], step.state);
-    actions.write(entry["action"], step.action);
-    entry["reward"] = step.reward;
-    text.append(&step == episode.steps.data() ? "" : ",").append(json_text(entry));
+    text.append(&step == episode.steps.data() ? "" : ",")
+        .append(R"({"state":)")
+        .append(states.json(step.state));
+    text.append(R"(,"action":)").append(actions.json(step.action));
+    text.append(R"(,"reward":)").append(json_real(step.reward)).append("}");
     if (streamed && text.size() >= block_bytes) {
       print(text);
       text.clear();
     }
   }
-  states.write(entry["state"], episode.final_state);
-  text.append(R"(],"final_state":)").append(json_text(entry["state"]));
+  text.append(R"(],"final_state":)").append(states.json(episode.final_state));
 }
 
 } // namespace
