@@ -13,7 +13,6 @@ dependencies:
   - eigen >=3.3
   - cli11 >=2.1
   - fmt
-  - spdlog
   - nlohmann_json >=3.9
   - xxhash
   - openmpi

@@ -35,7 +35,7 @@ Progress Planner::improve(const Budget& budget) {
 Progress Planner::improve(int step, std::span<const double> state, const Budget& budget) {
   const DefaultFloatMode mode;
   check_budget(budget);
-  impl_->agent->look_from(step, state, budget);
+  impl_->agent->set_start(step, state, budget);
   return impl_->agent->improve(budget);
 }
 

@@ -37,10 +37,8 @@ struct Simulator::Impl {
         if (error.kind() != Error::Kind::Resource || kind == DeviceKind::Reference) {
           throw;
         }
-        if (execution.on_warning) {
-          execution.on_warning(std::string("note: going on without the ") +
-                               (kind == DeviceKind::Gpu ? "GPU: " : "compiler: ") + error.what());
-        }
+        warn(execution, std::string("note: going on without the ") +
+                            (kind == DeviceKind::Gpu ? "GPU: " : "compiler: ") + error.what());
       }
     }
     return job();

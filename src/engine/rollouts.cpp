@@ -14,6 +14,12 @@
 namespace gradplan {
 namespace {
 
+void expect(bool holds, const char* fault) {
+  if (!holds) {
+    throw Error(Error::Kind::Internal, fault);
+  }
+}
+
 std::vector<int> encoded_slots(const Program& step, const Program& backward) {
   std::unordered_map<int, const Carried*> by_offset;
   for (const Carried& state : step.states) {
@@ -78,9 +84,7 @@ const TiledArray* Rollouts::readable(const TiledArray* rows, bool needs_own_lane
 }
 
 void Rollouts::run(const RolloutRequest& request) {
-  if (gradient_horizon_ > 0 && request.horizon > gradient_horizon_) {
-    throw Error(Error::Kind::Internal, "a rollout is longer than its tape");
-  }
+  expect(gradient_horizon_ == 0 || request.horizon <= gradient_horizon_, "a rollout is longer than its tape");
   load();
   const TraceRange range("rollouts");
   const int lanes = plan_.lanes();
@@ -143,14 +147,19 @@ double Rollouts::total(int row, int sample, kernel::Result result) const {
 }
 
 void Rollouts::read_record(int row, int sample, int step, std::span<double> record) const {
+  expect(last_.recording == kernel::Recording::AllRollouts ||
+             (last_.recording == kernel::Recording::FirstRollout && row + sample == 0),
+         "that rollout was not recorded");
   record_.read(result_row(row, sample), std::int64_t{step} * plan_.body.sizes.record, record);
 }
 
 void Rollouts::read_action_gradient(int row, int sample, int step, std::span<double> gradient) const {
+  expect(gradient_horizon_ > 0, "these rollouts have no gradients");
   gradients_.read(result_row(row, sample), std::int64_t{step} * plan_.body.sizes.parameters, gradient);
 }
 
 void Rollouts::read_start_gradient(int row, int sample, std::span<double> gradient) const {
+  expect(gradient_horizon_ > 0, "these rollouts have no gradients");
   std::ranges::fill(gradient, 0);
   std::int64_t at = std::int64_t{last_.horizon} * plan_.body.sizes.parameters;
   for (const int slot : adjoint_slots_) {

@@ -14,7 +14,8 @@ struct RolloutOptions {
 
 /// `count` rows, each run on `samples` draws of noise. A row has its own actions, and may have its own start.
 struct RolloutRequest {
-  /// The encoded state that all rows start from, unless `starts` has one for each.
+  /// The encoded state that all rows start from, unless `starts` has one for each. Lanes then hold rows,
+  /// so many rows with few samples fill them best.
   std::span<const double> start = {};
   const TiledArray* starts = nullptr;
   /// A row has `kernel::kPlanHeader` slots and then each step's parameters. Null if the program has none.

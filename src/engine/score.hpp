@@ -2,8 +2,6 @@
 
 #include "compiler/ir/program.hpp"
 
-#include <gradplan/planner.hpp>
-
 namespace gradplan {
 
 /// How a plan or a network does in the exact model.
@@ -27,8 +25,5 @@ struct Score {
     return broken != other.broken ? broken < other.broken : value > other.value;
   }
 };
-
-/// From the returns of some episodes, which it reorders, and their mean amounts of missed constraints.
-Score score_returns(std::span<double> returns, double illegal, double broken, const Objective& objective);
 
 } // namespace gradplan

@@ -61,7 +61,7 @@ public:
   virtual void load() = 0;
   virtual void train(const Launch& launch) = 0;
   virtual std::span<const Score> evaluate(Evaluator& evaluator, const EvaluationRequest& request);
-  /// With these parts up to date, for the host to read or change. Ask again after training.
+  /// With these parts up to date, for the host to read or change. Ask again after `train` or `evaluate`.
   virtual ParameterStore& store(ParameterStore::Parts parts) = 0;
   /// Puts every part back as `load` left it.
   virtual void clear();

@@ -36,11 +36,6 @@ struct PlacementJob {
 
   /// Whether the CPU can evaluate what a GPU trains. Each lays out a network's weights in its own way.
   [[nodiscard]] bool can_split() const { return !training.network && round.evaluates(); }
-  void warn(const std::string& message) const {
-    if (execution.on_warning) {
-      execution.on_warning(message);
-    }
-  }
 };
 
 } // namespace gradplan

@@ -167,7 +167,8 @@ private:
     try {
       add_gpus(schedule);
     } catch (const Error& error) {
-      job_.warn(std::string("note: planning on one GPU, though more might be faster: ") + error.what());
+      warn(job_.execution,
+           std::string("note: planning on one GPU, though more might be faster: ") + error.what());
     }
   }
 
@@ -180,7 +181,8 @@ private:
       }
     } catch (const Error& error) {
       gpu_ = {};
-      job_.warn(std::string("note: planning on the CPU, though a GPU might be faster: ") + error.what());
+      warn(job_.execution,
+           std::string("note: planning on the CPU, though a GPU might be faster: ") + error.what());
     }
     return take(Schedule::Cpu);
   }
@@ -190,7 +192,7 @@ private:
     cpu_ = {};
     try {
       Kernels kernels = take(Schedule::Gpu);
-      job_.warn(std::string("note: planning on the GPU, because ") + failure.what());
+      warn(job_.execution, std::string("note: planning on the GPU, because ") + failure.what());
       return kernels;
     } catch (const Error&) {
       gpu_ = {};
@@ -198,7 +200,8 @@ private:
     if (can_compile(open(DeviceKind::Cpu))) {
       throw failure;
     }
-    job_.warn(std::string("warning: planning on the slow reference device, because ") + failure.what());
+    warn(job_.execution,
+         std::string("warning: planning on the slow reference device, because ") + failure.what());
     return load({open(DeviceKind::Reference)});
   }
 

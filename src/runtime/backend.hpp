@@ -31,6 +31,13 @@ std::vector<int> named_gpus(const Execution& execution);
 /// The device that is asked for, which naming GPUs implies.
 DeviceKind named_device(const Execution& execution);
 
+/// Gives the user a warning or a note, if they listen.
+inline void warn(const Execution& execution, const std::string& message) {
+  if (execution.on_warning) {
+    execution.on_warning(message);
+  }
+}
+
 /// The same execution on one GPU.
 Execution on_gpu(Execution execution, int gpu);
 

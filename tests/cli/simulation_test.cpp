@@ -102,8 +102,8 @@ TEST_CASE("simulate scores the no-op and writes values by kind", "[cli]") {
   const ProblemFile problem(vending_machine);
   const Outcome outcome = run({"simulate", problem.path(), "--policy", "noop", "-hr", "2", "--json"});
   CHECK(outcome.document()["trajectory"].size() == 2);
-  CHECK_THAT(outcome.output, Contains(R"~("level(large)":1.5)~") && Contains(R"("presses":0,)") &&
-                                 Contains(R"("lamp":"@red")") && Contains(R"("press":false)"));
+  CHECK_THAT(outcome.output, Contains(R"~("level(large)": 1.5)~") && Contains(R"("presses": 0, )") &&
+                                 Contains(R"("lamp": "@red")") && Contains(R"("press": false)"));
 }
 
 TEST_CASE("simulate's random policy stays within the bounds", "[cli]") {

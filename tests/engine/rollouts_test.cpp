@@ -215,6 +215,37 @@ TEST_CASE("Rows share their noise or draw their own, whatever the lanes hold", "
   CHECK(results({.start = batch.starts[0], .samples = 20, .common_noise = false}) == first_row);
 }
 
+TEST_CASE("Starts may lie on the device, and one step's actions may serve every step", "[rollouts]") {
+  const Backend cpu = backend_of(DeviceKind::Cpu);
+  Batch batch(network(3), 19, 10);
+  for (std::vector<double>& plan : batch.actions) {
+    for (std::size_t at = batch.width(); at < plan.size(); ++at) {
+      plan[at] = plan[at - batch.width()];
+    }
+  }
+  Rollouts rollouts = batch.make(cpu, true);
+  batch.run(rollouts, {});
+  const std::vector<double> expected = batch.gradient(rollouts, 18, 0);
+
+  TiledArray starts(cpu, 19, std::ssize(batch.starts[0]), rollouts.plan().lanes());
+  TiledArray actions(cpu, 19, kernel::kPlanHeader + batch.width(), rollouts.plan().lanes());
+  starts.write(18, 0, batch.starts[18]);
+  actions.write(18, kernel::kPlanHeader, std::span(batch.actions[18]).first(batch.width()));
+  rollouts.run({.starts = &starts, .actions = &actions, .count = 19, .horizon = 10, .discount = 0.9});
+  CHECK(batch.gradient(rollouts, 18, 0) == expected);
+}
+
+TEST_CASE("What a run has not computed cannot be read", "[rollouts]") {
+  const Batch batch(drifting_cart(), 2, 2);
+  Rollouts rollouts = batch.make(backend_of(DeviceKind::Reference), false);
+  batch.run(rollouts, {.recording = kernel::Recording::FirstRollout});
+  CHECK(distance(batch.trajectory(rollouts, 0, 0), batch.interpreted(0)) < 1e-12);
+  CHECK_THAT(error_from([&] { std::ignore = batch.trajectory(rollouts, 1, 0); }, Error::Kind::Internal),
+             Catch::Contains("not recorded"));
+  CHECK_THAT(error_from([&] { std::ignore = batch.gradient(rollouts, 0, 0); }, Error::Kind::Internal),
+             Catch::Contains("no gradients"));
+}
+
 TEST_CASE("A rollout that is longer than its tape is refused", "[rollouts]") {
   const Batch batch(drifting_cart(), 1, 2);
   Rollouts rollouts = batch.make(backend_of(DeviceKind::Reference), true);

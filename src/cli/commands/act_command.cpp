@@ -19,7 +19,7 @@ template <typename Decide> void serve(const Model& model, Vector input, const De
       throw requests.error("\"observation\" is missing; on a POMDP a network reads it at every step after 0");
     }
     const std::span<const double> action = decide(step, observes ? request->observation : request->state);
-    print(R"({"action":)" + requests.actions().json(action) + "}\n");
+    print(R"({"action": )" + requests.actions().json(action) + "}\n");
   }
 }
 

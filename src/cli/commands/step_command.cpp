@@ -10,7 +10,7 @@ namespace gradplan::cli {
 namespace {
 
 std::string moments_json(const Moments& moments) {
-  return R"({"mean":)" + json_real(moments.mean) + R"(,"sd":)" + json_real(moments.sd) + '}';
+  return R"({"mean": )" + json_real(moments.mean) + R"(, "sd": )" + json_real(moments.sd) + '}';
 }
 
 std::string moments_json(const FluentTable& fluents, const std::vector<Moments>& moments) {
@@ -25,7 +25,7 @@ void run_step(const Job& job) {
   const int samples = std::max(job.options.plan.samples, 1);
   while (const Request* request = requests.next()) {
     const TransitionSample sample = simulator.step(request->state, request->action, samples);
-    print(fmt::format(R"({{"next":{},"observation":{},"reward":{},"terminal":{},"legal":{}}}{})",
+    print(fmt::format(R"({{"next": {}, "observation": {}, "reward": {}, "terminal": {}, "legal": {}}}{})",
                       moments_json(requests.states(), sample.next),
                       moments_json(requests.observations(), sample.observation), moments_json(sample.reward),
                       json_real(sample.terminal), sample.legal, '\n'));

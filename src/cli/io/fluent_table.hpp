@@ -32,7 +32,7 @@ public:
   template <typename ValueOf> [[nodiscard]] std::string json_object(const ValueOf& value_of) const {
     std::string text = "{";
     for (std::size_t index = 0; index < size(); ++index) {
-      text.append(index == 0 ? "\"" : ",\"").append(names_[index]).append("\":").append(value_of(index));
+      text.append(index == 0 ? "\"" : ", \"").append(names_[index]).append("\": ").append(value_of(index));
     }
     text += '}';
     return text;

@@ -65,8 +65,8 @@ void ResultTable::print_row(const Record& record) const {
 }
 
 void ResultTable::print_document(const std::string& document) {
-  print(fmt::format(R"({}{{"file":{},{})", next_ == 0 ? "[" : ",\n ", json_text(inputs_[next_].file.string()),
-                    std::string_view(document).substr(1)));
+  print(fmt::format(R"({}{{"file": {}, {})", next_ == 0 ? "[" : ",\n ",
+                    json_text(inputs_[next_].file.string()), std::string_view(document).substr(1)));
   ++next_;
 }
 

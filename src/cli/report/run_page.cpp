@@ -34,14 +34,14 @@ void add_learning_curve(Page& page, const Options& options, std::span<const Prog
     }
   }
   if (series.line.empty()) {
-    page.card("Learning curve", "No plan was judged while planning.", "");
+    page.card("Learning curve", "No plan was evaluated while planning.", "");
     return;
   }
   const bool offline = options.plan.mode == Mode::Offline;
   const double first = series.line.front().x;
   const bool logarithmic = offline && first > 0 && series.line.back().x > 30 * first;
   page.card("Learning curve",
-            offline ? "The best return so far, as judged while planning"
+            offline ? "The best return so far, as evaluated while planning"
                     : "The best return ahead, decision after decision",
             draw({{"epoch", logarithmic ? Unit::LogCount : Unit::Count}, {}, {series}}));
 }

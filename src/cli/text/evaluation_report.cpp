@@ -33,19 +33,19 @@ void append_trajectory(std::string& text, const Model& model, const Trajectory& 
   constexpr std::size_t block_bytes = 65536;
   const FluentTable states(model, Vector::State);
   const FluentTable actions(model, Vector::Action);
-  text += R"(,"trajectory":[)";
+  text += R"(, "trajectory": [)";
   for (const Step& step : episode.steps) {
-    text.append(&step == episode.steps.data() ? "" : ",")
-        .append(R"({"state":)")
+    text.append(&step == episode.steps.data() ? "" : ", ")
+        .append(R"({"state": )")
         .append(states.json(step.state));
-    text.append(R"(,"action":)").append(actions.json(step.action));
-    text.append(R"(,"reward":)").append(json_real(step.reward)).append("}");
+    text.append(R"(, "action": )").append(actions.json(step.action));
+    text.append(R"(, "reward": )").append(json_real(step.reward)).append("}");
     if (streamed && text.size() >= block_bytes) {
       print(text);
       text.clear();
     }
   }
-  text.append(R"(],"final_state":)").append(states.json(episode.final_state));
+  text.append(R"(], "final_state": )").append(states.json(episode.final_state));
 }
 
 } // namespace
@@ -120,7 +120,7 @@ void write_result(Json before, const Options& options, const Model& model, const
   if (!evaluation.trajectories.empty() && is_shown(options, model)) {
     append_trajectory(text, model, evaluation.trajectories[0], target == nullptr);
   }
-  text += after.empty() ? "}" : ',' + json_text(after).substr(1);
+  text += after.empty() ? "}" : ", " + json_text(after).substr(1);
   if (target != nullptr) {
     *target = std::move(text);
   } else {

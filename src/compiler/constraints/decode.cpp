@@ -85,7 +85,7 @@ std::vector<Value> decode_action(const CheckedModel& model, const Dynamics& dyna
     for (std::size_t i = 0; coupling.counts && i < fields.size(); ++i) {
       if (fields[i].kind == ValueKind::Object) {
         choices[i].value =
-            restore_default(choices[i].value, fields[i].width, static_cast<int>(choices[i].default_value));
+            restore_default(choices[i].value, fields[i].width, static_cast<int>(choices[i].usual));
       }
     }
   }

@@ -57,7 +57,7 @@ Item make_item(const AffineTerm& term, Choice& choice, bool counts) {
             {},    {}};
   if (counts && !is_flag(item)) {
     const Interval& now = choice.bounds.now;
-    item.base = gather(min(max(now.lower, choice.default_value), now.upper), term.to_action);
+    item.base = gather(min(max(now.lower, choice.usual), now.upper), term.to_action);
     item.use = ~equal(stop(item.value), stop(item.base));
     item.priority = 1 - 1 / (1 + abs(item.value - item.base));
     return item;

@@ -18,7 +18,7 @@ struct PlanSlot {
   /// What stands for the default action, as far as the box allows.
   double default_value = 0;
 
-  [[nodiscard]] bool is_preference() const { return kind == ValueKind::Bool || kind == ValueKind::Object; }
+  [[nodiscard]] bool is_categorical() const { return kind == ValueKind::Bool || kind == ValueKind::Object; }
   /// The width of the box, or a guess at a natural step where it is open.
   [[nodiscard]] double range() const;
   /// A finite interval of the box around the default.

@@ -86,17 +86,15 @@ std::int64_t weight_slots(const kernel::NetworkLayout& layout) {
   return (layout.weights / kAlignment + 2) * kAlignment;
 }
 
-std::vector<double> flatten(const Network& network, const kernel::NetworkLayout& layout) {
-  std::vector<double> policy;
+void flatten(const Network& network, const kernel::NetworkLayout& layout, std::vector<double>& policy) {
   policy.reserve(weight_slots(layout) + 2 * network.means.size() + 3 * network.heads.size());
-  policy.resize(weight_slots(layout));
+  policy.assign(weight_slots(layout), 0);
   for_each_weight(layout, network.layers, [&](int slot, float value) { policy[slot] = value; });
   policy.insert(policy.end(), network.means.begin(), network.means.end());
   policy.insert(policy.end(), network.scales.begin(), network.scales.end());
   for (const Head& head : network.heads) {
     policy.insert(policy.end(), {static_cast<double>(head.shape), head.offset, head.scale});
   }
-  return policy;
 }
 
 void unflatten(std::span<const double> weights, const kernel::NetworkLayout& layout,

@@ -25,7 +25,7 @@ kernel::NetworkLayout lay_out(const NetworkShape& shape, const Backend& backend)
 /// Scalars from one network's weights, moments or gradient to the next's.
 std::int64_t weight_slots(const kernel::NetworkLayout& layout);
 /// A network of the layout's shape, to and from the policy that a `ParameterStore` holds.
-std::vector<double> flatten(const Network& network, const kernel::NetworkLayout& layout);
+void flatten(const Network& network, const kernel::NetworkLayout& layout, std::vector<double>& policy);
 void unflatten(std::span<const double> policy, const kernel::NetworkLayout& layout, Network& network);
 /// Only the layers, from values that are laid out like the weights.
 void unflatten(std::span<const double> weights, const kernel::NetworkLayout& layout,

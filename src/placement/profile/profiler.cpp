@@ -22,7 +22,7 @@ constexpr double kSlowEpochSeconds = 0.1;
 constexpr std::array kScheduleNames{"cpu", "gpu", "split"};
 
 /// One device's kernels, and what has been measured of them.
-struct Side {
+struct DeviceTimes {
   DeviceKind kind;
   std::string label;
   std::unique_ptr<DeviceBench> bench = nullptr;
@@ -72,7 +72,7 @@ private:
   }
 
   /// A device that fails is left out, unless it was asked for or no other works.
-  std::optional<DeviceProfile> time_epoch(Side& side) {
+  std::optional<DeviceProfile> time_epoch(DeviceTimes& side) {
     const Execution& execution = job_.execution;
     if (execution.device != DeviceKind::Auto && execution.device != side.kind) {
       return std::nullopt;
@@ -108,7 +108,7 @@ private:
     }
   }
 
-  void time_kernels(Side& side) const {
+  void time_kernels(DeviceTimes& side) const {
     if (side.bench) {
       DeviceBench& bench = *side.bench;
       side.phases = bench.phases();
@@ -118,7 +118,7 @@ private:
   }
 
   std::vector<Candidate> candidates() {
-    const auto cost = [&](const Side& trains, double evaluation, const Side& moves) {
+    const auto cost = [&](const DeviceTimes& trains, double evaluation, const DeviceTimes& moves) {
       return Cost{trains.bench->profile().epoch.median,
                   evaluation + job_.round.move_batches * moves.local_move};
     };
@@ -192,7 +192,7 @@ private:
   }
 
   /// Frees the job's own kernels first, to make room for the larger batches.
-  void sweep(Side& side, std::optional<Timing> SweepPoint::* column) {
+  void sweep(DeviceTimes& side, std::optional<Timing> SweepPoint::* column) {
     if (!side.bench) {
       return;
     }
@@ -234,7 +234,7 @@ private:
     result_.listings = {{"forward step", to_string(sweeps.forward)},
                         {"backward step", to_string(sweeps.backward)},
                         {"judging step", to_string(task_.exact_step())}};
-    for (Side* side : {&cpu_, &gpu_}) {
+    for (DeviceTimes* side : {&cpu_, &gpu_}) {
       if (side->bench) {
         result_.listings.push_back(
             {side->label + " training source", side->bench->trainer().code().plan.source});
@@ -250,8 +250,8 @@ private:
   const OpenBackend& open_;
   ProfiledJob job_;
   Profile result_;
-  Side cpu_{DeviceKind::Cpu, "CPU"};
-  Side gpu_{DeviceKind::Gpu, "GPU"};
+  DeviceTimes cpu_{DeviceKind::Cpu, "CPU"};
+  DeviceTimes gpu_{DeviceKind::Gpu, "GPU"};
   std::optional<GpuComparison> gpus_;
 };
 

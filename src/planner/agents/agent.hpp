@@ -18,7 +18,7 @@ public:
     return act(step, input);
   }
   /// Says what `improve` is about to spend this budget on. A network is trained for every state alike.
-  virtual void look_from(int /*step*/, std::span<const double> /*state*/, const Budget& /*budget*/) {}
+  virtual void set_start(int /*step*/, std::span<const double> /*state*/, const Budget& /*budget*/) {}
   /// Goes on with other non-fluents, on the same devices. If it throws, nothing has changed.
   virtual void update(const Model& model) = 0;
   /// The best so far.

@@ -9,7 +9,7 @@
 namespace gradplan {
 namespace {
 
-bool is_left_to_the_planner(const Setup& setup, const Budget& budget) {
+bool is_automatic(const Setup& setup, const Budget& budget) {
   return setup.is_online() && setup.options.look_ahead == 0 && !budget.epochs;
 }
 
@@ -18,17 +18,17 @@ bool is_left_to_the_planner(const Setup& setup, const Budget& budget) {
 int affordable_horizon(const Setup& setup, const Budget& budget, const Costs& costs) {
   const double steps =
       budget.seconds.value_or(kInfinity) / kLookAhead.least_epochs / (costs.epoch * setup.members);
-  return is_left_to_the_planner(setup, budget) && steps < setup.look_ahead
+  return is_automatic(setup, budget) && steps < setup.look_ahead
              ? static_cast<int>(std::max(steps, kLookAhead.least_steps))
              : setup.look_ahead;
 }
 
 LookAhead::LookAhead(Search& search) : search_(search) {
   const Setup& setup = search.setup;
-  is_free_ = is_left_to_the_planner(setup, setup.options.budget) && !setup.is_hindsight() &&
-             setup.look_ahead > kLookAhead.short_steps && setup.stochastic && setup.actions > 0 &&
-             std::ranges::all_of(search.task.slots(), &PlanSlot::is_preference);
-  if (is_free_) {
+  may_shorten_ = is_automatic(setup, setup.options.budget) && !setup.is_hindsight() &&
+                 setup.look_ahead > kLookAhead.short_steps && setup.stochastic && setup.actions > 0 &&
+                 setup.discrete;
+  if (may_shorten_) {
     pair_ = search.evaluator.make_store(2);
     std::vector<double> no_op(pair_.policy_size());
     fill_no_op(search.task, no_op);
@@ -49,7 +49,7 @@ LookAhead::Gain LookAhead::measure(int horizon) {
 
 int LookAhead::choose() {
   const Start& start = search_.start;
-  if (!is_free_ || start.horizon <= kLookAhead.short_steps) {
+  if (!may_shorten_ || start.horizon <= kLookAhead.short_steps) {
     return start.horizon;
   }
   SearchState& state = search_.state;

@@ -28,7 +28,7 @@ private:
   Gain measure(int horizon);
 
   Search& search_;
-  bool is_free_;
+  bool may_shorten_;
   /// The incumbent and the no-op.
   ParameterStore pair_;
 };

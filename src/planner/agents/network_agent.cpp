@@ -25,7 +25,7 @@ struct NetworkSolver {
 
   [[nodiscard]] PolicyData policy() const {
     // Without the state, the host cannot foresee an invariant.
-    return {setup.horizon, task.keeps_invariants() && !design.idle().observes, population.incumbent(),
+    return {setup.horizon, task.keeps_invariants() && !design.no_op().observes, population.incumbent(),
             population.incumbent_hyper_parameters()};
   }
 

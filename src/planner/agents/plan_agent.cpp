@@ -44,7 +44,7 @@ public:
     return count(solver_->plans.improve(budget));
   }
 
-  void look_from(int step, std::span<const double> state, const Budget& budget) override {
+  void set_start(int step, std::span<const double> state, const Budget& budget) override {
     check(step, state);
     begin(step, state, budget);
   }
@@ -120,7 +120,7 @@ private:
   }
 
   /// Whether the last plans are a good start for this step.
-  [[nodiscard]] bool goes_on(int step) const {
+  [[nodiscard]] bool can_warm_start(int step) const {
     if (planned_step_ < 0 || step < planned_step_) {
       return false;
     }
@@ -130,7 +130,7 @@ private:
   void begin(int step, std::span<const double> state, const Budget& budget) {
     store_steps(plan_);
     const bool is_first = planned_step_ < 0;
-    if (goes_on(step)) {
+    if (can_warm_start(step)) {
       solver_->plans.advance(step, state, budget);
     } else {
       solver_->plans.begin(step, state, budget);

@@ -101,7 +101,7 @@ void PlanSearch::reset_incumbent() {
   search_.incumbent.set(steps_);
 }
 
-void PlanSearch::look_from(int step, std::span<const double> state) {
+void PlanSearch::set_start(int step, std::span<const double> state) {
   search_.state.step = step;
   ++search_.state.epoch;
   encode_start(task_.dynamics(), state, search_.start.state);
@@ -117,7 +117,7 @@ void PlanSearch::fit_horizon(const Budget& budget) {
 void PlanSearch::begin(int step, std::span<const double> state, const Budget& budget) {
   preparation_seconds_ = search_.context.clock.seconds_of([&] {
     warm_ = false;
-    look_from(step, state);
+    set_start(step, state);
     if (std::exchange(search_.state.has_begun, true)) {
       search_.state.looks_short = false; // A new episode starts with the whole horizon.
       population_.reset();
@@ -143,7 +143,7 @@ void PlanSearch::advance(int step, std::span<const double> state, const Budget& 
       search_.incumbent.shift(search_.start.horizon);
     }
     search_.incumbent.forget_scores();
-    look_from(step, state);
+    set_start(step, state);
     fit_horizon(budget);
     if (!search_.context.cancelled) {
       search_.start.horizon = look_ahead_.choose();

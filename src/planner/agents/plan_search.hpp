@@ -37,7 +37,7 @@ private:
   PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context, Kernels kernels);
 
   void measure_costs();
-  void look_from(int step, std::span<const double> state);
+  void set_start(int step, std::span<const double> state);
   void fit_horizon(const Budget& budget);
   void reset_incumbent();
   void end_with_no_op();

@@ -29,8 +29,8 @@ void fill_with_plans(Trainer& trainer, const Task& task, double rate) {
 
 void fill_with_networks(Trainer& trainer, const Task& task, const NetworkDesign& design) {
   Random random(0);
-  const std::vector<double> policy =
-      flatten(design.draw(1, 1, random), lay_out(design.job().network->shape, trainer.backend()));
+  std::vector<double> policy;
+  flatten(design.draw(1, 1, random), lay_out(design.job().network->shape, trainer.backend()), policy);
   for (int row = 0; row < trainer.job().members; ++row) {
     trainer.store(ParameterStore::kPolicy).write(row, policy);
     write_settings(spaces::kNetworks, standard_values(spaces::kNetworks), trainer.settings(), row);

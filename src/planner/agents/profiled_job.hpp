@@ -1,7 +1,7 @@
 #pragma once
 
 #include "placement/profile/profiler.hpp"
-#include "planner/search/context.hpp"
+#include "planner/search/setup.hpp"
 
 namespace gradplan {
 

@@ -20,19 +20,19 @@ public:
 
 private:
   struct Change {
-    int lane;
+    int plan;
     int at;
     double before;
   };
 
-  [[nodiscard]] double get(int lane, int step, int slot) const;
-  void set(int lane, int step, int slot, double value);
+  [[nodiscard]] double get(int plan, int step, int slot) const;
+  void set(int plan, int step, int slot, double value);
   int pick_step(int horizon);
-  int pick_slot(int lane, int step);
-  void move(int lane, int horizon);
-  void change_run(int lane, int first, int last);
-  void cross_over(int lane, int horizon, Trainer& donors);
-  void copy_step(int lane, int from, int to);
+  int pick_slot(int plan, int step);
+  void move(int plan, int horizon);
+  void change_run(int plan, int first, int last);
+  void cross_over(int plan, int horizon, Trainer& donors);
+  void copy_step(int plan, int from, int to);
 
   const std::vector<PlanSlot>& slots_;
   const std::vector<Field>& fields_;

@@ -113,9 +113,9 @@ DeviceSet automatically(const PackJob& job, const PlanOptions& options, const Op
                  : 0;
     }
   } catch (const Error& error) {
-    if (gpus.backends.empty() && execution.on_warning) {
-      execution.on_warning(std::string("note: planning on the CPU, though a GPU might be faster: ") +
-                           error.what());
+    if (gpus.backends.empty()) {
+      warn(execution,
+           std::string("note: planning on the CPU, though a GPU might be faster: ") + error.what());
     }
   }
   return gpus.backends.empty() ? cpu : gpus;

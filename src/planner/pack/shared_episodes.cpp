@@ -1,6 +1,6 @@
 #include "planner/pack/shared_episodes.hpp"
 
-#include "engine/shards/trainer_worker.hpp"
+#include "engine/shards/sharded_trainer.hpp"
 
 namespace gradplan {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "planner/pack/device_set.hpp"
-#include "planner/search/context.hpp"
+#include "planner/search/setup.hpp"
 
 namespace gradplan {
 

@@ -50,13 +50,13 @@ void draw_values(SearchSpace space, HyperParameters& values, Random& random) {
 }
 
 void write_settings(SearchSpace space, const HyperParameters& values, TiledArray& settings, int row,
-                    double reward_scale, double cooling) {
+                    double reward_scale, double annealing) {
   for (const Dimension& dimension : space) {
     double value = values[dimension.setting];
     switch (dimension.unit) {
     case Dimension::Unit::Plain: break;
     case Dimension::Unit::Rewards: value *= reward_scale; break;
-    case Dimension::Unit::CooledRewards: value = value * reward_scale * cooling * cooling; break;
+    case Dimension::Unit::AnnealedRewards: value = value * reward_scale * annealing * annealing; break;
     case Dimension::Unit::Complement: value = 1 - value; break;
     }
     if (dimension.setting < settings.slots()) {

@@ -25,9 +25,9 @@ struct Dimension {
   /// What the kernel gets for a value `x`.
   enum class Unit {
     Plain,
-    Rewards,       ///< `x` times the size of a step's reward.
-    CooledRewards, ///< The same, times the square of the cooling.
-    Complement,    ///< `1 - x`.
+    Rewards,         ///< `x` times the size of a step's reward.
+    AnnealedRewards, ///< The same, times the square of the annealing.
+    Complement,      ///< `1 - x`.
   };
   struct Range {
     double low = 0;
@@ -64,7 +64,7 @@ HyperParameters standard_values(SearchSpace space);
 void draw_values(SearchSpace space, HyperParameters& values, Random& random);
 /// Writes those that the array has slots for. `reward_scale` is the size of a step's reward.
 void write_settings(SearchSpace space, const HyperParameters& values, TiledArray& settings, int row,
-                    double reward_scale = 1, double cooling = 1);
+                    double reward_scale = 1, double annealing = 1);
 
 /// Unknown keys are ignored, and values are brought into range.
 HyperParameters from_saved(SearchSpace space, const std::map<std::string, double>& saved);

@@ -77,23 +77,23 @@ NetworkDesign::NetworkDesign(const Task& task, const Setup& setup) : task_(task)
   const NetworkOptions options =
       plan.start ? options_of(std::get<Network>(policy_data(*plan.start).content)) : plan.network;
   check(options);
-  idle_.activation = options.activation;
-  idle_.observes = task.model().observation_size > 0;
-  idle_.features = task.features();
-  idle_.window = idle_.observes ? (options.window > 0 ? options.window : kUsualWindow) : 1;
-  if (!idle_.observes && options.window > 1) {
+  no_op_.activation = options.activation;
+  no_op_.observes = task.model().observation_size > 0;
+  no_op_.features = task.features();
+  no_op_.window = no_op_.observes ? (options.window > 0 ? options.window : kUsualWindow) : 1;
+  if (!no_op_.observes && options.window > 1) {
     setup.warn("note: the window is not used, since the network sees the whole state");
   }
   const int heads = static_cast<int>(task.slots().size());
-  const NetworkShape shape{options.activation, idle_.inputs() - 1, options.hidden, heads};
+  const NetworkShape shape{options.activation, no_op_.inputs() - 1, options.hidden, heads};
   if (shape.weights() > kMostWeights) {
     throw Error(Error::Kind::Resource,
                 "the network would have " + std::to_string(std::llround(shape.weights())) +
                     " weights, past the limit of " + std::to_string(std::llround(kMostWeights)));
   }
   job_ = training_job(task, setup, true);
-  job_.step = with_window(job_.step, task.dynamics(), idle_.window);
-  job_.exact_step = with_window(job_.exact_step, task.dynamics(), idle_.window);
+  job_.step = with_window(job_.step, task.dynamics(), no_op_.window);
+  job_.exact_step = with_window(job_.exact_step, task.dynamics(), no_op_.window);
   job_.evaluation_seed = stream_seed(job_.seed, Stream::Evaluation);
   job_.network = {shape,
                   {},
@@ -103,31 +103,31 @@ NetworkDesign::NetworkDesign(const Task& task, const Setup& setup) : task_(task)
   add_inputs(start);
   const std::vector<int> widths = shape.widths();
   for (std::size_t layer = 1; layer < widths.size(); ++layer) {
-    idle_.layers.push_back({widths[layer - 1], widths[layer],
-                            std::vector<float>(std::size_t{1} * widths[layer - 1] * widths[layer]),
-                            std::vector<float>(widths[layer])});
+    no_op_.layers.push_back({widths[layer - 1], widths[layer],
+                             std::vector<float>(std::size_t{1} * widths[layer - 1] * widths[layer]),
+                             std::vector<float>(widths[layer])});
   }
-  set_heads(idle_, 0, 1);
+  set_heads(no_op_, 0, 1);
 }
 
 /// Until episodes have been recorded, a feature is measured against its first value.
 void NetworkDesign::add_inputs(std::span<const double> start) {
   const Dynamics& dynamics = task_.dynamics();
-  const Encoding& encoding = idle_.observes ? dynamics.observation_encoding : dynamics.state_encoding;
+  const Encoding& encoding = no_op_.observes ? dynamics.observation_encoding : dynamics.state_encoding;
   auto field = encoding.fields().begin();
-  for (const int slot : idle_.features) {
+  for (const int slot : no_op_.features) {
     field = std::find_if(field, encoding.fields().end(),
                          [&](const Field& f) { return slot < f.offset + f.size(); });
     flags_.push_back(field->slot_kind() == ValueKind::Bool);
   }
-  for (int input = 0; input + 1 < idle_.inputs(); ++input) {
-    const double first = idle_.observes ? 0 : start[idle_.features[input]];
+  for (int input = 0; input + 1 < no_op_.inputs(); ++input) {
+    const double first = no_op_.observes ? 0 : start[no_op_.features[input]];
     job_.network->first_features.push_back(first);
-    idle_.means.push_back(std::isfinite(first) ? first : 0);
-    idle_.scales.push_back(1 / std::max(std::abs(idle_.means.back()), 1.0));
+    no_op_.means.push_back(std::isfinite(first) ? first : 0);
+    no_op_.scales.push_back(1 / std::max(std::abs(no_op_.means.back()), 1.0));
   }
-  idle_.means.push_back(0.5);
-  idle_.scales.push_back(std::sqrt(12.0));
+  no_op_.means.push_back(0.5);
+  no_op_.scales.push_back(std::sqrt(12.0));
 }
 
 void NetworkDesign::set_heads(Network& network, double offset, double reach) const {
@@ -140,7 +140,8 @@ void NetworkDesign::set_heads(Network& network, double offset, double reach) con
     double output = 0;
     if (slot.range() >= width) {
       head = {slot.slot, Head::Shape::Sigmoid, slot.lower, width};
-      const double share = std::lerp(width > 0 ? (slot.default_value - slot.lower) / width : 0.5, 0.5, offset);
+      const double share =
+          std::lerp(width > 0 ? (slot.default_value - slot.lower) / width : 0.5, 0.5, offset);
       output = std::log(std::max(share, kNearest) / std::max(1 - share, kNearest));
     } else if (const double below = slot.default_value - slot.lower, above = slot.upper - slot.default_value;
                std::min(below, above) < span) {
@@ -156,7 +157,7 @@ void NetworkDesign::set_heads(Network& network, double offset, double reach) con
 
 Network NetworkDesign::draw(double offset, double reach, Random& random) const {
   constexpr double kOutputGain = 0.1;
-  Network network = idle_;
+  Network network = no_op_;
   for (Layer& layer : network.layers) {
     const bool is_last = &layer == &network.layers.back();
     const double gain = is_last ? kOutputGain : (network.activation == Activation::Relu ? std::sqrt(2.0) : 1);
@@ -168,18 +169,19 @@ Network NetworkDesign::draw(double offset, double reach, Random& random) const {
   return network;
 }
 
-/// An input that `saved` lacks gets no weight, and an action that it lacks stays idle.
+/// An input that `saved` lacks gets no weight, and an action that it lacks keeps its default.
 Network NetworkDesign::adapt(const Network& saved) const {
-  Network network = idle_;
-  const std::vector<int> features = places(idle_.features, saved.features);
+  Network network = no_op_;
+  const std::vector<int> features = places(no_op_.features, saved.features);
   std::vector<int> inputs;
-  for (int age = 0; age < idle_.window; ++age) {
+  for (int age = 0; age < no_op_.window; ++age) {
     for (const int place : features) {
       inputs.push_back(place < 0 ? -1 : age * static_cast<int>(saved.features.size()) + place);
     }
   }
   inputs.push_back(saved.inputs() - 1);
-  const std::vector<int> heads = places(map_to_vector(idle_.heads, &Head::slot), map_to_vector(saved.heads, &Head::slot));
+  const std::vector<int> heads =
+      places(map_to_vector(no_op_.heads, &Head::slot), map_to_vector(saved.heads, &Head::slot));
   for (std::size_t index = 0; index < network.layers.size(); ++index) {
     Layer& layer = network.layers[index];
     const Layer& old = saved.layers[index];

@@ -15,7 +15,7 @@ public:
   [[nodiscard]] const TrainingJob& job() const { return job_; }
 
   /// Takes the default action, as far as the bounds allow, whatever it reads.
-  [[nodiscard]] const Network& idle() const { return idle_; }
+  [[nodiscard]] const Network& no_op() const { return no_op_; }
   /// Random hidden layers under outputs that hardly move. Its actions start a share `offset` of the way
   /// from the default to the middle of their range, and `reach` stretches the ranges that are guesses.
   [[nodiscard]] Network draw(double offset, double reach, Random& random) const;
@@ -34,7 +34,7 @@ private:
   std::vector<bool> flags_;
   /// For each slot, a natural size for its actions.
   std::vector<double> spans_;
-  Network idle_;
+  Network no_op_;
 };
 
 } // namespace gradplan

@@ -15,25 +15,23 @@ NetworkPopulation::NetworkPopulation(Search& search, const NetworkDesign& design
   const PolicyData* saved = incumbent_is_trained_ ? &policy_data(*setup_.options.start) : nullptr;
   values_[0] =
       saved != nullptr ? from_saved(spaces::kNetworks, saved->training) : standard_values(spaces::kNetworks);
-  const Network first = saved != nullptr ? design.adapt(std::get<Network>(saved->content)) : design.idle();
-  write(0, first);
-  policy_ = flatten(first, layout_);
+  write(0, saved != nullptr ? design.adapt(std::get<Network>(saved->content)) : design.no_op());
   search.incumbent.set(policy_, score(1, normalising_samples())[0]);
   set_reward_scale(search.incumbent.score());
-  copy(0, spare_row(), false);
+  copy(0, incumbent_row(), false);
   size_ = 0;
   // Rounds count their noise up from 0, and comparisons must draw other noise.
   search.state.noise = 1U << 31U;
 }
 
 Network NetworkPopulation::incumbent() const {
-  Network network = design_.idle();
+  Network network = design_.no_op();
   unflatten(search_.incumbent.policy(setup_.horizon), layout_, network);
   return network;
 }
 
 std::map<std::string, double> NetworkPopulation::incumbent_hyper_parameters() const {
-  return to_saved(spaces::kNetworks, values_[spare_row()]);
+  return to_saved(spaces::kNetworks, values_[incumbent_row()]);
 }
 
 std::span<const double> NetworkPopulation::policy(int member) {
@@ -42,7 +40,8 @@ std::span<const double> NetworkPopulation::policy(int member) {
 }
 
 void NetworkPopulation::write(int row, const Network& network) {
-  trainer_->store(ParameterStore::kPolicy).write(row, flatten(network, layout_));
+  flatten(network, layout_, policy_);
+  trainer_->store(ParameterStore::kPolicy).write(row, policy_);
 }
 
 void NetworkPopulation::copy(int from, int to, bool mutates) {
@@ -73,7 +72,7 @@ std::span<const Score> NetworkPopulation::evaluate(int samples) {
 }
 
 void NetworkPopulation::normalise_inputs(int row, bool trained) {
-  Network network = design_.idle();
+  Network network = design_.no_op();
   unflatten(policy(row), layout_, network);
   design_.normalise(network, inputs_[row], trained);
   write(row, network);
@@ -89,7 +88,7 @@ void NetworkPopulation::refill(int kept, int copies) {
   size_ = setup_.members;
   tied_rounds_ = 0;
   for (int row = kept; row < kept + copies; ++row) {
-    copy(spare_row(), row, row > kept);
+    copy(incumbent_row(), row, row > kept);
   }
   for (int row = kept + copies; row < size_; ++row) {
     double offset =
@@ -99,9 +98,8 @@ void NetworkPopulation::refill(int kept, int copies) {
       offset = kNetworkSelection.usual_offset;
       reach = 1;
       values_[row] = standard_values(spaces::kNetworks);
-      const bool is_discrete = std::ranges::all_of(search_.task.slots(), &PlanSlot::is_preference);
       for (const auto& [setting, value] : spaces::kDiscreteNetworkStandard) {
-        values_[row][setting] = is_discrete ? value : values_[row][setting];
+        values_[row][setting] = setup_.discrete ? value : values_[row][setting];
       }
     } else {
       draw_values(spaces::kNetworks, values_[row], random_);
@@ -117,14 +115,14 @@ void NetworkPopulation::refill(int kept, int copies) {
   }
 }
 
-void NetworkPopulation::apply(double cooling) {
+void NetworkPopulation::apply(double annealing) {
   const std::vector<int>& hidden = design_.job().network->shape.hidden;
   const double factor =
-      hidden.empty() ? cooling
-                     : cooling * std::min(kNetworkSelection.usual_width / std::ranges::max(hidden), 1.0);
+      hidden.empty() ? annealing
+                     : annealing * std::min(kNetworkSelection.usual_width / std::ranges::max(hidden), 1.0);
   TiledArray& settings = trainer_->settings();
   for (int row = 0; row < size_; ++row) {
-    write_settings(spaces::kNetworks, values_[row], settings, row, reward_scale_, cooling);
+    write_settings(spaces::kNetworks, values_[row], settings, row, reward_scale_, annealing);
     settings.set(row, kernel::Rate,
                  setup_.options.learning_rate.value_or(factor * values_[row][kernel::Rate]));
     settings.set(row, kernel::Discount, search_.start.discount);
@@ -132,23 +130,22 @@ void NetworkPopulation::apply(double cooling) {
 }
 
 /// Whether, next to the noise, the better half score alike and no better than the last incumbent.
-bool NetworkPopulation::is_tied(const Standings& standings) const {
-  const Score& leader = standings.scores[ranking_[0]];
+bool NetworkPopulation::is_tied(const RoundResult& result) const {
+  const Score& leader = result.scores[ranking_[0]];
   const double tolerance =
       kNetworkSelection.tie_spread * leader.spread + kNetworkSelection.tie_value * std::abs(leader.value);
-  return size_ > 1 && std::abs(leader.value - standings.scores[ranking_[size_ / 2]].value) <= tolerance &&
-         standings.comparison.lead <= tolerance;
+  return size_ > 1 && std::abs(leader.value - result.scores[ranking_[size_ / 2]].value) <= tolerance &&
+         result.comparison.lead <= tolerance;
 }
 
 /// A multiple of what the device runs side by side, so that no core idles.
 int NetworkPopulation::size_at(double spent) const {
   const int side_by_side =
       trainer_->backend().device->info().processors / trainer_->code().plan.tiles(setup_.samples);
-  const double finalists =
-      std::min(std::max(side_by_side, kNetworkSelection.least_finalists), setup_.members);
+  const double smallest = std::min(std::max(side_by_side, kNetworkSelection.least_members), setup_.members);
   const double groups =
-      std::pow(setup_.members / finalists, 1 - std::min(spent / kNetworkSelection.thinned, 1.0));
-  return static_cast<int>(std::round(groups) * finalists);
+      std::pow(setup_.members / smallest, 1 - std::min(spent / kNetworkSelection.shrunk, 1.0));
+  return static_cast<int>(std::round(groups) * smallest);
 }
 
 /// Keeps the best `count` in the first rows. If it `mutates`, their worse half become copies of the better.
@@ -174,11 +171,11 @@ void NetworkPopulation::replace_losers(int count, bool mutates) {
   }
 }
 
-void NetworkPopulation::select(const Standings& standings, Pacer& pacer) {
-  rank(standings.scores);
-  tied_rounds_ = is_tied(standings) ? tied_rounds_ + 1 : 0;
-  if (standings.promoted >= 0) {
-    copy(standings.promoted, spare_row(), false);
+void NetworkPopulation::select(const RoundResult& result, Pacer& pacer) {
+  rank(result.scores);
+  tied_rounds_ = is_tied(result) ? tied_rounds_ + 1 : 0;
+  if (result.promoted >= 0) {
+    copy(result.promoted, incumbent_row(), false);
     incumbent_is_trained_ = true;
   }
   for (int row = 0; row < size_; ++row) {
@@ -195,7 +192,9 @@ void NetworkPopulation::select(const Standings& standings, Pacer& pacer) {
     }
   } else {
     const double spent = pacer.stage_spent();
-    replace_losers(std::min(size_at(spent), size_), spent > kNetworkSelection.grace);
+    // The next budget would only have to refill what its last round dropped.
+    replace_losers(pacer.is_over() ? size_ : std::min(size_at(spent), size_),
+                   spent > kNetworkSelection.grace);
   }
 }
 

@@ -5,7 +5,7 @@
 
 namespace gradplan {
 
-/// A stage starts with all the networks, and thins them to what the device runs side by side.
+/// A stage starts with all the networks, and shrinks to what the device runs side by side.
 class NetworkPopulation final : public Population {
 public:
   /// Makes the options' `start` the search's incumbent, or else a network that does nothing.
@@ -19,21 +19,21 @@ public:
   void begin(Pacer& pacer) override;
   std::span<const Score> evaluate(int samples) override;
   std::span<const double> policy(int member) override;
-  void select(const Standings& standings, Pacer& pacer) override;
+  void select(const RoundResult& result, Pacer& pacer) override;
 
 private:
   /// The trainer's row that keeps the incumbent's optimizer and hyper-parameters, for its copies.
-  [[nodiscard]] int spare_row() const { return setup_.members; }
+  [[nodiscard]] int incumbent_row() const { return setup_.members; }
   [[nodiscard]] int normalising_samples() const {
     return setup_.stochastic ? kSamples.normalising_samples : 1;
   }
-  void apply(double cooling) override;
+  void apply(double annealing) override;
   std::span<const Score> score(int count, int samples);
   void write(int row, const Network& network);
   void copy(int from, int to, bool mutates);
   void normalise_inputs(int row, bool trained);
   void refill(int kept, int copies);
-  [[nodiscard]] bool is_tied(const Standings& standings) const;
+  [[nodiscard]] bool is_tied(const RoundResult& result) const;
   [[nodiscard]] int size_at(double spent) const;
   void replace_losers(int count, bool mutates);
 

@@ -150,11 +150,11 @@ std::span<const Score> PlanPopulation::calibrate(std::span<const Score> scores) 
   return scores;
 }
 
-void PlanPopulation::apply(double cooling) {
-  const bool cooled = std::exchange(cooling_, cooling) != cooling && !setup_.options.learning_rate;
+void PlanPopulation::apply(double annealing) {
+  const bool annealed = std::exchange(annealing_, annealing) != annealing && !setup_.options.learning_rate;
   const double scale = reward_scale_ > 0 ? reward_scale_ : 1;
   for (int plan = 0; plan < size_; ++plan) {
-    if (!std::exchange(members_[plan].changed, false) && !cooled) {
+    if (!std::exchange(members_[plan].changed, false) && !annealed) {
       continue;
     }
     const HyperParameters& values = values_[plan];
@@ -165,7 +165,7 @@ void PlanPopulation::apply(double cooling) {
     rates_.assign(trainer_->job().step_slots(),
                   -kPlanSelection.multiplier_rate * (values[kernel::Penalty] * scale));
     std::ranges::transform(task_.slots(), rates_.begin(), [&](const PlanSlot& slot) {
-      return setup_.options.learning_rate.value_or(cooling * values[kernel::Rate] *
+      return setup_.options.learning_rate.value_or(annealing * values[kernel::Rate] *
                                                    members_[plan].rate_factors[slot.field] * slot.range());
     });
     set_rates(*trainer_, plan, rates_);

@@ -28,7 +28,7 @@ public:
   void begin(Pacer& pacer) override;
   std::span<const Score> evaluate(int samples) override;
   std::span<const double> policy(int plan) override;
-  void select(const Standings& standings, Pacer& pacer) override;
+  void select(const RoundResult& result, Pacer& pacer) override;
 
 private:
   struct Member {
@@ -51,7 +51,7 @@ private:
   }
   std::span<const double> read(int plan, int horizon);
   void write(int plan, std::span<const double> steps);
-  void apply(double cooling) override;
+  void apply(double annealing) override;
   std::span<const Score> calibrate(std::span<const Score> scores);
   void add_multipliers(Pacer& pacer);
 
@@ -71,7 +71,7 @@ private:
   std::unique_ptr<Trainer> constrained_trainer_;
   std::vector<double> steps_;
   std::vector<double> rates_;
-  double cooling_ = 1;
+  double annealing_ = 1;
 };
 
 } // namespace gradplan

@@ -153,11 +153,11 @@ void PlanPopulation::replace_losers(std::span<const Score> scores) {
   }
 }
 
-void PlanPopulation::select(const Standings& standings, Pacer& pacer) {
-  const std::span<const Score> scores = standings.scores;
+void PlanPopulation::select(const RoundResult& result, Pacer& pacer) {
+  const std::span<const Score> scores = result.scores;
   const bool selects = pacer.round().selects;
   // The best plan exploits f32 rounding. Replace its copies, or they keep outranking the incumbent.
-  for (int plan = 0; standings.comparison.overfitted && selects && plan < size_; ++plan) {
+  for (int plan = 0; result.comparison.overfitted && selects && plan < size_; ++plan) {
     if (scores[plan].beats(search_.incumbent.score())) {
       write(plan, search_.incumbent.policy(search_.start.horizon));
     }

@@ -14,10 +14,10 @@ Population::Population(Search& search, std::unique_ptr<Trainer> trainer, int row
 void Population::train(Pacer& pacer) {
   SearchState& state = search_.state;
   const int horizon = search_.start.horizon;
-  const double cooling = pacer.cooling();
+  const double annealing = pacer.annealing();
   while (const int epochs = pacer.next_launch()) {
     const double seconds = search_.context.clock.seconds_of([&] {
-      apply(cooling);
+      apply(annealing);
       trainer_->train({search_.start, size_, state.epoch, epochs});
     });
     state.costs.epoch = seconds / epochs / size_ / horizon;

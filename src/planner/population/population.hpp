@@ -7,7 +7,7 @@
 namespace gradplan {
 
 /// What one round's evaluation found.
-struct Standings {
+struct RoundResult {
   /// For each member that trains.
   std::span<const Score> scores;
   Incumbent::Comparison comparison;
@@ -35,14 +35,15 @@ public:
   /// As the incumbent holds one. Valid until the next call.
   virtual std::span<const double> policy(int member) = 0;
   /// Ends a round. It replaces losers if the round selects.
-  virtual void select(const Standings& standings, Pacer& pacer) = 0;
+  virtual void select(const RoundResult& result, Pacer& pacer) = 0;
 
 protected:
   /// It has hyper-parameters for each of the trainer's `rows`.
   Population(Search& search, std::unique_ptr<Trainer> trainer, int rows);
 
-  /// Gives the trainer the members' hyper-parameters. `cooling` scales the rates that the user has not fixed.
-  virtual void apply(double cooling) = 0;
+  /// Gives the trainer the members' hyper-parameters. `annealing` scales the rates that the user has not
+  /// fixed.
+  virtual void apply(double annealing) = 0;
   /// Fills `ranking_`, best first.
   void rank(std::span<const Score> scores);
   /// One of the first `winners` of the ranking, the better ones more often.

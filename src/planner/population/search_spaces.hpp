@@ -45,7 +45,7 @@ inline constexpr std::array kNetworks{
   Dimension{ProbabilityFloor,  "curiosity", 1e-3,  LogUniform, {1e-5, 0.05},     {1e-6, 0.1},  0.4},
   Dimension{GradientDiscount,  "fade",      0.01,  LogUniform, {1e-3, 0.2},      {1e-6, 0.7},  0.4, 4, 0, {}, Complement},
   Dimension{PolicyFeedback,    "reaction",  1,     Share,      {-1, 2},          {0, 1},       0,   0, 0.15},
-  Dimension{SaturationPenalty, "doubt",     3e-4,  LogUniform, {1e-5, 0.3},      {1e-9, 1},    0.4, 4, 0, {}, CooledRewards},
+  Dimension{SaturationPenalty, "doubt",     3e-4,  LogUniform, {1e-5, 0.3},      {1e-9, 1},    0.4, 4, 0, {}, AnnealedRewards},
   Dimension{Penalty,           "penalty",   10,    LogUniform, {0.1, 1000},      {1e-6, 1e8},  0.4, 4, 0, {}, Rewards},
   Dimension{Margin,            "margin",    1e-2,  LogUniform, {1e-3, 0.1},      {1e-6, 0.3},  0.4},
   Dimension{.setting = ExplorationBonus, .unit = Rewards},
@@ -53,6 +53,12 @@ inline constexpr std::array kNetworks{
 };
 
 // clang-format on
+
+// A plan's population applies these two itself. Any other that its kernel lacks would be dropped in silence.
+static_assert(std::ranges::all_of(kPlans, [](const Dimension& dimension) {
+  return dimension.setting < kPlanSettingCount || dimension.setting == Rate ||
+         dimension.setting == GradientDiscount;
+}));
 
 /// Where all actions are discrete, these replace a network's standard values. Its slope between two values of
 /// a boolean state means little, and its outputs soon saturate for good.

@@ -48,7 +48,7 @@ struct Pacing {
   int stages = 0;
   double least_stage_gain = 0;
   /// The factor on learning rates, given the share of the budget that is spent.
-  double (*cooling)(double spent, bool selects);
+  double (*annealing)(double spent, bool selects);
   /// Progress is reported after each round, and within one this often.
   double report_seconds = std::numeric_limits<double>::infinity();
 };
@@ -63,7 +63,7 @@ constexpr Pacing kPlanPacing{.fixed_rounds = 8,
                              .patience = 40,
                              .warm_patience = 8,
                              // Selection tunes the rates where there is any.
-                             .cooling = [](double spent, bool selects) {
+                             .annealing = [](double spent, bool selects) {
                                return selects ? 1 : std::pow(0.01, std::min(spent * spent, 1.0));
                              }};
 
@@ -76,8 +76,8 @@ constexpr Pacing kNetworkPacing{
     .most_round_epochs = 15,
     .least_time_share = 1.0 / 30,
     .stages = 4,
-    .least_stage_gain = 0.01,
-    .cooling = [](double spent, bool /*selects*/) { return std::clamp(2 * (1 - spent), 0.02, 1.0); },
+    .least_stage_gain = 0.003,
+    .annealing = [](double spent, bool /*selects*/) { return std::clamp(2 * (1 - spent), 0.02, 1.0); },
     .report_seconds = 0.05};
 
 /// Keeping a deadline.
@@ -135,7 +135,7 @@ constexpr struct {
 constexpr double kLeastRewardScale = 0.01;
 
 constexpr struct {
-  /// Fewer plans cannot tune themselves by selection, so their rate cools instead.
+  /// Fewer plans cannot tune themselves by selection, so their rate is annealed instead.
   int least_members = 8;
   /// The best one in so many is copied over the worse half, once those have had a few rounds.
   int winner_ratio = 4;
@@ -153,10 +153,10 @@ constexpr struct {
 } kPlanSelection;
 
 constexpr struct {
-  /// As shares of a stage: when copies start to replace losers, and when only the finalists are left.
+  /// As shares of a stage: when copies start to replace losers, and when the population is at its smallest.
   double grace = 0.1;
-  double thinned = 0.4;
-  int least_finalists = 2;
+  double shrunk = 0.4;
+  int least_members = 2;
   /// After so many rounds in which half the networks tie, within these shares of the return's spread and
   /// value, they all restart, unless less than a share of the time is left.
   int stalled_rounds = 3;
@@ -209,7 +209,7 @@ constexpr struct {
   /// The smallest shift of a number, as a share of its range.
   double least_shift = 0.003;
   /// The chances that a crossover copies another object of the same plan, takes whole steps, and starts at 0.
-  double imitation = 0.3;
+  double within_plan = 0.3;
   double whole_steps = 0.2;
   double from_first_step = 0.7;
 } kLocalSearch;

@@ -9,7 +9,8 @@ namespace gradplan {
 
 Incumbent::Incumbent(Evaluator& evaluator, int most_challengers, std::optional<Replay> replay)
     : evaluator_(evaluator), candidates_(evaluator.make_store(most_challengers + 1)),
-      policy_(candidates_.policy_size()), replay_(std::move(replay)), rival_(replay_ ? policy_.size() : 0) {}
+      policy_(candidates_.policy_size()), replay_(std::move(replay)),
+      challenger_(replay_ ? policy_.size() : 0) {}
 
 void Incumbent::set(std::span<const double> policy, const Score& score) {
   std::ranges::copy(policy, policy_.begin());
@@ -44,8 +45,8 @@ bool Incumbent::confirm(const Start& start, int row, const Score& claimed, Compa
   if (!replayed_) {
     replayed_ = replay_->score(start, policy_);
   }
-  candidates_.read(row, rival_);
-  const Score replayed = replay_->score(start, rival_);
+  candidates_.read(row, challenger_);
+  const Score replayed = replay_->score(start, challenger_);
   if (replayed_->beats(replayed)) {
     comparison.overfitted =
         claimed.value - replayed.value > kIncumbent.largest_drift * std::abs(claimed.value);

@@ -67,7 +67,7 @@ private:
   double gain_ = 0;
   std::optional<Replay> replay_;
   std::optional<Score> replayed_;
-  std::vector<double> rival_;
+  std::vector<double> challenger_;
 };
 
 } // namespace gradplan

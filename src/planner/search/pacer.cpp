@@ -63,8 +63,8 @@ bool Pacer::has_spare_time() const {
   return !is_cancelled() && now() + 2 * seconds_to_end(0) < stage_end_;
 }
 
-double Pacer::cooling() const {
-  return pacing_.cooling(is_limited() ? stage_spent() : 1.0 * idle_rounds_ / patience_, round().selects);
+double Pacer::annealing() const {
+  return pacing_.annealing(is_limited() ? stage_spent() : 1.0 * idle_rounds_ / patience_, round().selects);
 }
 
 RoundShape Pacer::shape_after(double epochs) const {
@@ -73,8 +73,8 @@ RoundShape Pacer::shape_after(double epochs) const {
 }
 
 double Pacer::seconds_to_end(double epochs) const {
-  // Until it is measured, evaluating a rollout is taken to cost what training on one does.
-  const double evaluation = costs_.evaluation > 0 ? costs_.evaluation : costs_.epoch / setup_.samples;
+  // Until it is measured, evaluating a rollout is taken to cost a third of training on one.
+  const double evaluation = costs_.evaluation > 0 ? costs_.evaluation : costs_.epoch / setup_.samples / 3;
   return horizon_ *
          (epochs * costs_.epoch * members_ + shape_after(epochs).evaluated_rollouts(members_) * evaluation);
 }

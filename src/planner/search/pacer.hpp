@@ -1,7 +1,6 @@
 #pragma once
 
 #include "engine/score.hpp"
-#include "planner/search/context.hpp"
 #include "planner/search/rounds.hpp"
 
 namespace gradplan {
@@ -24,7 +23,7 @@ private:
   double overrun_ = 0;
 };
 
-/// Divides one budget into stages, rounds and launches, and says when it is spent. A stage has a cooling
+/// Divides one budget into stages, rounds and launches, and says when it is spent. A stage has an annealing
 /// schedule of its own. With fixed epochs and no time limit, only the size of a launch depends on the clock.
 class Pacer {
 public:
@@ -43,7 +42,7 @@ public:
   /// Whether there is time for more than ending the round.
   [[nodiscard]] bool has_spare_time() const;
   /// A factor on the learning rates, which falls as the stage is spent.
-  [[nodiscard]] double cooling() const;
+  [[nodiscard]] double annealing() const;
 
   /// How many members train from now on.
   void set_members(int members) { members_ = members; }

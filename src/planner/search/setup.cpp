@@ -56,7 +56,9 @@ void check_budget(const Budget& budget) {
 
 Setup::Setup(const Task& task, PlanOptions given)
     : options(std::move(given)), members(options.plans), samples(options.samples),
-      stochastic(task.is_stochastic()), actions(static_cast<int>(task.slots().size())) {
+      stochastic(task.is_stochastic()),
+      discrete(std::ranges::all_of(task.slots(), &PlanSlot::is_categorical)),
+      actions(static_cast<int>(task.slots().size())) {
   options.policy = trains_network(options) ? PolicyKind::Network : PolicyKind::Plan;
   check_options(task, options);
   require(!options.receding || is_online(), "a receding horizon needs an online planner");
@@ -74,8 +76,7 @@ Setup::Setup(const Task& task, PlanOptions given)
   choose_batch();
   const bool tunes_itself = !options.budget.epochs && !options.learning_rate;
   explores = tunes_itself && options.relax && members > 1 &&
-             options.objective.kind == Objective::Kind::Mean &&
-             std::ranges::all_of(task.slots(), &PlanSlot::is_preference);
+             options.objective.kind == Objective::Kind::Mean && discrete;
   rule = static_cast<kernel::Rule>(
       options.optimizer.value_or(tunes_itself || is_network() ? Optimizer::Adam : Optimizer::RmsProp));
 }
@@ -106,12 +107,6 @@ void Setup::choose_batch() {
   }
   if (is_hindsight()) {
     members *= std::exchange(samples, 1);
-  }
-}
-
-void Setup::warn(const std::string& message) const {
-  if (options.execution.on_warning) {
-    options.execution.on_warning(message);
   }
 }
 

@@ -134,8 +134,9 @@ private:
     values[kernel::Rate] = values[kernel::GradientDiscount] = values[kernel::SaturationPenalty] = 0;
     TiledArray& settings = store[ParameterStore::Settings];
     for (int row = 0; row < 2; ++row) {
-      store.write(row,
-                  flatten(row == 0 ? networks_[0] : second, lay_out(design_.job().network->shape, backend)));
+      std::vector<double> policy;
+      flatten(row == 0 ? networks_[0] : second, lay_out(design_.job().network->shape, backend), policy);
+      store.write(row, policy);
       write_settings(spaces::kNetworks, values, settings, row);
       settings.set(row, kernel::Discount, task_.model().discount);
       settings.set(row, kernel::Level, kLevel);

@@ -25,9 +25,9 @@ Rows trained_networks(const Devices& devices, int epochs = 3) {
   trainer->load();
   Random random(1);
   for (int row = 0; row < 2; ++row) {
-    trainer->store(ParameterStore::kPolicy)
-        .write(row,
-               flatten(design.draw(0.7, 1, random), lay_out(design.job().network->shape, devices.backend)));
+    std::vector<double> policy;
+    flatten(design.draw(0.7, 1, random), lay_out(design.job().network->shape, devices.backend), policy);
+    trainer->store(ParameterStore::kPolicy).write(row, policy);
     write_settings(spaces::kNetworks, standard_values(spaces::kNetworks), trainer->settings(), row);
     trainer->settings().set(row, kernel::Spread, 1);
   }

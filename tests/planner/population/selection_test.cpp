@@ -118,7 +118,14 @@ TEST_CASE_METHOD(EightPlans, "Fixed epochs replace only a plan that is not a num
   CHECK(origins() == std::vector{0, 1, -1, 3, 4, 5, 6, 7});
 }
 
-TEST_CASE_METHOD(EightNetworks, "Networks thin to the finalists as the time is spent", "[selection]") {
+TEST_CASE_METHOD(EightNetworks, "A budget's last round drops no network", "[selection]") {
+  population.begin(pacer);
+  clock.advance(20);
+  select(false);
+  CHECK(population.size() == kMembers);
+}
+
+TEST_CASE_METHOD(EightNetworks, "A population of networks shrinks as the time is spent", "[selection]") {
   population.begin(pacer);
   const HyperParameters best = population.hyper_parameters(0);
   std::vector<int> sizes;

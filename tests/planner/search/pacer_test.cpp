@@ -75,10 +75,10 @@ TEST_CASE_METHOD(PacedMachine, "A time limit is used up, in short launches, and 
 TEST_CASE_METHOD(PacedMachine, "A network's rounds each last a share of the time", "[budget]") {
   options.policy = PolicyKind::Network;
   Pacer timed = pacer({.seconds = 6});
-  CHECK(timed.cooling() == 1);
+  CHECK(timed.annealing() == 1);
   const Counts rounds = spend(timed);
   CHECK(static_cast<double>(rounds[0]) == Approx(2000).margin(1));
-  CHECK(timed.cooling() == 0.02);
+  CHECK(timed.annealing() == 0.02);
 }
 
 TEST_CASE_METHOD(PacedMachine, "The first round may overrun a little, but not by much", "[budget]") {
@@ -117,7 +117,7 @@ TEST_CASE_METHOD(PacedMachine, "With no budget, networks get stages that double 
   Pacer staged = pacer({});
   spend(staged);
   while (staged.next_stage({0, 0, 100}, gain)) {
-    CHECK(staged.cooling() == 1);
+    CHECK(staged.annealing() == 1);
     spend(staged);
   }
   CHECK(clock.now() == Approx(kOfflineCapSeconds * fifteenths / 15).margin(0.005));
