@@ -3,11 +3,11 @@
 #include "compiler/emit/support.hpp"
 #include "core/files.hpp"
 #include "core/resources.hpp"
+#include "engine/shards/message.hpp"
 #include "runtime/cpu/processor.hpp"
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 namespace gradplan {
 namespace {
@@ -15,6 +15,20 @@ namespace {
 template <class... Numbers> std::string listed(Numbers... numbers) {
   return ((std::to_string(static_cast<long long>(numbers)) + ' ') + ...);
 }
+
+template <class Entry> std::optional<Entry> read(const KernelCache& cache, const CacheKey& key) {
+  const std::optional<std::string> bytes = cache.get(key);
+  return bytes && bytes->size() == sizeof(Entry) ? std::optional(Message(*bytes).next<Entry>())
+                                                 : std::nullopt;
+}
+
+template <class Entry> void write(KernelCache& cache, const CacheKey& key, const Entry& entry) {
+  cache.put(key, Message().put(entry).bytes());
+}
+
+/// The GPU's last two starts.
+using Starts = std::array<double, 2>;
+constexpr Starts kUsualStarts{kUsualGpuStartSeconds, kUsualGpuStartSeconds};
 
 CacheKey describe_machine() {
   return {"placement", identify_processor().name, environment_variable("CUDA_VISIBLE_DEVICES")};
@@ -41,45 +55,20 @@ TimingCache::TimingCache(const PlacementJob& job)
       usage_(listed(job.execution.threads > 0 ? job.execution.threads : usable_cores(),
                     job.round.evaluation_samples, job.round.selects, job.round.move_batches)) {}
 
-std::optional<std::pair<double, double>> TimingCache::read(const CacheKey& key) const {
-  std::array<double, 2> numbers{};
-  const std::optional<std::string> bytes = cache_.get(key);
-  if (!bytes || bytes->size() != sizeof numbers) {
-    return std::nullopt;
-  }
-  std::memcpy(numbers.data(), bytes->data(), sizeof numbers);
-  return std::pair(numbers[0], numbers[1]);
-}
-
-void TimingCache::write(const CacheKey& key, double first, double second) {
-  const std::array numbers{first, second};
-  cache_.put(key, {reinterpret_cast<const char*>(numbers.data()), sizeof numbers});
-}
-
-CacheKey TimingCache::cost_key(Schedule schedule, int gpus) const {
-  return {kernels_.digest(), usage_, listed(schedule, gpus)};
-}
-
 std::optional<Cost> TimingCache::cost(Schedule schedule, int gpus) const {
-  const auto entry = read(cost_key(schedule, gpus));
-  return entry ? std::optional(Cost{entry->first, entry->second}) : std::nullopt;
+  return read<Cost>(cache_, {kernels_.digest(), usage_, listed(schedule, gpus)});
 }
 
 void TimingCache::record_cost(Schedule schedule, const Cost& cost, int gpus) {
-  write(cost_key(schedule, gpus), cost.epoch, cost.round);
-}
-
-CacheKey TimingCache::share_key(const std::string& model, int shares) const {
-  return {kernels_.digest(), "share", model, listed(shares)};
+  write(cache_, {kernels_.digest(), usage_, listed(schedule, gpus)}, cost);
 }
 
 std::optional<double> TimingCache::share_seconds(const std::string& model, int shares) const {
-  const auto entry = read(share_key(model, shares));
-  return entry ? std::optional(entry->first) : std::nullopt;
+  return read<double>(cache_, {kernels_.digest(), "share", model, listed(shares)});
 }
 
 void TimingCache::record_share_seconds(const std::string& model, int shares, double seconds) {
-  write(share_key(model, shares), seconds, 0);
+  write(cache_, {kernels_.digest(), "share", model, listed(shares)}, seconds);
 }
 
 bool TimingCache::gpu_is_compiled() const {
@@ -94,16 +83,14 @@ void TimingCache::record_gpu_compiled() {
 
 /// The better of the last two, so that one start from a cold disk does not keep jobs off the GPU.
 double TimingCache::gpu_start_seconds() const {
-  const auto last = read(machine_);
-  return last ? std::min(last->first, last->second) : kUsualGpuStartSeconds;
+  return std::ranges::min(read<Starts>(cache_, machine_).value_or(kUsualStarts));
 }
 
 void TimingCache::record_gpu_start(double seconds) {
   // Anything quicker found a context that this process already had.
   constexpr double kLeastStartSeconds = 0.02;
   if (seconds >= kLeastStartSeconds) {
-    const auto last = read(machine_);
-    write(machine_, seconds, last ? last->first : kUsualGpuStartSeconds);
+    write(cache_, machine_, Starts{seconds, read<Starts>(cache_, machine_).value_or(kUsualStarts)[0]});
   }
 }
 

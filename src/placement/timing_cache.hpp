@@ -29,11 +29,6 @@ public:
   void record_gpu_start(double seconds);
 
 private:
-  [[nodiscard]] std::optional<std::pair<double, double>> read(const CacheKey& key) const;
-  void write(const CacheKey& key, double first, double second);
-  [[nodiscard]] CacheKey cost_key(Schedule schedule, int gpus) const;
-  [[nodiscard]] CacheKey share_key(const std::string& model, int shares) const;
-
   KernelCache cache_ = KernelCache::for_user();
   CacheKey machine_;
   CacheKey kernels_;
