@@ -35,7 +35,9 @@ void set_speeds(DeviceGroup& group, TimingCache& cache,
   if (std::ranges::count(models, models.front()) == group.size()) {
     return;
   }
-  const auto known = [&](const std::string& model) { return cache.share_seconds(model, group.size()).value_or(0); };
+  const auto known = [&](const std::string& model) {
+    return cache.share_seconds(model, group.size()).value_or(0);
+  };
   const bool is_known = std::ranges::all_of(models, known);
   const std::vector<double> seconds = is_known ? map_to_vector(models, known) : time_all();
   for (int rank = 0; rank < group.size(); ++rank) {

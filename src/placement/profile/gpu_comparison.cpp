@@ -53,7 +53,7 @@ void GpuComparison::share_out() {
 }
 
 Candidate GpuComparison::together() const {
-  const Devices devices = group_of(backends_, job_.execution.on_warning);
+  Devices devices = group_of(backends_, job_.execution.on_warning);
   std::ranges::transform(gpus_, devices.group->speeds.begin(), &GpuProfile::share);
   DeviceBench bench(job_, [&] { return devices; }, sampler_);
   const Cost cost{bench.profile().epoch.median,
