@@ -51,14 +51,14 @@ struct Declared {
 };
 
 const std::vector<Declared> kFluents{
-    {"EDGE", "non", 'B', "TT"},     {"MEMBER", "non", 'B', "TU"}, {"OPEN", "non", 'B', "T"},
-    {"WARM", "non", 'B', "C"},      {"GAIN", "non", 'R', "TT"},   {"LOAD", "non", 'R', "UT"},
-    {"SCALE", "non", 'R', ""},      {"COUNT", "non", 'I', "U"},   {"HUE", "non", 'C', "T"},
-    {"NEXT", "non", 'T', "T"},      {"HOME", "non", 'U', ""},     {"lit", "state", 'B', "T"},
-    {"builder", "state", 'I', "U"}, {"x", "state", 'R', "T"},     {"y", "state", 'R', "UC"},
-    {"shade", "state", 'C', "U"},   {"place", "state", 'T', ""},  {"go", "action", 'B', "T"},
-    {"k", "action", 'I', "U"},      {"f", "action", 'R', "T"},    {"g", "action", 'R', ""},
-    {"paint", "action", 'C', ""},   {"aim", "action", 'U', "C"},
+    {"EDGE", "non", 'B', "TT"},   {"MEMBER", "non", 'B', "TU"}, {"OPEN", "non", 'B', "T"},
+    {"WARM", "non", 'B', "C"},    {"GAIN", "non", 'R', "TT"},   {"LOAD", "non", 'R', "UT"},
+    {"SCALE", "non", 'R', ""},    {"COUNT", "non", 'I', "U"},   {"HUE", "non", 'C', "T"},
+    {"NEXT", "non", 'T', "T"},    {"HOME", "non", 'U', ""},     {"lit", "state", 'B', "T"},
+    {"tally", "state", 'I', "U"}, {"x", "state", 'R', "T"},     {"y", "state", 'R', "UC"},
+    {"shade", "state", 'C', "U"}, {"place", "state", 'T', ""},  {"go", "action", 'B', "T"},
+    {"k", "action", 'I', "U"},    {"f", "action", 'R', "T"},    {"g", "action", 'R', ""},
+    {"paint", "action", 'C', ""}, {"aim", "action", 'U', "C"},
 };
 
 class Writer {
