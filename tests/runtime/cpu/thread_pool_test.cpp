@@ -11,14 +11,14 @@
 namespace gradplan {
 namespace {
 
-using EvaluationBuilder = std::array<int, 16>;
+using Tally = std::array<int, 16>;
 
 template <typename Value> Value& unpack(const void* arguments) {
   return *static_cast<Value*>(const_cast<void*>(arguments));
 }
 
 void count_team(const void* arguments, int team, int /*teams*/) {
-  ++unpack<EvaluationBuilder>(arguments)[team];
+  ++unpack<Tally>(arguments)[team];
 }
 
 float half_of_smallest_normal() {
@@ -31,13 +31,13 @@ float half_of_smallest_normal() {
 TEST_CASE("The pool runs each team once, whatever the number of threads", "[pool]") {
   ThreadPool pool(GENERATE(1, 2, 5));
   const int teams = GENERATE(0, 1, 2, 5, 16);
-  EvaluationBuilder builder{};
+  Tally tally{};
   for (int launch = 0; launch < 200; ++launch) {
-    pool.run(count_team, &builder, teams);
+    pool.run(count_team, &tally, teams);
   }
-  EvaluationBuilder expected{};
+  Tally expected{};
   std::fill_n(expected.begin(), teams, 200);
-  CHECK(builder == expected);
+  CHECK(tally == expected);
 }
 
 TEST_CASE("Teams run at once, also after the workers have gone to sleep", "[pool]") {
@@ -58,17 +58,17 @@ TEST_CASE("Teams run at once, also after the workers have gone to sleep", "[pool
 
 TEST_CASE("Callers on two threads can share a pool", "[pool]") {
   ThreadPool pool(3);
-  std::array<EvaluationBuilder, 2> tallies{};
-  const auto call = [&pool](EvaluationBuilder& builder) {
+  std::array<Tally, 2> tallies{};
+  const auto call = [&pool](Tally& tally) {
     for (int launch = 0; launch < 300; ++launch) {
-      pool.run(count_team, &builder, 3);
+      pool.run(count_team, &tally, 3);
     }
   };
   std::thread other(call, std::ref(tallies[1]));
   call(tallies[0]);
   other.join();
-  CHECK(tallies[0] == EvaluationBuilder{300, 300, 300});
-  CHECK(tallies[1] == EvaluationBuilder{300, 300, 300});
+  CHECK(tallies[0] == Tally{300, 300, 300});
+  CHECK(tallies[1] == Tally{300, 300, 300});
 }
 
 TEST_CASE("Denormals are flushed inside a launch, and the caller's mode comes back", "[pool]") {
