@@ -35,6 +35,8 @@ struct Instance {
   std::optional<std::uint64_t> seed;
   std::function<void(const Progress&)> on_progress;
   std::function<void(const std::string&)> on_warning;
+  /// May run beside other instances' callbacks.
+  std::function<void(Policy)> on_checkpoint;
 };
 
 /// What became of one instance.

@@ -115,6 +115,9 @@ struct PlanOptions {
   bool ignore_invariants = false;
   /// Called after each round of epochs. Of the planner's members it may call only `cancel`.
   std::function<void(const Progress&)> on_progress = {};
+  /// Offline, receives the best plan or network: every half minute, and when a budget ends, is cancelled or
+  /// fails. Until the budget is spent it holds the optimizer's moments, which `start` resumes with.
+  std::function<void(Policy)> on_checkpoint = {};
 };
 
 /// Finds actions for a model. Use one per thread: only `cancel` and `resume` may be called from another.

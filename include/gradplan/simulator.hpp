@@ -39,6 +39,15 @@ struct Trajectory {
   double discounted_return = 0;
 };
 
+/// Watches an evaluation, and can end it early.
+class EvaluationMonitor {
+public:
+  virtual ~EvaluationMonitor() = default;
+  /// Called between episodes, some ten times a second. `seconds` count from the end of the first. On false,
+  /// the evaluation is that of the episodes so far. A `ManyPlanner` calls it on several threads at once.
+  virtual bool proceed(int episodes, int wanted, double seconds) = 0;
+};
+
 struct EvaluationOptions {
   /// 0 means one episode of a deterministic problem, and several of a stochastic one.
   int episodes = 0;
@@ -48,6 +57,8 @@ struct EvaluationOptions {
   std::size_t trajectory_limit = 1'000'000;
   /// Whether intermediate fluents, observations and bounds are recorded too.
   bool details = false;
+  /// Optional. It is not called for several online episodes, which have `on_progress` and `cancel`.
+  EvaluationMonitor* monitor = nullptr;
 };
 
 /// The discounted return of a policy in the exact model.

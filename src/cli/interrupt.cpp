@@ -35,9 +35,10 @@ bool cancel_planner() {
   return cancel != nullptr;
 }
 
-void on_interrupt(int /*signal*/) {
+void on_interrupt(int signal) {
   if (has_been_interrupted) {
-    if (SignalClock::now() - first_interrupt.load() < same_interrupt) {
+    // A closing terminal and its shell each send SIGHUP, and nobody is waiting.
+    if (signal == SIGHUP || SignalClock::now() - first_interrupt.load() < same_interrupt) {
       return;
     }
   } else {
@@ -59,8 +60,17 @@ void handle(int signal, void (*handler)(int)) {
 
 } // namespace
 
+void handle_interrupts(void (*handler)(int)) {
+  handle(SIGINT, handler);
+  handle(SIGTERM, handler);
+  // `nohup` ignores it, and means the program to go on.
+  if (struct sigaction before{}; sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN) {
+    handle(SIGHUP, handler);
+  }
+}
+
 void handle_signals() {
-  handle(SIGINT, on_interrupt);
+  handle_interrupts(on_interrupt);
   // Unlike ignoring them, this is not passed on to the compiler.
   handle(SIGPIPE, [](int) {});
   handle(SIGXFSZ, [](int) {});

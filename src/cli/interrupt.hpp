@@ -4,15 +4,17 @@
 
 namespace gradplan::cli {
 
-/// From now on Ctrl-C ends the program with its own exit status, unless a `GracefulInterrupt` is alive; and
-/// a closed pipe or a limit on a file's size is an error of the write, not a signal.
+/// An interrupt is Ctrl-C, SIGTERM or SIGHUP.
+void handle_interrupts(void (*handler)(int));
+/// From now on an interrupt ends the program with its own exit status, unless a `GracefulInterrupt` is alive;
+/// and a closed pipe or a limit on a file's size is an error of the write, not a signal.
 void handle_signals();
-/// Whether there has been a Ctrl-C.
+/// Whether there has been an interrupt.
 bool interrupted();
-/// From now on the first Ctrl-C never ends the program, so that results are reported and saved.
+/// From now on the first interrupt never ends the program, so that results are reported and saved.
 void defer_interrupts();
 
-/// While it lives, Ctrl-C calls `cancel`, so that the best plan can be reported. A second one
+/// While it lives, an interrupt calls `cancel`, so that the best plan can be reported. A second one
 /// still ends the program. Only one lives at a time.
 class GracefulInterrupt {
 public:

@@ -128,6 +128,12 @@ bool write_to(const fs::path& file, std::string_view bytes) {
 
 } // namespace
 
+bool is_replaceable(const fs::path& file) {
+  const fs::path target = follow_links(file);
+  struct stat old{};
+  return !own_descriptor(target) && (stat(target.c_str(), &old) != 0 || S_ISREG(old.st_mode));
+}
+
 void write_atomically(const fs::path& file, std::string_view bytes) {
   if (!write_to(follow_links(file), bytes)) {
     cannot_write(file, errno);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/files.hpp"
+
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -15,13 +17,16 @@ struct Redirection {
   std::filesystem::path input = "/dev/null";
   std::filesystem::path output = "/dev/null";
   std::filesystem::path errors = "/dev/null";
+  /// An open descriptor that is read in place of `input`.
+  std::optional<int> input_descriptor = std::nullopt;
 };
 
 /// A running program, started from an argument list with no shell in between.
 class Process {
 public:
-  /// It gets a process group of its own, so that a Ctrl-C which the host handles does not kill it.
-  Process(const std::vector<std::string>& arguments, const Redirection& streams);
+  /// It joins `group`, or else leads a process group of its own, so that a Ctrl-C which the host handles does
+  /// not kill it.
+  Process(const std::vector<std::string>& arguments, const Redirection& streams, int group = 0);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
@@ -34,5 +39,10 @@ private:
   int id_ = 0;
   std::optional<int> status_;
 };
+
+/// Runs a program to its end, and gives its status. If this process dies first, even by SIGKILL, the program
+/// and its children are ended and `scratch` is removed.
+int run_supervised(const std::vector<std::string>& arguments, const Redirection& streams,
+                   const ScratchFolder& scratch);
 
 } // namespace gradplan

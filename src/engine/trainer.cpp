@@ -1,11 +1,14 @@
 #include "engine/trainer.hpp"
 
+#include "core/map_to_vector.hpp"
 #include "engine/network/network_trainer.hpp"
 #include "engine/plan_trainer.hpp"
 #include "engine/shards/sharded_trainer.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <future>
+#include <limits>
 
 namespace gradplan {
 
@@ -76,6 +79,35 @@ void Trainer::reset_optimizer(int member) {
     moments.fill(member, 0, moments.slots(), 0);
   }
   settings().set(member, kernel::Age, 0);
+}
+
+OptimizerState Trainer::optimizer_state(int member, std::span<const std::int64_t> slots) {
+  const auto read = [&](Part part) {
+    constexpr double kLargest = std::numeric_limits<float>::max();
+    const TiledArray& moments = array(part);
+    return map_to_vector(slots.first(moments.slots() > 0 ? slots.size() : 0), [&](std::int64_t slot) {
+      const double moment = moments.get(member, slot);
+      return static_cast<float>(std::isnan(moment) ? 0 : std::clamp(moment, -kLargest, kLargest));
+    });
+  };
+  return {static_cast<Optimizer>(job_.rule), settings().get(member, kernel::Age), read(Part::FirstMoments),
+          read(Part::SecondMoments)};
+}
+
+void Trainer::restore_optimizer(int member, std::span<const std::int64_t> slots,
+                                const OptimizerState& state) {
+  if (state.optimizer != static_cast<Optimizer>(job_.rule) || state.second_moments.size() != slots.size()) {
+    return;
+  }
+  const auto write = [&](Part part, const std::vector<float>& values) {
+    TiledArray& moments = array(part);
+    for (std::size_t at = 0; moments.slots() > 0 && at < values.size(); ++at) {
+      moments.set(member, slots[at], values[at]);
+    }
+  };
+  write(Part::FirstMoments, state.first_moments);
+  write(Part::SecondMoments, state.second_moments);
+  settings().set(member, kernel::Age, state.epochs);
 }
 
 void Trainer::take_over(Trainer& other) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/evaluator.hpp"
+#include "engine/optimizer_state.hpp"
 #include "engine/shards/division.hpp"
 
 #include <gradplan/statistics.hpp>
@@ -73,6 +74,10 @@ public:
   /// All of a member but its rates. Of its parameters and moments, only the first `slots`.
   void copy(int from, int to, std::int64_t slots = INT64_MAX);
   void reset_optimizer(int member);
+  /// The moments in these slots of the parameters.
+  OptimizerState optimizer_state(int member, std::span<const std::int64_t> slots);
+  /// Does nothing if the state is another optimizer's, or of another size.
+  void restore_optimizer(int member, std::span<const std::int64_t> slots, const OptimizerState& state);
   /// Takes parameters, moments and settings from a trainer with as many members of the same shape.
   void take_over(Trainer& other);
 

@@ -1,6 +1,7 @@
 #include "mpi/world.hpp"
 
 #include "cli/arguments/command_line.hpp"
+#include "cli/interrupt.hpp"
 #include "cli/io/output.hpp"
 #include "cli/program.hpp"
 #include "core/float_mode.hpp"
@@ -8,7 +9,6 @@
 
 #include <gradplan/error.hpp>
 
-#include <csignal>
 #include <cstdio>
 
 namespace gradplan::mpi {
@@ -39,8 +39,8 @@ int World::run(const std::vector<std::string>& words) {
   if (rank() == 0) {
     return lead();
   }
-  // A launcher may pass Ctrl-C to every rank, and rank 0 needs the others until it has reported.
-  std::signal(SIGINT, [](int /*signal*/) { was_interrupted = true; });
+  // A launcher may pass an interrupt to every rank, and rank 0 needs the others until it has reported.
+  cli::handle_interrupts([](int /*signal*/) { was_interrupted = true; });
   try {
     serve();
   } catch (...) {

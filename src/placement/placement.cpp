@@ -25,8 +25,9 @@ bool can_compile(const Backend& cpu) {
 /// Opens a device when it is first needed, and never twice.
 class Placer {
 public:
-  Placer(const PlacementJob& job, const OpenBackend& open, const Clock& clock)
-      : job_(job), open_(open), clock_(clock), timer_(quick_timer(job.training, clock)) {}
+  Placer(const PlacementJob& job, const OpenBackend& open, const Clock& clock, WhyNoGpu why_no_gpu)
+      : job_(job), open_(open), clock_(clock), why_no_gpu_(why_no_gpu),
+        timer_(quick_timer(job.training, clock)) {}
 
   Kernels place() {
     DeviceKind kind = named_device(job_.execution);
@@ -172,8 +173,16 @@ private:
     }
   }
 
+  /// It is timed only if that takes little time, and could change the choice.
+  Cost cpu_cost() {
+    const Cost likely = likely_cpu_cost(job_);
+    const bool is_timed = cache().cost(Schedule::Cpu) || (is_quick_to_time(job_, likely) &&
+                                                          (why_no_gpu_ == nullptr || why_no_gpu_().empty()));
+    return is_timed ? cost(Schedule::Cpu) : likely;
+  }
+
   Kernels fastest() {
-    const Cost on_cpu = cost(Schedule::Cpu);
+    const Cost on_cpu = cpu_cost();
     try {
       if (const Schedule schedule = choose(on_cpu); schedule != Schedule::Cpu) {
         try_more_gpus(schedule);
@@ -219,6 +228,7 @@ private:
   const PlacementJob& job_;
   const OpenBackend& open_;
   const Clock& clock_;
+  WhyNoGpu why_no_gpu_;
   Timer timer_;
   std::optional<TimingCache> cache_;
   Kernels cpu_;
@@ -229,8 +239,8 @@ private:
 
 } // namespace
 
-Kernels place(const PlacementJob& job, const OpenBackend& open, const Clock& clock) {
-  return Placer(job, open, clock).place();
+Kernels place(const PlacementJob& job, const OpenBackend& open, const Clock& clock, WhyNoGpu why_no_gpu) {
+  return Placer(job, open, clock, why_no_gpu).place();
 }
 
 } // namespace gradplan

@@ -6,7 +6,9 @@
 
 namespace gradplan {
 
-/// Chooses the devices, unless the job's execution names them, and compiles.
-Kernels place(const PlacementJob& job, const OpenBackend& open, const Clock& clock = kWallClock);
+/// Chooses the devices, unless the job's execution names them, and compiles. With no `why_no_gpu`, there may
+/// be a GPU.
+Kernels place(const PlacementJob& job, const OpenBackend& open, const Clock& clock = kWallClock,
+              WhyNoGpu why_no_gpu = nullptr);
 
 } // namespace gradplan

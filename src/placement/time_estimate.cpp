@@ -1,5 +1,7 @@
 #include "placement/time_estimate.hpp"
 
+#include "core/resources.hpp"
+
 #include <algorithm>
 #include <array>
 
@@ -21,6 +23,27 @@ bool is_brief(const PlacementJob& job) {
   const std::array slow{
       Candidate{Schedule::Cpu, {epoch_work(job.training, 0.25, kLanes) / kSlowCpuAdditions}}};
   return expected_seconds(job.workload, slow).front() < kUsualGpuStartSeconds;
+}
+
+Cost likely_cpu_cost(const PlacementJob& job) {
+  constexpr double kCoreAdditions = 8e9;
+  constexpr int kLanes = 16;
+  const TrainingJob& training = job.training;
+  const double rollouts = std::max(training.members * training.samples, kLanes);
+  const int cores = job.execution.threads > 0 ? job.execution.threads : usable_cores();
+  const double epoch =
+      epoch_work(training, 0.25, kLanes) / (kCoreAdditions * std::min<double>(cores, rollouts / kLanes));
+  const RoundShape& round = job.round;
+  const double evaluated =
+      round.evaluated_rollouts(training.members) + round.move_batches * round.move_plans * round.move_samples;
+  return {epoch, round.evaluates() ? epoch / 3 * evaluated / rollouts : 0};
+}
+
+bool is_quick_to_time(const PlacementJob& job, const Cost& cost) {
+  constexpr double kMostSeconds = 0.1;
+  // A plan's kernels are timed over a few steps.
+  const double share = job.training.network ? 1 : std::min(4.0 / job.training.horizon, 1.0);
+  return share * (cost.epoch + cost.round) < kMostSeconds;
 }
 
 Cost optimistic_gpu_cost(const PlacementJob& job) {

@@ -13,6 +13,10 @@ constexpr double kGpuExitSeconds = 0.08;
 
 /// Whether even a slow CPU would finish before a GPU had started.
 bool is_brief(const PlacementJob& job);
+/// For where the CPU is not timed.
+Cost likely_cpu_cost(const PlacementJob& job);
+/// Whether a schedule of about this cost can be timed in a fraction of a second.
+bool is_quick_to_time(const PlacementJob& job, const Cost& cost);
 /// What a fast GPU might achieve. It errs low, since it only decides whether the GPU is worth timing.
 Cost optimistic_gpu_cost(const PlacementJob& job);
 double likely_gpu_compile_seconds(const TrainingJob& job);

@@ -25,6 +25,7 @@ struct Backend {
 };
 
 using OpenBackend = std::function<Backend(DeviceKind, const Execution&)>;
+using WhyNoGpu = std::string (*)();
 
 /// The GPUs that are asked for by number or by count, if any. Throws if the request contradicts itself.
 std::vector<int> named_gpus(const Execution& execution);

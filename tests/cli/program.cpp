@@ -78,11 +78,16 @@ nlohmann::json Outcome::lines() const {
 Program::Program(const Words& arguments, const std::string& input)
     : streams_(streams_in(folder_.path(), input)), process_(command(arguments), streams_) {}
 
-void Program::interrupt_after(const std::string& text) {
-  while (!has_ended(process_) && read_bytes(streams_.errors).value_or("").find(text) == std::string::npos) {
+void Program::interrupt_after(const std::string& text, int signal) {
+  interrupt_when([&] { return read_bytes(streams_.errors).value_or("").find(text) != std::string::npos; },
+                 signal);
+}
+
+void Program::interrupt_when(const std::function<bool()>& is_due, int signal) {
+  while (!has_ended(process_) && !is_due()) {
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
-  kill(process_.id(), SIGINT);
+  kill(process_.id(), signal);
 }
 
 Outcome Program::finish() {

@@ -5,6 +5,8 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include <csignal>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -29,8 +31,10 @@ class Program {
 public:
   explicit Program(const Words& arguments, const std::string& input = "");
 
-  /// Sends Ctrl-C once `text` has appeared on stderr.
-  void interrupt_after(const std::string& text);
+  /// Sends the signal once `text` has appeared on stderr.
+  void interrupt_after(const std::string& text, int signal = SIGINT);
+  /// Sends it once `is_due`, or the program has ended.
+  void interrupt_when(const std::function<bool()>& is_due, int signal);
   Outcome finish();
 
 private:

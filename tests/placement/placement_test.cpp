@@ -32,7 +32,8 @@ struct Machine {
     // A new graph each time, as in a new process.
     const Task& task = tasks.emplace_back(checked_model(model), true);
     const Setup setup(task, options);
-    return gradplan::place(placement_job(task, setup, plan_job(task, setup)), gpu.opener());
+    return gradplan::place(placement_job(task, setup, plan_job(task, setup)), gpu.opener(), kWallClock,
+                           why_no_gpu);
   }
 
   [[nodiscard]] TimingCache timings() const {
@@ -52,6 +53,7 @@ struct Machine {
   std::deque<Task> tasks;
   PlanOptions options;
   FakeGpu gpu;
+  WhyNoGpu why_no_gpu = nullptr;
   std::string warnings;
 };
 
@@ -88,6 +90,24 @@ TEST_CASE_METHOD(Machine, "A long job times both devices once, and remembers", "
   CHECK(warnings.empty());
 
   options.plans = 2048;
+  CHECK_FALSE(timings().cost(Schedule::Cpu));
+}
+
+TEST_CASE_METHOD(Machine, "The CPU is not timed where there is no GPU to choose instead", "[placement]") {
+  options.plans = 4096;
+  gpu.fault = FakeGpu::Fault::Absent;
+  why_no_gpu = [] { return std::string("there is no driver"); };
+  CHECK(place().trainer->backend().kind == DeviceKind::Cpu);
+  CHECK_FALSE(timings().cost(Schedule::Cpu));
+  CHECK_THAT(warnings, Contains("a GPU might be faster"));
+}
+
+TEST_CASE_METHOD(Machine, "The CPU is not timed on a job so large that timing would take long",
+                 "[placement]") {
+  options.plans = 1 << 19;
+  options.horizon = 4;
+  options.execution.threads = 1;
+  CHECK(place().trainer->backend().kind == DeviceKind::Gpu);
   CHECK_FALSE(timings().cost(Schedule::Cpu));
 }
 

@@ -1,10 +1,9 @@
 #include "commands/commands.hpp"
 #include "interrupt.hpp"
 #include "io/output.hpp"
+#include "io/policy_saver.hpp"
 #include "io/request_reader.hpp"
 #include "text/progress.hpp"
-
-#include <utility>
 
 namespace gradplan::cli {
 namespace {
@@ -39,14 +38,15 @@ void run_act(const Job& job) {
   }
   ProgressMonitor monitor(options, 1);
   plan.on_progress = monitor.listener();
+  PolicySaver saver(options.save);
+  plan.on_checkpoint = saver.listener();
   Planner planner(job.model, plan);
   bool unsaved = !options.save.empty();
   serve(job.model, planner.input(), [&](int step, std::span<const double> input) {
     const GracefulInterrupt graceful([&] { planner.cancel(); });
     const std::span<const double> action = planner.act(step, input);
-    if (std::exchange(unsaved, false)) {
-      planner.policy().save(options.save);
-    }
+    saver.finish();
+    unsaved = false;
     return action;
   });
   if (unsaved) {

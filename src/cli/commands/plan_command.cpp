@@ -52,9 +52,6 @@ void run_plan(const Job& job) {
   }
   DeferredErrors errors;
   const Runs runs = make_runs(options, model, errors);
-  if (runs.best) {
-    errors.attempt([&] { runs.best->save(options.save); });
-  }
   if (!options.report_file.empty()) {
     const std::string page =
         run_page(options, model, runs.evaluation, describe_search(options, runs.statistics),

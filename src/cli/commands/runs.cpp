@@ -3,6 +3,7 @@
 #include "core/clock.hpp"
 #include "interrupt.hpp"
 #include "io/output.hpp"
+#include "io/policy_saver.hpp"
 #include "logs/log_folder.hpp"
 #include "text/evaluation_report.hpp"
 
@@ -10,6 +11,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 #include <set>
 #include <utility>
 
@@ -59,7 +61,9 @@ class Runner {
 public:
   Runner(const Options& options, const Model& model, DeferredErrors& errors)
       : options_(options), model_(model), errors_(errors), wanted_(evaluation_options(options, model)),
-        monitor_(options, steps_executed(options, model)) {}
+        monitor_(options, steps_executed(options, model)), scoring_(options), saver_(options.save) {
+    wanted_.monitor = &scoring_;
+  }
 
   Runs run_all() {
     try {
@@ -67,6 +71,7 @@ public:
       options_.runs > 1 && options_.peers == nullptr ? run_packed() : run_in_turn();
     } catch (...) {
       if (finished_.empty()) {
+        saver_.finish_after_failure();
         throw;
       }
       errors_.attempt([failure = std::current_exception()] { std::rethrow_exception(failure); });
@@ -74,11 +79,38 @@ public:
     if (finished_.empty()) {
       run_alone(0); // Interrupted before any began.
     }
+    errors_.attempt([&] { saver_.finish(); });
     return gather();
   }
 
 private:
   [[nodiscard]] std::uint64_t seed_of(int number) const { return options_.plan.execution.seed + number; }
+
+  [[nodiscard]] std::function<void(Policy)> checkpoint_listener(int number) {
+    if (options_.save.empty()) {
+      return nullptr;
+    }
+    return [this, number](Policy policy) {
+      const std::lock_guard lock(saving_);
+      if (!best_rank_) {
+        saver_.update(policy);
+        saved_run_ = number;
+      }
+      checkpoints_.insert_or_assign(number, std::move(policy));
+    };
+  }
+
+  /// A run's last checkpoint is the policy that was scored.
+  void save_if_best(int number, double mean) {
+    const std::lock_guard lock(saving_);
+    auto checkpoint = checkpoints_.extract(number);
+    if (const std::pair rank{mean, -number}; checkpoint && (!best_rank_ || rank > *best_rank_)) {
+      best_rank_ = rank;
+      if (std::exchange(saved_run_, number) != number) {
+        saver_.update(std::move(checkpoint.mapped()));
+      }
+    }
+  }
 
   void run_in_turn() {
     for (int number = 0; number < options_.runs && !interrupted(); ++number) {
@@ -91,23 +123,24 @@ private:
     PlanOptions plan = options_.plan;
     plan.execution.seed = seed_of(number);
     plan.on_progress = monitor_.listener(number);
+    plan.on_checkpoint = checkpoint_listener(number);
     Planner planner(model_, plan);
     const GracefulInterrupt graceful([&] { planner.cancel(); });
     defer_interrupts();
     Evaluation evaluation = planner.evaluate(wanted_);
-    keep(number, std::move(evaluation), planner.statistics(),
-         options_.save.empty() ? std::nullopt : std::optional(planner.policy()));
+    keep(number, std::move(evaluation), planner.statistics());
   }
 
   void run_packed() {
     open_folders(0);
-    ManyPlanner planner({options_.plan, wanted_, !options_.save.empty(), options_.workers});
+    ManyPlanner planner({options_.plan, wanted_, false, options_.workers});
     const GracefulInterrupt graceful([&] { planner.cancel(); });
     defer_interrupts();
     const auto instance_of = [&](std::size_t index) {
       Instance instance(model_);
       instance.seed = seed_of(static_cast<int>(index));
       instance.on_progress = monitor_.listener(static_cast<int>(index));
+      instance.on_checkpoint = checkpoint_listener(static_cast<int>(index));
       instance.on_warning = [this](const std::string& message) {
         if (warned_.insert(message).second) {
           log_message(message);
@@ -119,8 +152,7 @@ private:
       if (result.error) {
         throw Error(*result.error);
       }
-      keep(static_cast<int>(result.index), std::move(result.evaluation), result.statistics,
-           std::move(result.policy));
+      keep(static_cast<int>(result.index), std::move(result.evaluation), result.statistics);
     });
   }
 
@@ -131,16 +163,11 @@ private:
     }
   }
 
-  void keep(int number, Evaluation evaluation, const PlanStatistics& statistics,
-            std::optional<Policy> policy) {
+  void keep(int number, Evaluation evaluation, const PlanStatistics& statistics) {
     open_folders(number);
     const auto folder = folders_.extract(number);
     errors_.attempt([&] { folder.mapped().write(model_, evaluation); });
-    const std::pair rank{evaluation.mean, -number};
-    if (policy && (!best_ || rank > best_rank_)) {
-      best_ = std::move(policy);
-      best_rank_ = rank;
-    }
+    save_if_best(number, evaluation.mean);
     keep_trajectories(number, std::exchange(evaluation.trajectories, {}));
     finished_[number] = {seed_of(number), std::move(evaluation), statistics, folder.mapped().path()};
   }
@@ -165,7 +192,6 @@ private:
       std::ranges::move(entry.second, std::back_inserter(runs.evaluation.trajectories));
     }
     runs.history = monitor_.finish();
-    runs.best = std::move(best_);
     return runs;
   }
 
@@ -174,6 +200,7 @@ private:
   DeferredErrors& errors_;
   EvaluationOptions wanted_;
   ProgressMonitor monitor_;
+  ScoringMonitor scoring_;
   double start_ = kWallClock.now();
 
   int opened_ = 0;
@@ -181,8 +208,13 @@ private:
   std::set<std::string> warned_;
   std::map<int, Run> finished_;
   std::map<int, std::vector<Trajectory>> trajectories_;
-  std::optional<Policy> best_;
-  std::pair<double, int> best_rank_;
+
+  std::mutex saving_;
+  PolicySaver saver_;
+  /// The latest of each run that is under way.
+  std::map<int, Policy> checkpoints_;
+  int saved_run_ = -1;
+  std::optional<std::pair<double, int>> best_rank_;
 };
 
 } // namespace

@@ -22,12 +22,11 @@ struct Runs {
   /// The first run's, but with the seconds and steps of all.
   PlanStatistics statistics;
   History history;
-  /// With `--save`: that of the run with the best return.
-  std::optional<Policy> best;
 };
 
 /// Plans, evaluates and logs `--num-samples` times with seeds in turn, packed side by side. After
-/// Ctrl-C no further run starts. Failures go to `errors`, unless no run gave a result.
+/// an interrupt no further run starts. `--save` keeps the policy with the best return, and until there is
+/// one, the latest checkpoint. Failures go to `errors`, unless no run gave a result.
 Runs make_runs(const Options& options, const Model& model, DeferredErrors& errors);
 
 } // namespace gradplan::cli

@@ -6,6 +6,7 @@
 #include "logs/log_folder.hpp"
 #include "report/reports.hpp"
 #include "text/evaluation_report.hpp"
+#include "text/progress.hpp"
 #include "text/wording.hpp"
 
 #include <fmt/format.h>
@@ -22,7 +23,9 @@ struct Simulation {
 
 Simulation simulate(const Options& options, const Model& model) {
   const double start = kWallClock.now();
-  const EvaluationOptions wanted = evaluation_options(options, model);
+  ScoringMonitor monitor(options);
+  EvaluationOptions wanted = evaluation_options(options, model);
+  wanted.monitor = &monitor;
   if (options.plan.start) {
     Policy policy = *options.plan.start;
     return {policy.evaluate(options.plan.horizon, wanted, options.plan.execution.seed),

@@ -54,6 +54,10 @@ void Journal::remember(const std::string& line, std::int64_t offset) {
   };
   try {
     const Json result = Json::parse(line, without_fluents);
+    if (result.contains("error")) {
+      results_.erase(result.at("key").get<std::string>());
+      return;
+    }
     const Json& violations = result.at("violations");
     const Totals totals{
         number_or_nan(result.at("return").at("mean")), number_or_nan(result.at("return").at("stderr")),
@@ -66,7 +70,7 @@ void Journal::remember(const std::string& line, std::int64_t offset) {
       results_[key] = {totals, {offset + static_cast<std::int64_t>(start), line.rfind('}') + 1 - start}};
     }
   } catch (const Json::exception&) { // NOLINT(bugprone-empty-catch)
-    // A failure, or a damaged line: its file is planned again.
+    // A damaged line: its file is planned again.
   }
 }
 

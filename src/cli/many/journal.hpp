@@ -16,7 +16,7 @@ public:
   explicit Journal(const std::filesystem::path& file);
 
   [[nodiscard]] bool is_empty() const { return results_.empty(); }
-  /// Failures are written too, but do not count: they are tried again.
+  /// Failures are written too, and withdraw an earlier result: they are tried again.
   [[nodiscard]] bool has(const std::string& key) const { return results_.contains(key); }
   [[nodiscard]] Record earlier_result(const std::string& key) const;
   void add(const std::filesystem::path& file, const Record& record);

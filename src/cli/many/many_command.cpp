@@ -67,11 +67,19 @@ std::string key_in(const Journal& journal, const ResultKeys& keys, const Input& 
   }
 }
 
-/// Lists the results of earlier runs, and marks their inputs.
-void resume(const Journal& journal, const ResultKeys& keys, const std::vector<Input>& inputs,
-            ResultTable& table, std::string& marks) {
+/// Lists the results of earlier runs, and marks their inputs. One whose files are gone is planned again.
+void resume(Journal& journal, const Options& options, const std::vector<Input>& inputs, ResultTable& table,
+            std::string& marks) {
+  const ResultKeys keys(options);
   for (std::size_t index = 0; index < inputs.size() && !journal.is_empty(); ++index) {
-    if (const std::string key = key_in(journal, keys, inputs[index]); !key.empty()) {
+    const std::string key = key_in(journal, keys, inputs[index]);
+    if (!key.empty() && !has_files(options, inputs[index])) {
+      // Withdrawn now, or a checkpoint that an interrupt leaves would pass for the result's policy.
+      Record withdrawal =
+          failed_record(index, ExitStatus::Resource, "its policy or its logs have gone missing");
+      withdrawal.key = key;
+      journal.add(inputs[index].file, withdrawal);
+    } else if (!key.empty()) {
       Record record = journal.earlier_result(key);
       record.index = index;
       table.add(record);
@@ -93,7 +101,7 @@ ExitStatus run_many(const Options& options, double start) {
   std::string marks(inputs.size(), wanted_mark);
   std::optional<Journal> journal;
   if (!options.results.empty()) {
-    resume(journal.emplace(options.results), ResultKeys(options), inputs, table, marks);
+    resume(journal.emplace(options.results), options, inputs, table, marks);
   }
   const auto deliver = [&](const Record& record) {
     if (journal && record.status != ExitStatus::Interrupted) {

@@ -6,10 +6,12 @@
 #include "interrupt.hpp"
 #include "io/json.hpp"
 #include "io/output_file.hpp"
+#include "io/policy_saver.hpp"
 #include "logs/trajectory_csv.hpp"
 #include "peers.hpp"
 #include "text/evaluation_report.hpp"
 #include "text/plan_report.hpp"
+#include "text/progress.hpp"
 
 #include <gradplan/many.hpp>
 
@@ -42,8 +44,8 @@ std::shared_ptr<const Policy> find_start(const Options& options, const std::vect
   std::rethrow_exception(first_failure);
 }
 
-ManyOptions many_options(const Options& options) {
-  ManyOptions many{options.plan, {options.episodes}, !options.save.empty()};
+ManyOptions many_options(const Options& options, ScoringMonitor& monitor) {
+  ManyOptions many{options.plan, {.episodes = options.episodes, .monitor = &monitor}};
   // Writing a trajectory as JSON takes a tenth of the time that a small instance does.
   many.concurrent_results = true;
   many.evaluation.details = !options.logdir.empty();
@@ -79,11 +81,12 @@ void add_result(Record& record, const Options& options, const Model& model, cons
   record.warnings.insert(record.warnings.end(), evaluation.broken.begin(), evaluation.broken.end());
 }
 
-void write_files(const Options& options, const Input& input, const Model& model,
-                 const InstanceResult& result) {
-  if (result.policy) {
-    result.policy->save(options.save / (input.name + ".policy"));
-  }
+std::filesystem::path policy_file(const Options& options, const Input& input) {
+  return options.save.empty() ? options.save : options.save / (input.name + ".policy");
+}
+
+void write_logs(const Options& options, const Input& input, const Model& model,
+                const InstanceResult& result) {
   if (!options.logdir.empty()) {
     make_folder(options.logdir / input.name);
     write_trajectories(options.logdir / input.name, model, result.evaluation);
@@ -92,13 +95,23 @@ void write_files(const Options& options, const Input& input, const Model& model,
 
 } // namespace
 
+bool has_files(const Options& options, const Input& input) {
+  const auto is_there = [](const std::filesystem::path& file) {
+    std::error_code absent;
+    return is_regular_file(file, absent) && !std::filesystem::is_empty(file, absent);
+  };
+  return (options.save.empty() || is_there(policy_file(options, input))) &&
+         (options.logdir.empty() || is_there(options.logdir / input.name / "data.csv"));
+}
+
 void solve_inputs(const Options& given, const std::vector<Input>& inputs,
                   const std::vector<std::size_t>& wanted, const std::function<void(const Record&)>& deliver) {
   Options options = given;
   if (!options.from.empty()) {
     start_from(options, find_start(options, inputs));
   }
-  ManyPlanner planner(many_options(options));
+  ScoringMonitor monitor(options);
+  ManyPlanner planner(many_options(options, monitor));
   for (const std::filesystem::path& folder : {options.save, options.logdir}) {
     if (!folder.empty()) {
       make_folder(folder);
@@ -107,6 +120,7 @@ void solve_inputs(const Options& given, const std::vector<Input>& inputs,
   const ResultKeys keys(options);
   std::vector<Record> records(wanted.size());
   std::vector<double> parse_seconds(wanted.size());
+  std::vector<std::unique_ptr<PolicySaver>> savers(wanted.size());
 
   const auto load = [&](std::size_t at) {
     const double start = kWallClock.now();
@@ -121,6 +135,8 @@ void solve_inputs(const Options& given, const std::vector<Input>& inputs,
     std::vector<std::string>& warnings = records[at].warnings;
     warnings.assign(instance.model.warnings().begin(), instance.model.warnings().end());
     instance.on_warning = [&warnings](const std::string& message) { warnings.push_back(message); };
+    savers[at] = std::make_unique<PolicySaver>(policy_file(options, input));
+    instance.on_checkpoint = savers[at]->listener();
     return instance;
   };
   std::mutex delivering;
@@ -128,14 +144,17 @@ void solve_inputs(const Options& given, const std::vector<Input>& inputs,
     const std::size_t index = wanted[result.index];
     Record record = std::move(records[result.index]);
     std::string key = std::move(record.key);
+    // Files come first, so that a result which a later run finds has them.
+    if (const std::unique_ptr<PolicySaver> saver = std::move(savers[result.index])) {
+      saver->finish();
+    }
     if (result.error) {
       record = failed_record(index, status_of(result.error->kind()), result.error->what());
     } else if (result.model) {
       for (DeviceShare& share : result.statistics.shares) {
         share.rank = options.peers != nullptr ? options.peers->rank() : 0;
       }
-      // First, so that a result which a later run finds has its files.
-      write_files(options, inputs[index], *result.model, result);
+      write_logs(options, inputs[index], *result.model, result);
       add_result(record, options, *result.model, result, parse_seconds[result.index]);
     }
     record.index = index;

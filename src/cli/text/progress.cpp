@@ -1,6 +1,7 @@
 #include "text/progress.hpp"
 
 #include "core/clock.hpp"
+#include "interrupt.hpp"
 #include "text/terminal.hpp"
 
 #include <fmt/format.h>
@@ -15,6 +16,9 @@ namespace {
 constexpr std::size_t most_points = 2000;
 constexpr double seconds_between_bars = 0.1;
 constexpr int bar_columns = 20;
+/// Scoring shows nothing for so long, and has so long whatever comes, so that an interrupted run gets a
+/// score.
+constexpr double brief_scoring_seconds = 0.5;
 
 std::string clock_time(double seconds) {
   const std::int64_t whole = std::llround(std::ceil(std::min(seconds, 1e9)));
@@ -30,7 +34,47 @@ bool is_due(double& last, double seconds) {
   return due;
 }
 
+void draw_bar(double share, std::string text, int columns) {
+  // A line that wraps cannot be drawn over.
+  const int width = std::clamp(columns - 3 - static_cast<int>(text.size()), 0, bar_columns);
+  const int filled = static_cast<int>(std::lround(std::clamp(share, 0.0, 1.0) * width));
+  text.resize(std::min<std::size_t>(text.size(), std::max(columns - 3 - width, 0)));
+  show_status('[' + styled(std::string(filled, '#'), Style::Cyan, Stream::Errors) +
+                  std::string(width - filled, '.') + ']' + text,
+              width + 2 + static_cast<int>(text.size()));
+}
+
 } // namespace
+
+ScoringMonitor::~ScoringMonitor() {
+  wipe_status();
+}
+
+bool ScoringMonitor::proceed(int episodes, int wanted, double seconds) {
+  // There is now a result to report.
+  defer_interrupts();
+  if (seconds < brief_scoring_seconds) {
+    return true;
+  }
+  const std::lock_guard lock(mutex_);
+  if (interrupted()) {
+    log_message(fmt::format("note: scoring was interrupted after {} of {} episodes", episodes, wanted));
+    return false;
+  }
+  if (options_.verbose && is_due(last_line_, 1)) {
+    log_message(fmt::format("scored {} of {} episodes", episodes, wanted));
+  }
+  // `many` has a line of its own.
+  if (const int columns = terminal_columns(Stream::Errors);
+      columns > 0 && options_.command != Command::Many) {
+    const double share = 1.0 * episodes / wanted;
+    draw_bar(share,
+             fmt::format(" {:3.0f}%  scoring episode {} of {}  {} left", 100 * share, episodes, wanted,
+                         clock_time(seconds * (1 - share) / share)),
+             columns);
+  }
+  return true;
+}
 
 ProgressMonitor::ProgressMonitor(const Options& options, int steps)
     : options_(options), steps_(options.plan.mode == Mode::Offline ? 1 : std::max(steps, 1)),
@@ -109,13 +153,7 @@ void ProgressMonitor::draw(const Progress& progress) {
   if (steps_ > 1) {
     text += fmt::format("  step {}/{}", progress.step + 1, steps_);
   }
-  // A line that wraps cannot be drawn over.
-  const int width = std::clamp(columns_ - 3 - static_cast<int>(text.size()), 0, bar_columns);
-  const int filled = static_cast<int>(std::lround(std::clamp(done_, 0.0, 1.0) * width));
-  text.resize(std::min<std::size_t>(text.size(), std::max(columns_ - 3 - width, 0)));
-  show_status('[' + styled(std::string(filled, '#'), Style::Cyan, Stream::Errors) +
-                  std::string(width - filled, '.') + ']' + text,
-              width + 2 + static_cast<int>(text.size()));
+  draw_bar(done_, std::move(text), columns_);
 }
 
 } // namespace gradplan::cli

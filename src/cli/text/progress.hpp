@@ -14,6 +14,22 @@ struct History {
   std::vector<double> decision_seconds;
 };
 
+/// Shows how far scoring has got, as `ProgressMonitor` does for planning, and ends it after an interrupt.
+class ScoringMonitor final : public EvaluationMonitor {
+public:
+  explicit ScoringMonitor(const Options& options) : options_(options) {}
+  ScoringMonitor(const ScoringMonitor&) = delete;
+  ScoringMonitor& operator=(const ScoringMonitor&) = delete;
+  ~ScoringMonitor() override;
+
+  bool proceed(int episodes, int wanted, double seconds) override;
+
+private:
+  const Options& options_;
+  std::mutex mutex_;
+  double last_line_ = -HUGE_VAL;
+};
+
 /// Shows progress with a bar on a terminal or a line each second under `--verbose`, and keeps
 /// the history of the first run.
 class ProgressMonitor {

@@ -114,6 +114,13 @@ void unflatten(std::span<const double> policy, const kernel::NetworkLayout& layo
   }
 }
 
+std::vector<std::int64_t> slots_of_weights(const kernel::NetworkLayout& layout,
+                                           const std::vector<Layer>& layers) {
+  std::vector<std::int64_t> slots;
+  for_each_weight(layout, layers, [&](int slot, float /*value*/) { slots.push_back(slot); });
+  return slots;
+}
+
 std::string to_source(const kernel::NetworkLayout& layout) {
   std::string layers;
   for (int index = 0; index < layout.layer_count; ++index) {

@@ -30,6 +30,9 @@ void unflatten(std::span<const double> policy, const kernel::NetworkLayout& layo
 /// Only the layers, from values that are laid out like the weights.
 void unflatten(std::span<const double> weights, const kernel::NetworkLayout& layout,
                std::vector<Layer>& layers);
+/// The slot of each layer's weights, row by row, and then of its biases.
+std::vector<std::int64_t> slots_of_weights(const kernel::NetworkLayout& layout,
+                                           const std::vector<Layer>& layers);
 /// As an initialiser in a kernel's source.
 std::string to_source(const kernel::NetworkLayout& layout);
 

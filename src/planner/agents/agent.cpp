@@ -1,14 +1,102 @@
 #include "planner/agents/agent.hpp"
 
+#include "placement/sharding.hpp"
 #include "runtime/reference/interpreter.hpp"
 
-namespace gradplan {
+#include <algorithm>
 
-Progress Agent::count(const Progress& progress) {
+namespace gradplan {
+namespace {
+
+/// Ranks cannot leave their devices alone.
+bool may_fall_back(const Error& failure, const Execution& execution, const PlannerContext& context) {
+  const DeviceKind named = named_device(execution);
+  return failure.kind() == Error::Kind::Resource && !spans_ranks(execution) &&
+         (named == DeviceKind::Auto || (named == DeviceKind::Gpu && context.gpu_is_optional));
+}
+
+/// Calls `move` with the options for the CPU, and says whether that worked.
+template <class Move> bool fall_back(PlanOptions options, const Error& failure, const Move& move) {
+  options.execution.device = DeviceKind::Cpu;
+  options.execution.gpus.clear();
+  options.execution.gpu_count = 0;
+  try {
+    move(options);
+  } catch (const Error&) {
+    return false; // The first failure is the one to report.
+  }
+  warn(options.execution,
+       std::string("warning: planning goes on on the CPU, because the GPU failed: ") + failure.what());
+  return true;
+}
+
+} // namespace
+
+bool Agent::leave_gpu(const Error& failure) {
+  return trainer().backend().kind == DeviceKind::Gpu &&
+         may_fall_back(failure, options_.execution, context_) &&
+         fall_back(options_, failure, [&](const PlanOptions& options) {
+           statistics_.compile_seconds += context_.clock.seconds_of([&] { rebuild(options); });
+           options_ = options;
+         });
+}
+
+Progress Agent::search_with_fallback(const Budget& budget) {
+  const double start = context_.clock.now();
+  Progress done;
+  try {
+    return search_for(budget);
+  } catch (const Error& error) {
+    done = search().last_progress();
+    done.seconds = context_.clock.now() - start;
+    if (!leave_gpu(error)) {
+      throw;
+    }
+  }
+  Budget rest = budget;
+  if (rest.epochs) {
+    *rest.epochs -= done.epochs;
+  }
+  if (rest.seconds) {
+    *rest.seconds -= std::min(done.seconds, *rest.seconds);
+  }
+  Progress progress = search_for(rest);
+  progress.epochs += done.epochs;
+  progress.seconds += done.seconds;
+  return progress;
+}
+
+Progress Agent::spend(const Budget& budget) {
+  Progress progress;
+  checkpointed_epochs_ = 0;
+  try {
+    progress = search_with_fallback(budget);
+  } catch (const Error&) {
+    if (takes_checkpoints() && search().last_progress().epochs > checkpointed_epochs_) {
+      options_.on_checkpoint(make_policy(model_, policy()));
+    }
+    throw;
+  }
   statistics_.epochs += progress.epochs;
   statistics_.optimize_seconds += progress.seconds;
   improved_ = true;
+  if (takes_checkpoints()) {
+    PolicyData last;
+    with_fallback(
+        [&] { last = context_.cancelled && progress.epochs > 0 ? resumable_policy(false) : policy(); });
+    options_.on_checkpoint(make_policy(model_, std::move(last)));
+  }
   return progress;
+}
+
+std::function<void()> Agent::checkpoint_taker() {
+  if (!takes_checkpoints()) {
+    return nullptr;
+  }
+  return [this] {
+    checkpointed_epochs_ = search().last_progress().epochs;
+    options_.on_checkpoint(make_policy(model_, resumable_policy(true)));
+  };
 }
 
 PlanStatistics Agent::statistics() const {
@@ -23,10 +111,25 @@ PlanStatistics Agent::statistics() const {
   return result;
 }
 
+std::unique_ptr<Agent> make_placed_agent(const Model& model, const PlanOptions& options,
+                                         const PlannerContext& context) {
+  const auto make = trains_network(options) ? make_network_agent : make_plan_agent;
+  std::unique_ptr<Agent> agent;
+  try {
+    agent = make(model, options, context);
+  } catch (const Error& error) {
+    if (!may_fall_back(error, options.execution, context) || !context.why_no_gpu().empty() ||
+        !fall_back(options, error,
+                   [&](const PlanOptions& on_cpu) { agent = make(model, on_cpu, context); })) {
+      throw;
+    }
+  }
+  return agent;
+}
+
 std::unique_ptr<Agent> make_agent(const Model& model, const PlanOptions& options,
                                   const PlannerContext& context) {
-  std::unique_ptr<Agent> agent =
-      (trains_network(options) ? make_network_agent : make_plan_agent)(model, options, context);
+  std::unique_ptr<Agent> agent = make_placed_agent(model, options, context);
   const CheckedModel& checked = agent->task().model();
   if (!options.ignore_invariants && !checked.invariants.empty()) {
     if (const std::optional<Span> place = Interpreter(checked).broken_invariant(checked.initial_state)) {

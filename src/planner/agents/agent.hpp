@@ -4,6 +4,8 @@
 #include "planner/policy/policy_data.hpp"
 #include "planner/search/search.hpp"
 
+#include <gradplan/error.hpp>
+
 namespace gradplan {
 
 /// What stands behind a `Planner`: a search for plans or for a network, and the execution of what it finds.
@@ -33,22 +35,61 @@ public:
   [[nodiscard]] bool observes() const { return setup().is_network() && task().model().observation_size > 0; }
 
 protected:
-  Agent(PlanOptions options, PlannerContext context)
-      : options_(std::move(options)), context_(std::move(context)) {}
+  Agent(Model model, PlanOptions options, PlannerContext context)
+      : model_(std::move(model)), options_(std::move(options)), context_(std::move(context)) {}
 
-  /// Adds a budget's work to the statistics.
-  Progress count(const Progress& progress);
+  /// Spends a budget on `search_for`, counts its work, and takes a checkpoint however it ends.
+  Progress spend(const Budget& budget);
+  /// If a GPU that `Auto` chose fails under the work, it is done again on the CPU.
+  template <class Work> void with_fallback(const Work& work) {
+    try {
+      return work();
+    } catch (const Error& error) {
+      if (!leave_gpu(error)) {
+        throw;
+      }
+    }
+    work();
+  }
+  [[nodiscard]] std::shared_ptr<const Task> make_task(const Model& model) const {
+    return std::make_shared<const Task>(checked_model(model), !options_.ignore_invariants,
+                                        trains_network(options_));
+  }
+  /// For `Search::take_checkpoint`. Empty if nobody listens.
+  std::function<void()> checkpoint_taker();
 
+  virtual Progress search_for(const Budget& budget) = 0;
+  /// Goes on from the incumbent with the same task and new kernels, and without a call to the old ones'
+  /// device. If it throws, nothing has changed.
+  virtual void rebuild(const PlanOptions& options) = 0;
+  /// The incumbent with an optimizer's state, or in the middle of a round, a member that beats it.
+  virtual PolicyData resumable_policy(bool within_round) = 0;
+
+  Model model_;
   PlanOptions options_;
   PlannerContext context_;
   PlanStatistics statistics_;
   /// Whether a budget has been spent on this model.
   bool improved_ = false;
+
+private:
+  /// Whether planning could be moved to the CPU after this failure.
+  bool leave_gpu(const Error& failure);
+  Progress search_with_fallback(const Budget& budget);
+  [[nodiscard]] bool takes_checkpoints() const {
+    return options_.on_checkpoint && options_.mode == Mode::Offline;
+  }
+
+  /// The epochs of the budget's whole rounds at its last checkpoint.
+  std::int64_t checkpointed_epochs_ = 0;
 };
 
-/// Compiles what the options ask for.
+/// Compiles what the options ask for, and warns of an initial state that breaks an invariant.
 std::unique_ptr<Agent> make_agent(const Model& model, const PlanOptions& options,
                                   const PlannerContext& context);
+/// The same with no such warning, for a further episode.
+std::unique_ptr<Agent> make_placed_agent(const Model& model, const PlanOptions& options,
+                                         const PlannerContext& context);
 /// Searches for a sequence of actions, once or at every step.
 std::unique_ptr<Agent> make_plan_agent(const Model& model, const PlanOptions& options,
                                        const PlannerContext& context);

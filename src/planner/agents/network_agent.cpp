@@ -10,23 +10,28 @@ namespace {
 /// All that depends on the non-fluents.
 struct NetworkSolver {
   /// It takes the devices of `before`, unless that is null.
-  NetworkSolver(const Model& problem, const PlanOptions& options, const PlannerContext& context,
+  NetworkSolver(std::shared_ptr<const Task> shared, const PlanOptions& options, const PlannerContext& context,
                 const NetworkSolver* before)
-      : model(problem), task(checked_model(model), !options.ignore_invariants, true), setup(task, options),
-        design(task, setup),
+      : shared_task(std::move(shared)), task(*shared_task), setup(task, options), design(task, setup),
         kernels(before != nullptr
                     ? Kernels::like(design.job(), before->population.trainer(), before->search.evaluator)
-                    : place(placement_job(task, setup, design.job()), context.open, context.clock)),
+                    : place(placement_job(task, setup, design.job()), context.open, context.clock,
+                            context.why_no_gpu)),
         search(task, setup, context, *kernels.evaluator),
         population(search, design, std::move(kernels.trainer)) {
     search.add<PopulationSearch>(population);
-    run_incumbent(before != nullptr ? before->runner.get() : nullptr);
+    run_incumbent(nullptr);
+  }
+
+  /// With the hyper-parameters of this row of the population.
+  [[nodiscard]] PolicyData policy(std::span<const double> parameters, int row) const {
+    // Without the state, the host cannot foresee an invariant.
+    return {setup.horizon, task.keeps_invariants() && !design.no_op().observes,
+            population.network(parameters), population.saved_hyper_parameters(row)};
   }
 
   [[nodiscard]] PolicyData policy() const {
-    // Without the state, the host cannot foresee an invariant.
-    return {setup.horizon, task.keeps_invariants() && !design.no_op().observes, population.incumbent(),
-            population.incumbent_hyper_parameters()};
+    return policy(search.incumbent.policy(setup.horizon), population.incumbent_row());
   }
 
   /// Acts by the incumbent from now on, in the episode that `last` was playing.
@@ -39,8 +44,8 @@ struct NetworkSolver {
     runner = std::move(next);
   }
 
-  Model model;
-  Task task;
+  std::shared_ptr<const Task> shared_task;
+  const Task& task;
   Setup setup;
   NetworkDesign design;
   Kernels kernels;
@@ -52,13 +57,14 @@ struct NetworkSolver {
 class NetworkAgent final : public Agent {
 public:
   NetworkAgent(const Model& model, const PlanOptions& options, const PlannerContext& context)
-      : Agent(options, context) {
+      : Agent(model, options, context) {
     statistics_.compile_seconds = context_.clock.seconds_of(
-        [&] { solver_ = std::make_unique<NetworkSolver>(model, options, context_, nullptr); });
+        [&] { solver_ = std::make_unique<NetworkSolver>(make_task(model), options, context_, nullptr); });
+    solver_->search.take_checkpoint = checkpoint_taker();
   }
 
   Progress improve(const Budget& budget) override {
-    const Progress progress = count(solver_->search.improve(budget));
+    const Progress progress = spend(budget);
     if (progress.epochs > 0) {
       solver_->run_incumbent(solver_->runner.get());
     }
@@ -73,13 +79,9 @@ public:
   }
 
   void update(const Model& model) override {
-    statistics_.compile_seconds += context_.clock.seconds_of([&] {
-      PlanOptions options = options_;
-      options.start = std::make_shared<Policy>(make_policy(solver_->model, policy()));
-      auto next = std::make_unique<NetworkSolver>(model, options, context_, solver_.get());
-      next->search.state.rollout_steps = search().state.rollout_steps;
-      solver_ = std::move(next);
-    });
+    statistics_.compile_seconds += context_.clock.seconds_of(
+        [&] { with_fallback([&] { go_on(make_task(model), options_, solver_.get()); }); });
+    model_ = model;
     improved_ = false;
   }
 
@@ -88,6 +90,28 @@ public:
   [[nodiscard]] const Trainer& trainer() const override { return solver_->population.trainer(); }
 
 private:
+  /// Replaces the solver by one that starts from its incumbent.
+  void go_on(std::shared_ptr<const Task> task, PlanOptions options, const NetworkSolver* devices) {
+    options.start = std::make_shared<Policy>(make_policy(model_, policy()));
+    auto next = std::make_unique<NetworkSolver>(std::move(task), options, context_, devices);
+    next->runner->continue_from(*solver_->runner);
+    next->search.state.rollout_steps = search().state.rollout_steps;
+    next->search.take_checkpoint = checkpoint_taker();
+    solver_ = std::move(next);
+  }
+
+  Progress search_for(const Budget& budget) override { return solver_->search.improve(budget); }
+  void rebuild(const PlanOptions& options) override { go_on(solver_->shared_task, options, nullptr); }
+
+  PolicyData resumable_policy(bool within_round) override {
+    NetworkPopulation& population = solver_->population;
+    const Leader leader = within_round ? population.leader() : Leader();
+    const int row = leader.beats_incumbent ? leader.member : population.incumbent_row();
+    PolicyData data = leader.beats_incumbent ? solver_->policy(population.policy(row), row) : policy();
+    data.optimizer = population.optimizer_state(row);
+    return data;
+  }
+
   std::unique_ptr<NetworkSolver> solver_;
 };
 

@@ -3,6 +3,7 @@
 #include "planner/agents/plan_search.hpp"
 #include "planner/execution/episodes.hpp"
 #include "planner/execution/executor.hpp"
+#include "planner/search/batch_size.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -11,25 +12,43 @@
 namespace gradplan {
 namespace {
 
-/// All that depends on the non-fluents. `source` is the context, or the search to go on from.
+/// All that depends on the non-fluents.
 struct PlanSolver {
-  template <class... Source>
-  PlanSolver(const Model& model, const PlanOptions& options, Source&... source)
-      : task(checked_model(model), !options.ignore_invariants), setup(task, options),
-        executor(task, stream_seed(options.execution.seed, Stream::Choices)), plans(task, setup, source...) {}
+  PlanSolver(std::shared_ptr<const Task> shared, const PlanOptions& options)
+      : shared_task(std::move(shared)), task(*shared_task), setup(task, options),
+        executor(task, stream_seed(options.execution.seed, Stream::Choices)) {}
 
-  Task task;
+  /// With as many plans as the options' time affords.
+  PlanSolver(std::shared_ptr<const Task> shared, const PlanOptions& options, const PlannerContext& context)
+      : PlanSolver(std::move(shared), options) {
+    for (int members = likely_affordable_plans(task, setup, context); !plans || members < setup.members;) {
+      plans.reset();
+      setup.limit_members(members);
+      plans = std::make_unique<PlanSearch>(task, setup, context);
+      members = affordable_plans(setup, plans->search().state.first_costs);
+    }
+  }
+
+  /// Goes on from another search, on its devices.
+  PlanSolver(std::shared_ptr<const Task> shared, const PlanOptions& options, PlanSolver& before)
+      : PlanSolver(std::move(shared), options) {
+    setup.limit_members(before.setup.members);
+    plans = std::make_unique<PlanSearch>(task, setup, *before.plans);
+  }
+
+  std::shared_ptr<const Task> shared_task;
+  const Task& task;
   Setup setup;
   Executor executor;
-  PlanSearch plans;
+  std::unique_ptr<PlanSearch> plans;
 };
 
 class PlanAgent final : public Agent {
 public:
   PlanAgent(const Model& model, const PlanOptions& options, const PlannerContext& context)
-      : Agent(options, context) {
-    statistics_.compile_seconds =
-        context_.clock.seconds_of([&] { solver_ = std::make_unique<PlanSolver>(model, options, context_); });
+      : Agent(model, options, context) {
+    statistics_.compile_seconds = context_.clock.seconds_of(
+        [&] { adopt(std::make_unique<PlanSolver>(make_task(model), options, context_)); });
     state_ = encode_start(task().dynamics(), task().model().initial_state);
     if (options.start) {
       plan_ = std::get<StepPlan>(policy_data(*options.start).content);
@@ -41,7 +60,7 @@ public:
     if (planned_step_ < 0) {
       begin(0, task().model().initial_state, budget);
     }
-    return count(solver_->plans.improve(budget));
+    return spend(budget);
   }
 
   void set_start(int step, std::span<const double> state, const Budget& budget) override {
@@ -67,10 +86,12 @@ public:
 
   void update(const Model& model) override {
     statistics_.compile_seconds += context_.clock.seconds_of([&] {
-      auto next = std::make_unique<PlanSolver>(model, options_, solver_->plans);
+      std::unique_ptr<PlanSolver> next;
+      with_fallback([&] { next = std::make_unique<PlanSolver>(make_task(model), options_, *solver_); });
       store_steps(plan_);
-      solver_ = std::move(next);
+      adopt(std::move(next));
     });
+    model_ = model;
     refit_plan();
     improved_ = false;
   }
@@ -84,10 +105,38 @@ public:
     return {setup().horizon, task().keeps_invariants(), std::move(plan), {}};
   }
 
-  [[nodiscard]] const Search& search() const override { return solver_->plans.search(); }
-  [[nodiscard]] const Trainer& trainer() const override { return solver_->plans.trainer(); }
+  [[nodiscard]] const Search& search() const override { return solver_->plans->search(); }
+  [[nodiscard]] const Trainer& trainer() const override { return solver_->plans->trainer(); }
 
 private:
+  void adopt(std::unique_ptr<PlanSolver> solver) {
+    solver->plans->set_checkpoint_taker(checkpoint_taker());
+    solver_ = std::move(solver);
+  }
+
+  Progress search_for(const Budget& budget) override { return solver_->plans->improve(budget); }
+
+  void rebuild(const PlanOptions& options) override {
+    auto next = std::make_unique<PlanSolver>(solver_->shared_task, options, context_);
+    next->plans->resume(*solver_->plans);
+    adopt(std::move(next));
+  }
+
+  PolicyData resumable_policy(bool within_round) override {
+    PlanPopulation& population = solver_->plans->population();
+    const Leader leader = population.leader();
+    PolicyData data = policy();
+    auto& plan = std::get<StepPlan>(data.content);
+    if (within_round && leader.beats_incumbent) {
+      std::ranges::copy(population.policy(leader.member),
+                        plan.parameters.begin() + planned_step_ * std::ssize(plan.slots));
+    }
+    if (planned_step_ == 0) {
+      data.optimizer = population.optimizer_state(leader.member);
+    }
+    return data;
+  }
+
   /// Compilation does not count towards a deadline.
   double budget_clock() { return context_.clock.now() - search().state.late_compile_seconds; }
 
@@ -114,7 +163,7 @@ private:
   /// Writes the search's steps into the whole offline plan.
   void store_steps(StepPlan& plan) const {
     if (!setup().is_online() && planned_step_ >= 0) {
-      std::ranges::copy(solver_->plans.steps(),
+      std::ranges::copy(solver_->plans->steps(),
                         plan.parameters.begin() + planned_step_ * std::ssize(plan.slots));
     }
   }
@@ -127,16 +176,27 @@ private:
     return !setup().is_online() || (step == planned_step_ && !acted_) || (step > 0 && options_.warm_start);
   }
 
+  void seed_optimizer(const PolicyData& saved) {
+    if (saved.optimizer && std::get<StepPlan>(saved.content).slots == plan_.slots) {
+      solver_->plans->population().seed_optimizer(*saved.optimizer);
+    }
+  }
+
   void begin(int step, std::span<const double> state, const Budget& budget) {
     store_steps(plan_);
     const bool is_first = planned_step_ < 0;
     if (can_warm_start(step)) {
-      solver_->plans.advance(step, state, budget);
+      with_fallback([&] { solver_->plans->advance(step, state, budget); });
     } else {
-      solver_->plans.begin(step, state, budget);
-      if (setup().is_online() ? options_.start && (is_first || step == 0) : options_.start || !is_first) {
-        solver_->plans.seed(plan_);
-      }
+      with_fallback([&] {
+        solver_->plans->begin(step, state, budget);
+        if (setup().is_online() ? options_.start && (is_first || step == 0) : options_.start || !is_first) {
+          solver_->plans->seed(plan_);
+        }
+        if (is_first && step == 0 && options_.start) {
+          seed_optimizer(policy_data(*options_.start));
+        }
+      });
       statistics_.epochs = setup().is_online() && step == 0 ? 0 : statistics_.epochs;
     }
     planned_step_ = step;
@@ -156,7 +216,9 @@ private:
   std::span<const double> execute(int step, std::span<const double> state) {
     acted_ = true;
     encode_start(task().dynamics(), state, state_);
-    return solver_->executor.act(state_, solver_->plans.act(step, state_), step);
+    std::span<const double> parameters;
+    with_fallback([&] { parameters = solver_->plans->act(step, state_); });
+    return solver_->executor.act(state_, parameters, step);
   }
 
   std::unique_ptr<PlanSolver> solver_;

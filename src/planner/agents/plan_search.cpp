@@ -43,7 +43,8 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContex
 
 PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context)
     : PlanSearch(task, setup, context,
-                 place(placement_job(task, setup, plan_job(task, setup)), context.open, context.clock)) {
+                 place(placement_job(task, setup, plan_job(task, setup)), context.open, context.clock,
+                       context.why_no_gpu)) {
   const Budget& budget = setup.options.budget;
   if ((budget.seconds || (setup.is_online() && !budget.epochs)) && setup.actions > 0) {
     measure_costs();
@@ -71,6 +72,18 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, PlanSearch& before)
   }
   search_.start.state = before.search_.start.state;
   search_.start.horizon = before.search_.start.horizon;
+}
+
+void PlanSearch::resume(const PlanSearch& failed) {
+  const Costs costs = search_.state.first_costs;
+  search_.state = failed.search_.state;
+  search_.state.costs = search_.state.first_costs = costs;
+  search_.start = failed.search_.start;
+  warm_ = failed.warm_;
+  search_.incumbent.set(failed.search_.incumbent.policy(setup_.look_ahead), failed.search_.incumbent.score());
+  if (search_.state.has_begun) {
+    population_.seed(steps());
+  }
 }
 
 /// Over a few steps, so that even the first deadline is kept. No rate is set yet, so no plan moves.

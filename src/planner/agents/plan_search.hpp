@@ -14,6 +14,8 @@ public:
   /// Goes on from another search, on its devices, with a task that has other non-fluents.
   PlanSearch(const Task& task, const Setup& setup, PlanSearch& before);
 
+  /// Goes on from the incumbent of a search for the same task, whose device may have failed.
+  void resume(const PlanSearch& failed);
   /// Starts afresh. `state` is flat, and `budget` is what will be spent on it.
   void begin(int step, std::span<const double> state, const Budget& budget);
   /// After `begin`, starts from this plan's steps from the current one on.
@@ -30,6 +32,8 @@ public:
   [[nodiscard]] std::span<const double> steps() const {
     return search_.incumbent.policy(search_.start.horizon);
   }
+  void set_checkpoint_taker(std::function<void()> take) { search_.take_checkpoint = std::move(take); }
+  [[nodiscard]] PlanPopulation& population() { return population_; }
   [[nodiscard]] const Search& search() const { return search_; }
   [[nodiscard]] const Trainer& trainer() const { return population_.trainer(); }
 

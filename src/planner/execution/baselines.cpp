@@ -13,7 +13,10 @@ namespace {
 
 /// How often an illegal random action is drawn again before it is taken all the same.
 constexpr int kRedraws = 8;
-constexpr int kWaveEpisodes = 1 << 18;
+/// Waves of episodes grow from the least to the most while they are short, so that a monitor is heard.
+constexpr int kLeastWaveEpisodes = 1 << 10;
+constexpr int kMostWaveEpisodes = 1 << 18;
+constexpr double kShortWaveSeconds = 0.1;
 
 Evaluation interpret_random(const CheckedModel& model, const Dynamics& dynamics,
                             const EpisodeOptions& options) {
@@ -83,9 +86,11 @@ Evaluation run_batched(const CheckedModel& model, const Dynamics& dynamics, cons
   const std::vector<double> start = encode_start(dynamics, model.initial_state);
   const int recorded = recorded_episodes(model, options.horizon, options.recording);
   EvaluationBuilder builder(model, dynamics, options);
-  for (int first = 0, count = 0; first < options.episodes; first += count) {
+  int wave = kLeastWaveEpisodes;
+  for (int first = 0, count = 0; builder.wants_more(); first += count) {
     // A wave records its first episode alone.
-    count = first + 1 < recorded ? 1 : std::min(kWaveEpisodes, options.episodes - first);
+    count = first + 1 < recorded ? 1 : std::min(wave, options.episodes - first);
+    const double before = kWallClock.now();
     rollouts.run({.start = start,
                   .actions = &usual,
                   .samples = count,
@@ -95,6 +100,9 @@ Evaluation run_batched(const CheckedModel& model, const Dynamics& dynamics, cons
                   .first_sample = static_cast<unsigned>(first),
                   .redraws = random ? kRedraws : 0,
                   .recording = first < recorded ? kernel::Recording::FirstRollout : kernel::Recording::None});
+    if (count == wave && kWallClock.now() - before < kShortWaveSeconds) {
+      wave = std::min(4 * wave, kMostWaveEpisodes);
+    }
     for (int sample = 0; sample < count; ++sample) {
       PlayedEpisode episode = read_totals(model, dynamics, rollouts, sample);
       if (first + sample < recorded) {

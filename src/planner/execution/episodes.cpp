@@ -156,6 +156,25 @@ void EvaluationBuilder::add(PlayedEpisode episode) {
   }
 }
 
+bool EvaluationBuilder::wants_more() {
+  constexpr double kReportSeconds = 0.1;
+  const int done = evaluation_.episodes;
+  if (done == 0 || done >= options_.episodes) {
+    return done < options_.episodes;
+  }
+  const double now = clock_.now();
+  first_end_ = first_end_.value_or(now);
+  const double seconds = now - *first_end_;
+  if (done > 1 && seconds > options_.most_seconds) {
+    return false;
+  }
+  if (options_.recording.monitor == nullptr || seconds < next_report_) {
+    return true;
+  }
+  next_report_ = seconds + kReportSeconds;
+  return options_.recording.monitor->proceed(done, options_.episodes, seconds);
+}
+
 void EvaluationBuilder::note(const Violations& violations, const char* message) {
   for (const Span& place : violations.places) {
     if (add_once(noted_, place)) {
@@ -167,17 +186,17 @@ void EvaluationBuilder::note(const Violations& violations, const char* message) 
 Evaluation EvaluationBuilder::finish() {
   const double count = evaluation_.episodes;
   evaluation_.standard_error = count > 1 ? std::sqrt(squares_ / (count - 1) / count) : 0;
-  if (details_) {
+  if (options_.recording.details) {
     add_bounds(model_, dynamics_, evaluation_);
   }
   return std::move(evaluation_);
 }
 
 Evaluation play_episodes(const CheckedModel& model, const Dynamics& dynamics, const Actor& actor,
-                         const EpisodeOptions& options) {
+                         const EpisodeOptions& options, const Clock& clock) {
   EpisodePlayer player(model, dynamics, options);
-  EvaluationBuilder builder(model, dynamics, options);
-  for (int episode = 0; episode < options.episodes; ++episode) {
+  EvaluationBuilder builder(model, dynamics, options, clock);
+  for (int episode = 0; builder.wants_more(); ++episode) {
     builder.add(player.play(episode, actor));
   }
   return builder.finish();

@@ -1,10 +1,12 @@
 #pragma once
 
 #include "compiler/lower/dynamics.hpp"
+#include "core/clock.hpp"
 
 #include <gradplan/simulator.hpp>
 
 #include <functional>
+#include <limits>
 
 namespace gradplan {
 
@@ -13,13 +15,15 @@ using Actor = std::function<std::span<const double>(int step, std::span<const do
 struct EpisodeOptions {
   int horizon = 1;
   int episodes = 1;
-  /// Says what is recorded. Its own count of episodes is not read.
+  /// Says what is recorded, and who watches. Its own count of episodes is not read.
   EvaluationOptions recording;
   std::uint64_t seed = 0;
   /// Whether the checked model is interpreted directly rather than through its step program.
   bool reference = false;
   /// Whether the actor is given the last observation, none at step 0, rather than the state.
   bool observes = false;
+  /// Once there are enough episodes for a standard error, no more begin this long after the first ended.
+  double most_seconds = std::numeric_limits<double>::infinity();
 };
 
 /// The steps of an episode that broke constraints of one kind.
@@ -60,10 +64,13 @@ private:
 /// Gathers episodes, given in the order of their numbers, into an evaluation.
 class EvaluationBuilder {
 public:
-  EvaluationBuilder(const CheckedModel& model, const Dynamics& dynamics, const EpisodeOptions& options)
-      : model_(model), dynamics_(dynamics), details_(options.recording.details) {}
+  EvaluationBuilder(const CheckedModel& model, const Dynamics& dynamics, const EpisodeOptions& options,
+                    const Clock& clock = kWallClock)
+      : model_(model), dynamics_(dynamics), options_(options), clock_(clock) {}
 
   void add(PlayedEpisode episode);
+  /// Whether more episodes are wanted, by their count, the time and the monitor.
+  bool wants_more();
   /// Call it once. It may add to the graph.
   Evaluation finish();
 
@@ -72,7 +79,10 @@ private:
 
   const CheckedModel& model_;
   const Dynamics& dynamics_;
-  bool details_;
+  EpisodeOptions options_;
+  const Clock& clock_;
+  std::optional<double> first_end_;
+  double next_report_ = 0;
   Evaluation evaluation_;
   double squares_ = 0;
   std::vector<Span> noted_;
@@ -80,7 +90,7 @@ private:
 
 /// Plays a policy in the exact model, in f64, one step at a time.
 Evaluation play_episodes(const CheckedModel& model, const Dynamics& dynamics, const Actor& actor,
-                         const EpisodeOptions& options);
+                         const EpisodeOptions& options, const Clock& clock = kWallClock);
 
 /// Throws the input error that a simulation's fault code stands for, unless it is zero.
 void check_fault(const CheckedModel& model, const Dynamics& dynamics, double code, double step);

@@ -56,7 +56,15 @@ struct PackEstimate {
   }
 };
 
-/// Times one member on its share of the CPU, and scales that.
+Cost time_on_cpu(const PlacementJob& job, const Backend& cpu) {
+  const Kernels kernels = Kernels::make({cpu}, job.training);
+  kernels.load();
+  const Timer timer = quick_timer(job.training, kWallClock);
+  return {epoch_seconds(*kernels.trainer, job.start, timer, job.workload.round_epochs),
+          RoundTiming(job, *kernels.trainer, *kernels.evaluator).round_seconds(timer)};
+}
+
+/// Scales what one member takes on its share of the CPU.
 PackEstimate estimate_pack(const PackJob& job, const Model& sample, const PlanOptions& options,
                            const DeviceSet& cpu) {
   // Packed launches of small batches on an H100, against one core; and the host's work for a member's launch.
@@ -65,14 +73,13 @@ PackEstimate estimate_pack(const PackJob& job, const Model& sample, const PlanOp
   constexpr double kOptimism = 3;
   const Task task(checked_model(sample), !options.ignore_invariants);
   const Setup setup(task, options);
-  const PlacementJob one = placement_job(task, setup, plan_job(task, setup));
-  const Kernels kernels = Kernels::make({cpu.backends.front()}, one.training);
-  kernels.load();
-  const Timer timer = quick_timer(one.training, kWallClock);
+  const int threads = cpu.backends.front().device->info().processors;
+  PlacementJob one = placement_job(task, setup, plan_job(task, setup));
+  one.execution.threads = threads;
+  const Cost likely = likely_cpu_cost(one);
+  const bool is_timed = is_quick_to_time(one, likely) && why_no_gpu().empty();
   const std::array candidates{
-      Candidate{Schedule::Cpu,
-                {epoch_seconds(*kernels.trainer, one.start, timer, one.workload.round_epochs),
-                 RoundTiming(one, *kernels.trainer, *kernels.evaluator).round_seconds(timer)}},
+      Candidate{Schedule::Cpu, is_timed ? time_on_cpu(one, cpu.backends.front()) : likely},
       Candidate{Schedule::Gpu, optimistic_gpu_cost(one)},
       Candidate{Schedule::Gpu,
                 {0, (3 + one.round.move_batches) * kRequestSeconds / one.workload.horizon_share}}};
@@ -80,7 +87,6 @@ PackEstimate estimate_pack(const PackJob& job, const Model& sample, const PlanOp
 
   const auto members = static_cast<double>(job.members);
   const double episodes = setup.is_online() ? job.episodes : 1;
-  const int threads = cpu.backends.front().device->info().processors;
   return {episodes * each[0] * std::ceil(members / static_cast<double>(cpu.slots)),
           likely_gpu_compile_seconds(one.training) + kGpuExitSeconds,
           episodes * each[2] * members / cpu.cores,

@@ -19,6 +19,14 @@ PlanOptions on_devices_of(PlanOptions options, const PlanStatistics& own) {
   return options;
 }
 
+/// Fixed epochs promise the same result on any machine, so there the time does not count.
+double most_scoring_seconds(const Budget& budget, const EvaluationOptions& options) {
+  if (options.episodes > 0 || (budget.epochs && !budget.seconds)) {
+    return kInfinity;
+  }
+  return std::max(kScoring.most_share * budget.seconds.value_or(kOfflineCapSeconds), kScoring.least_seconds);
+}
+
 } // namespace
 
 Evaluation EpisodeScorer::evaluate(const Model& model, Agent& agent, const EvaluationOptions& options) {
@@ -31,11 +39,15 @@ Evaluation EpisodeScorer::evaluate(const Model& model, Agent& agent, const Evalu
                                 options,
                                 stream_seed(setup.options.execution.seed, Stream::Scoring),
                                 before.device == DeviceKind::Reference,
-                                agent.observes()};
+                                agent.observes(),
+                                most_scoring_seconds(setup.options.budget, options)};
   if (setup.is_online() && episodes.episodes > 1) {
     EvaluationBuilder builder(task.model(), task.dynamics(), episodes);
     const PlanOptions others = on_devices_of(setup.options, before);
-    const OnlineEpisodes job{model, others, episodes, context_,
+    PlannerContext context = context_;
+    context.gpu_is_optional =
+        context.gpu_is_optional || named_device(setup.options.execution) == DeviceKind::Auto;
+    const OnlineEpisodes job{model, others, episodes, context,
                              [&](PlayedEpisode episode) { builder.add(std::move(episode)); }};
     latest_ =
         episodes_ == Episodes::Packed ? share_episodes(job, agent.trainer().devices()) : play_in_turn(job);
@@ -45,7 +57,8 @@ Evaluation EpisodeScorer::evaluate(const Model& model, Agent& agent, const Evalu
   }
   Evaluation evaluation;
   const double seconds = context_.clock.seconds_of([&] {
-    evaluation = play_episodes(task.model(), task.dynamics(), std::bind_front(&Agent::act, &agent), episodes);
+    evaluation = play_episodes(task.model(), task.dynamics(), std::bind_front(&Agent::act, &agent), episodes,
+                               context_.clock);
   });
   const PlanStatistics after = agent.statistics();
   work_.evaluate_seconds += seconds - (after.optimize_seconds - before.optimize_seconds) -

@@ -61,9 +61,9 @@ private:
     if (!own && !shared) {
       return nullptr;
     }
-    return [this, own = std::make_shared<Callback>(std::move(own)), &shared](const auto& argument) {
+    return [this, own = std::make_shared<Callback>(std::move(own)), &shared](auto argument) {
       const std::lock_guard lock(mutex_);
-      return (*own ? *own : shared)(argument);
+      return (*own ? *own : shared)(std::move(argument));
     };
   }
 
@@ -80,6 +80,8 @@ private:
       own.execution.seed = instance.seed.value_or(shared.execution.seed);
       own.execution.on_warning = in_turn(std::move(instance.on_warning), shared.execution.on_warning);
       own.on_progress = in_turn(std::move(instance.on_progress), shared.on_progress);
+      own.on_checkpoint =
+          instance.on_checkpoint ? std::move(instance.on_checkpoint) : in_turn({}, shared.on_checkpoint);
       own.step_budget = in_turn({}, shared.step_budget);
       member.result.model = std::move(instance.model);
     });
@@ -135,7 +137,8 @@ private:
       if (cancelled_) {
         return;
       }
-      solve(*model, slot.localize(options), slot.context(cancelled_), Episodes::InTurn, result);
+      solve(*model, slot.localize(options), slot.context({cancelled_}, options.execution), Episodes::InTurn,
+            result);
       if (result.error && result.error->kind() == Error::Kind::Resource && !cancelled_) {
         // The others may have taken its memory, and under `Auto` another device may serve.
         slot.admit(kInfinity);

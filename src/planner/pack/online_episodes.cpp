@@ -23,7 +23,7 @@ public:
     options.execution.seed += kOddSpread * static_cast<std::uint64_t>(number);
     route_callbacks(number, options);
     const double start = context.clock.now();
-    const std::unique_ptr<Agent> agent = make_plan_agent(job_.model, options, context);
+    const std::unique_ptr<Agent> agent = make_placed_agent(job_.model, options, context);
     const Task& task = agent->task();
     PlayedEpisode episode =
         EpisodePlayer(task.model(), task.dynamics(), job_.episodes)
@@ -124,7 +124,8 @@ PlanStatistics pack_episodes(const OnlineEpisodes& job) {
     const int number = job.first + static_cast<int>(index);
     slot.admit(likely_bytes(job.model, job.options));
     if (!collector.is_cut(number)) {
-      collector.play(number, slot.localize(job.options), slot.context(job.context.cancelled), slot.backend());
+      collector.play(number, slot.localize(job.options), slot.context(job.context, job.options.execution),
+                     slot.backend());
     }
     return !job.context.cancelled;
   });

@@ -65,6 +65,7 @@ public:
     EpisodeOptions episodes;
     Shard shard;
     request.take(options.execution.seed, episodes, shard);
+    episodes.recording.monitor = nullptr; // It is an address in another process.
     Message answer;
     int played = 0;
     const auto deliver = [&](const PlayedEpisode& episode) {

@@ -129,11 +129,13 @@ public:
     return options;
   }
 
-  [[nodiscard]] PlannerContext context(const std::atomic<bool>& cancelled) const override {
-    const auto open = [this](DeviceKind kind, const Execution& execution) {
-      return kind == backend_.kind ? backend_ : open_backend(kind, execution);
+  [[nodiscard]] PlannerContext context(const PlannerContext& pack,
+                                       const Execution& execution) const override {
+    const auto open = [this](DeviceKind kind, const Execution& own) {
+      return kind == backend_.kind ? backend_ : open_backend(kind, own);
     };
-    return {cancelled, open, clock_};
+    return {pack.cancelled, open, clock_, pack.why_no_gpu,
+            pack.gpu_is_optional || named_device(execution) == DeviceKind::Auto};
   }
 
   [[nodiscard]] std::size_t backend() const override { return index_; }

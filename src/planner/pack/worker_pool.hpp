@@ -17,8 +17,10 @@ public:
   virtual void leave() = 0;
   /// The same options for the member's one device.
   [[nodiscard]] virtual PlanOptions localize(PlanOptions options) const = 0;
-  /// Opens that device, and has a clock that stands still while the member waits for the others.
-  [[nodiscard]] virtual PlannerContext context(const std::atomic<bool>& cancelled) const = 0;
+  /// Opens that device, and has a clock that stands still while the member waits for the others. `execution`
+  /// is that of the whole pack.
+  [[nodiscard]] virtual PlannerContext context(const PlannerContext& pack,
+                                               const Execution& execution) const = 0;
   /// Which of the set's back ends it is.
   [[nodiscard]] virtual std::size_t backend() const = 0;
 };

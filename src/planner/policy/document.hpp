@@ -18,6 +18,9 @@ inline constexpr std::array kPolicyKinds = {"plan", "network"};
 inline constexpr std::array kVectors = {"state", "action", "observation"};
 inline constexpr std::array kValueKinds = {"bool", "int", "real", "object"};
 inline constexpr std::array kActivations = {"tanh", "relu", "elu"};
+inline constexpr std::array kOptimizers = {"rmsprop",         "adam",     "gradient-descent",
+                                           "adagrad",         "adadelta", "proximal-gradient-descent",
+                                           "proximal-adagrad"};
 inline constexpr std::array kShapes = {"linear", "sigmoid", "softplus"};
 
 /// Why a file is refused, without its name.

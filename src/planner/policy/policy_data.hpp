@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/network/network.hpp"
+#include "engine/optimizer_state.hpp"
 
 #include <map>
 #include <string>
@@ -22,6 +23,8 @@ struct PolicyData {
   std::variant<StepPlan, Network> content;
   /// Hyper-parameters, by name, that training resumes with. Acting ignores them.
   std::map<std::string, double> training;
+  /// Only in a checkpoint.
+  std::optional<OptimizerState> optimizer = std::nullopt;
 };
 
 /// To and from a public `Policy`. Defined with it, in policy.cpp.

@@ -6,6 +6,7 @@
 
 #include <gradplan/error.hpp>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <set>
@@ -89,6 +90,13 @@ Json network_json(const Records& records, const Network& network) {
   return json;
 }
 
+Json optimizer_json(const OptimizerState& state) {
+  return {{"kind", saved::kOptimizers[static_cast<int>(state.optimizer)]},
+          {"epochs", state.epochs},
+          {"first_moments", map_to_vector(state.first_moments, shortest)},
+          {"second_moments", map_to_vector(state.second_moments, shortest)}};
+}
+
 std::vector<int> read_slots(const FluentRecord& record, const Part& names) {
   std::vector<int> slots;
   std::set<int> seen;
@@ -145,6 +153,28 @@ Network read_network(const Records& records, const Part& part) {
   return network;
 }
 
+std::size_t count_parameters(const PolicyData& data) {
+  if (const auto* plan = std::get_if<StepPlan>(&data.content)) {
+    return plan->parameters.size();
+  }
+  std::size_t count = 0;
+  for (const Layer& layer : std::get<Network>(data.content).layers) {
+    count += layer.weights.size() + layer.biases.size();
+  }
+  return count;
+}
+
+OptimizerState read_optimizer(const Part& part, std::size_t parameters) {
+  OptimizerState state{part["kind"].choice<Optimizer>(saved::kOptimizers), part["epochs"].number(), {}, {}};
+  part["first_moments"].append_to(state.first_moments, part["first_moments"].json().empty() ? 0 : parameters);
+  part["second_moments"].append_to(state.second_moments, parameters);
+  if (state.epochs < 0 ||
+      std::ranges::any_of(state.second_moments, [](float moment) { return moment < 0; })) {
+    part.refuse("has negative epochs or second moments");
+  }
+  return state;
+}
+
 PolicyData read_document(const Model& model, const Part& document) {
   const Records records(model);
   for (std::size_t i = 0; i < records.size(); ++i) {
@@ -165,6 +195,9 @@ PolicyData read_document(const Model& model, const Part& document) {
   }
   for (const std::string& name : document["training"].keys()) {
     data.training[name] = document["training"][name].number();
+  }
+  if (document.has("optimizer_state")) {
+    data.optimizer = read_optimizer(document["optimizer_state"], count_parameters(data));
   }
   return data;
 }
@@ -192,6 +225,9 @@ std::string policy_text(const Model& model, const PolicyData& data) {
     if (std::isfinite(value)) {
       document["training"][name] = value;
     }
+  }
+  if (data.optimizer) {
+    document["optimizer_state"] = optimizer_json(*data.optimizer);
   }
   return saved::print(std::move(document));
 }

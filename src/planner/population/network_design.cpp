@@ -204,6 +204,11 @@ Network NetworkDesign::adapt(const Network& saved) const {
   return network;
 }
 
+bool NetworkDesign::has_same_slots(const Network& saved) const {
+  return saved.features == no_op_.features &&
+         std::ranges::equal(saved.heads, no_op_.heads, {}, &Head::slot, &Head::slot);
+}
+
 void NetworkDesign::normalise(Network& network, std::span<const RunningMoments> inputs, bool trained) const {
   Layer& layer = network.layers.front();
   for (int input = 0; input < static_cast<int>(inputs.size()); ++input) {

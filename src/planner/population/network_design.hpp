@@ -21,6 +21,8 @@ public:
   [[nodiscard]] Network draw(double offset, double reach, Random& random) const;
   /// A network that was trained for the same fluents, perhaps with other non-fluents, as one of these.
   [[nodiscard]] Network adapt(const Network& saved) const;
+  /// Whether `adapt` leaves every weight in its place.
+  [[nodiscard]] bool has_same_slots(const Network& saved) const;
   /// Centres and scales a network's inputs by what it has read. A `trained` one's first layer is changed to
   /// compute what it did.
   void normalise(Network& network, std::span<const RunningMoments> inputs, bool trained) const;

@@ -2,6 +2,7 @@
 
 #include "planner/policy/policy_data.hpp"
 #include "planner/population/search_spaces.hpp"
+#include "planner/search/batch_size.hpp"
 
 #include <algorithm>
 
@@ -16,6 +17,9 @@ NetworkPopulation::NetworkPopulation(Search& search, const NetworkDesign& design
   values_[0] =
       saved != nullptr ? from_saved(spaces::kNetworks, saved->training) : standard_values(spaces::kNetworks);
   write(0, saved != nullptr ? design.adapt(std::get<Network>(saved->content)) : design.no_op());
+  if (saved != nullptr && saved->optimizer && design.has_same_slots(std::get<Network>(saved->content))) {
+    trainer_->restore_optimizer(0, parameter_slots(), *saved->optimizer);
+  }
   search.incumbent.set(policy_, score(1, normalising_samples())[0]);
   set_reward_scale(search.incumbent.score());
   copy(0, incumbent_row(), false);
@@ -24,14 +28,18 @@ NetworkPopulation::NetworkPopulation(Search& search, const NetworkDesign& design
   search.state.noise = 1U << 31U;
 }
 
-Network NetworkPopulation::incumbent() const {
-  Network network = design_.no_op();
-  unflatten(search_.incumbent.policy(setup_.horizon), layout_, network);
-  return network;
+Network NetworkPopulation::network(std::span<const double> policy) const {
+  Network result = design_.no_op();
+  unflatten(policy, layout_, result);
+  return result;
 }
 
-std::map<std::string, double> NetworkPopulation::incumbent_hyper_parameters() const {
-  return to_saved(spaces::kNetworks, values_[incumbent_row()]);
+std::map<std::string, double> NetworkPopulation::saved_hyper_parameters(int row) const {
+  return to_saved(spaces::kNetworks, values_[row]);
+}
+
+std::vector<std::int64_t> NetworkPopulation::parameter_slots() const {
+  return slots_of_weights(layout_, design_.no_op().layers);
 }
 
 std::span<const double> NetworkPopulation::policy(int member) {
@@ -72,20 +80,29 @@ std::span<const Score> NetworkPopulation::evaluate(int samples) {
 }
 
 void NetworkPopulation::normalise_inputs(int row, bool trained) {
-  Network network = design_.no_op();
-  unflatten(policy(row), layout_, network);
-  design_.normalise(network, inputs_[row], trained);
-  write(row, network);
+  Network member = network(policy(row));
+  design_.normalise(member, inputs_[row], trained);
+  write(row, member);
 }
 
 void NetworkPopulation::begin(Pacer& pacer) {
-  refill(size_, incumbent_is_trained_ ? (setup_.members - size_ + 1) / 2 : 0);
+  const double seconds = likely_network_seconds(*trainer_);
+  const double affordable = pacer.seconds_left() / seconds;
+  if (size_ == 0 && affordable < (setup_.chooses_batch() ? 1 : setup_.members)) {
+    search_.state.costs.epoch = seconds / setup_.horizon;
+    if (pacer.is_over()) {
+      return;
+    }
+  }
+  const double most = setup_.chooses_batch() ? affordable / kFit.least_epochs : kInfinity;
+  full_size_ = static_cast<int>(std::clamp<double>(most, std::max(size_, 1), setup_.members));
+  refill(size_, incumbent_is_trained_ ? (full_size_ - size_ + 1) / 2 : 0);
   pacer.set_members(size_);
 }
 
 /// Keeps the first members, and follows them with copies of the incumbent and then with new networks.
 void NetworkPopulation::refill(int kept, int copies) {
-  size_ = setup_.members;
+  size_ = full_size_;
   tied_rounds_ = 0;
   for (int row = kept; row < kept + copies; ++row) {
     copy(incumbent_row(), row, row > kept);

@@ -11,9 +11,11 @@ public:
   /// Makes the options' `start` the search's incumbent, or else a network that does nothing.
   NetworkPopulation(Search& search, const NetworkDesign& design, std::unique_ptr<Trainer> trainer);
 
-  [[nodiscard]] Network incumbent() const;
-  /// Those that the incumbent was trained with, by their saved keys.
-  [[nodiscard]] std::map<std::string, double> incumbent_hyper_parameters() const;
+  /// The trainer's row that keeps the incumbent's optimizer and hyper-parameters, for its copies.
+  [[nodiscard]] int incumbent_row() const { return setup_.members; }
+  [[nodiscard]] Network network(std::span<const double> policy) const;
+  /// By their saved keys.
+  [[nodiscard]] std::map<std::string, double> saved_hyper_parameters(int row) const;
 
   /// Refills the population. Once there is a trained incumbent, half the new members are copies of it.
   void begin(Pacer& pacer) override;
@@ -22,12 +24,11 @@ public:
   void select(const RoundResult& result, Pacer& pacer) override;
 
 private:
-  /// The trainer's row that keeps the incumbent's optimizer and hyper-parameters, for its copies.
-  [[nodiscard]] int incumbent_row() const { return setup_.members; }
   [[nodiscard]] int normalising_samples() const {
     return setup_.stochastic ? kSamples.normalising_samples : 1;
   }
   void apply(double annealing) override;
+  [[nodiscard]] std::vector<std::int64_t> parameter_slots() const override;
   std::span<const Score> score(int count, int samples);
   void write(int row, const Network& network);
   void copy(int from, int to, bool mutates);
@@ -42,6 +43,8 @@ private:
   std::vector<double> policy_;
   /// What each member read when it was last evaluated.
   std::vector<std::vector<RunningMoments>> inputs_;
+  /// As many as the budget affords.
+  int full_size_ = 0;
   bool incumbent_is_trained_;
   /// Keys the noise that members are ranked on.
   unsigned round_ = 0;

@@ -53,6 +53,23 @@ void PlanPopulation::seed(std::span<const double> steps) {
   }
 }
 
+std::vector<std::int64_t> PlanPopulation::parameter_slots() const {
+  std::vector<std::int64_t> slots;
+  for (int step = 0; step < search_.start.horizon; ++step) {
+    for (int action = 0; action < setup_.actions; ++action) {
+      slots.push_back(trainer_->job().slot_of(step) + action);
+    }
+  }
+  return slots;
+}
+
+void PlanPopulation::seed_optimizer(const OptimizerState& state) {
+  const std::vector<std::int64_t> slots = parameter_slots();
+  for (int plan = 0; plan < size_; plan += 2) {
+    trainer_->restore_optimizer(plan, slots, state);
+  }
+}
+
 void PlanPopulation::take_over(PlanPopulation& other) {
   trainer_->take_over(*other.trainer_);
   values_ = other.values_;

@@ -18,6 +18,8 @@ public:
   void reset();
   /// Half of the plans start from this one instead, or all that are scenarios.
   void seed(std::span<const double> steps);
+  /// Gives those plans these moments.
+  void seed_optimizer(const OptimizerState& state);
   /// Goes on with the plans and hyper-parameters of a population of the same shape.
   void take_over(PlanPopulation& other);
   /// Drops the first step of every plan.
@@ -52,6 +54,7 @@ private:
   std::span<const double> read(int plan, int horizon);
   void write(int plan, std::span<const double> steps);
   void apply(double annealing) override;
+  [[nodiscard]] std::vector<std::int64_t> parameter_slots() const override;
   std::span<const Score> calibrate(std::span<const Score> scores);
   void add_multipliers(Pacer& pacer);
 

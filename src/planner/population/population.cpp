@@ -28,6 +28,18 @@ void Population::train(Pacer& pacer) {
   }
 }
 
+Leader Population::leader() {
+  const RoundShape& round = search_.last_round();
+  // Noise that rounds, which count up, do not reach.
+  const unsigned noise = ~search_.state.epoch;
+  const std::span<const Score> scores =
+      trainer_->evaluate(search_.evaluator, {search_.start, size_, round.evaluation_samples, noise});
+  const int best = static_cast<int>(std::ranges::min_element(scores, &Score::beats) - scores.begin());
+  return {best, search_.incumbent.loses_to(
+                    policy(best),
+                    {.start = search_.start, .samples = round.comparison_samples, .noise = noise - 1})};
+}
+
 void Population::rank(std::span<const Score> scores) {
   ranking_.resize(scores.size());
   std::iota(ranking_.begin(), ranking_.end(), 0);

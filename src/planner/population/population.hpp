@@ -15,6 +15,12 @@ struct RoundResult {
   int promoted = -1;
 };
 
+/// The best member, in the middle of a round too.
+struct Leader {
+  int member = 0;
+  bool beats_incumbent = false;
+};
+
 /// Plans or networks that train side by side, each with its own hyper-parameters. A kind of member says how
 /// it starts and which ones are replaced; `PopulationSearch` runs the rounds.
 class Population {
@@ -37,6 +43,10 @@ public:
   /// Ends a round. It replaces losers if the round selects.
   virtual void select(const RoundResult& result, Pacer& pacer) = 0;
 
+  /// Evaluates on noise of its own, and changes nothing.
+  Leader leader();
+  OptimizerState optimizer_state(int row) { return trainer_->optimizer_state(row, parameter_slots()); }
+
 protected:
   /// It has hyper-parameters for each of the trainer's `rows`.
   Population(Search& search, std::unique_ptr<Trainer> trainer, int rows);
@@ -44,6 +54,8 @@ protected:
   /// Gives the trainer the members' hyper-parameters. `annealing` scales the rates that the user has not
   /// fixed.
   virtual void apply(double annealing) = 0;
+  /// Where the trainer has each parameter of a saved policy.
+  [[nodiscard]] virtual std::vector<std::int64_t> parameter_slots() const = 0;
   /// Fills `ranking_`, best first.
   void rank(std::span<const Score> scores);
   /// One of the first `winners` of the ranking, the better ones more often.

@@ -15,6 +15,8 @@ constexpr double kOfflineCapSeconds = 10;
 constexpr double kOnlineCapSeconds = 1;
 /// Longer launches have less overhead, but notice deadlines and cancellation later.
 constexpr double kLaunchSeconds = 0.01;
+/// What a kill can lose, against the time that saving takes.
+constexpr double kCheckpointSeconds = 30;
 
 /// The batch, where the options leave it open.
 constexpr struct {
@@ -27,6 +29,18 @@ constexpr struct {
   double most_parameters = 1.3e8;
   double most_rollouts = 1 << 24;
 } kBatch;
+
+/// Fitting the batch to a time limit.
+constexpr struct {
+  /// There are fewer members where fewer epochs would fit.
+  double least_epochs = 4;
+  /// What a fast core does in a second: additions of a step, and multiply-adds of layers. And a fast GPU.
+  double core_additions = 1e10;
+  double core_products = 6e10;
+  double gpu_products = 2e13;
+  /// The host's time for each weight of a new network, which it draws, normalises and copies.
+  double weight_seconds = 3e-8;
+} kFit;
 
 /// How a budget is cut into rounds. Long rounds waste less on evaluation; short ones select sooner.
 struct Pacing {
@@ -225,6 +239,7 @@ constexpr struct {
 constexpr struct {
   /// No further than the time affords so many epochs for.
   double least_epochs = 40;
+  /// Fewer steps only where not even an epoch of so many fits.
   double least_steps = 2;
   /// The short look-ahead for discrete actions under noise, and the samples that decide for or against it.
   int short_steps = 10;
@@ -237,6 +252,13 @@ constexpr struct {
   /// Decisions with nothing to gain in the short look-ahead, after which the whole horizon is tried again.
   int most_idle_decisions = 4;
 } kLookAhead;
+
+/// Scoring with no count of episodes given begins none after this share of the planning time, or these
+/// seconds.
+constexpr struct {
+  double most_share = 0.5;
+  double least_seconds = 0.5;
+} kScoring;
 
 /// What placement expects of a search. It need not be exact.
 constexpr struct {

@@ -78,6 +78,15 @@ Incumbent::Comparison Incumbent::compare(EvaluationRequest request) {
   return result;
 }
 
+bool Incumbent::loses_to(std::span<const double> policy, EvaluationRequest request) {
+  if (replay_) {
+    return replay_->score(request.start, policy).beats(replay_->score(request.start, policy_));
+  }
+  add_challenger(policy);
+  const std::span<const Score> scores = score_candidates(request);
+  return scores[1].beats(scores[0]);
+}
+
 void Incumbent::replace_if_equal(std::span<const double> policy, EvaluationRequest request) {
   add_challenger(policy);
   const std::span<const Score> scores = score_candidates(request);

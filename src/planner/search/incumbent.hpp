@@ -37,6 +37,8 @@ public:
   Comparison compare(EvaluationRequest request);
   /// Takes `policy` if it scores exactly the same.
   void replace_if_equal(std::span<const double> policy, EvaluationRequest request);
+  /// Compares, and changes nothing.
+  bool loses_to(std::span<const double> policy, EvaluationRequest request);
   /// What comparisons have gained since this was last called, each less a standard error.
   double take_gain() { return std::exchange(gain_, 0); }
 

@@ -33,6 +33,8 @@ public:
 
   [[nodiscard]] std::int64_t epochs() const { return epochs_; }
   [[nodiscard]] double seconds() const { return now() - start_; }
+  /// Infinite unless the budget has a time limit.
+  [[nodiscard]] double seconds_left() const { return budget_.seconds ? end_ - now() : kInfinity; }
   /// The share of the epochs or of the time, whichever is the greater: of the budget, and of the stage.
   [[nodiscard]] double spent() const { return share_spent(start_, end_); }
   [[nodiscard]] double stage_spent() const { return share_spent(stage_start_, stage_end_); }

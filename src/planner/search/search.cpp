@@ -49,6 +49,11 @@ void Search::report_if_due(const Pacer& pacer) {
   if (pacer.seconds() > reported_at_ + setup.pacing().report_seconds) {
     report(pacer);
   }
+  if (take_checkpoint && pacer.seconds() > checkpointed_at_ + kCheckpointSeconds && pacer.has_spare_time()) {
+    last_round_ = pacer.round();
+    take_checkpoint();
+    checkpointed_at_ = pacer.seconds();
+  }
 }
 
 Incumbent::Comparison Search::compare(Pacer& pacer) {
@@ -73,6 +78,7 @@ void Search::run_stage(Pacer& pacer) {
     for (const auto& method : methods_) {
       method->improve(pacer);
     }
+    last_progress_ = progress(pacer);
     report(pacer);
   }
 }
@@ -80,7 +86,8 @@ void Search::run_stage(Pacer& pacer) {
 Progress Search::improve(const Budget& budget, bool warm, double spent_seconds) {
   Pacer pacer(setup, context, budget, state.costs, start.horizon, warm);
   pacer.exclude(-spent_seconds);
-  reported_at_ = 0;
+  reported_at_ = checkpointed_at_ = 0;
+  last_progress_ = {};
   Score before;
   do {
     before = incumbent.score();

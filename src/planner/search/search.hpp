@@ -47,12 +47,14 @@ public:
   Progress improve(const Budget& budget, bool warm = false, double spent_seconds = 0);
   /// A plan's parameters for this encoded state, so many steps after the start.
   std::span<const double> act(int steps, std::span<const double> encoded);
-  /// The shape of the last budget's last round.
+  /// The shape of the round that a checkpoint is taken in, or else of the last budget's last.
   [[nodiscard]] const RoundShape& last_round() const { return last_round_; }
+  /// The latest budget's, when its last whole round ended.
+  [[nodiscard]] const Progress& last_progress() const { return last_progress_; }
 
   /// For methods: compares the challengers with the incumbent on fresh noise.
   Incumbent::Comparison compare(Pacer& pacer);
-  /// For methods: reports progress if a long round has not done so for a while.
+  /// For methods, between launches: reports progress and takes a checkpoint, if either is due.
   void report_if_due(const Pacer& pacer);
 
   const Task& task;
@@ -62,6 +64,8 @@ public:
   Start start;
   SearchState state;
   Incumbent incumbent;
+  /// Optional. It must leave the search as it is, since the clock says when it is called.
+  std::function<void()> take_checkpoint;
 
 private:
   [[nodiscard]] Progress progress(const Pacer& pacer) const;
@@ -70,7 +74,9 @@ private:
 
   std::vector<std::unique_ptr<Method>> methods_;
   RoundShape last_round_;
+  Progress last_progress_;
   double reported_at_ = 0;
+  double checkpointed_at_ = 0;
   /// The sum of the leads, which is far less noisy than the difference of two scores on different noise.
   double stage_gain_ = 0;
 };

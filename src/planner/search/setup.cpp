@@ -19,6 +19,10 @@ void require(bool holds, const char* message) {
   }
 }
 
+bool tunes_itself(const PlanOptions& options) {
+  return !options.budget.epochs && !options.learning_rate;
+}
+
 void check_options(const Task& task, const PlanOptions& options) {
   check_budget(options.budget);
   require(!options.start || has_same_fluents(task.model(), *checked_model(policy_model(*options.start))),
@@ -74,11 +78,19 @@ Setup::Setup(const Task& task, PlanOptions given)
     options.objective = {};
   }
   choose_batch();
-  const bool tunes_itself = !options.budget.epochs && !options.learning_rate;
-  explores = tunes_itself && options.relax && members > 1 &&
+  choose_exploration();
+  rule = static_cast<kernel::Rule>(options.optimizer.value_or(
+      tunes_itself(options) || is_network() ? Optimizer::Adam : Optimizer::RmsProp));
+}
+
+void Setup::choose_exploration() {
+  explores = tunes_itself(options) && options.relax && members > 1 &&
              options.objective.kind == Objective::Kind::Mean && discrete;
-  rule = static_cast<kernel::Rule>(
-      options.optimizer.value_or(tunes_itself || is_network() ? Optimizer::Adam : Optimizer::RmsProp));
+}
+
+void Setup::limit_members(int most) {
+  members = chooses_batch() ? std::min(members, most) : members;
+  choose_exploration();
 }
 
 void Setup::choose_batch() {

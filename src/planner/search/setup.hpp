@@ -13,6 +13,10 @@ struct PlannerContext {
   const std::atomic<bool>& cancelled;
   OpenBackend open = open_backend;
   const Clock& clock = kWallClock;
+  /// As the function of that name, for the GPU that `open` would give.
+  WhyNoGpu why_no_gpu = gradplan::why_no_gpu;
+  /// Whether a GPU that the options name was chosen by `Auto`.
+  bool gpu_is_optional = false;
 };
 
 /// The options with every choice made but the device.
@@ -24,6 +28,12 @@ struct Setup {
   [[nodiscard]] bool is_network() const { return options.policy == PolicyKind::Network; }
   [[nodiscard]] const Pacing& pacing() const { return is_network() ? kNetworkPacing : kPlanPacing; }
   void warn(const std::string& message) const { gradplan::warn(options.execution, message); }
+  /// Whether the options leave the number of members to us.
+  [[nodiscard]] bool chooses_batch() const {
+    return options.plans == 0 && options.samples == 0 && options.batch == 0;
+  }
+  /// Lowers that number, if they do.
+  void limit_members(int most);
 
   PlanOptions options;
   int horizon = 1;
@@ -42,6 +52,7 @@ struct Setup {
 
 private:
   void choose_batch();
+  void choose_exploration();
 };
 
 /// A saved policy to start from decides the kind.

@@ -132,7 +132,7 @@ std::string HostCompiler::compile(const std::string& source) const {
   append(arguments,
          {input.string(), "-o", output.string(), "-Xlinker", "--version-script=" + exports.string()});
   append(arguments, libraries());
-  const int status = Process(arguments, {.output = log, .errors = log}).wait();
+  const int status = run_supervised(arguments, {.output = log, .errors = log}, scratch);
   std::optional<std::string> image = status == 0 ? read_bytes(output) : std::nullopt;
   if (!image) {
     throw Error(Error::Kind::Resource, "'" + command_.front() + "' did not compile a kernel (exit status " +
