@@ -16,16 +16,16 @@ namespace {
 using Catch::Contains;
 using nlohmann::json;
 
-/// The best plan earns 0 and the no-op -3. About one step in `1 / chance` divides by zero.
+/// The best plan earns 0 and the no-op -3. About one step in `1 / chance` has a negative variance.
 std::string faulty_bowl(const std::string& chance) {
   return R"(domain bowl {
     pvariables {
-      x : {state-fluent, real, default = 0}; n : {state-fluent, int, default = 0};
+      x : {state-fluent, real, default = 0}; 
       u : {action-fluent, real, default = 0};
     };
-    cpfs { x' = u; n' = div[1, 1 - Bernoulli()" +
-         chance + R"()]; };
-    reward = -pow[x' - 1, 2] + Normal(0, 0.0001);
+    cpfs { x' = u; };
+    reward = -pow[x' - 1, 2] + Normal(0, 0.0001 - Bernoulli()" +
+         chance + R"());
     action-preconditions { u >= -2; u <= 2; };
   }
   instance one { domain = bowl; horizon = 3; discount = 1.0; })";
@@ -59,9 +59,9 @@ TEST_CASE_METHOD(SavedWork, "An error in a rare scoring episode leaves the polic
   const ProblemFile faulty(faulty_bowl("0.00001"));
   const std::string kind = GENERATE("plan", "network");
   const Outcome outcome =
-      run({faulty.path(), "--policy", kind, "-e", "300", "--episodes", "100000000", "--save", saved});
+      run({faulty.path(), "--policy", kind, "-e", "300", "--episodes", "1000000", "--save", saved});
   CHECK(outcome.status == 3);
-  CHECK_THAT(outcome.errors, Contains("is saved in") && Contains("div"));
+  CHECK_THAT(outcome.errors, Contains("is saved in") && Contains("out of range"));
   CHECK(saved_return() > -0.2);
 }
 
@@ -118,8 +118,8 @@ TEST_CASE_METHOD(SavedWork, "A resumed 'many' writes the files that have gone mi
   write_bytes(folder.path() / "domain.rddl", text.substr(0, cut));
   write_bytes(instances / "a.rddl", text.substr(cut));
   write_bytes(instances / "b.rddl", replaced(text.substr(cut), "horizon = 3", "horizon = 4"));
-  const Words words{"many",      folder.path() / "domain.rddl", instances, "-e", "50",
-                    "--results", folder.path() / "results",     "--save",  saved};
+  const Words words{"many", "--domain",  folder.path() / "domain.rddl", instances, "-e",
+                    "50",   "--results", folder.path() / "results",     "--save",  saved};
   const auto policy = [&](const char* name) { return std::filesystem::path(saved) / name; };
   REQUIRE(run(words).status == 0);
   const std::string first = read_bytes(policy("a.policy")).value();

@@ -104,8 +104,8 @@ TEST_CASE_METHOD(Machine, "The CPU is not timed where there is no GPU to choose 
 
 TEST_CASE_METHOD(Machine, "The CPU is not timed on a job so large that timing would take long",
                  "[placement]") {
-  options.plans = 1 << 19;
-  options.horizon = 4;
+  options.plans = 1 << 21;
+  options.horizon = 2;
   options.execution.threads = 1;
   CHECK(place().trainer->backend().kind == DeviceKind::Gpu);
   CHECK_FALSE(timings().cost(Schedule::Cpu));

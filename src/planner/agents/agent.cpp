@@ -33,7 +33,7 @@ template <class Move> bool fall_back(PlanOptions options, const Error& failure, 
 } // namespace
 
 bool Agent::leave_gpu(const Error& failure) {
-  return trainer().backend().kind == DeviceKind::Gpu &&
+  return trainer().backend().kind != DeviceKind::Cpu &&
          may_fall_back(failure, options_.execution, context_) &&
          fall_back(options_, failure, [&](const PlanOptions& options) {
            statistics_.compile_seconds += context_.clock.seconds_of([&] { rebuild(options); });

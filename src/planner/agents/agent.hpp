@@ -25,7 +25,7 @@ public:
   virtual void update(const Model& model) = 0;
   /// The best so far.
   [[nodiscard]] virtual PolicyData policy() const = 0;
-  [[nodiscard]] PlanStatistics statistics() const;
+  [[nodiscard]] virtual PlanStatistics statistics() const;
 
   [[nodiscard]] virtual const Search& search() const = 0;
   [[nodiscard]] virtual const Trainer& trainer() const = 0;

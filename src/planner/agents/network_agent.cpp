@@ -85,6 +85,15 @@ public:
     improved_ = false;
   }
 
+  [[nodiscard]] PlanStatistics statistics() const override {
+    PlanStatistics result = Agent::statistics();
+    if (const int trained = solver_->population.full_size();
+        trained > 0 && trained < result.plans && result.shares.size() == 1) {
+      result.plans = result.shares[0].plans = trained;
+    }
+    return result;
+  }
+
   [[nodiscard]] PolicyData policy() const override { return solver_->policy(); }
   [[nodiscard]] const Search& search() const override { return solver_->search; }
   [[nodiscard]] const Trainer& trainer() const override { return solver_->population.trainer(); }

@@ -86,13 +86,11 @@ void NetworkPopulation::normalise_inputs(int row, bool trained) {
 }
 
 void NetworkPopulation::begin(Pacer& pacer) {
-  const double seconds = likely_network_seconds(*trainer_);
-  const double affordable = pacer.seconds_left() / seconds;
+  const double affordable =
+      (pacer.seconds_left() + kDeadline.grace_seconds) / likely_network_seconds(*trainer_);
   if (size_ == 0 && affordable < (setup_.chooses_batch() ? 1 : setup_.members)) {
-    search_.state.costs.epoch = seconds / setup_.horizon;
-    if (pacer.is_over()) {
-      return;
-    }
+    pacer.end_stage();
+    return;
   }
   const double most = setup_.chooses_batch() ? affordable / kFit.least_epochs : kInfinity;
   full_size_ = static_cast<int>(std::clamp<double>(most, std::max(size_, 1), setup_.members));

@@ -13,6 +13,8 @@ public:
 
   /// The trainer's row that keeps the incumbent's optimizer and hyper-parameters, for its copies.
   [[nodiscard]] int incumbent_row() const { return setup_.members; }
+  /// As many as the last budget afforded, or 0.
+  [[nodiscard]] int full_size() const { return full_size_; }
   [[nodiscard]] Network network(std::span<const double> policy) const;
   /// By their saved keys.
   [[nodiscard]] std::map<std::string, double> saved_hyper_parameters(int row) const;
@@ -43,7 +45,6 @@ private:
   std::vector<double> policy_;
   /// What each member read when it was last evaluated.
   std::vector<std::vector<RunningMoments>> inputs_;
-  /// As many as the budget affords.
   int full_size_ = 0;
   bool incumbent_is_trained_;
   /// Keys the noise that members are ranked on.

@@ -19,10 +19,13 @@ void PlanPopulation::restart(int plan) {
   // Scenarios must start alike, and train alike.
   const bool is_drawn = plan > 0 && !setup_.is_hindsight();
   draw_values(space.first(is_drawn ? 1 : 0), values, random_);
+  const bool hurries = setup_.is_short_of_time && !is_drawn;
+  values[kernel::Rate] = hurries ? kFit.rate : values[kernel::Rate];
+  const double bool_factor = hurries ? kFit.bool_step / kFit.rate : std::sqrt(0.5 / values[kernel::Rate]);
   for (std::size_t field = 0; field < unbounded_.size(); ++field) {
     // A probability has only to get from one end of its range to the other, so its steps are never small.
     const bool is_bool = task_.dynamics().actions[field]->type == ValueKind::Bool;
-    const double usual = is_bool ? std::sqrt(0.5 / values[kernel::Rate]) : spaces::kRateFactor.standard;
+    const double usual = is_bool ? bool_factor : spaces::kRateFactor.standard;
     member.rate_factors[field] = is_drawn && unbounded_[field] ? spaces::kRateFactor.draw(random_) : usual;
   }
   if (is_drawn) {

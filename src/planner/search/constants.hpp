@@ -34,12 +34,17 @@ constexpr struct {
 constexpr struct {
   /// There are fewer members where fewer epochs would fit.
   double least_epochs = 4;
+  /// Then comparisons have as few samples as this, and the first plan takes large steps: this share of a
+  /// number's range, and enough to turn a bool in one epoch.
+  double least_samples = 2;
+  double rate = 0.2;
+  double bool_step = 0.6;
   /// What a fast core does in a second: additions of a step, and multiply-adds of layers. And a fast GPU.
   double core_additions = 1e10;
-  double core_products = 6e10;
+  double core_products = 4e10;
   double gpu_products = 2e13;
   /// The host's time for each weight of a new network, which it draws, normalises and copies.
-  double weight_seconds = 3e-8;
+  double weight_seconds = 6e-8;
 } kFit;
 
 /// How a budget is cut into rounds. Long rounds waste less on evaluation; short ones select sooner.

@@ -60,6 +60,8 @@ public:
 
   /// Begins another stage if there is no budget and the last one's `gain` over `before` was worthwhile.
   bool next_stage(const Score& before, double gain);
+  /// For a method that knows that its first round would not fit.
+  void end_stage() { stage_end_ = start_; }
   /// Makes the rest of the stage one of its own, unless less than this share of its first length is left.
   bool restart_stage(double least_share);
 

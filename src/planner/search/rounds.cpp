@@ -38,6 +38,13 @@ RoundShape plan_round(const Setup& setup, const Budget& budget, double epochs) {
     shape.comparison_samples =
         whole_tiles(rollouts / kSamples.trained_per_comparison, least / kSamples.least);
     shape.move_samples = kSamples.tile;
+    if (setup.is_short_of_time && least == kSamples.least) {
+      shape.evaluation_samples = std::min(
+          shape.evaluation_samples, static_cast<int>(std::max(epochs / kSamples.trained_per_ranking, 1.0)));
+      shape.comparison_samples = std::min(
+          shape.comparison_samples,
+          static_cast<int>(std::max(rollouts / kSamples.trained_per_comparison, kFit.least_samples)));
+    }
   }
   shape.move_batches = budget.epochs ? 0 : std::min(rollouts / shape.move_plans / shape.move_samples, epochs);
   return shape;

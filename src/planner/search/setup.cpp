@@ -89,8 +89,11 @@ void Setup::choose_exploration() {
 }
 
 void Setup::limit_members(int most) {
-  members = chooses_batch() ? std::min(members, most) : members;
-  choose_exploration();
+  if (chooses_batch() && most < members) {
+    members = most;
+    is_short_of_time = true;
+    choose_exploration();
+  }
 }
 
 void Setup::choose_batch() {

@@ -48,6 +48,8 @@ struct Setup {
   int actions = 0;
   /// Whether members can earn an exploration bonus.
   bool explores = false;
+  /// Whether the time affords fewer members than usual, and so only a few epochs.
+  bool is_short_of_time = false;
   kernel::Rule rule = {};
 
 private:

@@ -35,7 +35,6 @@ struct FailingMachine {
 } // namespace
 
 TEST_CASE_METHOD(FailingMachine, "The CPU spends the rest of a budget when a chosen GPU fails", "[planner]") {
-  options.policy = GENERATE(PolicyKind::Plan, PolicyKind::Network);
   const std::unique_ptr<Agent> agent = make_agent(model, options, context);
   REQUIRE(agent->statistics().device == DeviceKind::Gpu);
   CHECK(EpisodeScorer(context).evaluate(model, *agent, {}).mean > -0.05);
@@ -49,6 +48,24 @@ TEST_CASE_METHOD(FailingMachine, "The incumbent outlives the GPU", "[planner]") 
   options.learning_rate = 5; // So large that no epoch finds it again.
   const std::unique_ptr<Agent> agent = make_agent(model, options, context);
   CHECK(EpisodeScorer(context).evaluate(model, *agent, {}).mean == 0);
+  CHECK(agent->statistics().device == DeviceKind::Cpu);
+}
+
+TEST_CASE_METHOD(FailingMachine, "A network goes on from what it learned before its device failed",
+                 "[planner]") {
+  // The fake GPU has no cuBLAS, so the reference device stands in.
+  context.open = [](DeviceKind kind, const Execution& execution) {
+    return Backend::open(kind == DeviceKind::Gpu ? DeviceKind::Reference : kind, execution);
+  };
+  options.policy = PolicyKind::Network;
+  options.network.hidden = {4};
+  options.on_progress = [&](const Progress& progress) {
+    if (progress.epochs == 400) {
+      throw Error(Error::Kind::Resource, "the card crashed");
+    }
+  };
+  const std::unique_ptr<Agent> agent = make_agent(model, options, context);
+  CHECK(EpisodeScorer(context).evaluate(model, *agent, {}).mean > -0.05);
   CHECK(agent->statistics().device == DeviceKind::Cpu);
 }
 

@@ -48,7 +48,7 @@ TEST_CASE("A time limit has fewer of a large network, or none if one cannot trai
   const std::unique_ptr<Agent> agent = make_agent(bowl(), options, {cancelled, open_backend, clock});
   CHECK(agent->improve({.seconds = 0.01}).epochs == 0);
   CHECK_THAT(warnings, Catch::Contains("too short"));
-  const std::int64_t epochs = agent->improve({.seconds = 0.1}).epochs;
+  const std::int64_t epochs = agent->improve({.seconds = 0.2}).epochs;
   CHECK(epochs > 0);
   CHECK(agent->statistics().rollout_steps == 3 * epochs);
 }
