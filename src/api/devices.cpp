@@ -10,7 +10,7 @@ namespace {
 
 std::string describe_compiler() {
   const HostCompiler compiler;
-  std::ignore = compiler.compile("#include <cmath>\nextern \"C\" void gradplan_kernel() {}\n");
+  std::ignore = compiler.compile(HostCompiler::kEmptyKernel);
   return compiler.program();
 }
 

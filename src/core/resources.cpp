@@ -19,9 +19,8 @@ namespace {
 using Path = std::filesystem::path;
 using Number = std::optional<std::int64_t>;
 
-/// The number that follows `label` in a file. Words such as `max` give none.
-Number read_number(const Path& file, std::string_view label = "") {
-  const std::string text = read_bytes(file).value_or("");
+/// Words such as `max` give none.
+Number number_after(const std::string& text, std::string_view label) {
   const std::size_t found = text.find(label);
   if (found == std::string::npos) {
     return std::nullopt;
@@ -30,6 +29,10 @@ Number read_number(const Path& file, std::string_view label = "") {
   std::int64_t number = 0;
   const auto parsed = std::from_chars(text.data() + start, text.data() + text.size(), number);
   return parsed.ec == std::errc() ? Number(number) : std::nullopt;
+}
+
+Number read_number(const Path& file, std::string_view label = "") {
+  return number_after(read_bytes(file).value_or(""), label);
 }
 
 /// The folders of our control group and of its ancestors, whose limits bind too, in both versions.
@@ -71,10 +74,14 @@ Number memory_headroom(const Path& group) {
   if (!limit) {
     return std::nullopt;
   }
-  // Cached files count as used, but are given up on demand.
-  const Path statistics = group / "memory.stat";
-  const std::int64_t cached = read_number(statistics, "\ninactive_file").value_or(0) +
-                              read_number(statistics, "\nactive_file").value_or(0);
+  // Cached files and directory entries count as used, but are given up on demand. In version 1, only the
+  // counters that start with `total_` include the groups below, as the usage does.
+  const std::string statistics = '\n' + read_bytes(group / "memory.stat").value_or("");
+  std::int64_t cached = 0;
+  for (const std::string counter : {"inactive_file ", "active_file ", "slab_reclaimable "}) {
+    const std::int64_t own = number_after(statistics, '\n' + counter).value_or(0);
+    cached += number_after(statistics, "\ntotal_" + counter).value_or(own);
+  }
   return *limit - std::max<std::int64_t>(used.value_or(0) - cached, 0);
 }
 

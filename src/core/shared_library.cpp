@@ -3,6 +3,8 @@
 #include <gradplan/error.hpp>
 
 #include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <cerrno>
@@ -14,6 +16,9 @@ namespace {
 
 /// The loader has a lock of its own, but ThreadSanitizer cannot see that one, and would report races.
 std::mutex loader_mutex;
+/// A child must not inherit it locked by a thread that the child lacks.
+[[maybe_unused]] const int loader_fork_handlers =
+    pthread_atfork([] { loader_mutex.lock(); }, [] { loader_mutex.unlock(); }, [] { loader_mutex.unlock(); });
 
 Error loader_error() {
   const char* message = dlerror();
@@ -51,8 +56,20 @@ SharedLibrary::~SharedLibrary() {
   }
 }
 
+std::filesystem::path SharedLibrary::path() const {
+  const link_map* map = nullptr;
+  if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) {
+    throw loader_error();
+  }
+  return map->l_name;
+}
+
+void* SharedLibrary::find(const char* name) const {
+  return dlsym(handle_, name);
+}
+
 void* SharedLibrary::symbol(const char* name) const {
-  void* address = dlsym(handle_, name);
+  void* address = find(name);
   if (address == nullptr) {
     throw loader_error();
   }

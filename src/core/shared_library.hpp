@@ -22,11 +22,18 @@ public:
   template <typename Function> void bind(Function*& function, const char* name) const {
     function = reinterpret_cast<Function*>(symbol(name));
   }
+  /// Leaves the function null if there is none of that name.
+  template <typename Function> void bind_if_present(Function*& function, const char* name) const {
+    function = reinterpret_cast<Function*>(find(name));
+  }
+  /// The file that the loader took.
+  [[nodiscard]] std::filesystem::path path() const;
   /// Leaves the code loaded until the process ends, for libraries that run threads or exit handlers.
   void keep_loaded() { handle_ = nullptr; }
 
 private:
   explicit SharedLibrary(void* handle) : handle_(handle) {}
+  [[nodiscard]] void* find(const char* name) const;
   [[nodiscard]] void* symbol(const char* name) const;
 
   void* handle_;

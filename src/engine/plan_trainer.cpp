@@ -49,9 +49,13 @@ PlanTrainer::PlanTrainer(const Backend& backend, TrainingJob given, const Assign
   const Mapping mapping = job().mapping ? *job().mapping : choose_mapping(job().step, backend, rollouts);
   code_.sweeps =
       make_sweeps(mapping.unrolled ? unroll(job().step) : job().step, job().step_slots(), job().has_risk());
-  plan_memory(kernel_body(backend, code_.sweeps.forward, &code_.sweeps.backward, job().step_slots(), mapping,
-                          mapping.gpu));
   code_.lanes = shared_plan ? "samples" : "plans";
+  map_to(mapping);
+}
+
+void PlanTrainer::map_to(const Mapping& mapping) {
+  plan_memory(kernel_body(backend(), code_.sweeps.forward, &code_.sweeps.backward, job().step_slots(),
+                          mapping, mapping.gpu));
   code_.notes = std::string(code_.form.staged ? ", tape in shared memory" : "") +
                 (mapping.unrolled ? ", unrolled" : "") + (code_.form.checkpoints ? ", checkpoints" : "");
 }
@@ -109,7 +113,8 @@ void PlanTrainer::load() {
   kernel_.emplace(backend(), code_.plan,
                   code_.plan.source.empty()
                       ? interpret_training(code_.sweeps, code_.plan.body.sizes, code_.form)
-                      : nullptr);
+                      : nullptr,
+                  [this](const Mapping& smaller) { map_to(smaller); });
   if (code_.form.shared_plan) {
     constexpr double kMostPartialBytes = 1e9;
     const int wanted = mapping.gpu ? kernel_->most_teams() / plans : (kCpuSampleChunks + plans - 1) / plans;

@@ -16,6 +16,7 @@ public:
 
 private:
   [[nodiscard]] std::int64_t plan_slots() const;
+  void map_to(const Mapping& mapping);
   void plan_memory(KernelBody body);
   [[nodiscard]] kernel::TrainArguments arguments_for(const Launch& launch);
   void add_age(int epochs);

@@ -46,18 +46,22 @@ Rollouts::Rollouts(const Backend& backend, const Program& step, int parameters, 
   if (gradients) {
     adjoint_slots_ = encoded_slots(program, sweeps_.backward);
   }
-  KernelBody body =
-      kernel_body(backend, sweeps_.forward, gradients ? &sweeps_.backward : nullptr, parameters, mapping);
+  map_to(mapping, parameters);
+}
+
+void Rollouts::map_to(const Mapping& mapping, int parameters) {
+  KernelBody body = kernel_body(backend_, sweeps_.forward,
+                                gradient_horizon_ > 0 ? &sweeps_.backward : nullptr, parameters, mapping);
   const std::int64_t tape_slots = std::int64_t{gradient_horizon_} * body.sizes.tape;
-  plan_ = plan_kernel(backend, std::move(body), nullptr, tape_slots);
+  plan_ = plan_kernel(backend_, std::move(body), nullptr, tape_slots);
 }
 
 void Rollouts::load() {
   if (!kernel_) {
-    kernel_.emplace(backend_, plan_,
-                    plan_.source.empty()
-                        ? interpret_rollouts(sweeps_, plan_.body.sizes, gradient_horizon_ > 0)
-                        : nullptr);
+    kernel_.emplace(
+        backend_, plan_,
+        plan_.source.empty() ? interpret_rollouts(sweeps_, plan_.body.sizes, gradient_horizon_ > 0) : nullptr,
+        [this](const Mapping& smaller) { map_to(smaller, plan_.body.sizes.parameters); });
   }
 }
 

@@ -60,6 +60,7 @@ public:
   void read_start_gradient(int row, int sample, std::span<double> gradient) const;
 
 private:
+  void map_to(const Mapping& mapping, int parameters);
   [[nodiscard]] int result_row(int row, int sample) const;
   /// `rows`, or a copy in `spare` if the kernel cannot read them where they are.
   const TiledArray* readable(const TiledArray* rows, bool needs_own_lanes, TiledArray& spare);

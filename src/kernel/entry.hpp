@@ -48,7 +48,7 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads, GRADPLAN_RESIDENT_BL
   }
 }
 #else
-    gradplan_kernel(const __grid_constant__ Arguments arguments) {
+    gradplan_kernel(const GRADPLAN_GRID_CONSTANT Arguments arguments) {
   run_block(arguments, blockIdx.x, gridDim.x);
 }
 #endif

@@ -18,7 +18,7 @@ GRADPLAN_INLINE void run(const NetworkArguments& arguments, Team team, Slots nea
 #ifdef __CUDACC_RTC__
 
 extern "C" __global__ void __launch_bounds__(kBlockThreads, GRADPLAN_RESIDENT_BLOCKS)
-    gradplan_kernel(const __grid_constant__ NetworkArguments arguments) {
+    gradplan_kernel(const GRADPLAN_GRID_CONSTANT NetworkArguments arguments) {
   extern __shared__ Quad shared[];
   const Team team{static_cast<int>(blockIdx.x), static_cast<int>(gridDim.x)};
   Slots free_shared = tiled(shared);

@@ -22,6 +22,11 @@
 #define GRADPLAN_INLINE __forceinline__
 #define GRADPLAN_UNROLL(count) GRADPLAN_PRAGMA(unroll count)
 #define GRADPLAN_OVERLAP(count) GRADPLAN_UNROLL(count)
+#if __CUDA_ARCH__ >= 700
+#define GRADPLAN_GRID_CONSTANT __grid_constant__
+#else
+#define GRADPLAN_GRID_CONSTANT
+#endif
 #else
 #define GRADPLAN_UNROLL(count) GRADPLAN_PRAGMA(GCC unroll count)
 // A CPU overlaps the loads of consecutive iterations by itself; a GPU needs them unrolled.

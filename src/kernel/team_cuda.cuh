@@ -19,6 +19,10 @@ struct Team {
   int count;
 };
 
+/// All of a kernel's static shared memory, which `fits_in_shared` counts on. Declared in `reduce_workers`, it
+/// would exist once for each reduction.
+__shared__ Scalar exchange[kBlockThreads / kWarp * kLanes];
+
 #if GRADPLAN_GRID
 __device__ unsigned grid_barrier[2];
 __device__ Scalar grid_exchange[kTeamBlocks * kLanes];
@@ -107,7 +111,6 @@ template <int Rows, class Combine> GRADPLAN_INLINE Real reduce_workers(Real x, C
   if constexpr (kBlockThreads > kWarp) {
     constexpr int kUsed =
         Rows < kBlockThreads / kLanes ? (Rows * kLanes + kWarp - 1) / kWarp : kBlockThreads / kWarp;
-    __shared__ Scalar exchange[kBlockThreads / kWarp * kLanes];
     if (threadIdx.x % kWarp < kLanes) {
       exchange[threadIdx.x / kWarp * kLanes + own_lane()] = x;
     }

@@ -9,7 +9,7 @@ int main(int argc, char** argv) {
   setenv("NO_COLOR", "1", 1);
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
-  const int status = gradplan::mpi::World().run({argv + 1, argv + argc});
+  const int status = gradplan::mpi::World().run({argv + 1, argv + argc}, provided);
   MPI_Finalize();
   return status;
 }

@@ -31,9 +31,19 @@ Backend open_device(DeviceKind kind, const Execution& execution) {
 
 } // namespace
 
-int World::run(const std::vector<std::string>& words) {
+int World::run(const std::vector<std::string>& words, int thread_level) {
   if (size() == 1) {
     return cli::run_program(words);
+  }
+  MPI_Allreduce(MPI_IN_PLACE, &thread_level, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+  if (thread_level < MPI_THREAD_SERIALIZED) {
+    if (rank() == 0) {
+      cli::log_message("this MPI library does not provide MPI_THREAD_SERIALIZED; use one that is built with "
+                       "support for threads");
+    }
+    // The launcher ends every rank when the first fails, which must not be before rank 0 has said why.
+    MPI_Barrier(MPI_COMM_WORLD);
+    return static_cast<int>(cli::ExitStatus::Resource);
   }
   words_ = words;
   if (rank() == 0) {

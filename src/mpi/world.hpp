@@ -15,7 +15,8 @@ namespace gradplan::mpi {
 class World final : public Ranks, public cli::Peers {
 public:
   /// Returns this rank's exit status, or aborts the job if the ranks cannot be shut down cleanly.
-  int run(const std::vector<std::string>& words);
+  /// `thread_level` is what `MPI_Init_thread` provided.
+  int run(const std::vector<std::string>& words, int thread_level);
 
   [[nodiscard]] int threads(const Execution& execution) const override { return machine_.threads(execution); }
   [[nodiscard]] int gpu(const Execution& execution) const override {

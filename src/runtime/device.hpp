@@ -61,6 +61,8 @@ struct DeviceInfo {
   int vector_bytes = 16;
   /// The most shared memory, static and dynamic together, that one block may have.
   std::size_t shared_bytes = 0;
+  /// The most blocks that a multiprocessor holds at once.
+  int resident_blocks = 32;
 };
 
 /// A processor that compiles source and runs it. Failures are `Error::Kind::Resource` and say why.

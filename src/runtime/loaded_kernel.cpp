@@ -11,12 +11,56 @@ double bytes_of(const Mapping& mapping, std::int64_t slots) {
   return static_cast<double>(slots) * mapping.lanes * mapping.scalar_bytes();
 }
 
+LaunchShape shape_of(const KernelPlan& plan) {
+  const Mapping& mapping = plan.body.mapping;
+  return {mapping.grid ? mapping.lanes * mapping.workers / mapping.block_threads() : 1,
+          mapping.gpu ? mapping.block_threads() : 1,
+          static_cast<std::size_t>(bytes_of(mapping, plan.shared_slots))};
+}
+
+/// The next mapping to try, going by what the driver says of a kernel that does not fit. The lanes stay,
+/// since arrays are laid out by them.
+Mapping smaller_mapping(Mapping mapping, const Kernel& kernel) {
+  constexpr int kFewestThreads = 64;
+  const auto fits = [&](int threads) { return kernel.resident_teams({.team_threads = threads}) > 0; };
+  int threads = mapping.block_threads();
+  if (!mapping.grid && mapping.shared_memory && fits(threads)) {
+    mapping.shared_memory = false;
+    return mapping;
+  }
+  while (threads > kFewestThreads && !fits(threads)) {
+    threads /= 2;
+  }
+  if (!fits(threads) || (!mapping.grid && threads == mapping.block_threads())) {
+    throw Error(Error::Kind::Resource, "a kernel needs more registers or shared memory than the GPU has");
+  }
+  mapping.grid = false;
+  mapping.workers = threads / mapping.lanes;
+  return mapping;
+}
+
+std::shared_ptr<Kernel> load_fitting(const Backend& backend, const KernelPlan& plan,
+                                     std::unique_ptr<Kernel> interpreted, const LoadedKernel::Remap& remap) {
+  while (true) {
+    backend.require_memory(bytes_of(plan.body.mapping, plan.scratch_slots), "one tile of rollouts");
+    if (interpreted) {
+      return interpreted;
+    }
+    std::shared_ptr<Kernel> kernel = backend.device->share(plan.source);
+    const LaunchShape shape = shape_of(plan);
+    if (kernel->resident_teams(shape) >= shape.teams) {
+      return kernel;
+    }
+    remap(smaller_mapping(plan.body.mapping, *kernel));
+  }
+}
+
 } // namespace
 
 bool fits_in_shared(const Backend& backend, const Mapping& mapping, std::int64_t slots, int blocks) {
   // The driver's own share, and what `reduce_workers` exchanges through.
   const double reserved = 1024 + bytes_of(mapping, mapping.block_threads() / 32);
-  return mapping.gpu && !mapping.grid &&
+  return mapping.gpu && !mapping.grid && mapping.shared_memory &&
          (bytes_of(mapping, slots) + reserved) * blocks <=
              static_cast<double>(backend.device->info().shared_bytes);
 }
@@ -44,27 +88,18 @@ KernelPlan plan_kernel(const Backend& backend, KernelBody body, const TrainingFo
 }
 
 LoadedKernel::LoadedKernel(const Backend& backend, const KernelPlan& plan,
-                           std::unique_ptr<Kernel> interpreted)
-    : backend_(backend), mapping_(plan.body.mapping), kernel_(std::move(interpreted)),
-      shape_{1, mapping_.gpu ? mapping_.block_threads() : 1,
-             static_cast<std::size_t>(bytes_of(mapping_, plan.shared_slots))},
-      scratch_slots_(plan.scratch_slots), reals_(backend, plan.body.tables.reals()) {
+                           std::unique_ptr<Kernel> interpreted, const Remap& remap)
+    : backend_(backend), kernel_(load_fitting(backend, plan, std::move(interpreted), remap)),
+      mapping_(plan.body.mapping), shape_(shape_of(plan)), scratch_slots_(plan.scratch_slots),
+      reals_(backend, plan.body.tables.reals()) {
   const double team_bytes = bytes_of(mapping_, scratch_slots_);
-  backend.require_memory(team_bytes, "one tile of rollouts");
-  if (!kernel_) {
-    kernel_ = backend.device->share(plan.source);
-  }
   const std::vector<int>& indices = plan.body.tables.indices();
   indices_ = backend.device->allocate((indices.size() + 1) * sizeof(int));
   if (!indices.empty()) {
     indices_->upload(indices.data(), indices.size() * sizeof(int));
   }
   barrier_ = backend.device->allocate(2 * sizeof(unsigned));
-  most_teams_ = kernel_->resident_teams(shape_);
-  if (most_teams_ < (mapping_.grid ? mapping_.lanes * mapping_.workers / mapping_.block_threads() : 1)) {
-    throw Error(Error::Kind::Resource, "a kernel needs more registers or shared memory than the GPU has");
-  }
-  most_teams_ = mapping_.grid ? 1 : most_teams_;
+  most_teams_ = mapping_.grid ? 1 : kernel_->resident_teams(shape_);
   // The rest of the batch runs in waves.
   if (team_bytes * most_teams_ > 1e8) {
     const double affordable = static_cast<double>(backend.device->free_bytes()) / 2 / team_bytes;
@@ -104,7 +139,7 @@ kernel::CommonArguments LoadedKernel::prepare(int teams, std::span<const double>
 }
 
 const LaunchShape& LoadedKernel::shape(int teams, bool cooperative, std::size_t argument_bytes) {
-  shape_.teams = mapping_.grid ? mapping_.lanes * mapping_.workers / mapping_.block_threads() : teams;
+  shape_.teams = mapping_.grid ? shape_.teams : teams;
   shape_.cooperative = cooperative || mapping_.grid;
   shape_.whole_grid = mapping_.grid;
   shape_.argument_bytes = argument_bytes;

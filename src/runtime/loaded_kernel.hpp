@@ -3,6 +3,7 @@
 #include "compiler/emit/kernel_source.hpp"
 #include "runtime/tiled_array.hpp"
 
+#include <functional>
 #include <optional>
 
 namespace gradplan {
@@ -34,8 +35,13 @@ KernelPlan plan_kernel(const Backend& backend, KernelBody body, const TrainingFo
 /// A kernel with its tables and the scratch of its teams.
 class LoadedKernel {
 public:
-  /// Compiles the plan's source, unless it is given an `interpreted` kernel.
-  LoadedKernel(const Backend& backend, const KernelPlan& plan, std::unique_ptr<Kernel> interpreted);
+  /// Rewrites the plan in place, for a mapping with the same lanes.
+  using Remap = std::function<void(const Mapping&)>;
+
+  /// Compiles the plan's source, unless it is given an `interpreted` kernel. A mapping that does not fit the
+  /// device gives way to one that does.
+  LoadedKernel(const Backend& backend, const KernelPlan& plan, std::unique_ptr<Kernel> interpreted,
+               const Remap& remap);
 
   /// How many teams can work at once, given the device's processors and memory.
   [[nodiscard]] int most_teams() const { return most_teams_; }
@@ -54,8 +60,9 @@ private:
   const LaunchShape& shape(int teams, bool cooperative, std::size_t argument_bytes);
 
   Backend backend_;
-  Mapping mapping_;
+  /// Before all that follows from the plan, which loading may change.
   std::shared_ptr<Kernel> kernel_;
+  Mapping mapping_;
   LaunchShape shape_;
   std::int64_t scratch_slots_;
   int most_teams_ = 1;

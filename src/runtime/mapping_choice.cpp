@@ -17,7 +17,8 @@ constexpr double kHugeStep = 1e6;
 
 constexpr int kWarp = 32;
 constexpr int kMostBlockThreads = 1024;
-constexpr int kThreadsPerProcessor = 2048;
+/// Every card's multiprocessor holds this many, and has 64 registers for each.
+constexpr int kResidentThreads = 1024;
 
 double ceil_ratio(double a, double b) {
   return std::ceil(a / b);
@@ -140,9 +141,9 @@ Mapping choose_gpu_mapping(const Program& step, const Backend& backend, int roll
 } // namespace
 
 Mapping gpu_mapping(const Backend& backend, int rollouts, int lanes, int workers, bool unrolled) {
-  // Half of the threads that a multiprocessor can hold leaves each of them 64 registers.
-  const int most = std::clamp(kThreadsPerProcessor / 2 / (lanes * workers), 1, 32);
-  const double wanted = ceil_ratio(ceil_ratio(rollouts, lanes), backend.device->info().processors);
+  const DeviceInfo& info = backend.device->info();
+  const int most = std::clamp(kResidentThreads / (lanes * workers), 1, info.resident_blocks);
+  const double wanted = ceil_ratio(ceil_ratio(rollouts, lanes), info.processors);
   return {true,    backend.f64, lanes, workers, false, static_cast<int>(std::min<double>(wanted, most)),
           unrolled};
 }

@@ -1,4 +1,5 @@
 #include "commands/commands.hpp"
+#include "many/collector.hpp"
 #include "many/journal.hpp"
 #include "many/listing.hpp"
 #include "many/solve.hpp"
@@ -25,9 +26,8 @@ std::vector<std::size_t> share_of(const std::string& marks, int part, int parts)
   return share;
 }
 
-void solve_own_share(Options options, const std::vector<Input>& inputs, const std::string& marks,
+void solve_own_share(Options options, const std::vector<Input>& inputs, const std::string& agreed,
                      const Deliver& deliver) {
-  const std::string agreed = options.peers->broadcast(marks);
   if (agreed.size() != inputs.size()) {
     throw Error(Error::Kind::Input,
                 options.files.front().string() + ":1:1: the ranks find different files here");
@@ -42,16 +42,10 @@ void solve_own_share(Options options, const std::vector<Input>& inputs, const st
 
 void solve_on_all_ranks(const Options& options, const std::vector<Input>& inputs, const std::string& marks,
                         const Deliver& deliver) {
-  const auto collect = [&](bool wait) {
-    while (const std::optional<std::string> bytes = options.peers->receive(wait)) {
-      deliver(deserialized(*bytes));
-    }
-  };
-  solve_own_share(options, inputs, marks, [&](const Record& record) {
-    deliver(record);
-    collect(false);
-  });
-  collect(true);
+  const std::string agreed = options.peers->broadcast(marks);
+  Collector collector(*options.peers, deliver);
+  solve_own_share(options, inputs, agreed, [&](const Record& record) { collector.add(record); });
+  collector.finish();
 }
 
 /// Empty unless the journal has a result for the input as it is now.
@@ -85,7 +79,7 @@ void resume(const Journal& journal, const ResultKeys& keys, const std::vector<In
 ExitStatus run_many(const Options& options, double start) {
   const std::vector<Input> inputs = list_inputs(options);
   if (options.peers != nullptr && options.peers->rank() > 0) {
-    solve_own_share(options, inputs, "",
+    solve_own_share(options, inputs, options.peers->broadcast(""),
                     [&](const Record& record) { options.peers->send(serialized(record)); });
     return ExitStatus::Done;
   }

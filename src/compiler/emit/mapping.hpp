@@ -15,6 +15,8 @@ struct Mapping {
   int resident_blocks = 1;
   /// Whether the program is grounded first.
   bool unrolled = false;
+  /// Whether slots may lie in a block's shared memory.
+  bool shared_memory = true;
 
   static constexpr int kGridBlockThreads = 256;
 

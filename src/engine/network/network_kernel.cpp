@@ -64,8 +64,7 @@ NetworkKernel::NetworkKernel(const Backend& backend, const TrainingJob& job, int
   const Program program = mapping.unrolled ? unroll(step) : step;
   code_.form = {job.rule, job.risk()};
   code_.sweeps = trains ? make_sweeps(program, parameters, job.has_risk()) : Sweeps{program, {}};
-  plan_memory(kernel_body(backend, code_.sweeps.forward, trains ? &code_.sweeps.backward : nullptr,
-                          parameters, mapping));
+  plan_memory(mapping, parameters);
   code_.lanes = "samples";
   code_.notes = !gpu ? ", layers fused"
                      : (stepwise_ ? ", layers by cuBLAS" : ", layers fused, their gradient by cuBLAS");
@@ -89,8 +88,9 @@ ParameterStore NetworkKernel::make_store(int rows) const {
 }
 
 /// See kernel/network_entry.hpp, and `FusedSweep` and `Tile` for what lies in each part.
-void NetworkKernel::plan_memory(KernelBody body) {
-  const Mapping mapping = body.mapping;
+void NetworkKernel::plan_memory(const Mapping& mapping, int parameters) {
+  KernelBody body = kernel_body(backend_, code_.sweeps.forward, trains_ ? &code_.sweeps.backward : nullptr,
+                                parameters, mapping);
   const KernelSizes sizes = body.sizes;
   const std::int64_t step_rows = std::int64_t{mapping.lanes} * layout_.row;
   if (trains_ && stepwise_) {
@@ -129,7 +129,8 @@ void NetworkKernel::load() {
     kernel_.emplace(backend_, code_.plan,
                     code_.plan.source.empty()
                         ? interpret_network(code_.sweeps, code_.plan.body.sizes, code_.form, layout_)
-                        : nullptr);
+                        : nullptr,
+                    [this](const Mapping& smaller) { plan_memory(smaller, plan().body.sizes.parameters); });
     kernel_->reserve(kernel_->most_teams());
     first_features_ = TiledArray(backend_, job_.first_features);
     epoch_ = backend_.device->allocate(sizeof(unsigned));

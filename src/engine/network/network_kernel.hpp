@@ -27,7 +27,7 @@ public:
   void enqueue(const kernel::NetworkArguments& arguments, std::int64_t units);
 
 private:
-  void plan_memory(KernelBody body);
+  void plan_memory(const Mapping& mapping, int parameters);
 
   Backend backend_;
   NetworkJob job_;

@@ -72,9 +72,8 @@ DeviceGroup::DeviceGroup(std::vector<std::unique_ptr<Link>> links, const std::ve
     : link_(std::move(links.front())), leader_(*link_, backends.front()), warn_(std::move(warn)) {
   try {
     for (int rank = 1; rank < size(); ++rank) {
-      threads_.emplace_back([link = std::move(links[rank]), backend = backends[rank], make_worker] {
-        follow(*link, backend, make_worker);
-      });
+      threads_.emplace_back([link = std::shared_ptr<Link>(std::move(links[rank])), backend = backends[rank],
+                             make_worker] { follow(*link, backend, make_worker); });
     }
     list_devices(false);
   } catch (...) {
@@ -96,9 +95,7 @@ void DeviceGroup::shut_down() noexcept {
   tell_followers(*link_, size(), Message().put(Call::Quit));
   // NCCL's communicators may wait for each other as they end.
   leader_.end_sums();
-  for (std::thread& thread : threads_) {
-    thread.join();
-  }
+  threads_.clear();
 }
 
 void DeviceGroup::list_devices(bool are_processes) {

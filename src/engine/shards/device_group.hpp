@@ -1,13 +1,14 @@
 #pragma once
 
+#include "core/thread.hpp"
 #include "engine/shards/division.hpp"
 #include "engine/shards/gradient_sum.hpp"
 
 #include <gradplan/statistics.hpp>
 
 #include <functional>
+#include <list>
 #include <map>
-#include <thread>
 
 namespace gradplan {
 
@@ -80,7 +81,7 @@ private:
   std::shared_ptr<Link> link_;
   ShardDevice leader_;
   Warn warn_;
-  std::vector<std::thread> threads_;
+  std::list<Thread> threads_;
   std::vector<DeviceShare> devices_;
   std::vector<std::string> models_;
   int worker_sets_ = 0;

@@ -1,21 +1,42 @@
 #include "engine/shards/gradient_sum.hpp"
 
+#include "core/clock.hpp"
 #include "core/trace_range.hpp"
+
+#include <gradplan/error.hpp>
 
 #include <set>
 
 namespace gradplan {
+namespace {
+
+/// Behind a firewall NCCL's ranks wait for each other with no error.
+constexpr int kMostJoiningSeconds = 180;
+
+} // namespace
 
 GradientSum::GradientSum(Link& link, Backend backend, int ranks)
     : link_(link), backend_(std::move(backend)), ranks_(ranks) {
   if (const std::string id = agree_on_nccl(); !id.empty()) {
-    nccl_ = NcclGroup::join(*backend_.device, id, link_.rank(), ranks_);
+    try {
+      join_nccl(id);
+    } catch (...) {
+      abort_nccl();
+      throw;
+    }
   }
 }
 
 GradientSum::~GradientSum() {
-  if (nccl_ && link_.has_failed()) {
+  if (link_.has_failed()) {
+    abort_nccl();
+  }
+}
+
+void GradientSum::abort_nccl() noexcept {
+  if (nccl_) {
     nccl_->abort();
+    nccl_.reset();
   }
 }
 
@@ -36,17 +57,63 @@ std::string GradientSum::agree_on_nccl() {
   }
   trouble_ = why_no_nccl();
   if (any(!trouble_.empty())) {
-    trouble_ = trouble_.empty() ? "another rank cannot load NCCL" : trouble_;
+    gather_trouble();
     return {};
   }
   if (!leads) {
     return link_.receive(0).next<std::string>();
   }
-  std::string id = NcclGroup::new_id(*backend_.device);
+  std::string id;
+  try {
+    id = NcclGroup::new_id(*backend_.device);
+  } catch (const Error& error) {
+    trouble_ = error.what();
+  }
   for (int rank = 1; rank < ranks_; ++rank) {
     link_.send(rank, Message().put(id));
   }
   return id;
+}
+
+/// Leaves all ranks with a communicator, or none. They compare notes while they wait, since NCCL does not
+/// tell one rank that another has failed.
+void GradientSum::join_nccl(const std::string& id) {
+  const double deadline = kWallClock.now() + kMostJoiningSeconds;
+  while (true) {
+    bool has_joined = false;
+    try {
+      if (!nccl_) {
+        nccl_ = NcclGroup::join(*backend_.device, id, link_.rank(), ranks_);
+      }
+      has_joined = nccl_->has_joined();
+    } catch (const Error& error) {
+      trouble_ = error.what();
+    }
+    if (!has_joined && trouble_.empty() && kWallClock.now() > deadline) {
+      trouble_ = "NCCL did not join the GPUs within " + std::to_string(kMostJoiningSeconds) + " seconds";
+    }
+    if (any(!trouble_.empty())) {
+      gather_trouble();
+      abort_nccl();
+      return;
+    }
+    if (!any(!has_joined)) {
+      return;
+    }
+  }
+}
+
+void GradientSum::gather_trouble() {
+  if (link_.rank() > 0) {
+    link_.send(0, Message().put(trouble_));
+    return;
+  }
+  for (int rank = 1; rank < ranks_; ++rank) {
+    const auto trouble = link_.receive(rank).next<std::string>();
+    if (trouble_.empty() && !trouble.empty()) {
+      trouble_ = "on device " + std::to_string(rank) + " of the group, " + trouble;
+    }
+  }
 }
 
 bool GradientSum::any(bool holds) {
@@ -71,7 +138,17 @@ void GradientSum::add_up(TiledArray& array, int rows) {
   // NCCL waits on the card for ever for a rank that has failed, so first all show that they have not.
   backend_.device->finish();
   any(false);
-  nccl_->enqueue_sum(array.output(), rows * array.slots(), backend_.f64);
+  try {
+    if (!nccl_->sum(array.output(), rows * array.slots(), backend_.f64,
+                    [this] { return link_.has_failed(); })) {
+      any(false); // Throws the reason that the other rank gave.
+    }
+  } catch (...) {
+    // Until it is aborted, the sum blocks the card, and freeing memory waits for that.
+    link_.fail(std::current_exception());
+    abort_nccl();
+    throw;
+  }
 }
 
 } // namespace gradplan

@@ -6,8 +6,8 @@
 
 namespace gradplan {
 
-/// Sums an array over the first so many shards: with NCCL if each has a GPU of its own, and otherwise
-/// through the host. Every rank makes one, and calls it, at the same point of its work.
+/// Sums an array over the first so many shards: with NCCL if each has a GPU of its own and NCCL starts, and
+/// otherwise through the host. Every rank makes one, and calls it, at the same point of its work.
 class GradientSum {
 public:
   GradientSum(Link& link, Backend backend, int ranks);
@@ -25,6 +25,10 @@ public:
 
 private:
   [[nodiscard]] std::string agree_on_nccl();
+  void join_nccl(const std::string& id);
+  void abort_nccl() noexcept;
+  /// Gives the leader the first reason that any rank has.
+  void gather_trouble();
   template <class Number> void add_up_on_host(TiledArray& array, int rows);
   /// Waits for all ranks, and says whether any passed true.
   bool any(bool holds);

@@ -1,4 +1,5 @@
 #include "core/clock.hpp"
+#include "core/thread.hpp"
 #include "engine/shards/link.hpp"
 
 #include <algorithm>
@@ -13,6 +14,7 @@ namespace {
 
 /// The shards of an epoch end at about the same time, and a wake-up costs more than the wait.
 constexpr double kSpinSeconds = 2e-4;
+constexpr const char* kGroupOfDevices = "a group of devices";
 
 struct Mailbox {
   std::deque<Message> messages;
@@ -26,6 +28,7 @@ struct Exchange {
 
   Mailbox& between(int from, int to) { return from == 0 ? orders[to] : answers[from]; }
 
+  ProcessOrigin origin;
   int size;
   std::vector<Mailbox> orders;
   std::vector<Mailbox> answers;
@@ -41,6 +44,7 @@ public:
   [[nodiscard]] int size() const override { return exchange_->size; }
 
   void send(int to, Message message) override {
+    exchange_->origin.refuse_if_inherited(kGroupOfDevices);
     Mailbox& box = exchange_->between(rank_, to);
     const std::lock_guard lock(exchange_->mutex);
     throw_if_failed();
@@ -50,6 +54,7 @@ public:
   }
 
   Message receive(int from) override {
+    exchange_->origin.refuse_if_inherited(kGroupOfDevices);
     Mailbox& box = exchange_->between(from, rank_);
     for (const double deadline = kWallClock.now() + kSpinSeconds;
          box.waiting == 0 && kWallClock.now() < deadline;) {
@@ -68,6 +73,9 @@ public:
   void sum(std::span<double> values, int ranks) override { sum_in_order(values, ranks); }
 
   void fail(std::exception_ptr reason) noexcept override {
+    if (exchange_->origin.is_inherited()) {
+      return;
+    }
     const std::lock_guard lock(exchange_->mutex);
     exchange_->failure = exchange_->failure ? exchange_->failure : reason;
     for (int rank = 0; rank < size(); ++rank) {
@@ -77,6 +85,9 @@ public:
   }
 
   [[nodiscard]] bool has_failed() const override {
+    if (exchange_->origin.is_inherited()) {
+      return true;
+    }
     const std::lock_guard lock(exchange_->mutex);
     return exchange_->failure != nullptr;
   }

@@ -2,6 +2,7 @@
 
 #include "core/files.hpp"
 #include "core/process.hpp"
+#include "core/shared_library.hpp"
 #include "runtime/cpu/processor.hpp"
 
 #include <gradplan/error.hpp>
@@ -12,6 +13,7 @@
 #include <array>
 #include <cstring>
 #include <iterator>
+#include <set>
 #include <sstream>
 
 namespace gradplan {
@@ -43,42 +45,35 @@ Words resolve(const std::string& name) {
   return {};
 }
 
-Words find_usual_compiler() {
+/// In the order of preference. An environment's own compiler hides the system's on PATH, so those that are
+/// hidden come last.
+Words compiler_names() {
+  if (const std::string chosen = environment_variable("GRADPLAN_CXX"); !chosen.empty()) {
+    return {chosen};
+  }
   // For a program in a conda environment that has not been activated.
   std::error_code unknown;
   const std::string beside = std::filesystem::read_symlink("/proc/self/exe", unknown).replace_filename("c++");
-  for (const std::string& name : Words{environment_variable("CXX"), "c++", "g++", "clang++", beside}) {
-    if (Words words = resolve(name); !words.empty()) {
-      return words;
-    }
+  Words names{environment_variable("CXX"), "c++", "g++", "clang++", beside};
+  for (const std::filesystem::path& folder : split_paths(environment_variable("PATH"))) {
+    append(names, {folder / "c++", folder / "g++", folder / "clang++"});
   }
-  return {};
+  return names;
 }
 
-/// glibc has vector forms of all the usual maths functions on x86-64 since 2.35.
-bool has_libmvec() {
+/// The file of the running glibc's vector maths, which on x86-64 has all the usual functions since 2.35. A
+/// compiler's own sysroot may have an older one or none, but this is the one that kernels will load.
+std::string find_libmvec() {
 #if defined(__x86_64__) && defined(_CS_GNU_LIBC_VERSION)
   std::array<char, 64> version{};
   confstr(_CS_GNU_LIBC_VERSION, version.data(), version.size());
-  return strverscmp(version.data(), "glibc 2.35") >= 0;
-#else
-  return false;
-#endif
-}
-
-Words flags() {
-  Words words = split("-std=c++17 -O2 -march=native -fno-math-errno -fno-trapping-math -ffp-contract=fast "
-                      "-fPIC -shared -fno-exceptions -fno-rtti -fno-semantic-interposition -pipe");
-  if (has_libmvec()) {
-    words.emplace_back("-DGRADPLAN_LIBMVEC");
+  if (strverscmp(version.data(), "glibc 2.35") >= 0) {
+    const std::filesystem::path file =
+        SharedLibrary::open("libc.so.6").path().replace_filename("libmvec.so.1");
+    return access(file.c_str(), R_OK) == 0 ? file : "";
   }
-  append(words, split(environment_variable("GRADPLAN_CXXFLAGS")));
-  return words;
-}
-
-/// Kernels use nothing of the C++ library, and the link is a quarter faster without it.
-Words libraries() {
-  return split(has_libmvec() ? "-nodefaultlibs -lmvec -lm -lc -lgcc" : "-nodefaultlibs -lm -lc -lgcc");
+#endif
+  return "";
 }
 
 /// Stands for a program's version, which would take a process to ask for.
@@ -91,23 +86,43 @@ std::string fingerprint(const std::string& name) {
   return ' ' + std::to_string(status.st_size) + ' ' + std::to_string(status.st_mtime);
 }
 
+/// A compiler that ended by itself with an error, as opposed to one that was killed.
+struct CompilerRefusal : Error {
+  explicit CompilerRefusal(const std::string& message) : Error(Kind::Resource, message) {}
+};
+
 } // namespace
 
-HostCompiler::HostCompiler() {
-  const std::string chosen = environment_variable("GRADPLAN_CXX");
-  command_ = chosen.empty() ? find_usual_compiler() : resolve(chosen);
-  if (command_.empty()) {
-    why_missing_ = chosen.empty()
-                       ? "no C++ compiler was found, and the CPU's kernels need one: install g++ or "
-                         "clang++, or name one in GRADPLAN_CXX"
-                       : "GRADPLAN_CXX names '" + chosen + "', which is not a program";
-    return;
-  }
-  identity_ = identify_processor().instruction_set;
+/// One compiler, with or without libmvec.
+class Toolchain {
+public:
+  Toolchain(Words command, std::string libmvec);
+
+  [[nodiscard]] const std::string& program() const { return command_.front(); }
+  [[nodiscard]] const std::string& identity() const { return identity_; }
+  [[nodiscard]] std::string compile(const std::string& source) const;
+
+private:
+  [[nodiscard]] Words libraries() const;
+
+  /// The program and its flags.
+  Words command_;
+  std::string libmvec_;
+  std::string identity_;
+};
+
+Toolchain::Toolchain(Words command, std::string libmvec)
+    : command_(std::move(command)), libmvec_(std::move(libmvec)),
+      identity_(identify_processor().instruction_set) {
   for (const std::string& word : command_) {
     identity_ += fingerprint(word);
   }
-  append(command_, flags());
+  append(command_, split("-std=c++17 -O2 -march=native -fno-math-errno -fno-trapping-math -ffp-contract=fast "
+                         "-fPIC -shared -fno-exceptions -fno-rtti -fno-semantic-interposition -pipe"));
+  if (!libmvec_.empty()) {
+    command_.emplace_back("-DGRADPLAN_LIBMVEC");
+  }
+  append(command_, split(environment_variable("GRADPLAN_CXXFLAGS")));
   for (const Words& words : {command_, libraries()}) {
     for (const std::string& word : words) {
       identity_ += '\n' + word;
@@ -115,10 +130,16 @@ HostCompiler::HostCompiler() {
   }
 }
 
-std::string HostCompiler::compile(const std::string& source) const {
-  if (command_.empty()) {
-    throw Error(Error::Kind::Resource, why_missing_);
+/// Kernels use nothing of the C++ library, and the link is a quarter faster without it.
+Words Toolchain::libraries() const {
+  Words words = split("-nodefaultlibs -lm -lc -lgcc");
+  if (!libmvec_.empty()) {
+    words.insert(words.begin(), libmvec_);
   }
+  return words;
+}
+
+std::string Toolchain::compile(const std::string& source) const {
   const ScratchFolder scratch;
   const std::filesystem::path input = scratch.path() / "kernel.cpp";
   const std::filesystem::path output = scratch.path() / "kernel.so";
@@ -135,11 +156,74 @@ std::string HostCompiler::compile(const std::string& source) const {
   const int status = Process(arguments, {.output = log, .errors = log}).wait();
   std::optional<std::string> image = status == 0 ? read_bytes(output) : std::nullopt;
   if (!image) {
-    throw Error(Error::Kind::Resource, "'" + command_.front() + "' did not compile a kernel (exit status " +
-                                           std::to_string(status) + ")\n" +
-                                           read_bytes(log).value_or("").substr(0, longest_log));
+    const std::string message = "'" + program() + "' did not compile a kernel (exit status " +
+                                std::to_string(status) + ")\n" +
+                                read_bytes(log).value_or("").substr(0, longest_log);
+    if (status > 128) {
+      throw Error(Error::Kind::Resource, message);
+    }
+    throw CompilerRefusal(message);
   }
   return std::move(*image);
+}
+
+HostCompiler::HostCompiler() {
+  for (const std::string& name : compiler_names()) {
+    if (Words command = resolve(name); !command.empty()) {
+      toolchain_ = std::make_shared<Toolchain>(std::move(command), find_libmvec());
+      identity_ = toolchain_->identity();
+      return;
+    }
+  }
+  const std::string chosen = environment_variable("GRADPLAN_CXX");
+  why_missing_ = chosen.empty() ? "no C++ compiler was found, and the CPU's kernels need one: install g++ or "
+                                  "clang++, or name one in GRADPLAN_CXX"
+                                : "GRADPLAN_CXX names '" + chosen + "', which is not a program";
+}
+
+std::shared_ptr<const Toolchain> HostCompiler::toolchain() const {
+  const std::lock_guard lock(mutex_);
+  return toolchain_;
+}
+
+std::string HostCompiler::program() const {
+  const auto used = toolchain();
+  return used ? used->program() : "";
+}
+
+std::shared_ptr<const Toolchain> HostCompiler::find_working_toolchain() const {
+  std::set<std::string> tried;
+  for (const std::string& name : compiler_names()) {
+    const Words command = resolve(name);
+    for (const std::string& libmvec : command.empty() ? Words() : Words{find_libmvec(), ""}) {
+      auto candidate = std::make_shared<const Toolchain>(command, libmvec);
+      try {
+        if (tried.insert(candidate->identity()).second && !candidate->compile(kEmptyKernel).empty()) {
+          const std::lock_guard lock(mutex_);
+          return toolchain_ = std::move(candidate);
+        }
+      } catch (const CompilerRefusal&) {
+        continue;
+      }
+    }
+  }
+  return nullptr;
+}
+
+std::string HostCompiler::compile(const std::string& source) const {
+  const auto used = toolchain();
+  if (!used) {
+    throw Error(Error::Kind::Resource, why_missing_);
+  }
+  try {
+    return used->compile(source);
+  } catch (const CompilerRefusal&) {
+    const auto working = find_working_toolchain();
+    if (!working || working->identity() == used->identity()) {
+      throw;
+    }
+    return working->compile(source);
+  }
 }
 
 } // namespace gradplan

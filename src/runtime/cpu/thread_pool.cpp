@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <chrono>
 #include <optional>
+#include <tuple>
+#include <vector>
 
 namespace gradplan {
 namespace {
@@ -32,6 +34,20 @@ template <typename Condition> bool spin_until(Condition condition) {
 
 } // namespace
 
+struct ThreadPool::Job {
+  Task task = nullptr;
+  const void* arguments = nullptr;
+  int teams = 0;
+  int threads = 1;
+
+  void run_share(int thread) const {
+    const KernelFloatMode mode;
+    for (int team = thread; team < teams; team += threads) {
+      task(arguments, team, teams);
+    }
+  }
+};
+
 void Event::signal() {
   ++signals_;
   if (sleeping_) {
@@ -51,61 +67,90 @@ void Event::wait() {
   ++consumed_;
 }
 
-struct ThreadPool::Worker {
-  Event started;
-  std::optional<Thread> thread;
+/// The threads of one process, and all that they wait on.
+class ThreadPool::Crew {
+public:
+  // Delegating makes the destructor run, and stop the workers so far, if a thread cannot be started.
+  explicit Crew(int threads) : Crew() {
+    workers_.reserve(threads);
+    for (int number = 1; number < threads; ++number) {
+      Worker& worker = *workers_.emplace_back(std::make_unique<Worker>());
+      worker.thread.emplace([this, &worker, number] { serve(worker, number); });
+    }
+  }
+
+  ~Crew() {
+    job_ = {};
+    for (const auto& worker : workers_) {
+      worker->started.signal();
+    }
+    workers_.clear();
+  }
+
+  [[nodiscard]] bool is_inherited() const { return origin_.is_inherited(); }
+
+  void run(const Job& job, int helpers) {
+    job_ = job;
+    working_ = helpers;
+    for (int i = 0; i < helpers; ++i) {
+      workers_[i]->started.signal();
+    }
+    job.run_share(0);
+    finished_.wait();
+  }
+
+private:
+  struct Worker {
+    Event started;
+    std::optional<Thread> thread;
+  };
+
+  Crew() = default;
+
+  void serve(Worker& worker, int number) {
+    for (worker.started.wait(); job_.task != nullptr; worker.started.wait()) {
+      job_.run_share(number);
+      if (--working_ == 0) {
+        finished_.signal();
+      }
+    }
+  }
+
+  ProcessOrigin origin_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  /// With no task, it tells the workers to end.
+  Job job_;
+  std::atomic<int> working_ = 0;
+  Event finished_;
 };
 
-// Delegating makes the destructor run, and stop the workers so far, if a thread cannot be started.
-ThreadPool::ThreadPool(int threads) : ThreadPool() {
-  workers_.reserve(threads);
-  for (int number = 1; number < threads; ++number) {
-    Worker& worker = *workers_.emplace_back(std::make_unique<Worker>());
-    worker.thread.emplace([this, &worker, number] { serve(worker, number); });
-  }
-}
-
-ThreadPool::ThreadPool() = default;
+ThreadPool::ThreadPool(int threads)
+    : threads_(std::max(threads, 1)), crew_(std::make_unique<Crew>(threads)) {}
 
 ThreadPool::~ThreadPool() {
-  job_ = {};
-  for (const auto& worker : workers_) {
-    worker->started.signal();
+  forget_inherited_crew();
+}
+
+void ThreadPool::forget_inherited_crew() {
+  if (crew_ && crew_->is_inherited()) {
+    // Destroying its condition variables would wait for threads that only the parent has.
+    std::ignore = crew_.release();
   }
-  workers_.clear();
 }
 
 void ThreadPool::run(Task task, const void* arguments, int teams) {
-  const Job job{task, arguments, teams};
-  const int helpers = std::min(teams, threads()) - 1;
+  const Job job{task, arguments, teams, threads_};
+  const int helpers = std::min(teams, threads_) - 1;
   if (helpers <= 0) {
-    run_share(job, 0);
+    job.run_share(0);
     return;
   }
   const std::lock_guard lock(run_mutex_);
-  job_ = job;
-  working_ = helpers;
-  for (int i = 0; i < helpers; ++i) {
-    workers_[i]->started.signal();
+  forget_inherited_crew();
+  if (!crew_) {
+    crew_ = std::make_unique<Crew>(threads_);
   }
-  run_share(job, 0);
-  finished_.wait();
-}
-
-void ThreadPool::serve(Worker& worker, int number) {
-  for (worker.started.wait(); job_.task != nullptr; worker.started.wait()) {
-    run_share(job_, number);
-    if (--working_ == 0) {
-      finished_.signal();
-    }
-  }
-}
-
-void ThreadPool::run_share(const Job& job, int thread) const {
-  const KernelFloatMode mode;
-  for (int team = thread; team < job.teams; team += threads()) {
-    job.task(job.arguments, team, job.teams);
-  }
+  crew_->run(job, helpers);
 }
 
 } // namespace gradplan

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <vector>
 
 namespace gradplan {
 
@@ -24,7 +23,7 @@ private:
   std::condition_variable wake_;
 };
 
-/// Threads that stay alive between launches. The caller works as team 0.
+/// Threads that stay alive between launches. The caller works as team 0. A child of `fork()` starts its own.
 class ThreadPool {
 public:
   using Task = void (*)(const void* arguments, int team, int teams);
@@ -32,29 +31,20 @@ public:
   explicit ThreadPool(int threads);
   ~ThreadPool();
 
-  [[nodiscard]] int threads() const { return static_cast<int>(workers_.size()) + 1; }
+  [[nodiscard]] int threads() const { return threads_; }
   /// Runs `task` once for each team, in the kernels' floating-point mode. Up to `threads()` teams run
   /// at once. Callers on several threads take turns.
   void run(Task task, const void* arguments, int teams);
 
 private:
-  struct Worker;
-  struct Job {
-    Task task = nullptr;
-    const void* arguments = nullptr;
-    int teams = 0;
-  };
+  struct Job;
+  class Crew;
 
-  ThreadPool();
-  void serve(Worker& worker, int number);
-  void run_share(const Job& job, int thread) const;
+  void forget_inherited_crew();
 
-  std::vector<std::unique_ptr<Worker>> workers_;
+  int threads_;
   std::mutex run_mutex_;
-  /// With no task, it tells the workers to end.
-  Job job_;
-  std::atomic<int> working_ = 0;
-  Event finished_;
+  std::unique_ptr<Crew> crew_;
 };
 
 } // namespace gradplan

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/cuda/driver.hpp"
+#include "runtime/cuda/toolkit.hpp"
 
 /// The part of cuBLAS that we use, declared here so that the build needs no toolkit.
 namespace gradplan::cuda {
@@ -13,11 +14,12 @@ struct Cublas {
   enum class Compute : int { F32 = 68, F64 = 70, Tf32 = 77 };
   static constexpr int kDefaultAlgorithm = -1;
 
-  /// Loaded once, for the whole process. Throws if it is not installed.
-  static const Cublas& installed();
+  /// It stays loaded. Throws if none that suits is installed.
+  static Cublas load(const Target& target);
   /// Throws `Error::Kind::Resource` unless the call succeeded. `action` completes "cannot ...".
   void check(int status, const char* action) const;
 
+  std::string file;
   int (*create)(Handle*);
   int (*destroy)(Handle);
   int (*set_stream)(Handle, Stream);

@@ -28,6 +28,7 @@ Driver Driver::load(const std::string& library) {
   code.bind(driver.create_stream, "cuStreamCreate");
   code.bind(driver.destroy_stream, "cuStreamDestroy_v2");
   code.bind(driver.synchronize, "cuStreamSynchronize");
+  code.bind_if_present(driver.query_stream, "cuStreamQuery");
   code.bind(driver.memory_info, "cuMemGetInfo_v2");
   code.bind(driver.allocate, "cuMemAlloc_v2");
   code.bind(driver.release, "cuMemFree_v2");
@@ -82,9 +83,18 @@ GpuProperties Driver::properties(int ordinal) const {
     check(device_attribute(&value, which, device), "read the GPU's properties");
     return value;
   };
-  return {device, name.data(),
+  // Only speed depends on it, so a driver that does not say gets what every card can hold.
+  constexpr int kFewestResidentBlocks = 16;
+  int blocks = 0;
+  if (device_attribute(&blocks, DeviceAttribute::ResidentBlocks, device) != Result::Success || blocks < 1) {
+    blocks = kFewestResidentBlocks;
+  }
+  return {device,
+          name.data(),
           10 * attribute(DeviceAttribute::CapabilityMajor) + attribute(DeviceAttribute::CapabilityMinor),
-          attribute(DeviceAttribute::Multiprocessors), attribute(DeviceAttribute::SharedBytesOptIn)};
+          attribute(DeviceAttribute::Multiprocessors),
+          attribute(DeviceAttribute::SharedBytesOptIn),
+          blocks};
 }
 
 } // namespace gradplan::cuda

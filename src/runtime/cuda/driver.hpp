@@ -6,13 +6,14 @@
 /// The part of the CUDA driver API that we use, declared here so that the build needs no toolkit.
 namespace gradplan::cuda {
 
-enum class Result : int { Success = 0, OutOfMemory = 2 };
+enum class Result : int { Success = 0, OutOfMemory = 2, NotReady = 600 };
 
 enum class DeviceAttribute : int {
   Multiprocessors = 16,
   CapabilityMajor = 75,
   CapabilityMinor = 76,
   SharedBytesOptIn = 97,
+  ResidentBlocks = 106,
 };
 
 enum class FunctionAttribute : int { MaxThreads = 0, StaticSharedBytes = 1, MaxDynamicSharedBytes = 8 };
@@ -34,6 +35,8 @@ struct GpuProperties {
   int architecture = 0;
   int multiprocessors = 0;
   int shared_bytes = 0;
+  /// On one multiprocessor.
+  int resident_blocks = 0;
 };
 
 struct Driver {
@@ -67,6 +70,8 @@ struct Driver {
   Result (*create_stream)(Stream*, unsigned flags);
   Result (*destroy_stream)(Stream);
   Result (*synchronize)(Stream);
+  /// Null if the library lacks it, which rules out only NCCL.
+  Result (*query_stream)(Stream);
 
   Result (*memory_info)(std::size_t* free, std::size_t* total);
   Result (*allocate)(Address*, std::size_t bytes);

@@ -50,8 +50,8 @@ public:
   }
 
 private:
-  const Cublas& cublas_ = Cublas::installed();
   std::shared_ptr<const cuda::Session> session_;
+  Cublas cublas_ = Cublas::load({session_->properties().architecture, session_->driver().cuda_version()});
   std::unique_ptr<Buffer> workspace_;
   Cublas::Handle handle_ = nullptr;
   std::shared_ptr<void> owner_;

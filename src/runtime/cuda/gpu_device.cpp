@@ -145,6 +145,7 @@ public:
     info_.name = session_->properties().name;
     info_.processors = session_->properties().multiprocessors;
     info_.shared_bytes = session_->properties().shared_bytes;
+    info_.resident_blocks = session_->properties().resident_blocks;
   }
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }

@@ -1,3 +1,4 @@
+#include "core/thread.hpp"
 #include "core/trace_range.hpp"
 #include "runtime/cuda/gpu_device.hpp"
 #include "runtime/cuda/toolkit.hpp"
@@ -6,7 +7,11 @@
 #include <gradplan/error.hpp>
 
 #include <array>
+#include <atomic>
+#include <future>
+#include <thread>
 #include <typeinfo>
+#include <utility>
 
 namespace gradplan {
 namespace {
@@ -32,60 +37,121 @@ struct Nccl {
   int (*unique_id)(Id*);
   int (*join)(Handle*, int ranks, Id, int rank);
   int (*all_reduce)(const void* from, void* to, std::size_t count, Type, Reduction, Handle, cuda::Stream);
+  int (*async_error)(Handle, int* result);
   int (*destroy)(Handle);
   int (*abort)(Handle);
 };
 
 Nccl load_nccl() {
   Nccl nccl{};
-  const auto bind = [&](const SharedLibrary& code, const std::string& /*folder*/) {
+  const auto bind = [&](const SharedLibrary& code) {
     code.bind(nccl.error_string, "ncclGetErrorString");
     code.bind(nccl.unique_id, "ncclGetUniqueId");
     code.bind(nccl.join, "ncclCommInitRank");
     code.bind(nccl.all_reduce, "ncclAllReduce");
+    code.bind(nccl.async_error, "ncclCommGetAsyncError");
     code.bind(nccl.destroy, "ncclCommDestroy");
     code.bind(nccl.abort, "ncclCommAbort");
   };
-  if (!load_from_toolkit({"libnccl.so.2"}, bind)) {
-    throw Error(Error::Kind::Resource, "NCCL (libnccl.so.2) was not found");
-  }
+  open_from_toolkit("NCCL", "libnccl.so.2", bind).keep_loaded();
   return nccl;
 }
 
-const Nccl& nccl() {
-  static const Nccl library = load_nccl();
-  return library;
-}
-
-class Communicator final : public NcclGroup {
+class Communicator {
 public:
-  Communicator(const Device& device, const std::string& id, int rank, int ranks)
-      : session_(session_of(device)) {
+  explicit Communicator(Device& device)
+      : session_(session_of(device)), trial_(device.allocate(sizeof(float))) {
+    if (session_->driver().query_stream == nullptr) {
+      throw Error(Error::Kind::Resource, "NCCL cannot be watched: the NVIDIA driver lacks cuStreamQuery");
+    }
+  }
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+
+  ~Communicator() {
+    if (handle_ != nullptr) {
+      session_->dispose(aborts_ ? nccl_.abort : nccl_.destroy, handle_);
+    }
+  }
+
+  void join(const std::string& id, int rank, int ranks) {
     const TraceRange range("start NCCL");
     Nccl::Id unique{};
     id.copy(unique.bytes.data(), unique.bytes.size());
     // NCCL takes its card from the current context.
     const Session::Scope scope(*session_);
-    nccl().check(nccl().join(&handle_, ranks, unique, rank), "join the GPUs");
+    Nccl::Handle joined = nullptr;
+    nccl_.check(nccl_.join(&joined, ranks, unique, rank), "join the GPUs");
+    handle_ = joined;
+    // NCCL connects the cards at the first sum, which is where it finds that it cannot.
+    if (!aborts_) {
+      sum(trial_->address(), 1, false, [this] { return aborts_.load(); });
+    }
   }
-  Communicator(const Communicator&) = delete;
-  Communicator& operator=(const Communicator&) = delete;
 
-  ~Communicator() override { session_->dispose(aborts_ ? nccl().abort : nccl().destroy, handle_); }
-
-  void enqueue_sum(void* address, std::size_t count, bool f64) override {
+  /// Polls, since a sum over a broken link never ends, and only `async_error` says so.
+  bool sum(void* address, std::size_t count, bool f64, const std::function<bool()>& is_abandoned) {
+    constexpr const char* kAction = "sum the gradients";
     const Session::Scope scope(*session_);
-    nccl().check(nccl().all_reduce(address, address, count, f64 ? Nccl::Type::Double : Nccl::Type::Float,
-                                   Nccl::Reduction::Sum, handle_, session_->stream()),
-                 "sum the gradients");
+    nccl_.check(nccl_.all_reduce(address, address, count, f64 ? Nccl::Type::Double : Nccl::Type::Float,
+                                 Nccl::Reduction::Sum, handle_, session_->stream()),
+                kAction);
+    while (true) {
+      const Result state = session_->driver().query_stream(session_->stream());
+      int failure = 0;
+      nccl_.check(nccl_.async_error(handle_, &failure), kAction);
+      nccl_.check(failure, kAction);
+      if (state != Result::NotReady) {
+        session_->driver().check(state, kAction);
+        return true;
+      }
+      if (is_abandoned()) {
+        return false;
+      }
+      std::this_thread::yield();
+    }
   }
 
-  void abort() noexcept override { aborts_ = true; }
+  void abort() noexcept { aborts_ = true; }
 
 private:
+  Nccl nccl_ = load_nccl();
   std::shared_ptr<const Session> session_;
+  std::unique_ptr<Buffer> trial_;
   Nccl::Handle handle_ = nullptr;
-  bool aborts_ = false;
+  std::atomic<bool> aborts_ = false;
+};
+
+/// Nothing can interrupt `ncclCommInitRank`, so its thread shares the communicator, and may outlive this.
+class JoiningGroup final : public NcclGroup {
+public:
+  JoiningGroup(Device& device, const std::string& id, int rank, int ranks)
+      : communicator_(std::make_shared<Communicator>(device)) {
+    const auto joining =
+        std::make_shared<std::packaged_task<void()>>([shared = communicator_, id, rank, ranks]() mutable {
+          std::exchange(shared, {})->join(id, rank, ranks);
+        });
+    joined_ = joining->get_future();
+    Thread([joining] { (*joining)(); }).detach();
+  }
+
+  bool has_joined() override {
+    if (joined_.wait_for(std::chrono::milliseconds(5)) != std::future_status::ready) {
+      return false;
+    }
+    joined_.get();
+    return true;
+  }
+
+  bool sum(void* address, std::size_t count, bool f64, const std::function<bool()>& is_abandoned) override {
+    return communicator_->sum(address, count, f64, is_abandoned);
+  }
+
+  void abort() noexcept override { communicator_->abort(); }
+
+private:
+  std::shared_ptr<Communicator> communicator_;
+  std::shared_future<void> joined_;
 };
 
 } // namespace
@@ -100,7 +166,7 @@ std::string card_identity(const Device& device) {
 
 std::string why_no_nccl() {
   try {
-    nccl();
+    load_nccl();
     return {};
   } catch (const Error& error) {
     return error.what();
@@ -110,12 +176,13 @@ std::string why_no_nccl() {
 std::string NcclGroup::new_id(const Device& device) {
   const Session::Scope scope(*session_of(device));
   Nccl::Id id{};
-  nccl().check(nccl().unique_id(&id), "start");
+  const Nccl nccl = load_nccl();
+  nccl.check(nccl.unique_id(&id), "start");
   return {id.bytes.begin(), id.bytes.end()};
 }
 
-std::unique_ptr<NcclGroup> NcclGroup::join(const Device& device, const std::string& id, int rank, int ranks) {
-  return std::make_unique<Communicator>(device, id, rank, ranks);
+std::unique_ptr<NcclGroup> NcclGroup::join(Device& device, const std::string& id, int rank, int ranks) {
+  return std::make_unique<JoiningGroup>(device, id, rank, ranks);
 }
 
 } // namespace gradplan

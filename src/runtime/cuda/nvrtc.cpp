@@ -7,9 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <map>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 namespace gradplan::cuda {
@@ -20,6 +18,7 @@ struct OpaqueProgram;
 struct Nvrtc {
   using Program = OpaqueProgram*;
 
+  std::filesystem::path file;
   int (*version)(int* major, int* minor);
   const char* (*error_string)(int result);
   int (*architecture_count)(int* count);
@@ -36,12 +35,11 @@ struct Nvrtc {
 
 namespace {
 
-constexpr std::array major_versions = {13, 12};
+/// Older cards have neither cooperative launches nor atomic sums in f64.
+constexpr int oldest_architecture = 60;
 constexpr std::array options = {"-std=c++17",        "--ftz=true", "--prec-div=false",
                                 "--prec-sqrt=false", "-lineinfo",  "-default-device"};
 constexpr std::size_t longest_log = 4000;
-constexpr const char* not_installed =
-    "NVRTC (libnvrtc.so.13 or .12) was not found: install the CUDA toolkit, or set CUDA_HOME to it";
 
 void check(const Nvrtc& nvrtc, int result) {
   if (result != 0) {
@@ -56,39 +54,21 @@ std::string version_text(const Nvrtc& nvrtc) {
   return std::to_string(major) + "." + std::to_string(minor);
 }
 
-std::optional<Nvrtc> load_nvrtc(int major) {
+Nvrtc bind_nvrtc(const SharedLibrary& code) {
   Nvrtc nvrtc{};
-  const auto bind = [&](const SharedLibrary& code, const std::string& folder) {
-    code.bind(nvrtc.version, "nvrtcVersion");
-    code.bind(nvrtc.error_string, "nvrtcGetErrorString");
-    code.bind(nvrtc.architecture_count, "nvrtcGetNumSupportedArchs");
-    code.bind(nvrtc.architectures, "nvrtcGetSupportedArchs");
-    code.bind(nvrtc.create, "nvrtcCreateProgram");
-    code.bind(nvrtc.destroy, "nvrtcDestroyProgram");
-    code.bind(nvrtc.compile, "nvrtcCompileProgram");
-    code.bind(nvrtc.log_size, "nvrtcGetProgramLogSize");
-    code.bind(nvrtc.log, "nvrtcGetProgramLog");
-    code.bind(nvrtc.cubin_size, "nvrtcGetCUBINSize");
-    code.bind(nvrtc.cubin, "nvrtcGetCUBIN");
-    if (!folder.empty()) {
-      // NVRTC opens this by its bare name, which off the search path finds it only if already loaded.
-      SharedLibrary::open(folder + "libnvrtc-builtins.so." + version_text(nvrtc)).keep_loaded();
-    }
-  };
-  const bool found = load_from_toolkit({"libnvrtc.so." + std::to_string(major)}, bind);
-  return found ? std::optional(nvrtc) : std::nullopt;
-}
-
-/// Loaded once, as libraries belong to the whole process. Null if this version is not installed.
-const Nvrtc* installed(int major) {
-  static std::mutex mutex;
-  static std::map<int, std::optional<Nvrtc>> versions;
-  const std::lock_guard lock(mutex);
-  const auto [entry, is_new] = versions.try_emplace(major);
-  if (is_new) {
-    entry->second = load_nvrtc(major);
-  }
-  return entry->second ? &*entry->second : nullptr;
+  nvrtc.file = code.path();
+  code.bind(nvrtc.version, "nvrtcVersion");
+  code.bind(nvrtc.error_string, "nvrtcGetErrorString");
+  code.bind(nvrtc.architecture_count, "nvrtcGetNumSupportedArchs");
+  code.bind(nvrtc.architectures, "nvrtcGetSupportedArchs");
+  code.bind(nvrtc.create, "nvrtcCreateProgram");
+  code.bind(nvrtc.destroy, "nvrtcDestroyProgram");
+  code.bind(nvrtc.compile, "nvrtcCompileProgram");
+  code.bind(nvrtc.log_size, "nvrtcGetProgramLogSize");
+  code.bind(nvrtc.log, "nvrtcGetProgramLog");
+  code.bind(nvrtc.cubin_size, "nvrtcGetCUBINSize");
+  code.bind(nvrtc.cubin, "nvrtcGetCUBIN");
+  return nvrtc;
 }
 
 bool supports(const Nvrtc& nvrtc, int architecture) {
@@ -99,24 +79,26 @@ bool supports(const Nvrtc& nvrtc, int architecture) {
   return std::ranges::find(architectures, architecture) != architectures.end();
 }
 
-const Nvrtc& choose(int architecture, int driver_version) {
-  std::string why = not_installed;
-  for (const int major : major_versions) {
-    const Nvrtc* nvrtc = installed(major);
-    if (nvrtc == nullptr) {
-      continue;
-    }
-    why = "NVRTC " + version_text(*nvrtc);
-    if (major > driver_version / 1000) {
-      why +=
-          " is too new for the NVIDIA driver, which supports CUDA " + std::to_string(driver_version / 1000);
-    } else if (!supports(*nvrtc, architecture)) {
-      why += " cannot compile for sm_" + std::to_string(architecture);
-    } else {
-      return *nvrtc;
-    }
+Nvrtc choose(const Target& target) {
+  const std::string cannot_compile = " cannot compile for sm_" + std::to_string(target.architecture);
+  if (target.architecture > 0 && target.architecture < oldest_architecture) {
+    throw Error(Error::Kind::Resource, "gradplan" + cannot_compile + ": it needs a card of sm_" +
+                                           std::to_string(oldest_architecture) + " or later");
   }
-  throw Error(Error::Kind::Resource, why);
+  Nvrtc nvrtc{};
+  const auto bind = [&](const SharedLibrary& code) {
+    nvrtc = bind_nvrtc(code);
+    if (target.architecture > 0 && !supports(nvrtc, target.architecture)) {
+      throw Error(Error::Kind::Resource, "NVRTC " + version_text(nvrtc) + cannot_compile);
+    }
+    // NVRTC opens this by its bare name, which off the search path finds it only if already loaded.
+    const auto builtins = nvrtc.file.parent_path() / ("libnvrtc-builtins.so." + version_text(nvrtc));
+    if (std::error_code unknown; exists(builtins, unknown)) {
+      SharedLibrary::open(builtins).keep_loaded();
+    }
+  };
+  open_for_target("NVRTC", "libnvrtc.so", target, bind).keep_loaded();
+  return nvrtc;
 }
 
 std::string read_log(const Nvrtc& nvrtc, Nvrtc::Program program) {
@@ -131,7 +113,11 @@ std::string read_log(const Nvrtc& nvrtc, Nvrtc::Program program) {
 } // namespace
 
 Compiler::Compiler(int architecture, int driver_version)
-    : nvrtc_(&choose(architecture, driver_version)), architecture_(architecture) {}
+    : nvrtc_(std::make_shared<Nvrtc>(choose({architecture, driver_version}))), architecture_(architecture) {}
+
+std::string Compiler::description() const {
+  return "version " + version_text(*nvrtc_) + ", " + nvrtc_->file.string();
+}
 
 std::string Compiler::identity() const {
   std::string identity = "NVRTC " + version_text(*nvrtc_) + " sm_" + std::to_string(architecture_);
@@ -166,16 +152,17 @@ std::string Compiler::compile(const std::string& source) const {
 namespace gradplan {
 
 std::string why_no_nvrtc() {
-  return std::ranges::any_of(cuda::major_versions, cuda::installed) ? "" : cuda::not_installed;
-}
-
-std::string nvrtc_version() {
-  for (const int major : cuda::major_versions) {
-    if (const cuda::Nvrtc* nvrtc = cuda::installed(major)) {
-      return cuda::version_text(*nvrtc);
+  static const std::string why = []() -> std::string {
+    try {
+      // It is closed again: while loaded, it would hide the system's of the same name from a card that needs
+      // that one.
+      cuda::open_for_target("NVRTC", "libnvrtc.so", {}, cuda::bind_nvrtc);
+      return "";
+    } catch (const Error& error) {
+      return error.what();
     }
-  }
-  throw Error(Error::Kind::Resource, cuda::not_installed);
+  }();
+  return why;
 }
 
 std::string compile_cuda(const std::string& source, int architecture) {

@@ -1,13 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
 namespace gradplan {
 
 /// Why NVRTC cannot be loaded, or nothing if it can. Needs no GPU and no driver.
 std::string why_no_nvrtc();
-/// Of the newest NVRTC installed, such as "12.4". Throws if there is none.
-std::string nvrtc_version();
 
 /// Compiles self-contained CUDA to a CUBIN for a compute capability, such as 90 for sm_90, without the
 /// cache. Needs no GPU and no driver. Throws with the compiler's messages.
@@ -17,18 +16,20 @@ namespace cuda {
 
 struct Nvrtc;
 
-/// The newest NVRTC installed whose code runs on a card under its driver.
+/// The first NVRTC found whose code runs on a card under its driver.
 class Compiler {
 public:
   /// `driver_version` is as the driver gives it, such as 12040 for CUDA 12.4. Throws if none fits.
   Compiler(int architecture, int driver_version);
 
+  /// Its version and its file.
+  [[nodiscard]] std::string description() const;
   /// Changes whenever the same source could compile to different code.
   [[nodiscard]] std::string identity() const;
   [[nodiscard]] std::string compile(const std::string& source) const;
 
 private:
-  const Nvrtc* nvrtc_;
+  std::shared_ptr<const Nvrtc> nvrtc_;
   int architecture_;
 };
 

@@ -22,6 +22,7 @@ Session::~Session() {
 }
 
 Session::Scope::Scope(const Session& session) : driver_(session.driver_) {
+  session.origin_.refuse_if_inherited("a GPU");
   driver_.check(driver_.push_context(session.context_), "use the GPU's context");
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/thread.hpp"
 #include "runtime/cuda/driver.hpp"
 
 #include <memory>
@@ -38,7 +39,7 @@ public:
 
   /// Destroys a handle, for destructors. That fails only once the context is lost, and the handle with it.
   template <class Destroy, class Handle> void dispose(Destroy destroy, Handle handle) const noexcept {
-    if (driver_.push_context(context_) == Result::Success) {
+    if (!origin_.is_inherited() && driver_.push_context(context_) == Result::Success) {
       destroy(handle);
       Context popped = nullptr;
       driver_.pop_context(&popped);
@@ -52,6 +53,7 @@ public:
   }
 
 private:
+  ProcessOrigin origin_;
   Driver driver_;
   GpuProperties properties_;
   Context context_ = nullptr;

@@ -1,37 +1,153 @@
 #include "runtime/cuda/toolkit.hpp"
 
 #include "core/files.hpp"
+#include "core/process.hpp"
 
 #include <gradplan/error.hpp>
 
-#include <vector>
+#include <glob.h>
+
+#include <array>
+#include <optional>
 
 namespace gradplan::cuda {
+namespace {
 
-bool load_from_toolkit(
-    std::initializer_list<std::string> names,
-    const std::function<void(const SharedLibrary& code, const std::string& folder)>& bind) {
-  std::vector<std::string> folders = {""};
-  for (const std::string& toolkit : {environment_variable("CUDA_HOME"), environment_variable("CUDA_PATH"),
-                                     environment_variable("CONDA_PREFIX"), std::string("/usr/local/cuda")}) {
-    if (!toolkit.empty()) {
-      folders.push_back(toolkit + "/lib64/");
-      folders.push_back(toolkit + "/lib/");
-    }
+using Path = std::filesystem::path;
+using Paths = std::vector<Path>;
+
+constexpr std::array kMajorVersions = {13, 12};
+/// CUDA 13 dropped the cards before Turing.
+constexpr int kOldestCardOfCuda13 = 75;
+
+/// Adds the folders under `root` that match. An empty root is a variable that is not set.
+void add_folders(Paths& folders, const Path& root, const char* pattern) {
+  if (root.empty()) {
+    return;
   }
-  for (const std::string& name : names) {
-    for (const std::string& folder : folders) {
-      try {
-        SharedLibrary code = SharedLibrary::open(folder + name);
-        bind(code, folder);
-        code.keep_loaded();
-        return true;
-      } catch (const Error&) {
-        continue;
+  std::string escaped;
+  for (const char letter : root.string()) {
+    escaped.append(std::string_view("*?[]{},\\").find(letter) == std::string_view::npos ? "" : "\\") +=
+        letter;
+  }
+  glob_t found{};
+  if (glob((escaped + '/' + pattern).c_str(), GLOB_BRACE, nullptr, &found) == 0) {
+    folders.insert(folders.end(), found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  }
+  globfree(&found);
+}
+
+Paths toolkit_folders(const Path& root) {
+  Paths folders;
+  add_folders(folders, root, "{lib64,lib,targets/*/lib}");
+  return folders;
+}
+
+/// Where pip puts NVIDIA's wheels, for the Pythons that the user is likely to mean.
+void add_wheel_folders(Paths& folders) {
+  const auto prefix_of = [](const Path& program) { return program.parent_path().parent_path(); };
+  for (const Path& packages : split_paths(environment_variable("PYTHONPATH"))) {
+    add_folders(folders, packages, "nvidia/*/lib");
+  }
+  std::error_code unknown;
+  const std::string home = environment_variable("HOME");
+  for (const Path& prefix :
+       Paths{environment_variable("VIRTUAL_ENV"), environment_variable("CONDA_PREFIX"),
+             prefix_of(std::filesystem::read_symlink("/proc/self/exe", unknown)),
+             prefix_of(find_program("python3").value_or("")), environment_variable("PYTHONUSERBASE"),
+             home.empty() ? "" : home + "/.local", "/usr/local"}) {
+    add_folders(folders, prefix, "{lib,lib64}/python3*/{site,dist}-packages/nvidia/*/lib");
+  }
+}
+
+/// A toolkit that the user names wins in any version. Among the other places, the order of `files` decides.
+Paths candidates(const std::vector<std::string>& files) {
+  // The empty folder is the system's library path.
+  Paths usual = toolkit_folders(environment_variable("CONDA_PREFIX"));
+  usual.insert(usual.begin(), Path());
+  add_wheel_folders(usual);
+  add_folders(usual, "/usr/local", "{cuda,cuda-*}/{lib64,lib}");
+  Paths paths;
+  for (const Paths& folders : {toolkit_folders(environment_variable("CUDA_HOME")),
+                               toolkit_folders(environment_variable("CUDA_PATH")), usual}) {
+    for (const std::string& file : files) {
+      for (const Path& folder : folders) {
+        if (std::error_code unknown; folder.empty() || exists(folder / file, unknown)) {
+          paths.push_back(folder / file);
+        }
       }
     }
   }
-  return false;
+  return paths;
+}
+
+/// `refusal` gets the first reason why a library that is there is of no use.
+std::optional<SharedLibrary> open_first(const std::vector<std::string>& files, const Bind& bind,
+                                        std::string& refusal) {
+  for (const Path& path : candidates(files)) {
+    bool is_there = path.has_parent_path();
+    try {
+      SharedLibrary code = SharedLibrary::open(path);
+      is_there = true;
+      bind(code);
+      return code;
+    } catch (const Error& error) {
+      refusal = refusal.empty() && is_there ? error.what() : refusal;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string why_unsuited(int major, const Target& target) {
+  if (major > target.driver_version / 1000) {
+    return " is too new for the NVIDIA driver, which supports CUDA " +
+           std::to_string(target.driver_version / 1000);
+  }
+  if (major >= 13 && target.architecture > 0 && target.architecture < kOldestCardOfCuda13) {
+    return " does not support sm_" + std::to_string(target.architecture) + ", which needs version 12";
+  }
+  return "";
+}
+
+Error not_loaded(const std::string& title, const std::string& files, const std::string& refusal) {
+  return {Error::Kind::Resource,
+          refusal.empty()
+              ? title + " (" + files + ") was not found: install it, or set CUDA_HOME to its toolkit"
+              : refusal};
+}
+
+} // namespace
+
+SharedLibrary open_from_toolkit(const std::string& title, const std::string& file, const Bind& bind) {
+  std::string refusal;
+  if (std::optional<SharedLibrary> code = open_first({file}, bind, refusal)) {
+    return std::move(*code);
+  }
+  throw not_loaded(title, file, refusal);
+}
+
+SharedLibrary open_for_target(const std::string& title, const std::string& stem, const Target& target,
+                              const Bind& bind) {
+  const auto file_of = [&](int major) { return stem + '.' + std::to_string(major); };
+  std::vector<std::string> files;
+  for (const int major : kMajorVersions) {
+    if (why_unsuited(major, target).empty()) {
+      files.push_back(file_of(major));
+    }
+  }
+  std::string refusal;
+  if (std::optional<SharedLibrary> code = open_first(files, bind, refusal)) {
+    return std::move(*code);
+  }
+  for (const int major : kMajorVersions) {
+    const std::string why = why_unsuited(major, target);
+    std::string ignored;
+    if (refusal.empty() && !why.empty() &&
+        open_first({file_of(major)}, [](const SharedLibrary&) {}, ignored)) {
+      refusal = title + ' ' + std::to_string(major) + why;
+    }
+  }
+  throw not_loaded(title, stem + ".13 or .12", refusal);
 }
 
 } // namespace gradplan::cuda
