@@ -32,9 +32,10 @@ TEST_CASE("The limits of an ancestor's control group bind", "[system]") {
   machine.set("sys/fs/cgroup/outer/cpu.max", "150000 100000\n");
   machine.set("sys/fs/cgroup/outer/memory.max", "5000\n");
   machine.set("sys/fs/cgroup/outer/memory.current", "3000\n");
-  machine.set("sys/fs/cgroup/outer/memory.stat", "anon 1\ninactive_file 400\nactive_file 100\n");
+  machine.set("sys/fs/cgroup/outer/memory.stat",
+              "anon 1\ninactive_file 400\nactive_file 100\nslab_reclaimable 20\n");
   CHECK(usable_cores(machine.path()) == 1);
-  CHECK(available_memory(machine.path()) == 2500);
+  CHECK(available_memory(machine.path()) == 2520);
 }
 
 TEST_CASE("Control groups of version 1 are read too", "[system]") {
@@ -46,6 +47,16 @@ TEST_CASE("Control groups of version 1 are read too", "[system]") {
   machine.set("sys/fs/cgroup/memory/job/memory.usage_in_bytes", "1000\n");
   CHECK(usable_cores(machine.path()) == 1);
   CHECK(available_memory(machine.path()) == 6000);
+}
+
+TEST_CASE("In version 1, the files that the groups below a job have cached are not used memory", "[system]") {
+  const FakeMachine machine;
+  machine.set("proc/self/cgroup", "4:memory:/slurm/job/step\n");
+  machine.set("sys/fs/cgroup/memory/slurm/job/memory.limit_in_bytes", "8000\n");
+  machine.set("sys/fs/cgroup/memory/slurm/job/memory.usage_in_bytes", "7999\n");
+  machine.set("sys/fs/cgroup/memory/slurm/job/memory.stat",
+              "cache 3\ninactive_file 1\nactive_file 2\ntotal_inactive_file 5000\ntotal_active_file 2000\n");
+  CHECK(available_memory(machine.path()) == 7001);
 }
 
 TEST_CASE("Usable cores follow the affinity mask", "[system]") {

@@ -152,16 +152,7 @@ std::string Compiler::compile(const std::string& source) const {
 namespace gradplan {
 
 std::string why_no_nvrtc() {
-  static const std::string why = []() -> std::string {
-    try {
-      // It is closed again: while loaded, it would hide the system's of the same name from a card that needs
-      // that one.
-      cuda::open_for_target("NVRTC", "libnvrtc.so", {}, cuda::bind_nvrtc);
-      return "";
-    } catch (const Error& error) {
-      return error.what();
-    }
-  }();
+  static const std::string why = cuda::why_not_installed("NVRTC", "libnvrtc.so");
   return why;
 }
 

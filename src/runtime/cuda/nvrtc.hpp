@@ -5,7 +5,7 @@
 
 namespace gradplan {
 
-/// Why NVRTC cannot be loaded, or nothing if it can. Needs no GPU and no driver.
+/// Why there is no NVRTC, or nothing if there is one. Needs no GPU and no driver.
 std::string why_no_nvrtc();
 
 /// Compiles self-contained CUDA to a CUBIN for a compute capability, such as 90 for sm_90, without the

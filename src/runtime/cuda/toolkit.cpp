@@ -7,6 +7,7 @@
 
 #include <glob.h>
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -148,6 +149,21 @@ SharedLibrary open_for_target(const std::string& title, const std::string& stem,
     }
   }
   throw not_loaded(title, stem + ".13 or .12", refusal);
+}
+
+std::string why_not_installed(const std::string& title, const std::string& stem) {
+  // A file in a folder is not opened: while loaded, it would hide the system's of the same name.
+  for (const int major : kMajorVersions) {
+    if (std::ranges::any_of(candidates({stem + '.' + std::to_string(major)}), &Path::has_parent_path)) {
+      return "";
+    }
+  }
+  try {
+    open_for_target(title, stem, {}, [](const SharedLibrary&) {}).keep_loaded();
+    return "";
+  } catch (const Error& error) {
+    return error.what();
+  }
 }
 
 } // namespace gradplan::cuda

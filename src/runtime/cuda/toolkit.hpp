@@ -25,5 +25,7 @@ SharedLibrary open_from_toolkit(const std::string& title, const std::string& fil
 /// The same for a library that is numbered as CUDA is, such as `libnvrtc.so`, in a version that suits.
 SharedLibrary open_for_target(const std::string& title, const std::string& stem, const Target& target,
                               const Bind& bind);
+/// Why there is no version of such a library, or nothing if there is one.
+std::string why_not_installed(const std::string& title, const std::string& stem);
 
 } // namespace gradplan::cuda

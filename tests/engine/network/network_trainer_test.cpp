@@ -8,6 +8,7 @@
 #include "support/gpu.hpp"
 #include "support/models.hpp"
 #include "support/problems.hpp"
+#include "support/stand_ins.hpp"
 
 #include <catch2/catch.hpp>
 
@@ -239,6 +240,14 @@ TEST_CASE("A network's gradient matches finite differences on the GPU: tanh", "[
 
 TEST_CASE("A network's gradient matches finite differences on the GPU: a window", "[gpu][kernels][network]") {
   check_on_gpu(1, 2);
+}
+
+TEST_CASE("A network's gradient matches finite differences on a GPU with little room",
+          "[gpu][kernels][network]") {
+  SKIP_WITHOUT_GPU();
+  Lab lab(make_case(0));
+  const Backend gpu = cramped_gpu(Precision::F64);
+  lab.check_finite_differences(gpu, lab.gradient(gpu));
 }
 
 TEST_CASE("A network's gradient matches finite differences on the GPU: a risk", "[gpu][network]") {

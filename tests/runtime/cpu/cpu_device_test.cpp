@@ -1,6 +1,8 @@
 #include "core/files.hpp"
+#include "runtime/cpu/host_compiler.hpp"
 #include "runtime/device.hpp"
 #include "support/environment.hpp"
+#include "support/stand_ins.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -131,6 +133,35 @@ TEST_CASE("Kernels do not share inline variables of one name", "[cpu]") {
   const auto second = device->load("inline double table[] = {2};" + kernel_writing("table[team]"));
   CHECK(run_one_team(*first) == 1);
   CHECK(run_one_team(*second) == 2);
+}
+
+TEST_CASE("A compiler that cannot link the vector maths library goes without", "[cpu]") {
+  const ScratchFolder folder;
+  testing::write_script(folder.path() / "old++", R"(case "$*" in *mvec*) exit 1;; esac; exec c++ "$@")");
+  const ScopedVariable compiler("GRADPLAN_CXX", folder.path() / "old++");
+  const ScopedVariable cache("GRADPLAN_CACHE_DIR", folder.path());
+  const std::string source =
+      "#ifdef GRADPLAN_LIBMVEC\n#error\n#endif\n" + kernel_writing("__builtin_exp(teams)");
+  CHECK(run_one_team(*open_cpu(1)->load(source)) == Approx(std::exp(1)));
+  CHECK(open_cpu(1)->is_cached(source));
+}
+
+TEST_CASE("A compiler that builds nothing gives way to one that it hides, unless it is named", "[cpu]") {
+  const ScratchFolder folder;
+  for (const char* name : {"c++", "g++", "clang++"}) {
+    testing::write_script(folder.path() / name, "echo it is broken; exit 1");
+  }
+  const ScopedVariable path("PATH", folder.path().string() + ':' + environment_variable("PATH"));
+  const ScopedVariable cxx("CXX", folder.path() / "g++");
+  const ScopedVariable unset("GRADPLAN_CXX", std::nullopt);
+  const HostCompiler compiler;
+  CHECK(fs::path(compiler.program()).parent_path() == folder.path());
+  CHECK_THROWS_WITH(compiler.compile(kernel_writing("undeclared_name")), Contains("undeclared_name"));
+  CHECK(compiler.compile(kernel_writing("1")).starts_with("\177ELF"));
+  CHECK(fs::path(compiler.program()).parent_path() != folder.path());
+
+  const ScopedVariable named("GRADPLAN_CXX", "g++");
+  CHECK_THROWS_WITH(HostCompiler().compile(kernel_writing("1")), Contains("it is broken"));
 }
 
 TEST_CASE("A failed compile says why", "[cpu]") {

@@ -52,6 +52,7 @@ void add_device_calls(Driver& driver) {
     case DeviceAttribute::Multiprocessors: return answer(value, 10);
     case DeviceAttribute::CapabilityMajor: return answer(value, 9);
     case DeviceAttribute::CapabilityMinor: return answer(value, 0);
+    case DeviceAttribute::ResidentBlocks: return answer(value, 24);
     default: return answer(value, card_shared_bytes);
     }
   };
@@ -105,6 +106,7 @@ std::shared_ptr<Device> open_fake_card() {
 
 TEST_CASE("A launch reaches the driver in a context, with its shape and arguments", "[cuda]") {
   SKIP_IF(why_no_nvrtc());
+  CHECK(open_fake_card()->info().resident_blocks == 24);
   const auto kernel = open_fake_card()->load(empty_kernel);
   CHECK(card.dynamic_shared_limit == card_shared_bytes - static_shared_bytes);
   CHECK(kernel->resident_teams({.team_threads = 256}) == 4 * 10);
