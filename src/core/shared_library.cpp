@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 #include <cerrno>
+#include <memory>
 #include <mutex>
 #include <utility>
 
@@ -16,9 +17,9 @@ namespace {
 
 /// The loader has a lock of its own, but ThreadSanitizer cannot see that one, and would report races.
 std::mutex loader_mutex;
-/// A child must not inherit it locked by a thread that the child lacks.
-[[maybe_unused]] const int loader_fork_handlers =
-    pthread_atfork([] { loader_mutex.lock(); }, [] { loader_mutex.unlock(); }, [] { loader_mutex.unlock(); });
+/// A child of `fork()` gets a new one, since it lacks the thread that may have held it.
+[[maybe_unused]] const int loader_fork_handler =
+    pthread_atfork(nullptr, nullptr, [] { std::construct_at(&loader_mutex); });
 
 Error loader_error() {
   const char* message = dlerror();

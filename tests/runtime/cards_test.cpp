@@ -152,7 +152,7 @@ void check_card(const CardModel& card) {
   const auto training = [&](const CardJob& given, Precision precision) {
     return check_fits(card, Trainer::make({modelled(card, precision)}, given.job)->code().plan);
   };
-  // The largest block, in which each sum once had an eighth of all the static shared memory to itself.
+  // The largest block. With an array for each, its sums would pass the 48 KiB of static shared memory.
   CardJob sums(buoys(8), 8192);
   sums.job.mapping = gpu_mapping(modelled(card, Precision::F64), 8192, 32, 32, false);
   CHECK(training(sums, Precision::F64) >= 8192);

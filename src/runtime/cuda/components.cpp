@@ -91,7 +91,8 @@ void add_gpu_components(std::vector<Component>& components) {
       "CUDA_HOME unless it is in /usr/local/cuda."));
   components.push_back(probe(
       "cublas", [&] { return describe_for_each(targets, cublas); },
-      "Only networks on a GPU need it. It comes with the CUDA toolkit."));
+      "Only networks on a GPU need it. It comes with the CUDA toolkit, which must be no newer than the "
+      "driver's CUDA."));
   const std::string no_nccl = why_no_nccl();
   components.push_back(
       no_nccl.empty()
