@@ -3,9 +3,12 @@
 #include <gradplan/error.hpp>
 
 #include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <cerrno>
+#include <memory>
 #include <mutex>
 #include <utility>
 
@@ -14,6 +17,9 @@ namespace {
 
 /// The loader has a lock of its own, but ThreadSanitizer cannot see that one, and would report races.
 std::mutex loader_mutex;
+/// A child of `fork()` gets a new one, since it lacks the thread that may have held it.
+[[maybe_unused]] const int loader_fork_handler =
+    pthread_atfork(nullptr, nullptr, [] { std::construct_at(&loader_mutex); });
 
 Error loader_error() {
   const char* message = dlerror();
@@ -51,8 +57,20 @@ SharedLibrary::~SharedLibrary() {
   }
 }
 
+std::filesystem::path SharedLibrary::path() const {
+  const link_map* map = nullptr;
+  if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) {
+    throw loader_error();
+  }
+  return map->l_name;
+}
+
+void* SharedLibrary::find(const char* name) const {
+  return dlsym(handle_, name);
+}
+
 void* SharedLibrary::symbol(const char* name) const {
-  void* address = dlsym(handle_, name);
+  void* address = find(name);
   if (address == nullptr) {
     throw loader_error();
   }
