@@ -59,10 +59,40 @@ Affine gathered(Affine x, const MapPtr& map) {
   return x;
 }
 
+/// Adds up the entries that one row has for the same slot, so that `u + 2 * u <= 1` is still a bound.
+void merge_repeats(AffineTerm& term) {
+  if (term.to_action->is_injective()) {
+    return;
+  }
+  const std::vector<int> old_slots = term.to_action->targets();
+  const Transposed by_row = transpose(*term.to_row);
+  std::vector<int> merged(old_slots.size());
+  std::vector<int> latest(term.to_action->to, -1);
+  std::vector<int> slots;
+  std::vector<int> rows;
+  for (int row = 0; row < term.to_row->to; ++row) {
+    for (int i = by_row.starts[row]; i < by_row.starts[row + 1]; ++i) {
+      const int slot = old_slots[by_row.rows[i]];
+      if (latest[slot] < 0 || rows[latest[slot]] != row) {
+        latest[slot] = static_cast<int>(slots.size());
+        slots.push_back(slot);
+        rows.push_back(row);
+      }
+      merged[by_row.rows[i]] = latest[slot];
+    }
+  }
+  if (const int count = static_cast<int>(slots.size()); count < term.to_action->from) {
+    term = {term.action, listed_map(std::move(slots), term.to_action->to),
+            listed_map(std::move(rows), term.to_row->to),
+            sum(term.coefficient, listed_map(std::move(merged), count))};
+  }
+}
+
 Affine summed(Affine x, const MapPtr& map) {
   x.constant = sum(x.constant, map);
   for (AffineTerm& term : x.terms) {
     term.to_row = compose(term.to_row, map);
+    merge_repeats(term);
   }
   return x;
 }

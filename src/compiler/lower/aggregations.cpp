@@ -1,3 +1,4 @@
+#include "compiler/lower/like_terms.hpp"
 #include "compiler/lower/lowering.hpp"
 #include "core/map_to_vector.hpp"
 
@@ -19,6 +20,12 @@ Op reduction_of(ExprKind kind) {
   case ExprKind::Exists: return Op::Any;
   default: return Op::Sum;
   }
+}
+
+/// Puts 1 for each factor that is not finite and has a zero beside it, which `*` would have hidden.
+Value hide_behind_zeros(Value factors, const MapPtr& to_row) {
+  const Value vanishes = gather(reduce(Op::Any, equal(stop(factors), 0), to_row), to_row);
+  return select(vanishes & ~apply(Op::IsFinite, factors), 1, factors);
 }
 
 } // namespace
@@ -114,7 +121,9 @@ Value Lowering::lower_aggregation(const Expr& expr, const Scope& scope) {
   Value result = !over && op == Op::Sum ? factored_sum(expr, scope) : Value();
   if (!result) {
     const Terms kept = over ? std::move(*over) : all_terms(scope, expr.variables);
-    result = reduce(op, lower_terms(body, kept), kept.to_row);
+    const Value values = lower_terms(body, kept);
+    const bool hides = op == Op::Product && values->risky && is_rolled(model_, expr);
+    result = reduce(op, hides ? hide_behind_zeros(values, kept.to_row) : values, kept.to_row);
   }
   return expr.kind == ExprKind::Average ? result / Scope::dense(model_, expr.variables).size() : result;
 }

@@ -1,11 +1,13 @@
 #include "compiler/lower/dynamics.hpp"
 
+#include "compiler/lower/like_terms.hpp"
 #include "compiler/lower/lowering.hpp"
 #include "compiler/model/dependencies.hpp"
 
 #include <gradplan/error.hpp>
 
 #include <numeric>
+#include <ranges>
 
 namespace gradplan {
 namespace {
@@ -14,15 +16,35 @@ Value lower_cpf(const CheckedModel& model, Lowering& lowering, const Cpf& cpf) {
   return lowering.lower(cpf.body, Scope::dense(model, cpf.parameters));
 }
 
-void note_faults(Lowering& lowering, Value value, const Span& span, const std::string& name,
-                 Dynamics& dynamics) {
+void note_range_faults(Lowering& lowering, Value reached, const Span& span, const std::string& name,
+                       Dynamics& dynamics) {
   for (const Value occurs : lowering.faults) {
     dynamics.faults.push_back(
-        {occurs, span, "a distribution in " + name + " has a parameter out of range", true});
+        {reached & occurs, span, "a distribution in " + name + " has a parameter out of range", true});
   }
   lowering.faults.clear();
-  if (value->risky) {
-    dynamics.faults.push_back({reduce(Op::Any, ~equal(value, value)), span, name + " is not a number"});
+}
+
+/// The fault of a value that is NaN, with the expression that gave it and its fluent, or -1 for the reward.
+struct NanFault {
+  std::size_t index = 0;
+  ExprId body = -1;
+  FluentId fluent = -1;
+};
+
+/// A NaN in an intermediate fluent is a fault only if it reaches the state, an observation or the reward.
+/// It is then the one reported, being the earlier.
+void excuse_unseen_nans(const CheckedModel& model, const std::vector<NanFault>& nans, Dynamics& dynamics) {
+  std::vector<Value> reader_faults(model.fluents.size(),
+                                   dynamics.reward->graph->literal(0, 1, ValueKind::Bool));
+  for (const NanFault& nan : std::views::reverse(nans)) {
+    Value& occurs = dynamics.faults[nan.index].occurs;
+    if (nan.fluent >= 0 && model.fluents[nan.fluent].role == Role::Intermediate) {
+      occurs = occurs & reader_faults[nan.fluent];
+    }
+    for (const FluentId read : intermediates_read(model, nan.body)) {
+      reader_faults[read] = reader_faults[read] | occurs;
+    }
   }
 }
 
@@ -55,11 +77,19 @@ Dynamics lower_step(const CheckedModel& model, Graph& graph) {
     lowering.current[field.fluent] = graph.input(Array::State, field.offset, field.size(), field.slot_kind());
   }
   bind_actions(graph, lowering, dynamics);
+  std::vector<NanFault> nans;
+  const auto note_faults = [&](Value value, const Cpf& cpf, const std::string& name) {
+    note_range_faults(lowering, 1, cpf.span, name, dynamics);
+    if (value->risky) {
+      nans.push_back({dynamics.faults.size(), cpf.body, cpf.fluent});
+      dynamics.faults.push_back({reduce(Op::Any, ~equal(value, value)), cpf.span, name + " is not a number"});
+    }
+  };
   for (const Cpf& cpf : model.cpfs) {
     const Fluent& fluent = model.fluents[cpf.fluent];
     const Value value = lower_cpf(model, lowering, cpf);
     (fluent.role == Role::State ? lowering.primed : lowering.current)[cpf.fluent] = value;
-    note_faults(lowering, value, cpf.span, "'" + fluent.name + "'", dynamics);
+    note_faults(value, cpf, "'" + fluent.name + "'");
   }
   for (const Field& field : dynamics.state_encoding.fields()) {
     std::vector<int> slots(field.size());
@@ -76,7 +106,8 @@ Dynamics lower_step(const CheckedModel& model, Graph& graph) {
     }
   }
   dynamics.reward = lowering.lower(model.reward, {});
-  note_faults(lowering, dynamics.reward, model[model.reward].span, "the reward", dynamics);
+  note_faults(dynamics.reward, {-1, {}, model.reward, model[model.reward].span}, "the reward");
+  excuse_unseen_nans(model, nans, dynamics);
   dynamics.terms = lowering.terms;
   dynamics.preconditions = lower_conditions(model, lowering, model.preconditions);
 
@@ -86,8 +117,11 @@ Dynamics lower_step(const CheckedModel& model, Graph& graph) {
   lower_derived(model, lowering);
   dynamics.invariants = lower_conditions(model, lowering, model.invariants);
   dynamics.terminal = graph.literal(0, 1, ValueKind::Bool);
-  for (const Condition& condition : lower_conditions(model, lowering, model.terminations)) {
-    dynamics.terminal = dynamics.terminal | condition.holds;
+  for (const ExprId condition : model.terminations) {
+    const Value holds = lowering.lower(condition, {});
+    note_range_faults(lowering, ~dynamics.terminal, model[condition].span, "a termination condition",
+                      dynamics);
+    dynamics.terminal = dynamics.terminal | holds;
   }
   return dynamics;
 }
@@ -96,7 +130,8 @@ Dynamics lower_step(const CheckedModel& model, Graph& graph) {
 
 Dynamics lower_model(const CheckedModel& model, Graph& graph) {
   try {
-    return lower_step(model, graph);
+    const std::optional<CheckedModel> rolled = roll_like_terms(model);
+    return lower_step(rolled ? *rolled : model, graph);
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::Resource || graph.span.line == 0) {
       throw;

@@ -18,8 +18,14 @@ std::size_t used_variables(const Expr& expr) {
   return expr.kind >= ExprKind::Cholesky && expr.kind <= ExprKind::PseudoInverse ? 2 : 0;
 }
 
+/// An int cannot be infinite, so division by zero gives NaN.
+Value quotient(Value a, Value b) {
+  return select(equal(stop(b), 0), std::numeric_limits<double>::quiet_NaN(), apply(Op::Floor, a / b));
+}
+
 Value remainder(Value a, Value b) {
-  return a - b * apply(Op::Floor, stop(a / b));
+  // Folding would drop the product with a literal zero, and its NaN with it.
+  return b.is(0) ? quotient(a, b) : a - b * apply(Op::Floor, stop(a / b));
 }
 
 Value lower_unary(ExprKind kind, Value a) {
@@ -68,7 +74,7 @@ Value lower_binary(ExprKind kind, Value a, Value b) {
   case ExprKind::GreaterEqual: return less_equal(b, a);
   case ExprKind::Min: return min(a, b);
   case ExprKind::Max: return max(a, b);
-  case ExprKind::Div: return apply(Op::Floor, a / b);
+  case ExprKind::Div: return quotient(a, b);
   case ExprKind::Mod:
   case ExprKind::Fmod: return remainder(a, b);
   case ExprKind::Pow: return power(a, b);

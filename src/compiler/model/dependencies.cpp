@@ -100,7 +100,12 @@ struct Reach {
   ExprId action = -1;
   ExprId next_state = -1;
   ExprId draw = -1;
+  /// A read of an intermediate fluent with a draw behind it.
+  ExprId drawn_fluent = -1;
 };
+
+/// What a condition may depend on, besides the state.
+enum class Besides : std::uint8_t { Nothing, Action, OwnDraws };
 
 class ConditionChecker {
 public:
@@ -128,19 +133,24 @@ public:
       if (behind.draw >= 0 || is_draw(node.kind)) {
         result.draw = id;
       }
+      if (behind.draw >= 0) {
+        result.drawn_fluent = id;
+      }
     }
     return result;
   }
 
-  void check(std::span<const ExprId> conditions, const std::string& what, bool sees_action) {
+  void check(std::span<const ExprId> conditions, const std::string& what, Besides allowed) {
     for (const ExprId condition : conditions) {
       const Reach found = reach(condition);
       if (found.next_state >= 0) {
         refuse(found.next_state, what + " cannot read the next state");
-      } else if (found.action >= 0 && !sees_action) {
+      } else if (found.action >= 0 && allowed != Besides::Action) {
         refuse(found.action, what + " cannot read an action");
-      } else if (found.draw >= 0) {
+      } else if (found.draw >= 0 && allowed != Besides::OwnDraws) {
         refuse(found.draw, what + " cannot depend on a random draw");
+      } else if (found.drawn_fluent >= 0) {
+        refuse(found.drawn_fluent, what + " can draw for itself, but cannot read the step's draws");
       }
     }
   }
@@ -183,6 +193,18 @@ bool reads_cpf(const CheckedModel& model, const Expr& node) {
          (node.primed || model.fluents[node.fluent].role == Role::Intermediate);
 }
 
+std::vector<FluentId> intermediates_read(const CheckedModel& model, ExprId root) {
+  std::vector<FluentId> fluents;
+  for (const ExprId id : nodes_of(model, root)) {
+    if (reads_cpf(model, model[id]) && !model[id].primed) {
+      fluents.push_back(model[id].fluent);
+    }
+  }
+  std::ranges::sort(fluents);
+  fluents.erase(std::ranges::unique(fluents).begin(), fluents.end());
+  return fluents;
+}
+
 std::vector<const Cpf*> cpfs_behind(const CheckedModel& model, std::span<const ExprId> conditions) {
   std::vector<bool> needed(model.fluents.size());
   const auto mark_reads = [&](ExprId root) {
@@ -211,10 +233,10 @@ void order_cpfs(CheckedModel& model, Diagnostics& diagnostics) {
 void place_conditions(CheckedModel& model, std::span<const ExprId> state_action_constraints,
                       Diagnostics& diagnostics) {
   ConditionChecker checker(model, diagnostics);
-  checker.check(model.preconditions, "an action-precondition", true);
-  checker.check(model.invariants, "a state-invariant", false);
-  checker.check(model.terminations, "a termination condition", false);
-  checker.check(state_action_constraints, "a state-action-constraint", true);
+  checker.check(model.preconditions, "an action-precondition", Besides::Action);
+  checker.check(model.invariants, "a state-invariant", Besides::Nothing);
+  checker.check(model.terminations, "a termination condition", Besides::OwnDraws);
+  checker.check(state_action_constraints, "a state-action-constraint", Besides::Action);
   for (const ExprId constraint : state_action_constraints) {
     (checker.reach(constraint).action >= 0 ? model.preconditions : model.invariants).push_back(constraint);
   }

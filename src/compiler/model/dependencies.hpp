@@ -19,6 +19,9 @@ void place_conditions(CheckedModel& model, std::span<const ExprId> state_action_
 /// The nodes of an expression, each once, in no particular order.
 std::vector<ExprId> nodes_of(const CheckedModel& model, ExprId root);
 
+/// The intermediate fluents that an expression reads directly, each once.
+std::vector<FluentId> intermediates_read(const CheckedModel& model, ExprId root);
+
 /// The CPFs that `conditions` read, directly or not, in order.
 std::vector<const Cpf*> cpfs_behind(const CheckedModel& model, std::span<const ExprId> conditions);
 

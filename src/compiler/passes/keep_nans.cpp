@@ -3,12 +3,14 @@
 #include "kernel/arguments.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace gradplan {
 namespace {
 
 bool can_leave_domain(Value node) {
   switch (node->op) {
+  case Op::Constant: return std::ranges::any_of(node->values, [](double x) { return std::isnan(x); });
   case Op::Divide: return !node[1].is_constant();
   case Op::Pow:
   case Op::Sqrt:

@@ -33,6 +33,14 @@ std::unique_ptr<Agent> make_agent(const Model& model, const PlanOptions& options
       agent->setup().warn(checked.quote(*place, "warning: the initial state breaks this invariant"));
     }
   }
+  if (!checked.terminations.empty()) {
+    Interpreter interpreter(checked);
+    const std::optional<Span> place = interpreter.met_termination(checked.initial_state, 0);
+    if (place && !interpreter.drew()) {
+      agent->setup().warn(checked.quote(
+          *place, "warning: the initial state meets this termination, so episodes take no step"));
+    }
+  }
   return agent;
 }
 

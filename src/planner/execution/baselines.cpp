@@ -83,6 +83,7 @@ Evaluation run_batched(const CheckedModel& model, const Dynamics& dynamics, cons
   const std::vector<double> start = encode_start(dynamics, model.initial_state);
   const int recorded = recorded_episodes(model, options.horizon, options.recording);
   EvaluationBuilder builder(model, dynamics, options);
+  EpisodeStart episode_start(model, options.seed);
   for (int first = 0, count = 0; first < options.episodes; first += count) {
     // A wave records its first episode alone.
     count = first + 1 < recorded ? 1 : std::min(kWaveEpisodes, options.episodes - first);
@@ -96,9 +97,11 @@ Evaluation run_batched(const CheckedModel& model, const Dynamics& dynamics, cons
                   .redraws = random ? kRedraws : 0,
                   .recording = first < recorded ? kernel::Recording::FirstRollout : kernel::Recording::None});
     for (int sample = 0; sample < count; ++sample) {
-      PlayedEpisode episode = read_totals(model, dynamics, rollouts, sample);
+      const bool stepless = episode_start.is_terminal(first + sample);
+      PlayedEpisode episode = stepless ? PlayedEpisode() : read_totals(model, dynamics, rollouts, sample);
       if (first + sample < recorded) {
-        episode.trajectory = read_trajectory(model, dynamics, rollouts, random, options);
+        episode.trajectory = stepless ? Trajectory{{}, model.initial_state}
+                                      : read_trajectory(model, dynamics, rollouts, random, options);
       }
       builder.add(std::move(episode));
     }

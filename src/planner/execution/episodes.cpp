@@ -109,7 +109,7 @@ void Violations::add(const Span& place) {
 EpisodePlayer::EpisodePlayer(const CheckedModel& model, const Dynamics& dynamics,
                              const EpisodeOptions& options)
     : model_(model), options_(options),
-      recorded_(recorded_episodes(model, options.horizon, options.recording)),
+      recorded_(recorded_episodes(model, options.horizon, options.recording)), start_(model, options.seed),
       stepper_(std::make_unique<Stepper>(model, dynamics, options)) {}
 EpisodePlayer::EpisodePlayer(EpisodePlayer&& other) noexcept = default;
 EpisodePlayer::~EpisodePlayer() = default;
@@ -121,6 +121,7 @@ PlayedEpisode EpisodePlayer::play(int number, const Actor& actor) {
   std::vector<double> state = model_.initial_state;
   double weight = 1;
   Outcome outcome;
+  outcome.terminal = start_.is_terminal(number);
   for (int step = 0; step < options_.horizon && !outcome.terminal; ++step, weight *= model_.discount) {
     const std::span<const double> action = actor(step, options_.observes ? outcome.observation : state);
     Step* record =

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/lower/dynamics.hpp"
+#include "planner/execution/episode_start.hpp"
 
 #include <gradplan/simulator.hpp>
 
@@ -54,6 +55,7 @@ private:
   const CheckedModel& model_;
   EpisodeOptions options_;
   int recorded_;
+  EpisodeStart start_;
   std::unique_ptr<Stepper> stepper_;
 };
 

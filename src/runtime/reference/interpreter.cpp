@@ -51,7 +51,7 @@ const Transition& Interpreter::step(std::span<const double> state, std::span<con
   step_ = step;
   evaluator_.reseed(noise);
   for (const Cpf& cpf : model_.cpfs) {
-    run(cpf, true);
+    run(cpf);
   }
   return finish_step();
 }
@@ -59,7 +59,7 @@ const Transition& Interpreter::step(std::span<const double> state, std::span<con
 const Transition& Interpreter::redraw(std::uint64_t noise) {
   evaluator_.reseed(noise);
   for (const Cpf* cpf : random_) {
-    run(*cpf, true);
+    run(*cpf);
   }
   return finish_step();
 }
@@ -84,6 +84,13 @@ std::optional<Span> Interpreter::broken_invariant(std::span<const double> state)
   load(state, Role::State, values_.state);
   step_.reset();
   return first_with(false, model_.invariants, for_invariants_);
+}
+
+std::optional<Span> Interpreter::met_termination(std::span<const double> state, std::uint64_t noise) {
+  load(state, Role::State, values_.state);
+  step_.reset();
+  evaluator_.reseed(noise);
+  return first_with(true, model_.terminations, for_terminations_);
 }
 
 /// Object values index other fluents, so one out of range must not get in.
@@ -116,7 +123,8 @@ std::span<double> Interpreter::storage(const Fluent& fluent) {
       .subspan(fluent.offset, fluent.size);
 }
 
-void Interpreter::run(const Cpf& cpf, bool refuse_nan) {
+void Interpreter::run(const Cpf& cpf) {
+  const bool refuse_nan = model_.fluents[cpf.fluent].role != Role::Intermediate;
   const std::span<double> results = storage(model_.fluents[cpf.fluent]);
   std::int64_t ground = 0;
   const auto subject = [&] { return "the CPF of " + ticked(model_.ground_name(cpf.fluent, ground)); };
@@ -125,6 +133,7 @@ void Interpreter::run(const Cpf& cpf, bool refuse_nan) {
     evaluator_.for_each_binding(cpf.parameters, [&] {
       results[ground] = evaluator_.evaluate(cpf.body);
       if (refuse_nan && std::isnan(results[ground])) {
+        blame_intermediate(cpf.body);
         raise(cpf.span, subject(), "the value is NaN");
       }
       ++ground;
@@ -132,6 +141,33 @@ void Interpreter::run(const Cpf& cpf, bool refuse_nan) {
     });
   } catch (const reference::Fault& fault) {
     raise(evaluator_.fault_site(), subject(), fault.what());
+  }
+}
+
+/// Raises the error of the first intermediate fluent that handed its NaN on to this expression, if any did.
+void Interpreter::blame_intermediate(ExprId nan) {
+  const auto first_nan = [&](FluentId fluent) {
+    const std::span<double> values = storage(model_.fluents[fluent]);
+    return std::ranges::find_if(values, [](double value) { return std::isnan(value); }) - values.begin();
+  };
+  std::vector<bool> read(model_.fluents.size());
+  const auto mark_reads = [&](ExprId root) {
+    for (const FluentId fluent : intermediates_read(model_, root)) {
+      read[fluent] = true;
+    }
+  };
+  mark_reads(nan);
+  const Cpf* origin = nullptr;
+  for (std::size_t i = model_.cpfs.size(); i-- > 0;) {
+    if (const Cpf& cpf = model_.cpfs[i];
+        read[cpf.fluent] && first_nan(cpf.fluent) < model_.fluents[cpf.fluent].size) {
+      origin = &cpf;
+      mark_reads(cpf.body);
+    }
+  }
+  if (origin != nullptr) {
+    raise(origin->span, "the CPF of " + ticked(model_.ground_name(origin->fluent, first_nan(origin->fluent))),
+          "the value is NaN");
   }
 }
 
@@ -148,7 +184,7 @@ double Interpreter::evaluate_closed(ExprId root, const char* subject) {
 std::optional<Span> Interpreter::first_with(bool truth, std::span<const ExprId> conditions,
                                             const Cpfs& inputs) {
   for (const Cpf* cpf : inputs) {
-    run(*cpf, false);
+    run(*cpf);
   }
   for (const ExprId condition : conditions) {
     if ((evaluate_closed(condition, "a condition") != 0) == truth) {
@@ -161,6 +197,7 @@ std::optional<Span> Interpreter::first_with(bool truth, std::span<const ExprId> 
 const Transition& Interpreter::finish_step() {
   transition_.reward = evaluate_closed(model_.reward, "the reward");
   if (std::isnan(transition_.reward)) {
+    blame_intermediate(model_.reward);
     raise(model_[model_.reward].span, "the reward", "the value is NaN");
   }
   transition_.next = values_.next;
@@ -175,7 +212,7 @@ bool Interpreter::next_state_terminates() {
   const bool terminal = first_with(true, model_.terminations, for_terminations_).has_value();
   std::ranges::swap_ranges(values_.state, values_.next);
   for (const Cpf* cpf : for_terminations_) {
-    run(*cpf, false);
+    run(*cpf);
   }
   return terminal;
 }

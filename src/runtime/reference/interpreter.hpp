@@ -24,8 +24,9 @@ public:
   Interpreter(const Interpreter&) = delete;
   Interpreter& operator=(const Interpreter&) = delete;
 
-  /// Equal `noise` gives equal draws. A parameter out of range or a NaN is an input error that names
-  /// the fluent, its line and `step`. The result is valid until the next call.
+  /// Equal `noise` gives equal draws. A parameter out of range, or a NaN that reaches the state, an
+  /// observation or the reward, is an input error that names the fluent, its line and `step`. The result is
+  /// valid until the next call.
   const Transition& step(std::span<const double> state, std::span<const double> action, std::uint64_t noise,
                          int step);
   /// What `step` would give with other noise, for less work. Only directly after `step` or `redraw`.
@@ -37,11 +38,14 @@ public:
   /// The place of the first precondition, or of max-nondef-actions, that the action breaks.
   std::optional<Span> broken_precondition(std::span<const double> state, std::span<const double> action);
   std::optional<Span> broken_invariant(std::span<const double> state);
+  /// The place of the first termination condition that the state meets. It sets `drew` as a step does.
+  std::optional<Span> met_termination(std::span<const double> state, std::uint64_t noise);
 
 private:
   void load(std::span<const double> given, Role role, std::vector<double>& values) const;
   std::span<double> storage(const Fluent& fluent);
-  void run(const Cpf& cpf, bool refuse_nan);
+  void run(const Cpf& cpf);
+  void blame_intermediate(ExprId nan);
   double evaluate_closed(ExprId root, const char* subject);
   std::optional<Span> first_with(bool truth, std::span<const ExprId> conditions,
                                  const std::vector<const Cpf*>& inputs);

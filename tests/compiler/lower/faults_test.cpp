@@ -4,6 +4,7 @@
 
 #include <catch2/catch.hpp>
 
+#include <cmath>
 #include <sstream>
 
 namespace gradplan::testing {
@@ -40,7 +41,9 @@ void check_faults(const Execution& execution) {
       "Gamma(one - 1, 1)", "Laplace(0, -one)", "Binomial(2.5 * one, 0.5)", "Geometric(one - 1)",
       "Discrete(t, @a : 0.5 * one, @b : 0.25) == @a", "UnnormDiscrete(t, @a : one - 1) == @a",
       "sum_{?i : t} Bernoulli(2 * (?i == @b))", "sqrt[-one]", "(one - 1) / (one - 1)", "1 + asin[2 * one]",
-      "max[0, sqrt[-one]]", "min[ln[-one], 0]", "max_{?i : t} sqrt[(?i == @a) - one]", "sgn[pow[-one, 0.5]]"};
+      "max[0, sqrt[-one]]", "min[ln[-one], 0]", "max_{?i : t} sqrt[(?i == @a) - one]", "sgn[pow[-one, 0.5]]",
+      "div[7, 0]", "div[clock, 0]", "div[7, clock - clock]", "mod[clock, 0]", "mod[7, clock - clock]", "fmod[one, 0]",
+      "max[one, div[clock, 0]]"};
   const std::vector<std::string> hidden{
       "no(@a) ^ Bernoulli(2 * one)", "Bernoulli(2 * one) ^ no(@a)", "no(@a) => Bernoulli(2 * one)",
       "sum_{?i : t} no(?i) * Poisson(-one)", "sum_{?i : t} Normal(0, -one) * no(?i)",
@@ -74,6 +77,30 @@ TEST_CASE("A fault names its fluent, line and step, unless its branch is not tak
 TEST_CASE("A fault on the GPU names its fluent, line and step", "[gpu][lower]") {
   SKIP_WITHOUT_GPU();
   check_faults(on(DeviceKind::Gpu));
+}
+
+TEST_CASE("A NaN in an intermediate fluent is a fault only once it reaches a state or the reward",
+          "[lower]") {
+  const Execution execution = on(GENERATE(DeviceKind::Reference, DeviceKind::Cpu));
+  const auto noop = [&](const std::string& kept, const std::string& reward) {
+    const Model model = model_of(R"(
+      pvariables { fuel : { state-fluent, real, default = 1.0 }; kept : { state-fluent, real, default = 0.0 };
+                   unread : { interm-fluent, int }; root : { interm-fluent, real }; half : { interm-fluent, real }; };
+      cpfs { unread = floor[ln[-1 - fuel * fuel]];
+             root = sqrt[fuel];
+             half = root / 2; fuel' = fuel - 1; kept' = )" +
+                                     kept + "; }; reward = " + reward + ";",
+                                 "horizon = 4;");
+    return Simulator(model, execution).evaluate(Baseline::Noop, 0, {.details = true});
+  };
+  const Evaluation guarded = noop("half > 0", "if (fuel >= 0) then half else -1");
+  CHECK(guarded.mean == 0.5 + 0 - 1 - 1);
+  CHECK(std::isnan(guarded.trajectories.at(0).steps.at(0).intermediate.back()));
+  for (const std::string& message :
+       {error_from([&] { noop("0", "half"); }), error_from([&] { noop("max[half, 0]", "0"); })}) {
+    CHECK_THAT(message, StartsWith("test.rddl:5:") && Contains("'root'") && Contains("step 2"));
+  }
+  CHECK_THAT(error_from([&] { noop("sqrt[fuel]", "0"); }), Contains("'kept'"));
 }
 
 TEST_CASE("Nothing faults once the episode has ended", "[lower]") {
