@@ -67,10 +67,12 @@ comparison  : first=sum (operators+=('==' | '~=' | '<' | '<=' | '>' | '>=') rest
 sum         : first=product (operators+=('+' | '-') rest+=product)* ;
 product     : first=operand (operators+=('*' | '/') rest+=operand)* ;
 
-// An aggregation or an `else` extends as far to the right as it can.
+// An aggregation or an `else` extends as far to the right as it can. A Discrete_ ends before a comparison,
+// so that its value can be compared. src/parser/aggregation_reach.cpp moves either end where types demand it.
 operand
     : body=atom
-    | ('~' | '-' | '+' | DISCRETE binders=binderList) tight=operand
+    | ('~' | '-' | '+') tight=operand
+    | DISCRETE binders=binderList weight=sum
     | (AGGREGATION binders=binderList | branch=ifThenElse) loose=expression
     ;
 

@@ -1,5 +1,7 @@
 #include "parser/syntax_errors.hpp"
 
+#include <algorithm>
+
 namespace gradplan {
 namespace {
 
@@ -19,6 +21,13 @@ std::string unsupported(const Lexeme& previous, const Lexeme& found) {
 bool starts_section(const Lexeme& previous, const Lexeme& found) {
   return found.kind == LexemeKind::Name && found.depth <= 1 &&
          (previous.text.empty() || previous.text == ";" || previous.text == "{" || previous.text == "}");
+}
+
+/// Whether the statement that has just gone wrong is a section, inside another.
+bool is_nested_section(std::span<const Lexeme> lexemes, std::size_t at) {
+  return at >= 2 && (lexemes[at].text == "{" || lexemes[at].text == "=") && lexemes[at - 1].depth > 1 &&
+         (lexemes[at - 2].text == ";" || lexemes[at - 2].text == "{") &&
+         std::ranges::count(section_keywords(), lexemes[at - 1].text) > 0;
 }
 
 std::string advice(const Lexeme& previous, const Lexeme& found, const std::string& expected) {
@@ -42,12 +51,21 @@ std::string advice(const Lexeme& previous, const Lexeme& found, const std::strin
 
 } // namespace
 
+std::string misplaced_section(std::string_view keyword, const std::string& outer) {
+  return ticked(keyword) +
+         " is misplaced: it is a section of its own, so it goes after the '}' that closes " + outer;
+}
+
 void report_syntax_error(std::span<const Lexeme> lexemes, std::size_t at, const std::string& expected,
                          Diagnostics& diagnostics) {
   const Lexeme& found = lexemes[at];
   const Lexeme previous = at > 0 ? lexemes[at - 1] : Lexeme{};
   if (const std::string refusal = unsupported(previous, found); !refusal.empty()) {
     diagnostics.error(found.span, refusal);
+    return;
+  }
+  if (is_nested_section(lexemes, at)) {
+    diagnostics.error(previous.span, misplaced_section(previous.text, "this one"));
     return;
   }
   if (starts_section(previous, found) && (found.depth == 0 || expected == "'}'")) {

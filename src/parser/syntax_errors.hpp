@@ -17,4 +17,7 @@ void report_syntax_error(std::span<const Lexeme> lexemes, std::size_t at, const 
 /// Where to go on after an error at `at`, in a statement that stands inside `depth` braces.
 std::size_t end_of_statement(std::span<const Lexeme> lexemes, std::size_t at, int depth);
 
+/// The message for a section that stands inside `outer`.
+std::string misplaced_section(std::string_view keyword, const std::string& outer);
+
 } // namespace gradplan

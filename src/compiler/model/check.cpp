@@ -5,9 +5,12 @@
 #include "compiler/model/dependencies.hpp"
 #include "compiler/model/expression_checker.hpp"
 #include "compiler/model/instance.hpp"
+#include "parser/aggregation_reach.hpp"
 #include "parser/decode.hpp"
+#include "parser/lexer.hpp"
 #include "parser/limits.hpp"
 #include "parser/parse.hpp"
+#include "parser/syntax_errors.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -35,6 +38,8 @@ public:
     diagnostics_.throw_errors();
     declare_fluents(domain_, symbols_, model_, diagnostics_);
     diagnostics_.throw_errors();
+    find_misplaced_sections();
+    diagnostics_.throw_errors();
 
     check_cpfs();
     check_reward();
@@ -55,6 +60,26 @@ public:
   }
 
 private:
+  /// Inside a section, `reward = ..;` or `horizon = ..;` parses as a CPF or an assignment.
+  void find_misplaced_sections() {
+    const auto check = [&](const syntax::Word& name, const char* section) {
+      if (std::ranges::count(section_keywords(), name.text) > 0 && !symbols_.find_fluent(name.text)) {
+        diagnostics_.error(name.span, misplaced_section(name.text, ticked(section)));
+      }
+    };
+    for (const syntax::Cpf& cpf : domain_.cpfs) {
+      check(cpf.name, "cpfs");
+    }
+    for (const syntax::Block* block : problem_.data) {
+      for (const syntax::Assignment& assignment : block->non_fluents) {
+        check(assignment.name, "non-fluents");
+      }
+      for (const syntax::Assignment& assignment : block->initial_state) {
+        check(assignment.name, "init-state");
+      }
+    }
+  }
+
   void check_cpfs() {
     std::vector<bool> defined(model_.fluents.size());
     bool all_named = true;
@@ -150,6 +175,11 @@ CheckedModel check_sources(const std::vector<Source>& sources, const LoadOptions
   diagnostics.throw_errors();
 
   const Problem problem = select_problem(blocks, options.instance, diagnostics);
+  for (syntax::Block& block : blocks) {
+    if (&block == problem.domain || &block == problem.instance) {
+      settle_aggregation_reach(block, diagnostics);
+    }
+  }
   ProblemChecker(problem, model, diagnostics).run();
   model.warnings = diagnostics.take_warnings();
   return model;

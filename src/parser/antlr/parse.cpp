@@ -125,7 +125,7 @@ public:
     const OpenRule parent = open_.empty() ? OpenRule() : open_.back();
     OpenRule entered{
         .context = context, .rule = rule, .brackets = parent.brackets, .prefixes = parent.prefixes};
-    if (parent.rule == RuleOperand && (rule == RuleOperand || rule == RuleExpression)) {
+    if (parent.rule == RuleOperand && (rule == RuleOperand || rule == RuleSum || rule == RuleExpression)) {
       ++entered.prefixes;
     } else if (rule == RuleExpression) {
       ++entered.brackets;

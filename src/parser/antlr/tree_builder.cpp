@@ -89,6 +89,8 @@ public:
     }
     if (context.tight != nullptr) {
       build(*context.tight, result.operands.emplace_back());
+    } else if (context.weight != nullptr) {
+      build(*context.weight, result.operands.emplace_back());
     } else {
       build(*context.loose, result.operands.emplace_back());
     }

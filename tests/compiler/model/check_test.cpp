@@ -159,6 +159,24 @@ TEST_CASE("conditions read only what is known when they apply", "[model]") {
              Contains("cannot read an action, as it does through 'pushed'"));
   CHECK_THAT(error("action-preconditions { push < gust; };"), Contains("cannot depend on a random draw"));
   CHECK_THAT(error("termination { count' > 0; };"), Contains("cannot read the next state"));
+  CHECK_THAT(error("termination { gust > 0; };"),
+             Contains("cannot read the step's draws, as it does through 'gust'"));
+}
+
+TEST_CASE("a section inside another is reported as misplaced, and not as missing", "[model]") {
+  const auto error = [](const std::string& domain, const std::string& instance = "") {
+    return error_from(
+        [&] { model_of("pvariables { x : { state-fluent, int, default = 0 }; };\n" + domain, instance); });
+  };
+  CHECK_THAT(error("cpfs { x' = x; reward = x; };"), StartsWith("test.rddl:2:16: 'reward' is misplaced") &&
+                                                         Contains("closes 'cpfs'") && !Contains("no reward"));
+  CHECK_THAT(error("cpfs { x' = x; }; termination { reward = x; };"),
+             StartsWith("test.rddl:2:33: 'reward' is misplaced"));
+  CHECK_THAT(error("reward = 0; cpfs { x' = x; termination { x > 1; }; };"),
+             StartsWith("test.rddl:2:28: 'termination' is misplaced"));
+  CHECK_THAT(error("reward = 0; cpfs { x' = x; };", "init-state { horizon = 3; };"),
+             Contains("'horizon' is misplaced") && Contains("closes 'init-state'") &&
+                 !Contains("no horizon"));
 }
 
 TEST_CASE("an aggregation that extends over another with the same variable is warned about", "[model]") {
