@@ -35,6 +35,29 @@ TEST_CASE("data.csv has tf-plan's columns, quoted where they need it", "[cli]") 
   CHECK_THAT(episodes, StartsWith("episode,step,\"link") && Contains("\n2,1,1.0,0.0,"));
 }
 
+TEST_CASE("CSV columns are sorted as tf-plan sorts them, and no two have one name", "[cli]") {
+  const ScratchFolder logs;
+  const ProblemFile problem(R"(domain d {
+    pvariables {
+      pos : {state-fluent, int, default = 1};
+      pos-max : {state-fluent, int, default = 2};
+      pos2 : {state-fluent, int, default = 3};
+      done : {state-fluent, int, default = 4};
+      step : {action-fluent, int, default = 5};
+      episode : {action-fluent, int, default = 6};
+      reward : {interm-fluent, int};
+    };
+    cpfs { pos' = pos; pos-max' = pos-max; pos2' = pos2; done' = done; reward = 7; };
+    reward = reward + 1;
+  }
+  instance i { domain = d; horizon = 1; })");
+  REQUIRE(run({"simulate", problem.path(), "--logdir", logs.path(), "--episodes", "2"}).status == 0);
+  CHECK(read_bytes(logs.path() / "run0" / "data.csv").value() ==
+        "done(),pos-max,pos,pos2,episode,step,reward(),reward,done\n4.0,2.0,1.0,3.0,6.0,5.0,7.0,8.0,1.0\n");
+  CHECK_THAT(read_bytes(logs.path() / "run0" / "episodes.csv").value(),
+             StartsWith("episode,step,done(),pos-max,pos,pos2,episode(),step(),reward(),reward,done\n"));
+}
+
 TEST_CASE("A config file overrides the command line, and the logged one repeats the run", "[cli]") {
   const ScratchFolder logs;
   const std::string config = logs.path() / "my config.json";

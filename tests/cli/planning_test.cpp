@@ -129,6 +129,31 @@ TEST_CASE("act answers each state with an action", "[cli]") {
   CHECK_THAT(run(words, R"({"step": -1})").errors, Contains(R"(<stdin>:1:10: error: "step" takes)"));
 }
 
+TEST_CASE("act gives the line and column of a step past the horizon", "[cli]") {
+  const ScratchFolder folder;
+  const ProblemFile problem(vending_machine);
+  const std::string saved = folder.path() / "saved";
+  for (const Words& options :
+       {Words{"-e", "2", "--save", saved}, {"-e", "2", "-m", "online"}, {"--from", saved}}) {
+    Words words = {"act", problem.path()};
+    words.insert(words.end(), options.begin(), options.end());
+    const Outcome outcome = run(words, "{\"step\": 0}\n{\"step\": 3}\n");
+    CHECK(outcome.status == 3);
+    CHECK_THAT(outcome.output, Contains("action"));
+    CHECK_THAT(outcome.errors,
+               Contains("<stdin>:2:10: error: step 3 is outside the") && Contains("horizon of 3"));
+  }
+}
+
+TEST_CASE("-phr has a note offline, where it does nothing", "[cli]") {
+  const ProblemFile problem(vending_machine);
+  const auto errors = [&](const char* mode) {
+    return run({problem.path(), "-m", mode, "-phr", "2", "-e", "1", "--device", "reference"}).errors;
+  };
+  CHECK_THAT(errors("offline"), Contains("--planning-horizon has no effect offline"));
+  CHECK_THAT(errors("online"), !Contains("no effect"));
+}
+
 TEST_CASE("With no legal action, the status is 4 and the constraint's place is given", "[cli]") {
   const ProblemFile problem(replaced(vending_machine, "pour >= 0", "pour >= 5"));
   const Outcome outcome = run({problem.path()});

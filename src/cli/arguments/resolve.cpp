@@ -37,7 +37,7 @@ void resolve_gpus(Options& options) {
 void resolve_planning(Options& options) {
   PlanOptions& plan = options.plan;
   if (plan.mode == Mode::Offline) {
-    note_unused(options, {"--epoch-scheduler"}, "offline");
+    note_unused(options, {"--planning-horizon", "--epoch-scheduler", "--warm-start"}, "offline");
   } else if (options.schedule) {
     apply_schedule(plan, *options.schedule);
   }

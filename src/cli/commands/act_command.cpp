@@ -18,7 +18,8 @@ template <typename Decide> void serve(const Model& model, Vector input, const De
     if (observes && step > 0 && !request->observed) {
       throw requests.error("\"observation\" is missing; on a POMDP a network reads it at every step after 0");
     }
-    const std::span<const double> action = decide(step, observes ? request->observation : request->state);
+    const std::span<const double> action =
+        requests.at_step([&] { return decide(step, observes ? request->observation : request->state); });
     print(R"({"action": )" + requests.actions().json(action) + "}\n");
   }
 }

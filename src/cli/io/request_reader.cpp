@@ -162,6 +162,7 @@ private:
       reject(shortened(line_.substr(token_begin_, end - token_begin_)));
     }
     reader_.request_.step = static_cast<int>(value);
+    reader_.step_offset_ = token_begin_;
     return true;
   }
 

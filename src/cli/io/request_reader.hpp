@@ -36,6 +36,19 @@ public:
   /// An input error at the start of the latest line.
   [[nodiscard]] Error error(const std::string& message) const { return input_.error_at(0, message); }
 
+  /// Returns `act()`. A step that the planner or the policy refuses is reported as an error in the latest
+  /// line.
+  template <typename Act> [[nodiscard]] std::span<const double> at_step(const Act& act) const {
+    try {
+      return act();
+    } catch (const Error& refusal) {
+      if (refusal.kind() != Error::Kind::Usage) {
+        throw;
+      }
+      throw input_.error_at(step_offset_, refusal.what());
+    }
+  }
+
   [[nodiscard]] const FluentTable& observations() const { return observations_; }
   [[nodiscard]] const FluentTable& states() const { return states_; }
   [[nodiscard]] const FluentTable& actions() const { return actions_; }
@@ -51,6 +64,8 @@ private:
   std::set<std::string> observed_fluents_;
   LineReader input_;
   Request request_;
+  /// Where the step's number starts in the latest line.
+  std::size_t step_offset_ = 0;
 };
 
 } // namespace gradplan::cli

@@ -24,9 +24,11 @@ std::vector<Column> columns_of(const Model& model) {
     const FluentTable table(model, vector);
     std::vector<std::size_t> order(table.size());
     std::iota(order.begin(), order.end(), 0);
-    // The intermediate fluents are already by level, and then by name.
+    // The intermediate fluents are already by level, and then by name. tf-plan sorts the rest by
+    // `name/arity`, which puts `pos-max` before `pos`.
     if (vector != Vector::Intermediate) {
-      std::ranges::stable_sort(order, {}, [&](std::size_t index) { return table.fluent(index); });
+      std::ranges::stable_sort(order, {},
+                               [&](std::size_t index) { return std::string(table.fluent(index)) + '/'; });
     }
     for (const std::size_t index : order) {
       columns.push_back({table.name(index), values, index});
@@ -35,8 +37,12 @@ std::vector<Column> columns_of(const Model& model) {
   return columns;
 }
 
-/// A name cannot hold a quote or a line's end, but has commas between its objects.
-std::string quoted(const std::string& name) {
+/// A fluent that has the name of one of the table's own columns is written `done()`. A name cannot hold a
+/// quote or a line's end, but has commas between its objects.
+std::string heading(const std::string& name, bool numbered) {
+  if (name == "reward" || name == "done" || (numbered && (name == "episode" || name == "step"))) {
+    return name + "()";
+  }
   return name.find(',') == std::string::npos ? name : '"' + name + '"';
 }
 
@@ -46,7 +52,7 @@ void write_table(const std::filesystem::path& path, const std::vector<Column>& c
   std::string text;
   text += numbered ? "episode,step," : "";
   for (const Column& column : columns) {
-    text += quoted(column.name) + ',';
+    text += heading(column.name, numbered) + ',';
   }
   text += "reward,done\n";
   for (std::size_t episode = 0; episode < episodes.size(); ++episode) {
