@@ -2,6 +2,7 @@
 
 #include "compiler/lower/dynamics.hpp"
 #include "core/clock.hpp"
+#include "planner/execution/episode_start.hpp"
 
 #include <gradplan/simulator.hpp>
 
@@ -58,6 +59,7 @@ private:
   const CheckedModel& model_;
   EpisodeOptions options_;
   int recorded_;
+  EpisodeStart start_;
   std::unique_ptr<Stepper> stepper_;
 };
 
