@@ -190,8 +190,10 @@ private:
       }
     } catch (const Error& error) {
       gpu_ = {};
+      Kernels kernels = take(Schedule::Cpu);
       warn(job_.execution,
            std::string("note: planning on the CPU, though a GPU might be faster: ") + error.what());
+      return kernels;
     }
     return take(Schedule::Cpu);
   }

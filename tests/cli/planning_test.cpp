@@ -145,7 +145,7 @@ TEST_CASE("act gives the line and column of a step past the horizon", "[cli]") {
   }
 }
 
-TEST_CASE("-phr has a note offline, where it does nothing", "[cli]") {
+TEST_CASE("A look-ahead has a note offline, where it does nothing", "[cli]") {
   const ProblemFile problem(vending_machine);
   const auto errors = [&](const char* mode) {
     return run({problem.path(), "-m", mode, "-phr", "2", "-e", "1", "--device", "reference"}).errors;

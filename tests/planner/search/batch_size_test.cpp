@@ -38,7 +38,7 @@ TEST_CASE("A decision that is too short for the usual plans is still planned", "
 
 TEST_CASE("A time limit has fewer of a large network, or none if one cannot train", "[planner]") {
   const std::atomic<bool> cancelled = false;
-  FakeClock clock(1e-4);
+  FakeClock clock;
   std::string warnings;
   PlanOptions options = cpu_options();
   options.policy = PolicyKind::Network;
