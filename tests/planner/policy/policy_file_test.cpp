@@ -59,6 +59,39 @@ TEST_CASE_METHOD(Kiln, "Files of format version 1 act as they always did", "[pol
       {{3.712081, 3.496821, 1, 1, 2}, {3.315129, 3.030328, 2, 1, 1}, {3.054694, 2.532737, 1, 0, 1}});
 }
 
+TEST_CASE_METHOD(Kiln, "A checkpoint of format version 1 acts, and keeps its moments", "[policy]") {
+  const std::string text = text_of("checkpoint.json");
+  const Policy policy = load(text, kiln);
+  check_actions(policy, kiln_observations,
+                {{3.998083, 3.998084, 5, 0, 1}, {2.366693, 2.366345, 5, 0, 1}, {1.54228, 1.533323, 3, 0, 1}});
+  const OptimizerState state = policy_data(policy).optimizer.value();
+  CHECK(state.optimizer == Optimizer::Adam);
+  CHECK(state.epochs == 39640);
+  CHECK(state.first_moments.at(12) == 0.15384704F);
+  CHECK(state.second_moments.at(32) == 7.81097e-07F);
+  CHECK(policy_text(kiln, policy_data(policy)) == text);
+  CHECK_THAT(refusal(replaced(text, "97.73394", "97.73395"), kiln), Contains("damaged"));
+}
+
+TEST_CASE_METHOD(Kiln, "Edited optimizer state is checked part by part", "[policy]") {
+  nlohmann::json document = nlohmann::json::parse(text_of("checkpoint.json"));
+  document["checksum"] = nullptr;
+  const auto [place, value, reason] = GENERATE(table<std::string, const char*, const char*>({
+      {"", "{}", "'optimizer_state' lacks 'kind'"},
+      {"/kind", R"("lion")", "'optimizer_state.kind' has a value that"},
+      {"/epochs", "-1", "has negative epochs"},
+      {"/epochs", R"("many")", "'optimizer_state.epochs' is not a number"},
+      {"/first_moments", "[0]", "'optimizer_state.first_moments' has 1 item, but needs 33"},
+      {"/first_moments", "null", "'optimizer_state.first_moments' is not a list"},
+      {"/first_moments/3", "1e39", "'optimizer_state.first_moments[3]' is too large"},
+      {"/second_moments", "[]", "'optimizer_state.second_moments' has 0 items, but needs 33"},
+      {"/second_moments/3", "null", "'optimizer_state.second_moments[3]' is not a number"},
+      {"/second_moments/32", "-1e-9", "negative epochs or second moments"},
+  }));
+  document[nlohmann::json::json_pointer("/optimizer_state" + place)] = nlohmann::json::parse(value);
+  CHECK_THAT(refusal(document.dump(), kiln), Contains(reason));
+}
+
 TEST_CASE_METHOD(Kiln, "A file is matched by names, and obeys the constraints of the problem at hand",
                  "[policy]") {
   std::string other = replaced(rddl, "{top, low}", "{low, top}");
