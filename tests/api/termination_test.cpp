@@ -1,3 +1,5 @@
+#include "planner/pack/episode_scorer.hpp"
+#include "support/clocks.hpp"
 #include "support/expressions.hpp"
 #include "support/models.hpp"
 #include "support/planning.hpp"
@@ -65,6 +67,28 @@ TEST_CASE("A draw in termination is made in the initial state and after each ste
   PlanOptions options = cpu_options(Mode::Offline, 100);
   options.execution.device = device;
   CHECK(Planner(model, options).evaluate({20000}).mean == Approx(2 * steps).margin(0.1));
+}
+
+TEST_CASE("A terminal start still gives a checkpoint, and planning does not count as scoring", "[planner]") {
+  const std::string condition = GENERATE("twice > 5;", "Bernoulli(0.9);", "Bernoulli(1 - height * 1e-9);");
+  const Model model = ending_when(condition);
+  PlanOptions options = cpu_options();
+  options.policy = GENERATE(PolicyKind::Plan, PolicyKind::Network);
+  options.budget = {.epochs = 5, .seconds = 100};
+  options.execution.device = DeviceKind::Reference;
+  FakeClock clock(1e-6);
+  int checkpoints = 0;
+  options.on_checkpoint = [&](const Policy& /*policy*/) {
+    ++checkpoints;
+    clock.advance(100);
+  };
+  const std::atomic<bool> cancelled = false;
+  const PlannerContext context{cancelled, open_backend, clock};
+  const Evaluation evaluation =
+      EpisodeScorer(context).evaluate(model, *make_agent(model, options, context), {});
+  REQUIRE(evaluation.trajectories.at(0).steps.empty());
+  CHECK(checkpoints == 1);
+  CHECK(evaluation.episodes == (condition == "twice > 5;" ? 1 : 100));
 }
 
 TEST_CASE("A draw in termination checks its parameter, unless an earlier condition holds", "[simulator]") {

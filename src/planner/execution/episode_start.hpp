@@ -18,6 +18,8 @@ public:
 
   /// A condition with a draw can end some episodes and not others.
   bool is_terminal(int episode);
+  /// Whether the last answer holds for all episodes.
+  [[nodiscard]] bool is_certain() const { return !interpreter_; }
 
 private:
   const CheckedModel& model_;

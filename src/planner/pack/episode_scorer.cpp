@@ -27,6 +27,21 @@ double most_scoring_seconds(const Budget& budget, const EvaluationOptions& optio
   return std::max(kScoring.most_share * budget.seconds.value_or(kOfflineCapSeconds), kScoring.least_seconds);
 }
 
+/// An offline agent plans in its first step. If the first episode has none, planning would count as scoring,
+/// or never give a checkpoint.
+void plan_despite_terminal_start(const Model& model, Agent& agent, std::uint64_t seed) {
+  const CheckedModel& checked = agent.task().model();
+  EpisodeStart start(checked, seed);
+  if (agent.setup().is_online() || !start.is_terminal(0)) {
+    return;
+  }
+  if (!start.is_certain()) {
+    agent.act(0, agent.observes() ? std::span<const double>() : checked.initial_state);
+  } else if (const auto& on_checkpoint = agent.setup().options.on_checkpoint) {
+    on_checkpoint(make_policy(model, agent.policy()));
+  }
+}
+
 } // namespace
 
 Evaluation EpisodeScorer::evaluate(const Model& model, Agent& agent, const EvaluationOptions& options) {
@@ -57,6 +72,7 @@ Evaluation EpisodeScorer::evaluate(const Model& model, Agent& agent, const Evalu
   }
   Evaluation evaluation;
   const double seconds = context_.clock.seconds_of([&] {
+    plan_despite_terminal_start(model, agent, episodes.seed);
     evaluation = play_episodes(task.model(), task.dynamics(), std::bind_front(&Agent::act, &agent), episodes,
                                context_.clock);
   });
