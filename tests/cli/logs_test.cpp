@@ -58,6 +58,25 @@ TEST_CASE("CSV columns are sorted as tf-plan sorts them, and no two have one nam
              StartsWith("episode,step,done(),pos-max,pos,pos2,episode(),step(),reward(),reward,done\n"));
 }
 
+TEST_CASE("An intermediate fluent that is not a number is written as nan", "[cli]") {
+  const ScratchFolder logs;
+  const ProblemFile problem(R"(domain d {
+    pvariables {
+      x : {state-fluent, real, default = -1};
+      a : {interm-fluent, real};
+      b : {interm-fluent, real};
+    };
+    cpfs { x' = x; a = sqrt[x]; b = -a; };
+    reward = x;
+  }
+  instance i { domain = d; horizon = 1; })");
+  const Outcome outcome =
+      run({"simulate", problem.path(), "--device", "reference", "--logdir", logs.path(), "--viz", "generic"});
+  CHECK_THAT(outcome.output, Contains("a = nan, b = nan"));
+  CHECK(read_bytes(logs.path() / "run0" / "data.csv").value() ==
+        "x,a,b,reward,done\n-1.0,nan,nan,-1.0,1.0\n");
+}
+
 TEST_CASE("A config file overrides the command line, and the logged one repeats the run", "[cli]") {
   const ScratchFolder logs;
   const std::string config = logs.path() / "my config.json";

@@ -18,6 +18,11 @@ ValueKind shown_kind(const Model& model, Vector vector, std::size_t index, doubl
   return whole && named ? declared : ValueKind::Real;
 }
 
+/// A NaN's sign depends on the device, and not every reader takes `-nan`.
+double without_nan_sign(double value) {
+  return std::isnan(value) ? std::abs(value) : value;
+}
+
 } // namespace
 
 FluentTable::FluentTable(const Model& model, Vector vector) : model_(model), vector_(vector) {
@@ -56,7 +61,7 @@ std::string FluentTable::describe(std::span<const double> values) const {
 
 std::string exact_real(double value) {
   std::array<char, 32> digits{};
-  std::string number(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+  std::string number(digits.data(), std::to_chars(digits.begin(), digits.end(), without_nan_sign(value)).ptr);
   if (std::isfinite(value) && number.find_first_of(".e") == std::string::npos) {
     number += ".0"; // Keeps it a float for readers that tell floats from integers.
   }
@@ -74,7 +79,7 @@ std::string describe_value(const Model& model, Vector vector, std::size_t index,
   case ValueKind::Object: return model.value_names(vector, index)[std::llround(value)];
   case ValueKind::Real: break;
   }
-  return fmt::format("{:.6g}", value);
+  return fmt::format("{:.6g}", without_nan_sign(value));
 }
 
 } // namespace gradplan::cli
