@@ -74,9 +74,18 @@ TEST_CASE_METHOD(SavedWork, "An interrupt ends scoring, with the episodes so far
   const Outcome outcome = program.finish();
   REQUIRE(outcome.status == 130);
   const json result = json::parse(outcome.output)["return"];
+  CHECK(json::parse(outcome.output)["interrupted"] == true);
   CHECK(result["episodes"] > 1);
   CHECK(result["episodes"] < 2000000000);
   CHECK_THAT(outcome.errors, Contains("scoring was interrupted"));
+}
+
+TEST_CASE_METHOD(SavedWork, "'act' saves once, even if a later line makes it plan again", "[faults]") {
+  const Outcome outcome =
+      run({"act", sound.path(), "-e", "5", "--save", "/dev/stdout"}, "{\"step\": 2}\n{\"step\": 0}\n");
+  REQUIRE(outcome.status == 0);
+  CHECK_THAT(replaced(outcome.output, "gradplan-policy", ""), !Contains("gradplan-policy"));
+  CHECK_THAT(outcome.output, Contains("gradplan-policy"));
 }
 
 TEST_CASE_METHOD(SavedWork, "A compiler and its folder do not outlive the program", "[faults]") {

@@ -5,6 +5,8 @@
 #include "io/request_reader.hpp"
 #include "text/progress.hpp"
 
+#include <utility>
+
 namespace gradplan::cli {
 namespace {
 
@@ -40,9 +42,16 @@ void run_act(const Job& job) {
   ProgressMonitor monitor(options, 1);
   plan.on_progress = monitor.listener();
   PolicySaver saver(options.save);
-  plan.on_checkpoint = saver.listener();
-  Planner planner(job.model, plan);
   bool unsaved = !options.save.empty();
+  if (unsaved) {
+    // A line with an earlier step than the first plans again, and a pipe cannot be written twice.
+    plan.on_checkpoint = [&](Policy policy) {
+      if (unsaved) {
+        saver.update(std::move(policy));
+      }
+    };
+  }
+  Planner planner(job.model, plan);
   serve(job.model, planner.input(), [&](int step, std::span<const double> input) {
     const GracefulInterrupt graceful([&] { planner.cancel(); });
     const std::span<const double> action = planner.act(step, input);

@@ -1,6 +1,7 @@
 #include "arguments/option_values.hpp"
 #include "commands/commands.hpp"
 #include "commands/outputs.hpp"
+#include "interrupt.hpp"
 #include "io/json.hpp"
 #include "io/output_file.hpp"
 #include "logs/log_folder.hpp"
@@ -39,7 +40,10 @@ Simulation simulate(const Options& options, const Model& model) {
 
 void print_document(const Job& job, const Options& options, const Simulation& result) {
   const Json seconds = {{"parse", job.parse_seconds}, {"simulate", result.seconds}, {"total", job.seconds()}};
-  write_result({{"policy", result.policy}, {"device", name_of(devices, result.device)}, {"seconds", seconds}},
+  write_result({{"policy", result.policy},
+                {"device", name_of(devices, result.device)},
+                {"interrupted", interrupted()},
+                {"seconds", seconds}},
                options, job.model, result.evaluation, {});
 }
 
