@@ -55,6 +55,20 @@ bool is_fixed_coin(const CheckedModel& model, const Expr& draw) {
   return probability >= 0 && probability <= 1;
 }
 
+bool vanishes(const Expr& expr, const std::vector<Shape>& shapes) {
+  if (expr.kind == ExprKind::Constant) {
+    return expr.value == 0;
+  }
+  return (expr.kind == ExprKind::Multiply || expr.kind == ExprKind::Negate) &&
+         std::ranges::any_of(expr.arguments, [&](ExprId id) { return shapes[id].vanishes; });
+}
+
+/// In `a * (0 * b)` the zero hides a NaN in `a` only while it is a literal.
+bool needs_literal_zero(const CheckedModel& model, const Expr& expr, const std::vector<Shape>& shapes) {
+  return expr.kind == ExprKind::Multiply && model[expr.arguments[1]].kind == ExprKind::Multiply &&
+         shapes[expr.arguments[1]].vanishes;
+}
+
 } // namespace
 
 bool is_table_entry(const CheckedModel& model, const Expr& expr) {
@@ -81,14 +95,17 @@ std::vector<Shape> shapes_of(const CheckedModel& model) {
   std::vector<Shape> shapes;
   shapes.reserve(model.expressions.size());
   for (const Expr& expr : model.expressions) {
-    Shape shape{.may_fail = is_draw(expr.kind) && !is_fixed_coin(model, expr)};
+    Shape shape{.may_fail = is_draw(expr.kind) && !is_fixed_coin(model, expr),
+                .vanishes = vanishes(expr, shapes)};
+    const bool is_unique =
+        expr.kind >= ExprKind::MultivariateNormal || needs_literal_zero(model, expr, shapes);
     // Ints and reals can share a table, since the operation above them has its own type.
     std::vector<int> key{expr.type.object_type, expr.type.kind == ValueKind::Bool ? 1 : 0};
     if (!is_table_entry(model, expr)) {
       key.insert(key.end(),
                  {static_cast<int>(expr.kind), static_cast<int>(expr.type.kind), expr.fluent,
                   expr.primed ? 1 : 0, kept_exponent(model, expr), static_cast<int>(expr.variables.size()),
-                  expr.kind >= ExprKind::MultivariateNormal ? static_cast<int>(shapes.size()) : -1});
+                  is_unique ? static_cast<int>(shapes.size()) : -1});
       for (const VariableId variable : expr.variables) {
         key.insert(key.end(), {depths[variable], model.variable_types[variable]});
       }

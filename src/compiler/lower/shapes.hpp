@@ -14,6 +14,8 @@ struct Shape {
   double nodes = 1;
   /// Whether it has a draw whose parameters could be out of range.
   bool may_fail = false;
+  /// Whether it is a literal zero, or a product with one.
+  bool vanishes = false;
 };
 
 /// One for each of the model's expressions.

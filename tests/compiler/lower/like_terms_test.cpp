@@ -135,6 +135,18 @@ TEST_CASE("A draw in a long conjunction is still guarded by the terms before it"
   CHECK(simulator.step(model.initial_state(), model.default_action()).reward.mean == 0.3);
 }
 
+TEST_CASE("A literal zero in a like term still hides a NaN on its left", "[lower]") {
+  const Model model = model_with({"0" + run_of(100, {" + ln[x - 2.5] * (0.0 * x)", " + ln[x - 0.1] * (# * x)",
+                                                     " + ln[-x] * (ln[x] * 0)", " + ln[-y($)] * 0.0"})});
+  const auto reward = [&](DeviceKind device) {
+    return Simulator(model, on(device, Precision::F64))
+        .step(model.initial_state(), model.default_action())
+        .reward.mean;
+  };
+  CHECK(reward(DeviceKind::Cpu) == Approx(reward(DeviceKind::Reference)));
+  CHECK(step_nodes(model) < 100);
+}
+
 TEST_CASE("A long linear constraint is still met by projection", "[lower]") {
   const Model model =
       model_with({"u + sum_{?i : t} v(?i)", "0",
