@@ -61,9 +61,9 @@ private:
     if (!own && !shared) {
       return nullptr;
     }
-    return [this, own = std::make_shared<Callback>(std::move(own)), &shared](auto argument) {
+    return [this, own = std::make_shared<Callback>(std::move(own)), &shared](auto&& argument) {
       const std::lock_guard lock(mutex_);
-      return (*own ? *own : shared)(std::move(argument));
+      return (*own ? *own : shared)(std::forward<decltype(argument)>(argument));
     };
   }
 
