@@ -14,7 +14,7 @@ struct Checkpoints {
   }
 
   /// On a clock that moves so far each time that it is read.
-  PolicyData plan(double tick) {
+  PolicyData plan(double tick) const {
     const FakeClock clock(tick);
     const std::unique_ptr<Agent> agent = make_agent(model, options, {cancelled, open_backend, clock});
     agent->improve(options.budget);
