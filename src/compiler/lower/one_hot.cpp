@@ -37,7 +37,9 @@ Value hard_argmax(Value scores, int width) {
   const Value hidden = stop(scores);
   const Value best = gather(reduce(Op::Maximum, hidden, rows), rows);
   const Value ties = less_equal(best, hidden);
-  return equal(numbers, gather(reduce(Op::Minimum, select(ties, numbers, width - 1), rows), rows));
+  const Value first = reduce(Op::Minimum, select(ties, numbers, width), rows);
+  // Where all are NaN, none ties, and the first wins.
+  return equal(numbers, gather(scores->risky ? select(less(first, width), first, 0) : first, rows));
 }
 
 Value smooth_argmax(Value scores, int width) {

@@ -30,10 +30,30 @@ template <class Move> bool fall_back(PlanOptions options, const Error& failure, 
   return true;
 }
 
+template <class Argument>
+void flag_failures(std::function<void(Argument)>& callback, const std::shared_ptr<std::atomic<bool>>& failed) {
+  if (callback) {
+    callback = [inner = std::move(callback), failed](Argument argument) {
+      try {
+        inner(std::forward<Argument>(argument));
+      } catch (const Error&) {
+        *failed = true;
+        throw;
+      }
+    };
+  }
+}
+
 } // namespace
 
+Agent::Agent(Model model, PlanOptions options, PlannerContext context)
+    : model_(std::move(model)), options_(std::move(options)), context_(std::move(context)) {
+  flag_failures(options_.on_progress, callback_failed_);
+  flag_failures(options_.on_checkpoint, callback_failed_);
+}
+
 bool Agent::leave_gpu(const Error& failure) {
-  return trainer().backend().kind != DeviceKind::Cpu &&
+  return !callback_failed_->exchange(false) && trainer().backend().kind != DeviceKind::Cpu &&
          may_fall_back(failure, options_.execution, context_) &&
          fall_back(options_, failure, [&](const PlanOptions& options) {
            statistics_.compile_seconds += context_.clock.seconds_of([&] { rebuild(options); });
@@ -69,9 +89,10 @@ Progress Agent::search_with_fallback(const Budget& budget) {
 Progress Agent::spend(const Budget& budget) {
   Progress progress;
   checkpointed_epochs_ = 0;
+  *callback_failed_ = false;
   try {
     progress = search_with_fallback(budget);
-  } catch (const Error&) {
+  } catch (const std::exception&) {
     if (takes_checkpoints() && search().last_progress().epochs > checkpointed_epochs_) {
       options_.on_checkpoint(make_policy(model_, policy()));
     }

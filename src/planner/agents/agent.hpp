@@ -35,8 +35,7 @@ public:
   [[nodiscard]] bool observes() const { return setup().is_network() && task().model().observation_size > 0; }
 
 protected:
-  Agent(Model model, PlanOptions options, PlannerContext context)
-      : model_(std::move(model)), options_(std::move(options)), context_(std::move(context)) {}
+  Agent(Model model, PlanOptions options, PlannerContext context);
 
   /// Spends a budget on `search_for`, counts its work, and takes a checkpoint however it ends.
   Progress spend(const Budget& budget);
@@ -80,6 +79,10 @@ private:
     return options_.on_checkpoint && options_.mode == Mode::Offline;
   }
 
+
+  /// Set when one of the user's callbacks throws, which is no fault of the device. Copies of the options share
+  /// it.
+  std::shared_ptr<std::atomic<bool>> callback_failed_ = std::make_shared<std::atomic<bool>>(false);
   /// The epochs of the budget's whole rounds at its last checkpoint.
   std::int64_t checkpointed_epochs_ = 0;
 };

@@ -65,6 +65,7 @@ void check_expressions(const Execution& execution) {
 
       {"avg_{?i : t} v(?i)", 8.0 / 3}, {"avg_{?i : t, ?j : pair} tall(?i, ?j)", 1},
       {"W(argmax_{?i : t} v(?i))", 3}, {"W(argmin_{?i : t} -v(?i))", 3}, {"(argmin_{?i : t} v(?i)) == @b", 1},
+      {"(argmax_{?i : t} ln[-h - abs[v(?i)]]) == @a", 1},
 
       {"factor(@a, @a)", 2}, {"factor(@b, @a)", 1}, {"factor(@a, @b)", 0}, {"factor(@b, @b)", 3},
       {"undone(@a, @a)", -0.125}, {"undone(@a, @b)", 0.25}, {"undone(@b, @a)", 0.5}, {"undone(@c, @c)", 0.2},

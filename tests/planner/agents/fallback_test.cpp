@@ -13,6 +13,18 @@ namespace {
 
 using Catch::Contains;
 
+/// Stands in for a device that cannot be made to fail: it throws at the next reading, once.
+struct FailingClock final : Clock {
+  [[nodiscard]] double now() const override {
+    if (std::exchange(fails, false)) {
+      throw Error(Error::Kind::Resource, "the card crashed");
+    }
+    return Clock::now();
+  }
+
+  mutable bool fails = false;
+};
+
 /// Its GPU crashes after a round of the given step.
 struct FailingMachine {
   FailingMachine() {
@@ -27,7 +39,8 @@ struct FailingMachine {
   PlanOptions options = cpu_options(Mode::Offline, 400);
   FakeGpu gpu;
   std::atomic<bool> cancelled = false;
-  PlannerContext context{cancelled, gpu.opener(), kWallClock, [] { return std::string(); }, true};
+  FailingClock clock;
+  PlannerContext context{cancelled, gpu.opener(), clock, [] { return std::string(); }, true};
   int failing_step = 0;
   std::string warnings;
 };
@@ -59,14 +72,27 @@ TEST_CASE_METHOD(FailingMachine, "A network goes on from what it learned before 
   };
   options.policy = PolicyKind::Network;
   options.network.hidden = {4};
-  options.on_progress = [&](const Progress& progress) {
-    if (progress.epochs == 400) {
-      throw Error(Error::Kind::Resource, "the card crashed");
-    }
-  };
+  options.on_progress = [&](const Progress& progress) { clock.fails = progress.epochs == 400; };
   const std::unique_ptr<Agent> agent = make_agent(model, options, context);
   CHECK(EpisodeScorer(context).evaluate(model, *agent, {}).mean > -0.05);
   CHECK(agent->statistics().device == DeviceKind::Cpu);
+}
+
+TEST_CASE_METHOD(FailingMachine, "A callback's error is not taken for the GPU's", "[planner]") {
+  options.on_progress = [](const Progress&) { throw Error(Error::Kind::Resource, "the disk is full"); };
+  const std::unique_ptr<Agent> agent = make_agent(model, options, context);
+  CHECK(error_from([&] { agent->improve(options.budget); }, Error::Kind::Resource) == "the disk is full");
+  CHECK(agent->statistics().device == DeviceKind::Gpu);
+  CHECK(warnings.empty());
+}
+
+TEST_CASE_METHOD(FailingMachine, "A run that is out of host memory leaves a checkpoint", "[planner]") {
+  options.execution.device = DeviceKind::Cpu;
+  options.on_progress = [](const Progress&) { throw std::bad_alloc(); };
+  int checkpoints = 0;
+  options.on_checkpoint = [&](const Policy&) { ++checkpoints; };
+  CHECK_THROWS_AS(make_agent(model, options, context)->improve(options.budget), std::bad_alloc);
+  CHECK(checkpoints == 1);
 }
 
 TEST_CASE_METHOD(FailingMachine, "An online episode goes on where the GPU failed", "[planner]") {
