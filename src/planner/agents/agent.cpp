@@ -31,7 +31,8 @@ template <class Move> bool fall_back(PlanOptions options, const Error& failure, 
 }
 
 template <class Argument>
-void flag_failures(std::function<void(Argument)>& callback, const std::shared_ptr<std::atomic<bool>>& failed) {
+void flag_failures(std::function<void(Argument)>& callback,
+                   const std::shared_ptr<std::atomic<bool>>& failed) {
   if (callback) {
     callback = [inner = std::move(callback), failed](Argument argument) {
       try {

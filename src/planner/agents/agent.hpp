@@ -79,9 +79,8 @@ private:
     return options_.on_checkpoint && options_.mode == Mode::Offline;
   }
 
-
-  /// Set when one of the user's callbacks throws, which is no fault of the device. Copies of the options share
-  /// it.
+  /// Set when one of the user's callbacks throws, which is no fault of the device. Copies of the options
+  /// share it.
   std::shared_ptr<std::atomic<bool>> callback_failed_ = std::make_shared<std::atomic<bool>>(false);
   /// The epochs of the budget's whole rounds at its last checkpoint.
   std::int64_t checkpointed_epochs_ = 0;
