@@ -59,7 +59,7 @@ public:
   NetworkAgent(const Model& model, const PlanOptions& options, const PlannerContext& context)
       : Agent(model, options, context) {
     statistics_.compile_seconds = context_.clock.seconds_of(
-        [&] { solver_ = std::make_unique<NetworkSolver>(make_task(model), options, context_, nullptr); });
+        [&] { solver_ = std::make_unique<NetworkSolver>(make_task(model), options_, context_, nullptr); });
     solver_->search.take_checkpoint = checkpoint_taker();
   }
 

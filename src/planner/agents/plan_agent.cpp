@@ -48,7 +48,7 @@ public:
   PlanAgent(const Model& model, const PlanOptions& options, const PlannerContext& context)
       : Agent(model, options, context) {
     statistics_.compile_seconds = context_.clock.seconds_of(
-        [&] { adopt(std::make_unique<PlanSolver>(make_task(model), options, context_)); });
+        [&] { adopt(std::make_unique<PlanSolver>(make_task(model), options_, context_)); });
     state_ = encode_start(task().dynamics(), task().model().initial_state);
     if (options.start) {
       plan_ = std::get<StepPlan>(policy_data(*options.start).content);
