@@ -40,6 +40,8 @@ struct PlanStatistics {
   std::int64_t rollout_steps = 0;
   /// One for each device. One that got nothing has no plans and no samples.
   std::vector<DeviceShare> shares = {};
+  /// The steps that planning simulated in the exact model, to rank, compare and try local moves.
+  std::int64_t evaluated_steps = 0;
 };
 
 } // namespace gradplan

@@ -43,11 +43,16 @@ Score score_returns(std::span<double> returns, double illegal, double broken, co
 class PlanEvaluator final : public Evaluator {
 public:
   PlanEvaluator(const Backend& backend, const TrainingJob& job)
-      : Evaluator(backend, job.objective), rollouts_(backend, job.exact_step, job.actions, {job.members}),
+      : Evaluator(backend, job.objective, job.rounds_on_device),
+        rollouts_(backend, job.exact_step, job.actions,
+                  {job.members * (round().is_on_gpu() ? job.samples : 1)}),
         horizon_(job.horizon), seed_(job.evaluation_seed) {}
 
   [[nodiscard]] const KernelPlan& plan() const override { return rollouts_.plan(); }
-  void load() override { rollouts_.load(); }
+  void load() override {
+    rollouts_.load();
+    round().load();
+  }
 
   [[nodiscard]] ParameterStore make_store(int rows) const override {
     const int actions = plan().body.sizes.parameters;
@@ -80,6 +85,8 @@ private:
     return rollouts_.total(row, sample, result);
   }
 
+  [[nodiscard]] kernel::ScoreArguments totals() const override { return rollouts_.totals(); }
+
   Rollouts rollouts_;
   int horizon_;
   unsigned seed_;
@@ -95,13 +102,24 @@ std::unique_ptr<Evaluator> Evaluator::make(const Backend& backend, const Trainin
 }
 
 void Evaluator::reserve(int count, int samples) {
-  scores_.reserve(count);
+  if (count > std::ssize(scores_.items)) {
+    scores_ = {round_, std::vector<Score>(count)};
+  }
   returns_.reserve(samples);
 }
 
-std::span<const Score> Evaluator::score(ParameterStore& store, const EvaluationRequest& request) {
+bool Evaluator::run_and_reduce(ParameterStore& store, const EvaluationRequest& request) {
+  Evaluator::reserve(request.count, request.samples);
   run(store, request);
-  scores_.resize(request.count);
+  steps_ += std::int64_t{request.count} * request.samples * request.start.horizon;
+  const bool weighs_variance = objective_.kind == Objective::Kind::MeanVariance;
+  if (round_.is_on_gpu() && (objective_.kind == Objective::Kind::Mean || weighs_variance)) {
+    kernel::ScoreArguments arguments = totals();
+    arguments.variance_weight = weighs_variance ? objective_.parameter : 0;
+    arguments.scores = scores_.address();
+    round_.score(arguments);
+    return true;
+  }
   returns_.resize(request.samples);
   for (int row = 0; row < request.count; ++row) {
     double illegal = 0;
@@ -111,9 +129,19 @@ std::span<const Score> Evaluator::score(ParameterStore& store, const EvaluationR
       illegal += total(row, sample, kernel::Illegal) / request.samples;
       broken += total(row, sample, kernel::Broken) / request.samples;
     }
-    scores_[row] = score_returns(returns_, illegal, broken, objective_);
+    scores_.items[row] = score_returns(returns_, illegal, broken, objective_);
   }
-  return scores_;
+  return false;
+}
+
+std::span<const Score> Evaluator::score(ParameterStore& store, const EvaluationRequest& request) {
+  const bool is_on_gpu = run_and_reduce(store, request);
+  return is_on_gpu ? scores_.fetch(request.count)
+                   : std::span<const Score>(scores_.items).first(request.count);
+}
+
+const Score* Evaluator::score_for_round(ParameterStore& store, const EvaluationRequest& request) {
+  return run_and_reduce(store, request) ? scores_.address() : scores_.send();
 }
 
 } // namespace gradplan

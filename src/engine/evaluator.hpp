@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/parameter_store.hpp"
+#include "engine/round/round_kernel.hpp"
 #include "engine/score.hpp"
 #include "engine/training_job.hpp"
 #include "runtime/loaded_kernel.hpp"
@@ -25,7 +26,11 @@ public:
   static std::unique_ptr<Evaluator> make(const Backend& backend, const TrainingJob& job);
   virtual ~Evaluator() = default;
 
-  [[nodiscard]] const Backend& backend() const { return backend_; }
+  [[nodiscard]] const Backend& backend() const { return round_.backend(); }
+  /// Runs where `score_for_round` leaves its scores.
+  [[nodiscard]] RoundKernel& round() { return round_; }
+  /// Over all rollouts so far, counted to their horizon.
+  [[nodiscard]] std::int64_t steps() const { return steps_; }
   [[nodiscard]] virtual const KernelPlan& plan() const = 0;
   /// Compiles, if that has not been done.
   virtual void load() = 0;
@@ -35,18 +40,26 @@ public:
   virtual void reserve(int count, int samples);
   /// Valid until the next call. Plans may be on another device.
   std::span<const Score> score(ParameterStore& store, const EvaluationRequest& request);
+  /// The same, but the scores may stay on a GPU.
+  const Score* score_for_round(ParameterStore& store, const EvaluationRequest& request);
 
 protected:
-  Evaluator(Backend backend, const Objective& objective)
-      : backend_(std::move(backend)), objective_(objective) {}
+  Evaluator(const Backend& backend, const Objective& objective, bool rounds_on_device = false)
+      : round_(backend, rounds_on_device), objective_(objective) {}
 
   virtual void run(ParameterStore& store, const EvaluationRequest& request) = 0;
   [[nodiscard]] virtual double total(int row, int sample, kernel::Result result) const = 0;
+  /// Only asked of those whose rounds are on the device.
+  [[nodiscard]] virtual kernel::ScoreArguments totals() const { return {}; }
 
 private:
-  Backend backend_;
+  /// Whether the scores were left on the GPU, or on the host.
+  bool run_and_reduce(ParameterStore& store, const EvaluationRequest& request);
+
+  RoundKernel round_;
   Objective objective_;
-  std::vector<Score> scores_;
+  std::int64_t steps_ = 0;
+  RoundArray<Score> scores_;
   std::vector<double> returns_;
 };
 

@@ -89,7 +89,6 @@ void PlanTrainer::plan_memory(KernelBody body) {
 
 void PlanTrainer::load() {
   const int plans = assignment_.shard.members;
-  const int samples = assignment_.shard.samples;
   const Mapping& mapping = code_.plan.body.mapping;
   const int lanes = code_.form.shared_plan ? 1 : mapping.lanes;
   const bool two_moments = kernel::has_first_moment(job().rule);
@@ -115,19 +114,8 @@ void PlanTrainer::load() {
                       ? interpret_training(code_.sweeps, code_.plan.body.sizes, code_.form)
                       : nullptr,
                   [this](const Mapping& smaller) { map_to(smaller); });
-  if (code_.form.shared_plan) {
-    constexpr double kMostPartialBytes = 1e9;
-    const int wanted = mapping.gpu ? kernel_->most_teams() / plans : (kCpuSampleChunks + plans - 1) / plans;
-    const double affordable = (mapping.gpu ? 8 : 1) * kMostPartialBytes / plan_bytes / plans;
-    const int most = std::max(1, static_cast<int>(std::min<double>(wanted, affordable)));
-    const int waves = (code_.plan.tiles(samples) + most - 1) / most;
-    chunks_ = (code_.plan.tiles(samples) + waves - 1) / waves;
-  }
-  partial_ = code_.form.shared_plan
-                 ? TiledArray(backend(), plans * chunks_, plan_slots())
-                 : TiledArray(backend(), plans, job().tied ? job().step_slots() : 0, lanes);
-  teams_ =
-      std::min(kernel_->most_teams(), code_.form.shared_plan ? plans * chunks_ : code_.plan.tiles(plans));
+  partial_ = TiledArray(backend(), plans, job().tied ? job().step_slots() : 0, lanes);
+  divide(1);
   first_step_.resize(job().tied ? job().step_slots() : 0);
   if (assignment_.by_samples) {
     gradient_ = TiledArray(backend(), plans, plan_slots());
@@ -138,13 +126,34 @@ void PlanTrainer::load() {
   set_neutral(settings());
 }
 
+/// Shares the plans, or chunks of their samples, among the teams.
+void PlanTrainer::divide(int pooled) {
+  constexpr double kMostPartialBytes = 1e9;
+  const Mapping& mapping = code_.plan.body.mapping;
+  const int plans = assignment_.shard.members / pooled;
+  pooled_ = pooled;
+  if (!code_.form.shared_plan) {
+    teams_ = std::min(kernel_->most_teams(), code_.plan.tiles(plans));
+    return;
+  }
+  const int tiles = code_.plan.tiles(assignment_.shard.samples * pooled);
+  const double plan_bytes = 1.0 * static_cast<double>(plan_slots()) * mapping.scalar_bytes();
+  const int wanted = mapping.gpu ? kernel_->most_teams() / plans : (kCpuSampleChunks + plans - 1) / plans;
+  const double affordable = (mapping.gpu ? 8 : 1) * kMostPartialBytes / plan_bytes / plans;
+  const int most = std::max(1, static_cast<int>(std::min<double>(wanted, affordable)));
+  const int waves = (tiles + most - 1) / most;
+  chunks_ = (tiles + waves - 1) / waves;
+  partial_.grow(backend(), plans * chunks_, plan_slots(), 1);
+  teams_ = std::min(kernel_->most_teams(), plans * chunks_);
+}
+
 kernel::TrainArguments PlanTrainer::arguments_for(const Launch& launch) {
   const Shard& shard = assignment_.shard;
   kernel::TrainArguments arguments{};
   arguments.common = kernel_->prepare(teams_, launch.start.state);
   arguments.common.plan_slots = plan_slots();
-  arguments.common.plans = shard.members;
-  arguments.common.samples = shard.samples;
+  arguments.common.plans = shard.members / pooled_;
+  arguments.common.samples = shard.samples * pooled_;
   arguments.common.horizon = launch.start.horizon;
   arguments.common.seed = job().seed;
   arguments.common.epoch = launch.first_epoch;
@@ -164,7 +173,7 @@ kernel::TrainArguments PlanTrainer::arguments_for(const Launch& launch) {
   arguments.cut = launch.cut;
   arguments.first_plan = shard.first_member;
   arguments.first_sample = shard.first_sample;
-  arguments.all_samples = job().samples;
+  arguments.all_samples = job().samples * pooled_;
   return arguments;
 }
 
@@ -244,6 +253,9 @@ void PlanTrainer::update_first_step() {
 
 void PlanTrainer::train(const Launch& launch) {
   const TraceRange range("train");
+  if (launch.pooled != pooled_) {
+    divide(launch.pooled);
+  }
   if (!job().tied) {
     assignment_.by_samples ? run_with_sums(launch) : run_alone(launch);
   }
@@ -263,16 +275,6 @@ void set_rates(Trainer& trainer, int plan, std::span<const double> rates) {
   all.fill(plan, 0, kernel::kPlanHeader, job.has_risk() ? -1 : 0);
   for (int step = 0; step < job.horizon; ++step) {
     all.write(plan, job.slot_of(step), rates);
-  }
-}
-
-void shift_plans(Trainer& trainer, int horizon) {
-  const TrainingJob& job = trainer.job();
-  for (const auto part :
-       {ParameterStore::Parameters, ParameterStore::FirstMoments, ParameterStore::SecondMoments}) {
-    if (TiledArray& rows = trainer.array(part); rows.slots() > 0 && horizon > 1) {
-      rows.move_back(job.slot_of(1), job.slot_of(0), job.slot_of(horizon) - job.slot_of(1));
-    }
   }
 }
 

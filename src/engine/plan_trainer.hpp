@@ -10,6 +10,7 @@ public:
   PlanTrainer(const Backend& backend, TrainingJob given, const Assignment& assignment);
 
   [[nodiscard]] const TrainerCode& code() const override { return code_; }
+  [[nodiscard]] bool can_pool() const override { return code_.form.shared_plan; }
   void load() override;
   void train(const Launch& launch) override;
   ParameterStore& store(ParameterStore::Parts /*parts*/) override { return store_; }
@@ -19,6 +20,7 @@ private:
   void map_to(const Mapping& mapping);
   void plan_memory(KernelBody body);
   [[nodiscard]] kernel::TrainArguments arguments_for(const Launch& launch);
+  void divide(int pooled);
   void add_age(int epochs);
   void run_alone(const Launch& launch);
   void run_with_sums(const Launch& launch);
@@ -28,6 +30,7 @@ private:
   TrainerCode code_;
   /// Steps between checkpoints.
   int segment_ = 0;
+  int pooled_ = 1;
   int chunks_ = 1;
   int teams_ = 1;
 
@@ -45,7 +48,5 @@ private:
 
 /// A learning rate for each slot of a step. A negative one marks a multiplier.
 void set_rates(Trainer& trainer, int plan, std::span<const double> rates);
-/// Drops the first of `horizon` steps of every plan; the last stays.
-void shift_plans(Trainer& trainer, int horizon);
 
 } // namespace gradplan

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernel/round_arguments.hpp"
 #include "runtime/loaded_kernel.hpp"
 
 namespace gradplan {
@@ -52,6 +53,8 @@ public:
 
   // The rest is of the last run.
   [[nodiscard]] double total(int row, int sample, kernel::Result result) const;
+  /// For a round kernel on the same GPU; the objective and the scores are left unset.
+  [[nodiscard]] kernel::ScoreArguments totals() const;
   /// What the program recorded at a step up to the rollout's end; see `RecordLayout`.
   void read_record(int row, int sample, int step, std::span<double> record) const;
   /// The gradient of a rollout's discounted return by one step's parameters.

@@ -25,6 +25,8 @@ struct Launch {
   int epochs = 0;
   /// For timing only: a cut epoch improves nothing.
   kernel::Cut cut = kernel::Cut::None;
+  /// Where `can_pool`: only the first of so many equal parts of the plans trains, on the samples of all.
+  int pooled = 1;
 };
 
 /// A trainer's kernel, as far as it is known before it is compiled.
@@ -57,6 +59,8 @@ public:
   [[nodiscard]] virtual const TrainerCode& code() const = 0;
   /// What each device has of the batch.
   [[nodiscard]] std::vector<DeviceShare> shares() const;
+
+  [[nodiscard]] virtual bool can_pool() const { return false; }
 
   /// Checks that the job fits, compiles and allocates. The members below need it.
   virtual void load() = 0;

@@ -8,7 +8,7 @@ namespace gradplan::kernel {
 struct Slots {
   Real* first = nullptr;
 
-  GRADPLAN_INLINE Real& operator[](int slot) const { return first[slot * kStride]; }
+  GRADPLAN_INLINE Real& operator[](Index slot) const { return first[slot * kStride]; }
   GRADPLAN_INLINE Slots operator+(long long slots) const { return {first + slots * kStride}; }
 };
 
@@ -20,7 +20,7 @@ GRADPLAN_INLINE Slots tiled(const void* array) {
 struct Repeated {
   const Scalar* first = nullptr;
 
-  GRADPLAN_INLINE Real operator[](int slot) const { return splat(first[slot]); }
+  GRADPLAN_INLINE Real operator[](Index slot) const { return splat(first[slot]); }
   GRADPLAN_INLINE Repeated operator+(long long slots) const { return {first + slots}; }
 };
 
@@ -59,8 +59,8 @@ struct Frame {
       : reals(static_cast<const Scalar*>(arguments.reals)), indices(arguments.indices),
         initial(static_cast<const Scalar*>(arguments.initial)), work(work_slots) {}
 
-  [[nodiscard]] GRADPLAN_INLINE Real real(int at) const { return splat(read_only(reals + at)); }
-  [[nodiscard]] GRADPLAN_INLINE int index(int at) const { return read_only(indices + at); }
+  [[nodiscard]] GRADPLAN_INLINE Real real(Index at) const { return splat(read_only(reals + at)); }
+  [[nodiscard]] GRADPLAN_INLINE int index(Index at) const { return read_only(indices + at); }
   [[nodiscard]] GRADPLAN_INLINE Real start(int slot) const {
     return starts.first != nullptr ? starts[slot] : splat(initial[slot]);
   }
@@ -75,7 +75,7 @@ struct Frame {
       gradient.first[slot] = total;
     }
 #else
-    gradient[slot] = GRADPLAN_SUMS_SAMPLES && adds_gradient ? gradient[slot] + value : value;
+    gradient[slot] = GRADPLAN_SUMS_SAMPLES && !kSharedPlan && adds_gradient ? gradient[slot] + value : value;
 #endif
   }
 

@@ -15,6 +15,7 @@ GRADPLAN_INLINE Bits to_bits(Mask x) { return x ? 1 : 0; }
 GRADPLAN_INLINE Mask logical_not(Mask a) { return !a; }
 GRADPLAN_INLINE Mask logical_and(Mask a, Mask b) { return a && b; }
 GRADPLAN_INLINE Mask logical_or(Mask a, Mask b) { return a || b; }
+GRADPLAN_INLINE Mask has_bit(Real a, Real bit) { return (static_cast<int>(a) & static_cast<int>(bit)) != 0; }
 // clang-format on
 
 GRADPLAN_INLINE void multiply_wide(Bits x, unsigned factor, Bits& high, Bits& low) {

@@ -29,6 +29,10 @@ GRADPLAN_INLINE Mask logical_or(Mask a, Mask b) { return a | b; }
 GRADPLAN_INLINE Real divide(Real a, Real b) { return a / b; }
 // clang-format on
 
+GRADPLAN_INLINE Mask has_bit(Real a, Real bit) {
+  return (__builtin_convertvector(a, Mask) & __builtin_convertvector(bit, Mask)) != 0;
+}
+
 GRADPLAN_INLINE Real absolute(Real a) {
   return reinterpret_cast<Real>(reinterpret_cast<Mask>(a) & ~reinterpret_cast<Mask>(splat(-0.0)));
 }
@@ -130,22 +134,27 @@ GRADPLAN_INLINE Real rough_inverse_root(Real a) {
 
 #endif
 
+#if GRADPLAN_AVX && GRADPLAN_LANES >= 4
+#define GRADPLAN_PAIRS
+
+/// Half of the lanes' words, each in the low half of a pair. What the high half holds does not matter.
+using Pairs = unsigned long long __attribute__((vector_size(sizeof(Bits))));
+
+GRADPLAN_INLINE void multiply_wide(Pairs x, unsigned factor, Pairs& high, Pairs& low) {
+  asm("vpmuludq %2, %1, %0" : "=v"(low) : "v"(x), "v"(factor + Pairs{}));
+  high = low >> 32U;
+}
+
+#else
+
 GRADPLAN_INLINE void multiply_wide(Bits x, unsigned factor, Bits& high, Bits& low) {
   low = x * factor;
-#if GRADPLAN_AVX && GRADPLAN_LANES >= 4
-  using Pairs = unsigned long long __attribute__((vector_size(sizeof(Bits))));
-  const Bits factors = factor + Bits{};
-  Pairs even;
-  Pairs odd;
-  asm("vpmuludq %2, %1, %0" : "=v"(even) : "v"(x), "v"(factors));
-  asm("vpmuludq %2, %1, %0" : "=v"(odd) : "v"(reinterpret_cast<Pairs>(x) >> 32U), "v"(factors));
-  high = reinterpret_cast<Bits>((even >> 32U) | (odd & 0xFFFFFFFF00000000ULL));
-#else
   for (int lane = 0; lane < kLanes; ++lane) {
     high[lane] = static_cast<unsigned>(static_cast<unsigned long long>(x[lane]) * factor >> 32U);
   }
-#endif
 }
+
+#endif
 
 // glibc's vector maths, by the names that the x86-64 vector ABI gives it.
 #if defined(GRADPLAN_LIBMVEC) && (GRADPLAN_BYTES == 16 || GRADPLAN_AVX)
@@ -173,11 +182,6 @@ GRADPLAN_INLINE Real power(Real a, Real b) {
 
 #endif
 
-GRADPLAN_MATHS(exponential, exp)
-GRADPLAN_MATHS(logarithm, log)
-GRADPLAN_MATHS(sine, sin)
-GRADPLAN_MATHS(cosine, cos)
-GRADPLAN_MATHS(tangent, tan)
 GRADPLAN_MATHS(arc_sine, asin)
 GRADPLAN_MATHS(arc_cosine, acos)
 GRADPLAN_MATHS(arc_tangent, atan)
@@ -185,10 +189,6 @@ GRADPLAN_MATHS(hyperbolic_sine, sinh)
 GRADPLAN_MATHS(hyperbolic_cosine, cosh)
 GRADPLAN_MATHS(hyperbolic_tangent, tanh)
 
-// clang-format off
-GRADPLAN_INLINE Real noise_logarithm(Real a) { return logarithm(a); }
-GRADPLAN_INLINE Real noise_sine(Real a) { return sine(a); }
-GRADPLAN_INLINE Real noise_cosine(Real a) { return cosine(a); }
-// clang-format on
-
 } // namespace gradplan::kernel
+
+#include "kernel/quick_maths_host.hpp"

@@ -30,9 +30,9 @@ GRADPLAN_INLINE Real sign(Real a) { return select(a < splat(0), splat(-1), as_re
 GRADPLAN_INLINE Real clamp(Real a, Real low, Real high) { return smaller(larger(a, low), high); }
 // clang-format on
 
-GRADPLAN_INLINE Real soft_step(Real a) {
+GRADPLAN_INLINE Real soft_sign(Real a) {
   const Real x = clamp(a, splat(-1e9), splat(1e9));
-  return splat(0.5) + splat(0.5) * x * inverse_root(splat(1) + x * x);
+  return x * inverse_root(splat(1) + x * x);
 }
 
 inline Real gamma_function(Real a) {

@@ -12,23 +12,46 @@ struct NoiseKey {
   Bits sample{};
 };
 
+template <class Word>
+GRADPLAN_INLINE void philox_round(Word (&x)[4], int round, unsigned key0, unsigned key1) {
+  Word high0;
+  Word low0;
+  Word high2;
+  Word low2;
+  multiply_wide(x[0], 0xD2511F53U, high0, low0);
+  multiply_wide(x[2], 0xCD9E8D57U, high2, low2);
+  x[0] = high2 ^ x[1] ^ (key0 + round * 0x9E3779B9U);
+  x[1] = low2;
+  x[2] = high0 ^ x[3] ^ (key1 + round * 0xBB67AE85U);
+  x[3] = low0;
+}
+
 /// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011): turns a counter into four random words.
 GRADPLAN_INLINE void philox(Bits (&x)[4], unsigned key0, unsigned key1) {
+#ifdef GRADPLAN_PAIRS
+  // A vector multiplies every other lane, so the even and the odd lanes stay apart until the end.
+  Pairs even[4];
+  Pairs odd[4];
+  GRADPLAN_UNROLL(4)
+  for (int word = 0; word < 4; ++word) {
+    even[word] = reinterpret_cast<Pairs>(x[word]);
+    odd[word] = even[word] >> 32U;
+  }
   GRADPLAN_UNROLL(10)
   for (int round = 0; round < 10; ++round) {
-    Bits high0;
-    Bits low0;
-    Bits high2;
-    Bits low2;
-    multiply_wide(x[0], 0xD2511F53U, high0, low0);
-    multiply_wide(x[2], 0xCD9E8D57U, high2, low2);
-    x[0] = high2 ^ x[1] ^ key0;
-    x[1] = low2;
-    x[2] = high0 ^ x[3] ^ key1;
-    x[3] = low0;
-    key0 += 0x9E3779B9U;
-    key1 += 0xBB67AE85U;
+    philox_round(even, round, key0, key1);
+    philox_round(odd, round, key0, key1);
   }
+  GRADPLAN_UNROLL(4)
+  for (int word = 0; word < 4; ++word) {
+    x[word] = reinterpret_cast<Bits>((even[word] & 0xFFFFFFFFULL) | odd[word] << 32U);
+  }
+#else
+  GRADPLAN_UNROLL(10)
+  for (int round = 0; round < 10; ++round) {
+    philox_round(x, round, key0, key1);
+  }
+#endif
 }
 
 /// Strictly between 0 and 1, and the same number in either precision.
@@ -59,7 +82,7 @@ GRADPLAN_INLINE void draw_noise(Slots noise, int uniforms, int normals, const No
     Real b = to_unit(words[1]);
     Real c = to_unit(words[2]);
     Real d = to_unit(words[3]);
-    if (draw >= uniforms) {
+    if (kGpu && draw >= uniforms) {
       to_normals(a, b);
       to_normals(c, d);
     }
@@ -67,6 +90,11 @@ GRADPLAN_INLINE void draw_noise(Slots noise, int uniforms, int normals, const No
     noise[width + draw] = b;
     noise[2 * width + draw] = c;
     noise[3 * width + draw] = d;
+  }
+  // A CPU overlaps the iterations of two short loops, but not those of one long one.
+  for (int draw = uniforms; !kGpu && draw < width; ++draw) {
+    to_normals(noise[draw], noise[width + draw]);
+    to_normals(noise[2 * width + draw], noise[3 * width + draw]);
   }
   sync_team();
 }

@@ -42,6 +42,13 @@ using Scalar = double;
 using Scalar = float;
 #endif
 
+/// An offset into slots or tables. A CPU would have to widen an `int` at every use.
+#ifdef __CUDACC_RTC__
+using Index = int;
+#else
+using Index = long;
+#endif
+
 constexpr int kLanes = GRADPLAN_LANES;
 constexpr int kWorkers = GRADPLAN_WORKERS;
 /// Whether the lanes of a tile are samples of one plan.

@@ -11,6 +11,12 @@ namespace gradplan::kernel {
 /// How far ahead of their use the tape and the plans are prefetched.
 constexpr int kPrefetchSteps = 2;
 
+/// Whether a gradient is used a few steps at a time, while it is in the CPU's nearest cache. It is then
+/// written to the start of its slots, and handed to `use(first step, steps)`.
+constexpr bool kUsesGradientEarly = !kGpu && (kSharedPlan || GRADPLAN_SUMS_SAMPLES == 0);
+/// About how many slots of a shared plan's gradient are summed over the lanes together.
+constexpr int kSummedSlots = 128;
+
 /// The plan, working memory and noise key of one tile of rollouts.
 struct Rollout {
   PlanSlots plan;
@@ -63,9 +69,10 @@ GRADPLAN_INLINE Real sweep_forward(Model& model, Forward& forward, Frame& frame,
   return total;
 }
 
-template <class Model, class Backward>
+template <class Model, class Backward, class Use>
 GRADPLAN_INLINE void sweep_backward(Model& model, Backward& backward, Frame& frame, const Rollout& rollout,
-                                    Real share, int first, int last) {
+                                    Real share, int first, int last, Use use) {
+  const int window = kSharedPlan ? kSummedSlots / (model.parameters + 1) + 1 : 1;
   // Dividing the weight back up would never recover from an underflow, so its logarithm is carried.
   const Real decay = logarithm(larger(rollout.discount, splat(1e-30)));
   const bool discounted = kGpu || any_in_team(as_mask(decay)); // A GPU's branch costs more than this.
@@ -87,11 +94,17 @@ GRADPLAN_INLINE void sweep_backward(Model& model, Backward& backward, Frame& fra
                kSharedPlan ? 0 : model.parameters);
     }
     frame.gradient = gradient_at(frame.gradient, -model.parameters);
+    if constexpr (kUsesGradientEarly) {
+      frame.gradient = rollout.gradient + (kPlanHeader + (step - first) % window * model.parameters);
+    }
     if (discounted) {
       frame.settings[Weight] = share * exponential(decay * splat(static_cast<Scalar>(step)));
     }
     backward.step(frame);
     backward.commit();
+    if (kUsesGradientEarly && (step - first) % window == 0) {
+      use(step, window < last - step ? window : last - step);
+    }
   }
   sync_team();
 }
@@ -115,9 +128,9 @@ GRADPLAN_INLINE Real objective_weight(Model& model, Frame& frame, const Rollout&
 
 /// The tape holds one segment at a time. Each is run forwards twice: to find where the next starts, and
 /// again to record it.
-template <class Model>
+template <class Model, class Use>
 GRADPLAN_INLINE void differentiate_in_segments(Model& model, Frame& frame, const Rollout& rollout,
-                                               const TrainArguments& arguments) {
+                                               const TrainArguments& arguments, Use use) {
   const int horizon = arguments.common.horizon;
   const int segments = (horizon + arguments.segment - 1) / arguments.segment;
   auto&& forward = model.forward(frame);
@@ -141,16 +154,16 @@ GRADPLAN_INLINE void differentiate_in_segments(Model& model, Frame& frame, const
       share = objective_weight(model, frame, rollout, arguments.risk_parameter, total);
     }
     if (visit >= segments - 1) {
-      sweep_backward(model, backward, frame, rollout, share, first, last);
+      sweep_backward(model, backward, frame, rollout, share, first, last, use);
     }
   }
 }
 
-template <class Model>
+template <class Model, class Use>
 GRADPLAN_INLINE void differentiate(Model& model, Frame& frame, const Rollout& rollout,
-                                   const TrainArguments& arguments) {
+                                   const TrainArguments& arguments, Use use) {
   if constexpr (Model::kCheckpoints) {
-    differentiate_in_segments(model, frame, rollout, arguments);
+    differentiate_in_segments(model, frame, rollout, arguments, use);
   } else {
     const int horizon = arguments.common.horizon;
     auto&& forward = model.forward(frame);
@@ -162,7 +175,7 @@ GRADPLAN_INLINE void differentiate(Model& model, Frame& frame, const Rollout& ro
     const Real share = objective_weight(model, frame, rollout, arguments.risk_parameter, total);
     auto&& backward = model.backward(frame);
     backward.start(frame);
-    sweep_backward(model, backward, frame, rollout, share, 0, horizon);
+    sweep_backward(model, backward, frame, rollout, share, 0, horizon, use);
   }
 }
 

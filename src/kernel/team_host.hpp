@@ -60,6 +60,50 @@ template <int Lanes = kLanes> GRADPLAN_INLINE Scalar sum_lanes(const void* lanes
   }
 }
 
+#if GRADPLAN_LANES > 1
+
+/// The sums of neighbouring lanes: those of `a`, then those of `b`.
+GRADPLAN_INLINE Real add_neighbours(Real a, Real b) {
+#ifdef __clang__
+  Real sums{};
+  for (int lane = 0; lane < kLanes / 2; ++lane) {
+    sums[lane] = a[2 * lane] + a[2 * lane + 1];
+    sums[kLanes / 2 + lane] = b[2 * lane] + b[2 * lane + 1];
+  }
+  return sums;
+#else
+  const Mask even = 2 * __builtin_convertvector(lane_numbers(), Mask);
+  return __builtin_shuffle(a, b, even) + __builtin_shuffle(a, b, even + 1);
+#endif
+}
+
+/// Lane `i` gets the sum of `x[i]`, for far less than summing each alone.
+template <int Count = kLanes> GRADPLAN_INLINE Real sum_each(const Real* x) {
+  if constexpr (Count == 1) {
+    return *x;
+  } else {
+    return add_neighbours(sum_each<Count / 2>(x), sum_each<Count / 2>(x + Count / 2));
+  }
+}
+
+/// Sums the lanes of each of `count` slots into `sums`, or onto them.
+inline void sum_slots(const Real* slots, int count, Scalar* sums, bool adds) {
+  int slot = 0;
+  for (; slot + kLanes <= count; slot += kLanes) {
+    Real total{};
+    if (adds) {
+      __builtin_memcpy(&total, sums + slot, sizeof total);
+    }
+    total += sum_each(slots + slot);
+    __builtin_memcpy(sums + slot, &total, sizeof total);
+  }
+  for (; slot < count; ++slot) {
+    sums[slot] = (adds ? sums[slot] : 0) + sum_lanes(slots + slot);
+  }
+}
+
+#endif
+
 GRADPLAN_INLINE bool any_own_lane(Mask mask) {
   const Real flags = mask ? splat(1) : splat(0);
   return sum_lanes(&flags) != 0;

@@ -70,6 +70,22 @@ struct OptimizerState {
 
 #if !GRADPLAN_SHARED_PLAN
 
+/// Updates one step of a tile's plans from a gradient that starts with that step.
+template <class Model>
+GRADPLAN_INLINE void update_step(const Model& model, const TrainArguments& arguments,
+                                 const OptimizerState& state, Slots gradient, int tile, int step,
+                                 Real correction, Real& faulted) {
+  const Slots rates = tiled(arguments.rates) + 1LL * tile * model.parameters;
+  const auto* lower = static_cast<const Scalar*>(arguments.lower);
+  const auto* upper = static_cast<const Scalar*>(arguments.upper);
+  GRADPLAN_UNROLL(4)
+  for (int slot = 0; slot < model.parameters; ++slot) {
+    state.update(model, kPlanHeader + step * model.parameters + slot,
+                 sanitize_gradient(gradient[slot], faulted), rates[slot], splat(read_only(lower + slot)),
+                 splat(read_only(upper + slot)), correction);
+  }
+}
+
 template <class Model>
 GRADPLAN_INLINE void update_tile(const Model& model, const TrainArguments& arguments,
                                  const OptimizerState& state, Slots gradient, int tile, Real age,
@@ -94,7 +110,7 @@ GRADPLAN_INLINE void update_tile(const Model& model, const TrainArguments& argum
     for (int at = skipped + worker(); at < end; at += kWorkers) {
       update(at, static_cast<int>(static_cast<unsigned>(at) % width));
     }
-  } else {
+  } else if constexpr (!kUsesGradientEarly) {
     for (int step = skipped; step < end; step += width) {
       for (int slot = 0; slot < width; ++slot) {
         update(step + slot, slot);
@@ -133,10 +149,19 @@ GRADPLAN_INLINE void train(Model& model, const TrainArguments& arguments, Team t
     Real faulted{};
     for (int epoch = 0; epoch < arguments.epochs; ++epoch) {
       rollout.key.epoch = common.epoch + epoch;
+      const Real correction =
+          kUsesGradientEarly && model.rule == Rule::Adam ? adam_correction(age + splat(1)) : age;
+      const int first_updated = arguments.cut == Cut::None ? arguments.tied : common.horizon;
+      const auto update_early = [&](int step, int /*steps*/) {
+        if (step >= first_updated) {
+          update_step(model, arguments, state, rollout.gradient + kPlanHeader, tile, step, correction,
+                      faulted);
+        }
+      };
       for (int sample = 0; sample < common.samples; ++sample) {
         rollout.key.sample = Bits{} + static_cast<unsigned>(sample);
         frame.adds_gradient = sample > 0;
-        differentiate(model, frame, rollout, arguments);
+        differentiate(model, frame, rollout, arguments, update_early);
       }
       age += splat(1);
       if (arguments.cut == Cut::None) {
@@ -174,13 +199,16 @@ GRADPLAN_INLINE void differentiate_chunk(Model& model, const TrainArguments& arg
     rollout.key.sample = own + arguments.first_sample;
     rollout.share = as_real(to_real(own) < samples) / splat(static_cast<Scalar>(arguments.all_samples));
     frame.adds_gradient = tile >= arguments.chunks;
-    differentiate(model, frame, rollout, arguments);
-  }
-#ifndef __CUDACC_RTC__
-  for (int slot = 0; slot < kPlanHeader + common.horizon * model.parameters; ++slot) {
-    partial[slot] = sum_lanes(&rollout.gradient[slot]);
-  }
+#ifdef __CUDACC_RTC__
+    differentiate(model, frame, rollout, arguments, [](int /*step*/, int /*steps*/) {});
+#else
+    differentiate(model, frame, rollout, arguments, [&](int step, int steps) {
+      sum_slots(&rollout.gradient[kPlanHeader], steps * model.parameters,
+                partial + kPlanHeader + step * model.parameters, frame.adds_gradient);
+    });
+    sum_slots(rollout.gradient.first, kPlanHeader, partial, frame.adds_gradient);
 #endif
+  }
 }
 
 /// Here lanes run along a plan's slots. The chunks are summed in a fixed order.
@@ -192,16 +220,22 @@ GRADPLAN_INLINE void update_plans(const Model& model, const TrainArguments& argu
   const bool is_partial = arguments.part == EpochPart::Gradient;
   const int tiles = is_partial ? static_cast<int>(stride)
                                : (kPlanHeader + common.horizon * model.parameters + kLanes - 1) / kLanes;
-  const int share = ((tiles + team.count - 1) / team.count + kWorkers - 1) / kWorkers * kWorkers;
-  const int last = (team.index + 1) * share < tiles ? (team.index + 1) * share : tiles;
-  for (int plan = 0; plan < common.plans && team.index * share < tiles; ++plan) {
+  // The tiles of all plans, end to end, are divided among the teams.
+  const long long share =
+      ((1LL * common.plans * tiles + team.count - 1) / team.count + kWorkers - 1) / kWorkers * kWorkers;
+  const long long begin = team.index * share;
+  for (auto plan = static_cast<int>(begin / tiles); plan < common.plans && 1LL * plan * tiles < begin + share;
+       ++plan) {
+    const long long offset = begin - 1LL * plan * tiles;
+    const int first = offset > 0 ? static_cast<int>(offset) : 0;
+    const int last = offset + share < tiles ? static_cast<int>(offset + share) : tiles;
     Scalar* settings = static_cast<Scalar*>(arguments.settings) + plan * kPlanSettingCount;
     const Real age = splat(settings[Age] + static_cast<Scalar>(arguments.age + epoch + 1));
     const Real correction = model.rule == Rule::Adam ? adam_correction(age) : age;
     const OptimizerState state(arguments, plan * stride);
     const Slots partial = tiled(arguments.partial) + plan * arguments.chunks * stride;
     Real faulted{};
-    for (int tile = team.index * share + worker(); tile < last; tile += kWorkers) {
+    for (int tile = first + worker(); tile < last; tile += kWorkers) {
       Real gradient{};
       GRADPLAN_OVERLAP(16)
       for (int chunk = 0; chunk < arguments.chunks; ++chunk) {

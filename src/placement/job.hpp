@@ -33,6 +33,8 @@ struct PlacementJob {
   /// A typical one.
   RoundShape round;
   Execution execution;
+  /// Whether the search can move to a GPU within its budget, and have a larger batch there.
+  bool can_move = false;
 
   /// Whether the CPU can evaluate what a GPU trains. Each lays out a network's weights in its own way.
   [[nodiscard]] bool can_split() const { return !training.network && round.evaluates(); }

@@ -9,6 +9,7 @@
 #include <gradplan/error.hpp>
 
 #include <array>
+#include <cmath>
 
 namespace gradplan {
 namespace {
@@ -39,7 +40,12 @@ public:
       // The ranks all take the kind of device that suits the first.
       kind = kernels.trainer->backend().kind;
     }
-    return load(shared(open(kind), named_gpus(job_.execution)));
+    Kernels kernels = load(shared(open(kind), named_gpus(job_.execution)));
+    if (kind == DeviceKind::Gpu && job_.training.network && std::isfinite(job_.workload.seconds)) {
+      timing(kernels, Schedule::Gpu).warm_up(); // Starting cuBLAS is no part of the budget.
+      kernels.trainer->clear();
+    }
+    return kernels;
   }
 
 private:
@@ -62,7 +68,7 @@ private:
 
   Kernels automatically() {
     try {
-      return is_brief(job_) ? take(Schedule::Cpu) : fastest();
+      return is_brief(job_) || gpu_joins_later(job_, why_no_gpu_) ? take(Schedule::Cpu) : fastest();
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::Resource) {
         throw;
@@ -115,7 +121,7 @@ private:
 
   double gpu_setup_seconds() {
     return gpu_.trainer ? 0
-                        : gpu_start_seconds() +
+                        : gpu_start_seconds() + cache().round_kernel_seconds() +
                               (cache().gpu_is_compiled() ? 0 : likely_gpu_compile_seconds(job_.training));
   }
 
@@ -191,8 +197,7 @@ private:
     } catch (const Error& error) {
       gpu_ = {};
       Kernels kernels = take(Schedule::Cpu);
-      warn(job_.execution,
-           std::string("note: planning on the CPU, though a GPU might be faster: ") + error.what());
+      note_staying_on_cpu(job_.execution, error.what());
       return kernels;
     }
     return take(Schedule::Cpu);
@@ -240,6 +245,30 @@ private:
 };
 
 } // namespace
+
+bool gpu_joins_later(const PlacementJob& job, WhyNoGpu why_no_gpu) {
+  // A process that has a context ends later, by at most this share of its budget.
+  constexpr double kMostExitShare = 0.05;
+  if (!job.can_move || named_device(job.execution) != DeviceKind::Auto ||
+      kMostExitShare * job.workload.seconds < kGpuExitSeconds || why_no_gpu == nullptr ||
+      !why_no_gpu().empty()) {
+    return false;
+  }
+  // A CPU that runs fewer epochs than this would have nothing to hand over.
+  constexpr double kLeastCpuEpochs = 100;
+  if (kLeastCpuEpochs * likely_cpu_cost(job).epoch > job.workload.seconds) {
+    return false;
+  }
+  const TimingCache cache(job);
+  const double compiling =
+      cache.gpu_has_joined() ? 0 : likely_gpu_compile_seconds(job.training) + cache.round_kernel_seconds();
+  return 2 * (cache.gpu_start_seconds() + gpu_library_seconds(job.training) + compiling) <=
+         job.workload.seconds;
+}
+
+void note_staying_on_cpu(const Execution& execution, const std::string& failure) {
+  warn(execution, "note: planning on the CPU, though a GPU might be faster: " + failure);
+}
 
 Kernels place(const PlacementJob& job, const OpenBackend& open, const Clock& clock, WhyNoGpu why_no_gpu) {
   return Placer(job, open, clock, why_no_gpu).place();

@@ -21,6 +21,10 @@ public:
 
 private:
   const Start& start(int horizon);
+  /// Whether selection and moves edit the plans on the GPU, with no transfer.
+  [[nodiscard]] bool plans_stay() const {
+    return evaluator_.round().is_on_gpu() && !trainer_.devices().group;
+  }
 
   RoundShape round_;
   Start start_;

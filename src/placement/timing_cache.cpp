@@ -47,11 +47,19 @@ CacheKey describe_kernels(const CacheKey& machine, const TrainingJob& job, Preci
           listed(job.members, job.samples, job.horizon, job.rule, job.objective.kind, job.tied, precision)};
 }
 
+std::optional<CacheKey> describe_round_kernel(const CacheKey& machine, const PlacementJob& job) {
+  if (!job.training.rounds_on_device) {
+    return std::nullopt;
+  }
+  return CacheKey{machine.digest(), kernel_support("round_moves.hpp"), listed(job.execution.precision)};
+}
+
 } // namespace
 
 TimingCache::TimingCache(const PlacementJob& job)
     : machine_(describe_machine()),
       kernels_(describe_kernels(machine_, job.training, job.execution.precision)),
+      round_kernel_(describe_round_kernel(machine_, job)),
       usage_(listed(job.execution.threads > 0 ? job.execution.threads : usable_cores(),
                     job.round.evaluation_samples, job.round.selects, job.round.move_batches)) {}
 
@@ -78,6 +86,27 @@ bool TimingCache::gpu_is_compiled() const {
 void TimingCache::record_gpu_compiled() {
   if (!gpu_is_compiled()) {
     cache_.put(kernels_, "compiled");
+  }
+  record_round_kernel();
+}
+
+bool TimingCache::gpu_has_joined() const {
+  return cache_.get({kernels_.digest(), "joined"}).has_value();
+}
+
+void TimingCache::record_gpu_joined() {
+  cache_.put({kernels_.digest(), "joined"}, "compiled");
+  record_round_kernel();
+}
+
+double TimingCache::round_kernel_seconds() const {
+  constexpr double kCompileSeconds = 2;
+  return round_kernel_ && !cache_.get(*round_kernel_) ? kCompileSeconds : 0;
+}
+
+void TimingCache::record_round_kernel() {
+  if (round_kernel_ && !cache_.get(*round_kernel_)) {
+    cache_.put(*round_kernel_, "compiled");
   }
 }
 

@@ -23,15 +23,24 @@ public:
   /// has started, since their source depends on the card.
   [[nodiscard]] bool gpu_is_compiled() const;
   void record_gpu_compiled();
+  /// The same for the kernels of the larger batch that the job has if it moves to a GPU.
+  [[nodiscard]] bool gpu_has_joined() const;
+  void record_gpu_joined();
+  /// What compiling the round kernel adds. All jobs share it, so this is 0 once any has recorded its kernels.
+  [[nodiscard]] double round_kernel_seconds() const;
 
   /// The same for every job.
   [[nodiscard]] double gpu_start_seconds() const;
   void record_gpu_start(double seconds);
 
 private:
+  void record_round_kernel();
+
   KernelCache cache_ = KernelCache::for_user();
   CacheKey machine_;
   CacheKey kernels_;
+  /// Empty if the job has no round kernel.
+  std::optional<CacheKey> round_kernel_;
   /// What changes a schedule's cost but not its kernels.
   std::string usage_;
 };

@@ -79,6 +79,8 @@ public:
   [[nodiscard]] virtual bool is_cached(const std::string& source) const = 0;
   /// Waits for all that was enqueued.
   virtual void finish() {}
+  /// Whether its launches are packed with those of other planners.
+  [[nodiscard]] virtual bool is_packed() const { return false; }
 
   /// As `load`, but reuses a kernel of the same source that is still loaded.
   std::shared_ptr<Kernel> share(const std::string& source) { return held_.find_or_load(source, *this); }

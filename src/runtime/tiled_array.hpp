@@ -54,7 +54,8 @@ public:
   /// The address for a kernel that reads it, or that also writes it.
   [[nodiscard]] const void* input() const;
   void* output();
-  /// The address for the host to read and write.
+  /// The address for the host to read, or also to write.
+  [[nodiscard]] const void* seen_on_host() const { return host(); }
   void* on_host() {
     void* data = host();
     host_is_newer_ = true;

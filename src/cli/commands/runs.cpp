@@ -25,6 +25,7 @@ PlanStatistics pooled_statistics(const std::vector<Run>& runs, double passed) {
     total.compile_seconds += run.statistics.compile_seconds;
     total.optimize_seconds += run.statistics.optimize_seconds;
     total.evaluate_seconds += run.statistics.evaluate_seconds;
+    total.evaluated_steps += run.statistics.evaluated_steps;
     total.rollout_steps += run.statistics.rollout_steps;
   }
   const double sum = total.compile_seconds + total.optimize_seconds + total.evaluate_seconds;

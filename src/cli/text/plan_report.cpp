@@ -19,10 +19,8 @@ template <typename Number> std::string given_or_auto(const std::optional<Number>
   return number ? fmt::to_string(*number) : "auto";
 }
 
-double steps_per_second(const PlanStatistics& statistics) {
-  return statistics.optimize_seconds > 0
-             ? static_cast<double>(statistics.rollout_steps) / statistics.optimize_seconds
-             : 0;
+double per_second(std::int64_t steps, const PlanStatistics& statistics) {
+  return statistics.optimize_seconds > 0 ? static_cast<double>(steps) / statistics.optimize_seconds : 0;
 }
 
 PolicyKind kind_trained(const PlanOptions& plan) {
@@ -68,7 +66,8 @@ Json planning_json(const Options& options, const PlanStatistics& statistics, Sec
           {"epochs", statistics.epochs},
           {"plans", statistics.plans},
           {"samples", statistics.samples},
-          {"rollout_steps_per_second", steps_per_second(statistics)},
+          {"rollout_steps_per_second", per_second(statistics.rollout_steps, statistics)},
+          {"evaluated_steps_per_second", per_second(statistics.evaluated_steps, statistics)},
           {"shares", shares},
           {"interrupted", interrupted},
           {"seconds",
@@ -92,8 +91,9 @@ std::string describe_work(const Options& options, const PlanStatistics& statisti
   if (statistics.shares.size() > 1) {
     text += describe_shares(options, statistics.shares);
   }
-  if (steps_per_second(statistics) > 0) {
-    text += summary_line("speed", fmt::format("{:.3g} rollout-steps a second", steps_per_second(statistics)));
+  if (per_second(statistics.rollout_steps, statistics) > 0) {
+    text += summary_line("speed", fmt::format("{:.3g} rollout-steps a second",
+                                              per_second(statistics.rollout_steps, statistics)));
   }
   return text +
          summary_line("time",

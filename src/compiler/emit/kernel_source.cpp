@@ -121,6 +121,14 @@ std::string harnessed_source(const KernelBody& body, const TrainingForm* form, c
   return source;
 }
 
+std::string round_kernel_source(bool f64) {
+  std::string source =
+      text("#define GRADPLAN_GENERATED 1\n#define GRADPLAN_NUMBER ", f64 ? "double\n" : "float\n");
+  std::set<std::string_view> seen;
+  append_support("round_entry_cuda.cuh", {.gpu = true}, seen, source);
+  return source;
+}
+
 std::string kernel_source(const KernelBody& body, const TrainingForm* form, bool work_is_shared) {
   return harnessed_source(body, form,
                           {form != nullptr ? "train.hpp" : "simulate.hpp", "entry.hpp", "",

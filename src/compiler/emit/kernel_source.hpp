@@ -72,4 +72,7 @@ std::string harnessed_source(const KernelBody& body, const TrainingForm* form, c
 /// With the harness for plans.
 std::string kernel_source(const KernelBody& body, const TrainingForm* form, bool work_is_shared);
 
+/// For a GPU; see kernel/round_arguments.hpp.
+std::string round_kernel_source(bool f64);
+
 } // namespace gradplan

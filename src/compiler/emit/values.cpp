@@ -71,7 +71,7 @@ std::string StepWriter::index(const MapPtr& map, Cursor& cursor) {
     expression += axis.stride == 0 ? "" : text(" + ", digit, " * ", axis.stride);
   }
   std::string& name = cursor.indices[expression];
-  name = name.empty() ? define("int", expression, cursor.fixed) : name;
+  name = name.empty() ? define(from_counter->listed ? "Index" : "int", expression, cursor.fixed) : name;
   return name;
 }
 

@@ -83,6 +83,40 @@ Node make_constant(std::vector<double> values, int size, ValueKind type, bool ar
   return node;
 }
 
+KnownSign sign_of(const Node& node) {
+  using enum KnownSign;
+  // A quotient by less than this could overflow.
+  constexpr double kLeastPositive = 1e-12;
+  const std::vector<Value>& x = node.operands;
+  switch (node.op) {
+  case Op::Constant:
+    if (node.argument || node.values.size() > 1 || node.values[0] < 0) {
+      return Any;
+    }
+    return node.values[0] >= kLeastPositive ? Positive : NotNegative;
+  case Op::Input: return node.array == Array::Uniform ? Positive : Any;
+  case Op::Negate: return x[0]->op == Op::Ln && x[0][0]->is_input(Array::Uniform) ? Positive : Any;
+  case Op::Gather: return x[0]->sign;
+  case Op::Sum: return std::min(x[0]->sign, NotNegative);
+  case Op::Multiply: return x[0] == x[1] ? NotNegative : Any;
+  case Op::Add: return x[0]->sign == Any || x[1]->sign == Any ? Any : std::max(x[0]->sign, x[1]->sign);
+  case Op::Max: return std::max(x[0]->sign, x[1]->sign);
+  case Op::Abs:
+  case Op::Sqrt: return NotNegative;
+  default: return Any;
+  }
+}
+
+/// Whether the node can make finite operands into something that is not.
+bool can_fail(const Node& node) {
+  switch (node.op) {
+  case Op::Divide:
+  case Op::Ln: return node.operands.back()->sign != KnownSign::Positive;
+  case Op::Sqrt: return node.operands[0]->sign == KnownSign::Any;
+  default: return operation(node.op).partial;
+  }
+}
+
 bool is_risky(const Node& node) {
   if (node.op == Op::Constant) {
     return !std::ranges::all_of(node.values, [](double value) { return std::isfinite(value); });
@@ -90,7 +124,10 @@ bool is_risky(const Node& node) {
   if (node.type == ValueKind::Bool) {
     return false;
   }
-  return operation(node.op).partial || std::ranges::any_of(node.operands, [](Value x) { return x->risky; });
+  if (node.op == Op::Through) {
+    return node.operands[0]->risky;
+  }
+  return can_fail(node) || std::ranges::any_of(node.operands, [](Value x) { return x->risky; });
 }
 
 } // namespace
@@ -124,6 +161,7 @@ Value Graph::intern(Node node) {
     node.id = size();
     node.span = span;
     node.risky = is_risky(node);
+    node.sign = sign_of(node);
     slot = Value(&tables_->nodes.emplace_back(std::move(node)));
   }
   return slot;

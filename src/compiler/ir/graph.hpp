@@ -34,6 +34,9 @@ enum class Array : std::uint8_t {
 
 constexpr int kArrayCount = static_cast<int>(Array::Result) + 1;
 
+/// What the form of a value says of its sign, wherever it is a number. Later ones say more.
+enum class KnownSign : std::uint8_t { Any, NotNegative, Positive };
+
 class Graph;
 struct Node;
 
@@ -86,6 +89,7 @@ struct Node {
 
   /// Whether it may be infinite or NaN where a branch is not taken.
   bool risky = false;
+  KnownSign sign = KnownSign::Any;
   Span span;
 
   [[nodiscard]] bool is_input(Array from) const { return op == Op::Input && array == from; }

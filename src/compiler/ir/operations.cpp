@@ -108,6 +108,20 @@ V gamma_draw_adjoint(V y, int operand, V g) {
   return operand == 0 ? guarded(g, v * v * (1.5 - 0.5 * v)) : V();
 }
 
+V multiply_adjoint(V y, int operand, V g) {
+  if (y[0] == y[1]) {
+    return operand == 0 ? guarded(2 * g, y[0]) : V();
+  }
+  return guarded(g, y[1 - operand]);
+}
+
+/// The root is spelled as the kernels' `soft_sign` spells it, so that their compiler computes it once.
+V soft_sign_adjoint(V y, int /*operand*/, V g) {
+  const V x = apply(Op::Clamp, y[0], -1e9, 1e9);
+  const V root = apply(Op::InverseSqrt, 1 + x * x);
+  return guarded(g, root * root * root);
+}
+
 V arc_slope(V x) {
   return apply(Op::InverseSqrt, max(1 - x * x, kSmallestRoot * kSmallestRoot));
 }
@@ -119,7 +133,6 @@ std::array<Operation, kOpCount> define_operations() {
   const Traits partial{Real, 12, true};
   const Traits slow{Real, 100, true};
   const Adjoint pass = [](V, int, V g) { return g; };
-  const Adjoint product = [](V y, int i, V g) { return guarded(g, y[1 - i]); };
   // clang-format off
   return {{
     {Op::Constant, "constant", 0, First, 0, 0, false, nullptr, nullptr},
@@ -139,7 +152,7 @@ std::array<Operation, kOpCount> define_operations() {
     rowwise(Op::Add, "add", number, [](D a, D b) { return a + b; }, pass),
     rowwise(Op::Subtract, "subtract", number, [](D a, D b) { return a - b; },
             [](V, int i, V g) { return i == 0 ? g : -g; }),
-    rowwise(Op::Multiply, "multiply", number, [](D a, D b) { return a * b; }, product),
+    rowwise(Op::Multiply, "multiply", number, [](D a, D b) { return a * b; }, multiply_adjoint),
     // A product that is zero whenever its first factor is, whatever the second.
     rowwise(Op::Gate, "gate", number, [](D a, D b) { return a == 0 ? 0 : a * b; },
             [](V y, int i, V g) { return guarded(g, i == 1 ? y[0] : select(apply(Op::IsFinite, y[1]), y[1], 0)); }),
@@ -153,11 +166,13 @@ std::array<Operation, kOpCount> define_operations() {
     rowwise(Op::Less, "less", {Bool}, [](D a, D b) { return a < b; }),
     rowwise(Op::LessEqual, "less_equal", {Bool}, [](D a, D b) { return a <= b; }),
     rowwise(Op::IsFinite, "is_finite", {Bool}, [](D a) { return std::isfinite(a); }),
+    // Of a whole number and a power of two.
+    rowwise(Op::HasBit, "has_bit", {Bool}, [](D a, D bit) { return std::fmod(a, 2 * bit) >= bit; }),
     rowwise(Op::Select, "select", {Widest, 1, false, 1}, [](D c, D a, D b) { return c != 0 ? a : b; },
             [](V y, int i, V g) { return i == 0 ? V() : select(y[0], i == 1 ? g : 0, i == 1 ? 0 : g); }),
 
     rowwise(Op::Abs, "absolute", number, [](D a) { return std::abs(a); },
-            [](V y, int, V g) { return g * apply(Op::Sign, y[0]); }),
+            [](V y, int, V g) { return select(less(y[0], 0), -g, select(less(0, y[0]), g, 0)); }),
     rowwise(Op::Sign, "sign", {Int, 3}, [](D a) { return static_cast<int>(a > 0) - static_cast<int>(a < 0); }),
     rowwise(Op::Floor, "round_down", {Int}, [](D a) { return std::floor(a); }),
     rowwise(Op::Round, "round_even", {Int}, [](D a) { return std::nearbyint(a); }),
@@ -207,11 +222,7 @@ std::array<Operation, kOpCount> define_operations() {
     // A number known to be 0 or 1.
     rowwise(Op::AsBool, "first", {Bool, 0}, [](D a) { return a; }, pass),
     // A sigmoid with polynomial tails, whose slope is still there far from the threshold.
-    rowwise(Op::SoftStep, "soft_step", {Real, 6}, [](D a) { return 0.5 + 0.5 * std::sin(std::atan(a)); },
-            [](V y, int, V g) {
-              const V root = apply(Op::InverseSqrt, 1 + min(y[0] * y[0], 1e20));
-              return guarded(g, 0.5 * root * root * root);
-            }),
+    rowwise(Op::SoftSign, "soft_sign", {Real, 6}, [](D a) { return std::sin(std::atan(a)); }, soft_sign_adjoint),
     rowwise(Op::Clamp, "clamp", {Number, 2}, [](D a, D low, D high) { return std::min(std::max(a, low), high); },
             clamp_adjoint),
     // Hides a value from gradients and from relaxation.

@@ -16,11 +16,11 @@ enum class Op : std::uint8_t {
   Sum, Product, PositiveProduct, Maximum, Minimum, Any, All,
   // The rest work row by row.
   Negate, Add, Subtract, Multiply, Gate, Divide,
-  Not, And, Or, Equal, Less, LessEqual, IsFinite, Select,
+  Not, And, Or, Equal, Less, LessEqual, IsFinite, HasBit, Select,
   Abs, Sign, Floor, Round, Min, Max, Pow, Sqrt, InverseSqrt, Exp, Ln,
   Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh, Gamma, LnGamma, Digamma,
   GammaDraw, PoissonDraw, BinomialDraw,
-  AsBool, SoftStep, Clamp, Stop, Through, Either,
+  AsBool, SoftSign, Clamp, Stop, Through, Either,
   // clang-format on
 };
 

@@ -63,7 +63,9 @@ Value simplify_power(Value base, Value exponent) {
       return exponent.is(n) ? product : 1 / product;
     }
   }
-  return {};
+  // A draw has no exact powers to keep, and no zero or sign for a general power to spend time on.
+  const bool is_draw = base->sign == KnownSign::Positive && (base->op == Op::Input || base->op == Op::Negate);
+  return is_draw ? apply(Op::Exp, exponent * apply(Op::Ln, base)) : Value();
 }
 
 /// Work on values that are repeated over all rows is done once.

@@ -21,13 +21,21 @@ Value conjunction(Value factors, const MapPtr& map) {
   return reduce(Op::PositiveProduct, through(max(factors, kLeastFactor), factors), map);
 }
 
+Value smooth_sign(Value x) {
+  return apply(Op::SoftSign, setting(x, kernel::Sharpness) * x);
+}
+
+/// Mixes the bool `exact` into a smooth step, in a form that costs one choice and one multiply-add.
 Value positive(Value x, Value exact) {
-  return mix(exact, apply(Op::SoftStep, setting(x, kernel::Sharpness) * x), kernel::Hardness);
+  const Value hardness = setting(x, kernel::Hardness);
+  const Value low = 0.5 - 0.5 * hardness;
+  const Value sign = smooth_sign(x);
+  return through(select(exact, 1 - low, low) + low * sign, 0.5 * sign);
 }
 
 /// For whole numbers a ramp is exact, and only its slope needs tails.
 Value at_least_one(Value x) {
-  return through(min(max(x, 0), 1), apply(Op::SoftStep, 2 * x - 1));
+  return through(min(max(x, 0), 1), 0.5 * apply(Op::SoftSign, 2 * x - 1));
 }
 
 Value blend(Value weight, Value a, Value b) {
@@ -65,7 +73,7 @@ Value relax_node(Value node, const std::vector<Value>& x, bool soft_condition) {
   case Op::Equal:
   case Op::Less:
   case Op::LessEqual: return relax_comparison(node, x[0], x[1]);
-  case Op::Sign: return 2 * positive(x[0], 0.5 + 0.5 * apply(Op::Sign, x[0])) - 1;
+  case Op::Sign: return mix(apply(Op::Sign, x[0]), smooth_sign(x[0]), kernel::Hardness);
   case Op::Floor: return mix(apply(Op::Floor, x[0]), x[0] - 0.5, kernel::Hardness);
   case Op::Round: return mix(apply(Op::Round, x[0]), x[0], kernel::Hardness);
   case Op::Either: return mix(x[0], x[1], kernel::Sampling);

@@ -10,7 +10,8 @@ struct Sweeps {
 };
 
 /// Chooses the fewest values for the forward sweep to keep, such that the backward sweep draws no noise
-/// and repeats only cheap work. `forward` keeps its other outputs.
+/// and repeats only cheap work. `forward` keeps its other outputs. Where it saves a quarter of the tape,
+/// bools are kept as the bits of one value.
 Sweeps split_at_tape(const Program& forward, const Program& backward);
 
 } // namespace gradplan

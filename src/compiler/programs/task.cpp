@@ -159,16 +159,14 @@ Relaxed Task::training(const TrainingOptions& options) const {
   for (std::size_t i = 0; options.shape_action && i < actions.size(); ++i) {
     actions[i] = options.shape_action(dynamics_.action_encoding.fields()[i], actions[i]);
   }
-  const Program step = compact_noise(finish(with_actions(whole, dynamics_, actions)));
+  const Program step = invert_divisors(compact_noise(finish(with_actions(whole, dynamics_, actions))));
   if (!options.relax) {
-    return {invert_divisors(harden(step)), {}};
+    return {harden(step), {}};
   }
   const auto lower = map_to_vector(slots_, [](const PlanSlot& slot) { return slot.start_range().first; });
   const auto upper = map_to_vector(slots_, [](const PlanSlot& slot) { return slot.start_range().second; });
   const std::vector<double> start = encode_start(dynamics_, model_->initial_state);
-  Relaxed relaxed = relax(step, continuous_comparisons(step, {start, lower, upper}));
-  relaxed.program = invert_divisors(relaxed.program);
-  return relaxed;
+  return relax(step, continuous_comparisons(step, {start, lower, upper}));
 }
 
 Program Task::decoding() const {

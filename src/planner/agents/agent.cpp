@@ -1,6 +1,8 @@
 #include "planner/agents/agent.hpp"
 
+#include "placement/placement.hpp"
 #include "placement/sharding.hpp"
+#include "planner/population/training_jobs.hpp"
 #include "runtime/reference/interpreter.hpp"
 
 #include <algorithm>
@@ -62,29 +64,82 @@ bool Agent::leave_gpu(const Error& failure) {
          });
 }
 
-Progress Agent::search_with_fallback(const Budget& budget) {
+void Agent::start_gpu() {
+  if (!setup().can_widen() || trainer().backend().kind != DeviceKind::Cpu) {
+    return;
+  }
+  if (const PlacementJob job = placement_job(task(), setup(), trainer().job());
+      gpu_joins_later(job, context_.why_no_gpu)) {
+    PlanOptions on_gpu = options_;
+    on_gpu.execution.device = DeviceKind::Gpu;
+    gpu_start_ = std::make_unique<GpuStart>(preparer(on_gpu), job, search());
+  }
+}
+
+void Agent::note_update() {
+  improved_ = false;
+  if (gpu_start_) {
+    gpu_start_.reset(); // It is for the old non-fluents.
+    start_gpu();
+  }
+}
+
+void Agent::move_to_gpu() {
+  const std::unique_ptr<GpuStart> start = std::move(gpu_start_);
+  try {
+    task_before_move_ = shared_task();
+    start->adopt();
+    options_.execution.device = DeviceKind::Gpu;
+    context_.gpu_is_optional = true;
+  } catch (const Error& error) {
+    note_staying_on_cpu(options_.execution, error.what());
+  }
+}
+
+std::optional<Progress> Agent::search_until_move(const Budget& budget) {
   const double start = context_.clock.now();
+  const bool can_move = gpu_start_ && budget.seconds && !budget.epochs;
+  context_.interrupted = can_move ? &gpu_start_->is_ready() : nullptr;
   Progress done;
   try {
-    return search_for(budget);
+    done = search_for(budget);
+    context_.interrupted = nullptr;
+    if (!can_move || !gpu_start_->is_ready() || context_.cancelled || done.spent > kFill.latest_move) {
+      return done;
+    }
+    move_to_gpu();
+    done.seconds = context_.earlier.seconds + context_.clock.now() - start;
   } catch (const Error& error) {
+    context_.interrupted = nullptr;
     done = search().last_progress();
-    done.seconds = context_.clock.now() - start;
+    done.seconds = context_.earlier.seconds + context_.clock.now() - start;
     if (!leave_gpu(error)) {
       throw;
     }
   }
-  Budget rest = budget;
-  if (rest.epochs) {
-    *rest.epochs -= done.epochs;
+  context_.earlier = done;
+  return std::nullopt;
+}
+
+Progress Agent::search_on_any_device(const Budget& budget) {
+  context_.earlier = {};
+  std::optional<Progress> progress;
+  while (!progress) {
+    Budget rest = budget;
+    if (rest.epochs) {
+      *rest.epochs -= context_.earlier.epochs;
+    }
+    if (rest.seconds) {
+      *rest.seconds -= std::min(context_.earlier.seconds, *rest.seconds);
+    }
+    progress = search_until_move(rest);
   }
-  if (rest.seconds) {
-    *rest.seconds -= std::min(done.seconds, *rest.seconds);
+  if (gpu_start_ && gpu_start_->has_given_up()) {
+    if (const std::unique_ptr<GpuStart> start = std::move(gpu_start_); !start->failure().empty()) {
+      note_staying_on_cpu(options_.execution, start->failure());
+    }
   }
-  Progress progress = search_for(rest);
-  progress.epochs += done.epochs;
-  progress.seconds += done.seconds;
-  return progress;
+  return *progress;
 }
 
 Progress Agent::spend(const Budget& budget) {
@@ -92,7 +147,7 @@ Progress Agent::spend(const Budget& budget) {
   checkpointed_epochs_ = 0;
   *callback_failed_ = false;
   try {
-    progress = search_with_fallback(budget);
+    progress = search_on_any_device(budget);
   } catch (const std::exception&) {
     if (takes_checkpoints() && search().last_progress().epochs > checkpointed_epochs_) {
       options_.on_checkpoint(make_policy(model_, policy()));
@@ -130,6 +185,7 @@ PlanStatistics Agent::statistics() const {
   result.samples = setup().is_hindsight() ? setup().members : setup().samples;
   result.compile_seconds += search().state.late_compile_seconds;
   result.rollout_steps = search().state.rollout_steps;
+  result.evaluated_steps = search().state.evaluated_steps;
   return result;
 }
 
@@ -146,6 +202,7 @@ std::unique_ptr<Agent> make_placed_agent(const Model& model, const PlanOptions& 
       throw;
     }
   }
+  agent->start_gpu();
   return agent;
 }
 

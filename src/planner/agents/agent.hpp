@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/trainer.hpp"
+#include "planner/agents/gpu_start.hpp"
 #include "planner/policy/policy_data.hpp"
 #include "planner/search/search.hpp"
 
@@ -29,10 +30,14 @@ public:
 
   [[nodiscard]] virtual const Search& search() const = 0;
   [[nodiscard]] virtual const Trainer& trainer() const = 0;
+  /// A reference to it stays valid until `update`, even if the search changes its device.
   [[nodiscard]] const Task& task() const { return search().task; }
+  [[nodiscard]] virtual std::shared_ptr<const Task> shared_task() const = 0;
   [[nodiscard]] const Setup& setup() const { return search().setup; }
   /// Whether `act` reads observations rather than states.
   [[nodiscard]] bool observes() const { return setup().is_network() && task().model().observation_size > 0; }
+  /// Starts a GPU in the background, if `Auto` has taken the CPU only until then.
+  void start_gpu();
 
 protected:
   Agent(Model model, PlanOptions options, PlannerContext context);
@@ -50,10 +55,12 @@ protected:
     }
     work();
   }
-  [[nodiscard]] std::shared_ptr<const Task> make_task(const Model& model) const {
-    return std::make_shared<const Task>(checked_model(model), !options_.ignore_invariants,
-                                        trains_network(options_));
+  [[nodiscard]] static std::shared_ptr<const Task> make_task(const Model& model, const PlanOptions& options) {
+    return std::make_shared<const Task>(checked_model(model), !options.ignore_invariants,
+                                        trains_network(options));
   }
+  /// To be called once `model_` has changed.
+  void note_update();
   /// For `Search::take_checkpoint`. Empty if nobody listens.
   std::function<void()> checkpoint_taker();
 
@@ -61,6 +68,8 @@ protected:
   /// Goes on from the incumbent with the same task and new kernels, and without a call to the old ones'
   /// device. If it throws, nothing has changed.
   virtual void rebuild(const PlanOptions& options) = 0;
+  /// What makes a search with these options on another thread, and so shares nothing with this one.
+  virtual std::function<PreparedSearch()> preparer(const PlanOptions& options) = 0;
   /// The incumbent with an optimizer's state, or in the middle of a round, a member that beats it.
   virtual PolicyData resumable_policy(bool within_round) = 0;
 
@@ -74,7 +83,11 @@ protected:
 private:
   /// Whether planning could be moved to the CPU after this failure.
   bool leave_gpu(const Error& failure);
-  Progress search_with_fallback(const Budget& budget);
+  /// Goes on on the GPU that has started.
+  void move_to_gpu();
+  /// Spends a budget on the current devices, or returns nothing if the rest of it is for others.
+  std::optional<Progress> search_until_move(const Budget& budget);
+  Progress search_on_any_device(const Budget& budget);
   [[nodiscard]] bool takes_checkpoints() const {
     return options_.on_checkpoint && options_.mode == Mode::Offline;
   }
@@ -84,6 +97,10 @@ private:
   std::shared_ptr<std::atomic<bool>> callback_failed_ = std::make_shared<std::atomic<bool>>(false);
   /// The epochs of the budget's whole rounds at its last checkpoint.
   std::int64_t checkpointed_epochs_ = 0;
+  /// The one that callers may still refer to, after a move to a GPU's search with a task of its own.
+  std::shared_ptr<const Task> task_before_move_;
+  /// Its thread reads `context_`, so it ends first.
+  std::unique_ptr<GpuStart> gpu_start_;
 };
 
 /// Compiles what the options ask for, and warns of an initial state that breaks an invariant.

@@ -3,6 +3,7 @@
 #include "planner/policy/policy_runner.hpp"
 #include "planner/population/network_population.hpp"
 #include "planner/population/training_jobs.hpp"
+#include "planner/search/widening.hpp"
 
 namespace gradplan {
 namespace {
@@ -13,14 +14,22 @@ struct NetworkSolver {
   NetworkSolver(std::shared_ptr<const Task> shared, const PlanOptions& options, const PlannerContext& context,
                 const NetworkSolver* before)
       : shared_task(std::move(shared)), task(*shared_task), setup(task, options), design(task, setup),
-        kernels(before != nullptr
-                    ? Kernels::like(design.job(), before->population.trainer(), before->search.evaluator)
-                    : place(placement_job(task, setup, design.job()), context.open, context.clock,
-                            context.why_no_gpu)),
-        search(task, setup, context, *kernels.evaluator),
+        kernels(make_kernels(context, before)), search(task, setup, context, *kernels.evaluator),
         population(search, design, std::move(kernels.trainer)) {
     search.add<PopulationSearch>(population);
     run_incumbent(nullptr);
+  }
+
+  /// Also settles the number of networks.
+  Kernels make_kernels(const PlannerContext& context, const NetworkSolver* before) {
+    TrainingJob job = design.job();
+    if (before != nullptr) {
+      job.members = setup.members = before->setup.members;
+      return Kernels::like(job, before->population.trainer(), before->search.evaluator);
+    }
+    const OpenBackend open = widen_batch(task, setup, context.open, job.network->shape.weights());
+    job.members = setup.members;
+    return place(placement_job(task, setup, std::move(job)), open, context.clock, context.why_no_gpu);
   }
 
   /// With the hyper-parameters of this row of the population.
@@ -58,8 +67,9 @@ class NetworkAgent final : public Agent {
 public:
   NetworkAgent(const Model& model, const PlanOptions& options, const PlannerContext& context)
       : Agent(model, options, context) {
-    statistics_.compile_seconds = context_.clock.seconds_of(
-        [&] { solver_ = std::make_unique<NetworkSolver>(make_task(model), options_, context_, nullptr); });
+    statistics_.compile_seconds = context_.clock.seconds_of([&] {
+      solver_ = std::make_unique<NetworkSolver>(make_task(model, options_), options_, context_, nullptr);
+    });
     solver_->search.take_checkpoint = checkpoint_taker();
   }
 
@@ -80,9 +90,9 @@ public:
 
   void update(const Model& model) override {
     statistics_.compile_seconds += context_.clock.seconds_of(
-        [&] { with_fallback([&] { go_on(make_task(model), options_, solver_.get()); }); });
+        [&] { with_fallback([&] { go_on(make_task(model, options_), options_, solver_.get()); }); });
     model_ = model;
-    improved_ = false;
+    note_update();
   }
 
   [[nodiscard]] PlanStatistics statistics() const override {
@@ -96,21 +106,35 @@ public:
 
   [[nodiscard]] PolicyData policy() const override { return solver_->policy(); }
   [[nodiscard]] const Search& search() const override { return solver_->search; }
+  [[nodiscard]] std::shared_ptr<const Task> shared_task() const override { return solver_->shared_task; }
   [[nodiscard]] const Trainer& trainer() const override { return solver_->population.trainer(); }
 
 private:
   /// Replaces the solver by one that starts from its incumbent.
   void go_on(std::shared_ptr<const Task> task, PlanOptions options, const NetworkSolver* devices) {
-    options.start = std::make_shared<Policy>(make_policy(model_, policy()));
+    // Copies of the no-op would never learn, since its hidden layers get no gradient.
+    if (solver_->population.incumbent_is_trained()) {
+      options.start = std::make_shared<Policy>(make_policy(model_, policy()));
+    }
     auto next = std::make_unique<NetworkSolver>(std::move(task), options, context_, devices);
     next->runner->continue_from(*solver_->runner);
     next->search.state.rollout_steps = search().state.rollout_steps;
+    next->search.state.evaluated_steps = search().state.evaluated_steps;
     next->search.take_checkpoint = checkpoint_taker();
     solver_ = std::move(next);
   }
 
   Progress search_for(const Budget& budget) override { return solver_->search.improve(budget); }
   void rebuild(const PlanOptions& options) override { go_on(solver_->shared_task, options, nullptr); }
+
+  std::function<PreparedSearch()> preparer(const PlanOptions& options) override {
+    PlanOptions silent = options;
+    silent.execution.on_warning = nullptr; // They have been given, and this is not the user's thread.
+    return [this, options, silent, model = model_, &context = context_]() -> PreparedSearch {
+      const auto next = std::make_shared<NetworkSolver>(make_task(model, silent), silent, context, nullptr);
+      return {next->search, [this, options, next] { go_on(next->shared_task, options, next.get()); }};
+    };
+  }
 
   PolicyData resumable_policy(bool within_round) override {
     NetworkPopulation& population = solver_->population;

@@ -4,6 +4,7 @@
 #include "planner/execution/episodes.hpp"
 #include "planner/execution/executor.hpp"
 #include "planner/search/batch_size.hpp"
+#include "planner/search/widening.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -18,13 +19,14 @@ struct PlanSolver {
       : shared_task(std::move(shared)), task(*shared_task), setup(task, options),
         executor(task, stream_seed(options.execution.seed, Stream::Choices)) {}
 
-  /// With as many plans as the options' time affords.
+  /// With as many plans as the device and the options' time afford.
   PlanSolver(std::shared_ptr<const Task> shared, const PlanOptions& options, const PlannerContext& context)
       : PlanSolver(std::move(shared), options) {
+    const OpenBackend open = widen_batch(task, setup, context.open);
     for (int members = likely_affordable_plans(task, setup, context); !plans || members < setup.members;) {
       plans.reset();
       setup.limit_members(members);
-      plans = std::make_unique<PlanSearch>(task, setup, context);
+      plans = std::make_unique<PlanSearch>(task, setup, context, open);
       members = affordable_plans(setup, plans->search().state.first_costs);
     }
   }
@@ -32,7 +34,7 @@ struct PlanSolver {
   /// Goes on from another search, on its devices.
   PlanSolver(std::shared_ptr<const Task> shared, const PlanOptions& options, PlanSolver& before)
       : PlanSolver(std::move(shared), options) {
-    setup.limit_members(before.setup.members);
+    setup.take_batch(before.setup);
     plans = std::make_unique<PlanSearch>(task, setup, *before.plans);
   }
 
@@ -48,7 +50,7 @@ public:
   PlanAgent(const Model& model, const PlanOptions& options, const PlannerContext& context)
       : Agent(model, options, context) {
     statistics_.compile_seconds = context_.clock.seconds_of(
-        [&] { adopt(std::make_unique<PlanSolver>(make_task(model), options_, context_)); });
+        [&] { adopt(std::make_unique<PlanSolver>(make_task(model, options_), options_, context_)); });
     state_ = encode_start(task().dynamics(), task().model().initial_state);
     if (options.start) {
       plan_ = std::get<StepPlan>(policy_data(*options.start).content);
@@ -87,13 +89,14 @@ public:
   void update(const Model& model) override {
     statistics_.compile_seconds += context_.clock.seconds_of([&] {
       std::unique_ptr<PlanSolver> next;
-      with_fallback([&] { next = std::make_unique<PlanSolver>(make_task(model), options_, *solver_); });
+      with_fallback(
+          [&] { next = std::make_unique<PlanSolver>(make_task(model, options_), options_, *solver_); });
       store_steps(plan_);
       adopt(std::move(next));
     });
     model_ = model;
     refit_plan();
-    improved_ = false;
+    note_update();
   }
 
   [[nodiscard]] PolicyData policy() const override {
@@ -106,10 +109,11 @@ public:
   }
 
   [[nodiscard]] const Search& search() const override { return solver_->plans->search(); }
+  [[nodiscard]] std::shared_ptr<const Task> shared_task() const override { return solver_->shared_task; }
   [[nodiscard]] const Trainer& trainer() const override { return solver_->plans->trainer(); }
 
 private:
-  void adopt(std::unique_ptr<PlanSolver> solver) {
+  void adopt(std::shared_ptr<PlanSolver> solver) {
     solver->plans->set_checkpoint_taker(checkpoint_taker());
     solver_ = std::move(solver);
   }
@@ -117,9 +121,19 @@ private:
   Progress search_for(const Budget& budget) override { return solver_->plans->improve(budget); }
 
   void rebuild(const PlanOptions& options) override {
-    auto next = std::make_unique<PlanSolver>(solver_->shared_task, options, context_);
+    resume_in(std::make_shared<PlanSolver>(solver_->shared_task, options, context_));
+  }
+
+  void resume_in(std::shared_ptr<PlanSolver> next) {
     next->plans->resume(*solver_->plans);
     adopt(std::move(next));
+  }
+
+  std::function<PreparedSearch()> preparer(const PlanOptions& options) override {
+    return [this, options, model = model_, &context = context_]() -> PreparedSearch {
+      const auto next = std::make_shared<PlanSolver>(make_task(model, options), options, context);
+      return {next->plans->search(), [this, next] { resume_in(next); }};
+    };
   }
 
   PolicyData resumable_policy(bool within_round) override {
@@ -221,7 +235,7 @@ private:
     return solver_->executor.act(state_, parameters, step);
   }
 
-  std::unique_ptr<PlanSolver> solver_;
+  std::shared_ptr<PlanSolver> solver_;
   /// Offline, the whole plan as it was when the search last began. Online, the one that episodes start from.
   StepPlan plan_;
   std::vector<double> state_;

@@ -41,10 +41,11 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContex
   }
 }
 
-PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context)
-    : PlanSearch(task, setup, context,
-                 place(placement_job(task, setup, plan_job(task, setup)), context.open, context.clock,
-                       context.why_no_gpu)) {
+PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context,
+                       const OpenBackend& open)
+    : PlanSearch(
+          task, setup, context,
+          place(placement_job(task, setup, plan_job(task, setup)), open, context.clock, context.why_no_gpu)) {
   const Budget& budget = setup.options.budget;
   if ((budget.seconds || (setup.is_online() && !budget.epochs)) && setup.actions > 0) {
     measure_costs();
@@ -74,15 +75,16 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, PlanSearch& before)
   search_.start.horizon = before.search_.start.horizon;
 }
 
-void PlanSearch::resume(const PlanSearch& failed) {
+void PlanSearch::resume(const PlanSearch& before) {
   const Costs costs = search_.state.first_costs;
-  search_.state = failed.search_.state;
+  search_.state = before.search_.state;
   search_.state.costs = search_.state.first_costs = costs;
-  search_.start = failed.search_.start;
-  warm_ = failed.warm_;
-  search_.incumbent.set(failed.search_.incumbent.policy(setup_.look_ahead), failed.search_.incumbent.score());
+  search_.start = before.search_.start;
+  warm_ = before.warm_;
+  search_.incumbent.set(before.search_.incumbent.policy(setup_.look_ahead), before.search_.incumbent.score());
   if (search_.state.has_begun) {
-    population_.seed(steps());
+    // Many copies of one plan would waste a wider population.
+    setup_.members > before.setup_.members ? population_.adopt(steps()) : population_.seed(steps());
   }
 }
 

@@ -10,12 +10,12 @@ struct StepPlan;
 /// A search for plans: its kernels and methods, and how it moves from one step of an episode to the next.
 class PlanSearch {
 public:
-  PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context);
+  PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context, const OpenBackend& open);
   /// Goes on from another search, on its devices, with a task that has other non-fluents.
   PlanSearch(const Task& task, const Setup& setup, PlanSearch& before);
 
-  /// Goes on from the incumbent of a search for the same task, whose device may have failed.
-  void resume(const PlanSearch& failed);
+  /// Goes on from the incumbent of a search for the same model, whose device may have failed.
+  void resume(const PlanSearch& before);
   /// Starts afresh. `state` is flat, and `budget` is what will be spent on it.
   void begin(int step, std::span<const double> state, const Budget& budget);
   /// After `begin`, starts from this plan's steps from the current one on.

@@ -1,5 +1,7 @@
 #include "planner/local_search/local_search.hpp"
 
+#include "core/trace_range.hpp"
+
 #include <algorithm>
 #include <utility>
 
@@ -14,6 +16,7 @@ void LocalSearch::reserve(const RoundShape& round) {
 }
 
 void LocalSearch::improve(Pacer& pacer) {
+  const TraceRange range("local moves");
   SearchState& state = search_.state;
   Incumbent& incumbent = search_.incumbent;
   const RoundShape round = pacer.round();
@@ -29,7 +32,7 @@ void LocalSearch::improve(Pacer& pacer) {
   moves_->start(incumbent.policy(horizon), request);
   for (int batches = static_cast<int>(std::exchange(state.due_batches, 0));
        batches > 0 && pacer.has_spare_time(); --batches) {
-    moves_->try_moves(request, population_.trainer());
+    moves_->try_moves(request, population_.trainer(), population_.size());
   }
   const double gain_of_others = incumbent.take_gain();
   if (const auto best = std::span(steps_).first(incumbent.policy(horizon).size()); moves_->take_best(best)) {

@@ -50,6 +50,7 @@ public:
     first_.evaluate_seconds =
         scale * std::max(seconds_ - total_.compile_seconds - total_.optimize_seconds, 0.0);
     first_.rollout_steps = total_.rollout_steps;
+    first_.evaluated_steps = total_.evaluated_steps;
     first_.shares.clear();
     for (const auto& [device, share] : shares_) {
       first_.shares.push_back(share);
@@ -113,6 +114,7 @@ void add_work(PlanStatistics& total, const PlanStatistics& part) {
   total.optimize_seconds += part.optimize_seconds;
   total.evaluate_seconds += part.evaluate_seconds;
   total.rollout_steps += part.rollout_steps;
+  total.evaluated_steps += part.evaluated_steps;
 }
 
 PlanStatistics pack_episodes(const OnlineEpisodes& job) {

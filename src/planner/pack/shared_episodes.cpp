@@ -75,7 +75,7 @@ public:
     const PlanStatistics statistics =
         play_share({Model::parse(sources, load), options, episodes, {ranks_.interrupted()}, deliver}, shard,
                    device_.backend());
-    answer.put(false, played, statistics.rollout_steps);
+    answer.put(false, played, statistics.rollout_steps, statistics.evaluated_steps);
     return answer;
   }
 
@@ -125,6 +125,7 @@ PlanStatistics share_episodes(const OnlineEpisodes& job, const Devices& planners
     share.samples = statistics.samples;
     answer.take(share.episodes);
     statistics.rollout_steps += answer.next<std::int64_t>();
+    statistics.evaluated_steps += answer.next<std::int64_t>();
   }
   return statistics;
 }

@@ -1,5 +1,6 @@
 #include "planner/population/network_population.hpp"
 
+#include "core/trace_range.hpp"
 #include "planner/policy/policy_data.hpp"
 #include "planner/population/search_spaces.hpp"
 #include "planner/search/batch_size.hpp"
@@ -75,6 +76,7 @@ std::span<const Score> NetworkPopulation::score(int count, int samples) {
 }
 
 std::span<const Score> NetworkPopulation::evaluate(int samples) {
+  const TraceRange range("evaluate");
   ++round_;
   return score(size_, samples);
 }
@@ -86,6 +88,7 @@ void NetworkPopulation::normalise_inputs(int row, bool trained) {
 }
 
 void NetworkPopulation::begin(Pacer& pacer) {
+  const TraceRange range("draw networks");
   const double affordable =
       (pacer.seconds_left() + kDeadline.grace_seconds) / likely_network_seconds(*trainer_);
   if (size_ == 0 && affordable < (setup_.chooses_batch() ? 1 : setup_.members)) {
@@ -187,6 +190,7 @@ void NetworkPopulation::replace_losers(int count, bool mutates) {
 }
 
 void NetworkPopulation::select(const RoundResult& result, Pacer& pacer) {
+  const TraceRange range("select");
   rank(result.scores);
   tied_rounds_ = is_tied(result) ? tied_rounds_ + 1 : 0;
   if (result.promoted >= 0) {

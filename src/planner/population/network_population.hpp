@@ -11,6 +11,7 @@ public:
   /// Makes the options' `start` the search's incumbent, or else a network that does nothing.
   NetworkPopulation(Search& search, const NetworkDesign& design, std::unique_ptr<Trainer> trainer);
 
+  [[nodiscard]] bool incumbent_is_trained() const { return incumbent_is_trained_; }
   /// The trainer's row that keeps the incumbent's optimizer and hyper-parameters, for its copies.
   [[nodiscard]] int incumbent_row() const { return setup_.members; }
   /// As many as the last budget afforded, or 0.

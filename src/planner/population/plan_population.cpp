@@ -1,6 +1,7 @@
 #include "planner/population/plan_population.hpp"
 
-#include "engine/plan_trainer.hpp"
+#include "core/trace_range.hpp"
+#include "engine/round/action_slots.hpp"
 #include "planner/population/search_spaces.hpp"
 #include "planner/population/training_jobs.hpp"
 #include "planner/search/plan_steps.hpp"
@@ -12,27 +13,13 @@ namespace gradplan {
 
 PlanPopulation::PlanPopulation(Search& search, std::unique_ptr<Trainer> trainer)
     : Population(search, std::move(trainer), search.setup.members), task_(search.task),
-      unbounded_(task_.dynamics().actions.size()), members_(size_, {std::vector<double>(unbounded_.size())}),
-      steps_(task_.slots().size() * setup_.look_ahead) {
-  for (const PlanSlot& slot : task_.slots()) {
-    unbounded_[slot.field] = unbounded_[slot.field] || slot.range() < slot.upper - slot.lower;
-  }
-  rates_.reserve(task_.slots().size() + task_.multipliers());
-}
+      unbounded_(unbounded_fluents(task_)), members_(size_),
+      edits_(task_, trainer_, search.start, setup_.options.learning_rate),
+      steps_(task_.slots().size() * setup_.look_ahead) {}
 
 std::span<const double> PlanPopulation::read(int plan, int horizon) {
-  const std::span<double> steps = buffer(horizon);
-  for (int step = 0; step < horizon; ++step) {
-    trainer_->parameters().read(plan, trainer_->job().slot_of(step),
-                                steps.subspan(std::size_t{1} * step * setup_.actions, setup_.actions));
-  }
-  return steps;
-}
-
-void PlanPopulation::write(int plan, std::span<const double> steps) {
-  for (int step = 0; !steps.empty(); ++step, steps = steps.subspan(setup_.actions)) {
-    trainer_->parameters().write(plan, trainer_->job().slot_of(step), steps.first(setup_.actions));
-  }
+  edits_.read(plan, buffer(horizon));
+  return buffer(horizon);
 }
 
 std::span<const double> PlanPopulation::policy(int plan) {
@@ -44,13 +31,12 @@ void PlanPopulation::reset() {
     members_[plan].explores_once = false;
     restart(plan);
   }
+  edits_.flush();
   reward_scale_ = 0;
 }
 
 void PlanPopulation::seed(std::span<const double> steps) {
-  for (int plan = 0; plan < size_; plan += setup_.is_hindsight() ? 1 : 2) {
-    write(plan, steps);
-  }
+  edits_.write(setup_.is_hindsight() ? Rows{0, size_} : Rows{0, (size_ + 1) / 2, 2}, steps);
 }
 
 std::vector<std::int64_t> PlanPopulation::parameter_slots() const {
@@ -81,16 +67,17 @@ void PlanPopulation::take_over(PlanPopulation& other) {
                            trainer_->job().upper == other.trainer_->job().upper;
   for (int plan = 0; plan < size_; ++plan) {
     members_[plan].changed = true;
+    std::ranges::copy(other.edits_.rate_factors(plan), edits_.rate_factors(plan).begin());
     if (!same_bounds) {
       read(plan, setup_.look_ahead);
       clamp_steps(task_, steps_);
-      write(plan, steps_);
+      edits_.write({plan}, steps_);
     }
   }
 }
 
 void PlanPopulation::shift() {
-  shift_plans(*trainer_, search_.start.horizon);
+  edits_.shift();
   // Scenarios must agree on their new first step.
   const TrainingJob& job = trainer_->job();
   TiledArray& parameters = trainer_->parameters();
@@ -106,10 +93,13 @@ void PlanPopulation::shift() {
 }
 
 void PlanPopulation::adopt(std::span<const double> steps) {
+  if (restarts_.is_behind()) {
+    return;
+  }
   const auto settled =
       std::find_if(ranking_.rbegin(), ranking_.rend(), [&](int plan) { return !is_explorer(plan); });
   const int plan = settled != ranking_.rend() ? *settled : ranking_.back();
-  write(plan, steps);
+  edits_.write({plan}, steps);
   members_[plan].age = 0;
 }
 
@@ -128,14 +118,11 @@ void PlanPopulation::add_multipliers(Pacer& pacer) {
   const double seconds = search_.context.clock.seconds_of([&] { prepare_multipliers(); });
   search_.state.late_compile_seconds += seconds;
   pacer.exclude(seconds);
-  for (int plan = 0; plan < size_; ++plan) {
-    const std::span<const double> steps = policy(plan);
-    std::swap(trainer_, constrained_trainer_);
-    write(plan, steps);
-    std::swap(trainer_, constrained_trainer_);
-    members_[plan].changed = true;
+  const std::unique_ptr<Trainer> before = std::exchange(trainer_, std::move(constrained_trainer_));
+  edits_.take_actions(*before);
+  for (Member& member : members_) {
+    member.changed = true;
   }
-  trainer_ = std::move(constrained_trainer_);
   pacer.note_progress();
 }
 
@@ -148,9 +135,18 @@ void PlanPopulation::begin(Pacer& pacer) {
   }
 }
 
+/// The plans that were dropped come back, as losers for the next budget to replace.
+void PlanPopulation::finish() {
+  size_ *= std::exchange(pooled_, 1);
+  if (std::exchange(restarts_, {}).is_behind()) {
+    seed(search_.incumbent.policy(search_.start.horizon));
+  }
+}
+
 std::span<const Score> PlanPopulation::evaluate(int samples) {
-  return calibrate(
-      trainer_->evaluate(search_.evaluator, {search_.start, size_, samples, ++search_.state.noise}));
+  const TraceRange range("evaluate");
+  return calibrate(trainer_->evaluate(search_.evaluator,
+                                      {search_.start, size_, samples * pooled_, ++search_.state.noise}));
 }
 
 /// Tells a risk objective and the multipliers how large returns are.
@@ -168,6 +164,7 @@ std::span<const Score> PlanPopulation::calibrate(std::span<const Score> scores) 
 }
 
 void PlanPopulation::apply(double annealing) {
+  const TraceRange range("set rates");
   const bool annealed = std::exchange(annealing_, annealing) != annealing && !setup_.options.learning_rate;
   const double scale = reward_scale_ > 0 ? reward_scale_ : 1;
   for (int plan = 0; plan < size_; ++plan) {
@@ -179,14 +176,10 @@ void PlanPopulation::apply(double annealing) {
     // A risk objective weighs samples by their true return, which a further discount would change.
     const double kept = trainer_->job().has_risk() ? 1 : 1 - values[kernel::GradientDiscount];
     trainer_->settings().set(plan, kernel::Discount, search_.start.discount * kept);
-    rates_.assign(trainer_->job().step_slots(),
-                  -kPlanSelection.multiplier_rate * (values[kernel::Penalty] * scale));
-    std::ranges::transform(task_.slots(), rates_.begin(), [&](const PlanSlot& slot) {
-      return setup_.options.learning_rate.value_or(annealing * values[kernel::Rate] *
-                                                   members_[plan].rate_factors[slot.field] * slot.range());
-    });
-    set_rates(*trainer_, plan, rates_);
+    edits_.set_rates(plan, annealing * values[kernel::Rate],
+                     kPlanSelection.multiplier_rate * values[kernel::Penalty] * scale);
   }
+  edits_.flush();
 }
 
 } // namespace gradplan

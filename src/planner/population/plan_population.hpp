@@ -1,6 +1,8 @@
 #pragma once
 
+#include "engine/round/plan_edits.hpp"
 #include "planner/population/population.hpp"
+#include "planner/population/restart_schedule.hpp"
 
 namespace gradplan {
 
@@ -24,18 +26,18 @@ public:
   void take_over(PlanPopulation& other);
   /// Drops the first step of every plan.
   void shift();
-  /// Puts a plan that was found elsewhere in the place of the last ranked.
+  /// Puts a plan that was found elsewhere in the place of the last ranked, unless the plans have restarted
+  /// and are behind.
   void adopt(std::span<const double> steps);
 
   void begin(Pacer& pacer) override;
+  void finish() override;
   std::span<const Score> evaluate(int samples) override;
   std::span<const double> policy(int plan) override;
   void select(const RoundResult& result, Pacer& pacer) override;
 
 private:
   struct Member {
-    /// One for each action fluent.
-    std::vector<double> rate_factors;
     /// Rounds since it was started or copied, and for an explorer, how many it gets.
     int age = 0;
     int lifetime = 0;
@@ -52,7 +54,6 @@ private:
     return std::span(steps_).first(std::size_t{1} * setup_.actions * horizon);
   }
   std::span<const double> read(int plan, int horizon);
-  void write(int plan, std::span<const double> steps);
   void apply(double annealing) override;
   [[nodiscard]] std::vector<std::int64_t> parameter_slots() const override;
   std::span<const Score> calibrate(std::span<const Score> scores);
@@ -60,11 +61,14 @@ private:
 
   // In plan_selection.cpp.
   void restart(int plan);
-  void draw_plan(int plan, std::span<double> steps);
+  PlanDraw random_draw();
   void mutate(int plan);
   void restart_faulty(std::span<const Score> scores);
   void warn_of_nan(int plan, const Score& score);
+  [[nodiscard]] bool should_halve(const Pacer& pacer) const;
+  void halve(std::span<const Score> scores);
   void replace_losers(std::span<const Score> scores);
+  void restart_if_stalled(const Score& leader, const Pacer& pacer);
 
   const Task& task_;
   /// For each action fluent, whether its range is a guess.
@@ -72,9 +76,10 @@ private:
   std::vector<Member> members_;
   /// The trainer with multipliers, from when it is loaded until it is needed.
   std::unique_ptr<Trainer> constrained_trainer_;
+  PlanEdits edits_;
   std::vector<double> steps_;
-  std::vector<double> rates_;
   double annealing_ = 1;
+  RestartSchedule restarts_;
 };
 
 } // namespace gradplan

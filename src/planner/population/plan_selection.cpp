@@ -4,7 +4,8 @@
 #include "planner/population/plan_population.hpp"
 #include "planner/population/search_spaces.hpp"
 #include "planner/population/training_jobs.hpp"
-#include "planner/search/plan_steps.hpp"
+
+#include "core/trace_range.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -15,7 +16,6 @@ void PlanPopulation::restart(int plan) {
   Member& member = members_[plan];
   HyperParameters& values = values_[plan] = standard_values(spaces::kPlans);
   const SearchSpace space = spaces::kPlans;
-  const std::span<double> steps = buffer(search_.start.horizon);
   // Scenarios must start alike, and train alike.
   const bool is_drawn = plan > 0 && !setup_.is_hindsight();
   draw_values(space.first(is_drawn ? 1 : 0), values, random_);
@@ -26,58 +26,36 @@ void PlanPopulation::restart(int plan) {
     // A probability has only to get from one end of its range to the other, so its steps are never small.
     const bool is_bool = task_.dynamics().actions[field]->type == ValueKind::Bool;
     const double usual = is_bool ? bool_factor : spaces::kRateFactor.standard;
-    member.rate_factors[field] = is_drawn && unbounded_[field] ? spaces::kRateFactor.draw(random_) : usual;
+    edits_.rate_factors(plan)[field] =
+        is_drawn && unbounded_[field] ? spaces::kRateFactor.draw(random_) : usual;
   }
   if (is_drawn) {
     draw_values(space.subspan(1), values, random_);
-    draw_plan(plan, steps);
-  } else {
-    fill_no_op(task_, steps);
   }
+  edits_.draw(plan, is_drawn ? random_draw() : PlanDraw());
   if (setup_.options.budget.epochs) {
     values[kernel::GradientDiscount] = 0; // Fixed epochs follow the gradient of the true return.
   }
-  const TrainingJob& job = trainer_->job();
-  if (has_multipliers()) {
-    trainer_->parameters().fill(plan, job.slot_of(0), job.slot_of(search_.start.horizon) - job.slot_of(0), 0);
-  }
-  write(plan, steps);
-  trainer_->reset_optimizer(plan);
   member.age = 0;
   member.lifetime =
       static_cast<int>(random_.log_between(kPlanSelection.least_lifetime, kPlanSelection.most_lifetime));
   member.changed = true;
-  if (is_explorer(plan) && !job.tied) {
+  if (is_explorer(plan) && !setup_.is_hindsight()) {
     draw_exploration_bonus(plan, kExploration.most_for_plans);
   }
 }
 
-/// Values are held for a random number of steps, which reaches states that independent draws never do.
-void PlanPopulation::draw_plan(int plan, std::span<double> steps) {
-  const std::size_t width = task_.slots().size();
-  const double change = random_.log_between(0.5 / std::max(width > 0 ? search_.start.horizon : 0, 1), 1);
-  const double reach =
-      std::min(random_.log_between(kPlanSelection.least_reach, kPlanSelection.most_reach), 1.0);
-  const bool stretches = random_.chance(0.5);
-  for (std::size_t at = 0; at < steps.size(); ++at) {
-    const PlanSlot& slot = task_.slots()[at % width];
-    if (at >= width && !random_.chance(change)) {
-      steps[at] = steps[at - width];
-    } else {
-      const auto [lower, upper] = slot.start_range();
-      const double stretch =
-          unbounded_[slot.field] && stretches ? members_[plan].rate_factors[slot.field] : 1;
-      steps[at] = std::clamp(std::lerp(slot.default_value, random_.between(lower, upper), reach * stretch),
-                             slot.lower, slot.upper);
-    }
-  }
+PlanDraw PlanPopulation::random_draw() {
+  return {random_.log_between(0.5 / search_.start.horizon, 1),
+          std::min(random_.log_between(kPlanSelection.least_reach, kPlanSelection.most_reach), 1.0),
+          random_.chance(0.5), random_.seed()};
 }
 
 void PlanPopulation::mutate(int plan) {
   HyperParameters& values = values_[plan];
   const Dimension& rate = spaces::kPlans.front();
   values[kernel::Rate] = rate.resample(rate.perturb(values[kernel::Rate], random_), random_);
-  for (double& factor : members_[plan].rate_factors) {
+  for (double& factor : edits_.rate_factors(plan)) {
     // The factor of a single bounded action would only repeat the rate. It takes its random number all the
     // same.
     if (unbounded_.size() > 1 || unbounded_[0]) {
@@ -135,7 +113,7 @@ void PlanPopulation::replace_losers(std::span<const Score> scores) {
           bonus > 0 && 2 * member.age >= member.lifetime) {
         bonus = 0;
         member.changed = true;
-        trainer_->reset_optimizer(plan);
+        edits_.clear_moments(plan);
       }
       if (member.age >= member.lifetime && place >= winners) {
         restart(plan);
@@ -146,9 +124,8 @@ void PlanPopulation::replace_losers(std::span<const Score> scores) {
       restart(plan);
     } else if (is_loser) {
       const int parent = pick_parent(winners);
-      trainer_->copy(parent, plan, trainer_->job().slot_of(search_.start.horizon));
+      edits_.copy(parent, plan);
       values_[plan] = values_[parent];
-      member.rate_factors = members_[parent].rate_factors;
       mutate(plan);
       member.age = 0;
       member.changed = true;
@@ -156,18 +133,68 @@ void PlanPopulation::replace_losers(std::span<const Score> scores) {
   }
 }
 
+/// Many plans find the basin, and many samples then settle in it.
+bool PlanPopulation::should_halve(const Pacer& pacer) const {
+  const double fewest = kBatch.plans;
+  const double share = std::min(pacer.spent() / kFill.pooled_by, 1.0);
+  return setup_.can_widen() && trainer_->can_pool() && size_ % 2 == 0 &&
+         size_ / 2.0 >= setup_.members * std::pow(fewest / setup_.members, share) - 0.5;
+}
+
+/// Keeps the better half, in the first rows.
+void PlanPopulation::halve(std::span<const Score> scores) {
+  rank(scores);
+  size_ /= 2;
+  pooled_ *= 2;
+  auto dropped = ranking_.begin() + size_;
+  for (int& plan : std::span(ranking_).first(size_)) {
+    if (plan >= size_) {
+      dropped = std::find_if(dropped, ranking_.end(), [&](int row) { return row < size_; });
+      const int row = *dropped++;
+      edits_.copy(plan, row);
+      values_[row] = values_[plan];
+      members_[row] = members_[plan];
+      members_[row].changed = true;
+      plan = row;
+    }
+  }
+  ranking_.resize(size_);
+}
+
+void PlanPopulation::restart_if_stalled(const Score& leader, const Pacer& pacer) {
+  const RestartSchedule::Step step = restarts_.after_round(leader, search_.incumbent.score(), pacer.spent());
+  if (step == RestartSchedule::Step::Restart) {
+    const double scale = reward_scale_;
+    reset();
+    reward_scale_ = scale;
+  } else if (step == RestartSchedule::Step::Return) {
+    seed(search_.incumbent.policy(search_.start.horizon));
+  }
+}
+
 void PlanPopulation::select(const RoundResult& result, Pacer& pacer) {
+  const TraceRange range("select");
   const std::span<const Score> scores = result.scores;
   const bool selects = pacer.round().selects;
   // The best plan exploits f32 rounding. Replace its copies, or they keep outranking the incumbent.
-  for (int plan = 0; result.comparison.overfitted && selects && plan < size_; ++plan) {
-    if (scores[plan].beats(search_.incumbent.score())) {
-      write(plan, search_.incumbent.policy(search_.start.horizon));
+  for (int plan = 0, first = -1; result.comparison.overfitted && selects && plan < size_; ++plan) {
+    if (!scores[plan].beats(search_.incumbent.score())) {
+      continue;
+    }
+    if (first < 0) {
+      edits_.write({first = plan}, search_.incumbent.policy(search_.start.horizon));
+    } else {
+      edits_.copy(first, plan);
+      members_[plan].changed = true;
     }
   }
   restart_faulty(scores);
   if (selects) {
-    replace_losers(scores);
+    should_halve(pacer) ? halve(scores) : replace_losers(scores);
+  }
+  edits_.flush();
+  if (selects && !setup_.stochastic && !setup_.is_online() && std::isfinite(pacer.seconds_left())) {
+    restart_if_stalled(scores[ranking_[0]], pacer);
   }
   // Most constraints never bind. Multipliers are compiled in once the plan with the highest return breaks
   // one.

@@ -18,12 +18,12 @@ void Population::train(Pacer& pacer) {
   while (const int epochs = pacer.next_launch()) {
     const double seconds = search_.context.clock.seconds_of([&] {
       apply(annealing);
-      trainer_->train({search_.start, size_, state.epoch, epochs});
+      trainer_->train({search_.start, size_, state.epoch, epochs, kernel::Cut::None, pooled_});
     });
     state.costs.epoch = seconds / epochs / size_ / horizon;
     // A scenario keeps its noise.
     state.epoch += setup_.is_hindsight() ? 0 : epochs;
-    state.rollout_steps += std::int64_t{epochs} * size_ * setup_.samples * horizon;
+    state.rollout_steps += std::int64_t{epochs} * size_ * setup_.samples * pooled_ * horizon;
     search_.report_if_due(pacer);
   }
 }

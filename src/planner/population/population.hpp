@@ -34,6 +34,8 @@ public:
 
   /// A budget, or a stage of one, begins.
   virtual void begin(Pacer& pacer) = 0;
+  /// It is spent.
+  virtual void finish() {}
   /// Runs one round's epochs.
   void train(Pacer& pacer);
   /// On noise that they share, and that the incumbent has not been compared on.
@@ -68,6 +70,8 @@ protected:
   Random& random_;
   std::unique_ptr<Trainer> trainer_;
   int size_;
+  /// How many members' samples each of those has.
+  int pooled_ = 1;
   std::vector<HyperParameters> values_;
   std::vector<int> ranking_;
   /// The size of a step's reward; 0 until it is known.
@@ -84,6 +88,7 @@ public:
   }
   void begin(Pacer& pacer) override { population_.begin(pacer); }
   void improve(Pacer& pacer) override;
+  void finish() override { population_.finish(); }
 
 private:
   Search& search_;

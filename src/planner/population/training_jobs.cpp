@@ -29,6 +29,7 @@ TrainingJob plan_job(const Task& task, const Setup& setup, bool multipliers) {
     job.lower.push_back(slot.lower);
     job.upper.push_back(slot.upper);
   }
+  job.rounds_on_device = !setup.options.budget.epochs && !setup.is_hindsight();
   job.lower.resize(job.step_slots(), 0);
   job.upper.resize(job.step_slots(), kInfinity);
   return job;
@@ -36,8 +37,12 @@ TrainingJob plan_job(const Task& task, const Setup& setup, bool multipliers) {
 
 PlacementJob placement_job(const Task& task, const Setup& setup, TrainingJob training) {
   const Workload workload = expected_workload(setup);
-  return {std::move(training), initial_start(task, setup), workload, expected_round(setup, workload),
-          setup.options.execution};
+  return {std::move(training),
+          initial_start(task, setup),
+          workload,
+          expected_round(setup, workload),
+          setup.options.execution,
+          setup.can_widen() && setup.options.budget.seconds};
 }
 
 } // namespace gradplan

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "kernel/round_arguments.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -29,6 +31,31 @@ constexpr struct {
   double most_parameters = 1.3e8;
   double most_rollouts = 1 << 24;
 } kBatch;
+
+/// Widening the batch to fill a device.
+constexpr struct {
+  /// The most on a GPU: plans with no noise, plans and their samples under noise, and networks.
+  int plans = 4096;
+  int noisy_plans = 128;
+  int plan_samples = 16;
+  int networks = 32;
+  /// A wider batch must afford so many epochs, unless it makes an epoch slower by no more than this factor.
+  double least_gpu_epochs = 1000;
+  double least_cpu_epochs = 100;
+  double free_slowdown = 1.25;
+  /// By this share of the budget, the usual number of plans have the samples of all.
+  double pooled_by = 0.5;
+  /// What a search with no budget is sized for.
+  double usual_seconds = 1;
+  double gpu_hertz = 1.7e9;
+  /// The limit on all the plans' parameters, and the GPU memory that should be free for each.
+  double most_parameters = 1 << 25;
+  double parameter_bytes = 64;
+  /// A search does not move to a GPU that has started if fewer epochs would fit, unless they are faster than
+  /// the CPU's, or once this share of its budget is spent.
+  double least_moved_epochs = 100;
+  double latest_move = 0.95;
+} kFill;
 
 /// Fitting the batch to a time limit.
 constexpr struct {
@@ -171,6 +198,17 @@ constexpr struct {
   double most_reach = 3;
 } kPlanSelection;
 
+/// Restarting all the plans of a deterministic problem, offline and under a time limit.
+constexpr struct {
+  /// They have stalled if the best has not gained this share of its value for so many rounds, and for this
+  /// share of the time that it took to get there.
+  double least_gain = 0.02;
+  int least_rounds = 12;
+  double idle_share = 0.5;
+  /// The rest of the budget refines the incumbent.
+  double most_share = 0.8;
+} kRestarts;
+
 constexpr struct {
   /// As shares of a stage: when copies start to replace losers, and when the population is at its smallest.
   double grace = 0.1;
@@ -217,21 +255,28 @@ constexpr struct {
   /// Plans in a batch, and fewer where they would have more parameters than this.
   double plans = 32;
   double most_parameters = 1 << 24;
-  /// The chance of a crossover with the population. Other moves change a run of actions, or with these
-  /// cumulative chances skip a step or insert one, or else swap two.
-  double crossover = 0.25;
-  double change = 0.7;
-  double skip = 0.8;
-  double insert = 0.9;
-  /// After a change, the chance of another nearby.
-  double further_change = 0.4;
-  /// The smallest shift of a number, as a share of its range.
-  double least_shift = 0.003;
-  /// The chances that a crossover copies another object of the same plan, takes whole steps, and starts at 0.
-  double within_plan = 0.3;
-  double whole_steps = 0.2;
-  double from_first_step = 0.7;
 } kLocalSearch;
+
+constexpr kernel::MoveChances kMoveChances{
+    // A chain takes a rival's whole plan, which spreads gains, or only that rival's changes.
+    .takeover = 1.0 / 32,
+    .merge = 0.3,
+    // Of the rest, the chance of a crossover with the population. Other moves change a run of actions or,
+    // with these cumulative chances, skip a step or insert one, or else swap two.
+    .crossover = 0.25,
+    .change = 0.7,
+    .skip = 0.8,
+    .insert = 0.9,
+    // After a change, the chance of another nearby.
+    .further_change = 0.4,
+    // The smallest shift of a number, as a share of its range.
+    .least_shift = 0.003,
+    // The chances that a crossover copies another object of its plan, takes whole steps, and starts at 0.
+    .within_plan = 0.3,
+    .whole_steps = 0.2,
+    .from_first_step = 0.7,
+    // A rival is the best of so many chains.
+    .tournament = 32};
 
 constexpr struct {
   /// Scenarios are not evaluated, so their convergence cannot be seen: with no budget they get this.

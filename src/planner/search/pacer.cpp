@@ -79,6 +79,10 @@ double Pacer::seconds_to_end(double epochs) const {
          (epochs * costs_.epoch * members_ + shape_after(epochs).evaluated_rollouts(members_) * evaluation);
 }
 
+bool Pacer::is_near_end() const {
+  return now() + kDeadline.last_round_length * seconds_to_end(static_cast<double>(planned_)) > stage_end_;
+}
+
 void Pacer::begin_round() {
   round_end_ = now();
   if (budget_.epochs) {
@@ -91,15 +95,15 @@ void Pacer::begin_round() {
   }
   ++idle_rounds_;
   round_epochs_ = 0;
-  is_last_round_ =
-      !budget_.epochs &&
-      now() + kDeadline.last_round_length * seconds_to_end(static_cast<double>(planned_)) > stage_end_;
+  is_last_round_ = !budget_.epochs && is_near_end();
 }
 
 int Pacer::next_launch() {
   if (is_cancelled()) {
     return 0;
   }
+  // One slow measurement must not make the rest of the budget a single round.
+  is_last_round_ = is_last_round_ && is_near_end();
   double count = 1;
   if (const double epoch = costs_.epoch * members_ * horizon_; epoch > 0) {
     count = std::max(std::floor(kLaunchSeconds / epoch), 1.0);
@@ -107,7 +111,7 @@ int Pacer::next_launch() {
     planned_ =
         fitting < 1 ? planned_ : std::max(planned_, round_epochs_ + static_cast<std::int64_t>(fitting));
   }
-  count = is_last_round_ ? count : std::min(count, static_cast<double>(planned_ - round_epochs_));
+  count = is_last_round_ ? count : std::clamp(static_cast<double>(planned_ - round_epochs_), 0.0, count);
   const double left = stage_end_ - now();
   while (count > (round_epochs_ == 0 ? 1 : 0) && seconds_to_end(count) > left) {
     count = std::floor(count * 0.8);

@@ -38,7 +38,9 @@ public:
   /// The share of the epochs or of the time, whichever is the greater: of the budget, and of the stage.
   [[nodiscard]] double spent() const { return share_spent(start_, end_); }
   [[nodiscard]] double stage_spent() const { return share_spent(stage_start_, stage_end_); }
-  [[nodiscard]] bool is_cancelled() const { return context_.cancelled; }
+  [[nodiscard]] bool is_cancelled() const {
+    return context_.cancelled || (context_.interrupted != nullptr && *context_.interrupted);
+  }
   /// Whether the stage is.
   [[nodiscard]] bool is_over() const;
   /// Whether there is time for more than ending the round.
@@ -70,6 +72,8 @@ private:
   [[nodiscard]] bool is_limited() const { return budget_.epochs || budget_.seconds || pacing_.stages > 0; }
   [[nodiscard]] double share_spent(double from, double to) const;
   [[nodiscard]] RoundShape shape_after(double epochs) const;
+  /// Whether too little time is left for another round after this one.
+  [[nodiscard]] bool is_near_end() const;
   /// The time that this many more epochs would take, with the evaluation that ends the round.
   [[nodiscard]] double seconds_to_end(double epochs) const;
 

@@ -1,5 +1,7 @@
 #include "planner/search/replay.hpp"
 
+#include "core/trace_range.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -11,6 +13,7 @@ Replay::Replay(const Task& task)
              0.5) {}
 
 Score Replay::score(const Start& start, std::span<const double> steps) {
+  const TraceRange range("replay");
   Score score{0, 0, 0};
   std::array<double, kernel::kResultCount> results{};
   evaluator_.bind(Array::Uniform, noise_.data());

@@ -46,6 +46,10 @@ RoundShape plan_round(const Setup& setup, const Budget& budget, double epochs) {
           static_cast<int>(std::max(rollouts / kSamples.trained_per_comparison, kFit.least_samples)));
     }
   }
+  // A batch of moves fills the device as an epoch does.
+  const int filling = setup.members * std::min(setup.samples, shape.move_samples) / shape.move_samples;
+  shape.move_plans = std::max(shape.move_plans,
+                              static_cast<int>(std::min<double>(filling, kFill.most_parameters / plan_size)));
   shape.move_batches = budget.epochs ? 0 : std::min(rollouts / shape.move_plans / shape.move_samples, epochs);
   return shape;
 }

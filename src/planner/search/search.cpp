@@ -1,6 +1,7 @@
 #include "planner/search/search.hpp"
 
 #include "compiler/programs/episode.hpp"
+#include "core/trace_range.hpp"
 
 #include <utility>
 
@@ -35,7 +36,9 @@ void Search::reserve() {
 }
 
 Progress Search::progress(const Pacer& pacer) const {
-  return {state.step, pacer.epochs(), pacer.seconds(), incumbent.value(), pacer.spent()};
+  const Progress& earlier = context.earlier;
+  return {state.step, earlier.epochs + pacer.epochs(), earlier.seconds + pacer.seconds(), incumbent.value(),
+          earlier.spent + (1 - earlier.spent) * pacer.spent()};
 }
 
 void Search::report(const Pacer& pacer) {
@@ -57,6 +60,7 @@ void Search::report_if_due(const Pacer& pacer) {
 }
 
 Incumbent::Comparison Search::compare(Pacer& pacer) {
+  const TraceRange range("compare");
   const Incumbent::Comparison comparison = incumbent.compare(
       {.start = start, .samples = pacer.round().comparison_samples, .noise = ++state.noise});
   if (comparison.is_clear_gain) {
@@ -87,7 +91,8 @@ Progress Search::improve(const Budget& budget, bool warm, double spent_seconds) 
   Pacer pacer(setup, context, budget, state.costs, start.horizon, warm);
   pacer.exclude(-spent_seconds);
   reported_at_ = checkpointed_at_ = 0;
-  last_progress_ = {};
+  last_progress_ = context.earlier;
+  const std::int64_t evaluated_before = evaluator.steps();
   Score before;
   do {
     before = incumbent.score();
@@ -95,14 +100,15 @@ Progress Search::improve(const Budget& budget, bool warm, double spent_seconds) 
     run_stage(pacer);
   } while (pacer.next_stage(before, stage_gain_));
 
-  if (pacer.epochs() == 0 && budget.seconds > 0 && budget.epochs != 0 && !context.cancelled &&
-      setup.actions > 0) {
+  if (context.earlier.epochs + pacer.epochs() == 0 && budget.seconds > 0 && budget.epochs != 0 &&
+      !pacer.is_cancelled() && setup.actions > 0) {
     state.costs = {kDeadline.cost_decay * state.costs.epoch, kDeadline.cost_decay * state.costs.evaluation};
     if (setup.options.execution.on_warning && !std::exchange(state.warned_of_time, true)) {
       setup.warn(std::string("warning: the time was too short for even one epoch, so the ") +
                  (setup.is_network() ? "network" : "plan") + " was not improved");
     }
   }
+  state.evaluated_steps += evaluator.steps() - evaluated_before;
   last_round_ = pacer.round();
   const Progress result = progress(pacer);
   for (const auto& method : methods_) {

@@ -28,6 +28,7 @@ struct SearchState {
   /// Compiling that had to be done within a budget.
   double late_compile_seconds = 0;
   std::int64_t rollout_steps = 0;
+  std::int64_t evaluated_steps = 0;
   bool warned_of_nan = false;
   bool warned_of_time = false;
 };

@@ -91,9 +91,17 @@ void Setup::choose_exploration() {
 void Setup::limit_members(int most) {
   if (chooses_batch() && most < members) {
     members = most;
-    is_short_of_time = true;
+    is_short_of_time = members < kBatch.plans;
     choose_exploration();
   }
+}
+
+void Setup::take_batch(const Setup& other) {
+  if (can_widen() && other.members * other.samples > members * samples) {
+    members = other.members;
+    samples = std::max(samples, other.samples);
+  }
+  limit_members(other.members);
 }
 
 void Setup::choose_batch() {

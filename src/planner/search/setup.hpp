@@ -4,6 +4,7 @@
 #include "core/clock.hpp"
 #include "engine/shards/ranks.hpp"
 #include "placement/job.hpp"
+#include "placement/sharding.hpp"
 #include "planner/search/constants.hpp"
 
 namespace gradplan {
@@ -17,6 +18,10 @@ struct PlannerContext {
   WhyNoGpu why_no_gpu = gradplan::why_no_gpu;
   /// Whether a GPU that the options name was chosen by `Auto`.
   bool gpu_is_optional = false;
+  /// Optional. Like `cancelled`, it ends a search, but for a reason of the planner's own.
+  const std::atomic<bool>* interrupted = nullptr;
+  /// What the current budget has spent on other devices, which progress includes.
+  Progress earlier = {};
 };
 
 /// The options with every choice made but the device.
@@ -34,6 +39,13 @@ struct Setup {
   }
   /// Lowers that number, if they do.
   void limit_members(int most);
+  /// Whether a larger device may have a larger batch. Fixed epochs give the same search on every one.
+  [[nodiscard]] bool can_widen() const {
+    return chooses_batch() && !is_online() && !options.budget.epochs && actions > 0 &&
+           !spans_ranks(options.execution);
+  }
+  /// For the same options, on the same devices.
+  void take_batch(const Setup& other);
 
   PlanOptions options;
   int horizon = 1;

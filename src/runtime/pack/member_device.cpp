@@ -151,6 +151,7 @@ class MemberDevice final : public Device {
 public:
   MemberDevice(Packer& packer, Clock& clock) : member_(packer, clock), gpu_(packer.gpu()) {}
 
+  [[nodiscard]] bool is_packed() const override { return true; }
   [[nodiscard]] const DeviceInfo& info() const override { return gpu_.info(); }
   [[nodiscard]] std::size_t free_bytes() const override { return gpu_.free_bytes(); }
 

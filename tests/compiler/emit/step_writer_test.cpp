@@ -25,7 +25,7 @@ std::string stray_local(const std::string& steps) {
       continue;
     }
     if (word.size() > 1 && word[0] == 'v' && std::isdigit(static_cast<unsigned char>(word[1])) != 0) {
-      if (previous == "Real" || previous == "Mask" || previous == "int") {
+      if (previous == "Real" || previous == "Mask" || previous == "int" || previous == "Index") {
         blocks.back().insert(word);
       } else if (std::ranges::none_of(blocks, [&](const auto& block) { return block.contains(word); })) {
         return word;

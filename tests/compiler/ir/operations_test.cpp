@@ -24,7 +24,7 @@ Value use_of(Op op, Value a, Value b, Value c) {
   case Op::Gate: return apply(op, a, 1 / b);
   case Op::Select: return select(less(a, b), b, c);
   case Op::Abs:
-  case Op::SoftStep: return apply(op, a - b);
+  case Op::SoftSign: return apply(op, a - b);
   case Op::GammaDraw:
     return apply(op, 1 + 4 * a, a->graph->constant({0.125, 0.25, 0.5, 0.75}, ValueKind::Real));
   // The slope outside the bounds is a surrogate, which has its own test.

@@ -30,7 +30,7 @@ TEST_CASE("Local moves never lose ground, keep within bounds, and report true re
   Replay replay(test.task);
   double value = -3;
   for (int batch = 0; batch < 200; ++batch) {
-    moves.try_moves(request, test.population->trainer());
+    moves.try_moves(request, test.population->trainer(), 4);
     moves.take_best(best);
     const double next = replay.score(test.search.start, best).value;
     REQUIRE(next >= value);

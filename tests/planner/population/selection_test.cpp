@@ -1,9 +1,11 @@
 #include "planner/population/network_population.hpp"
 #include "planner/population/search_spaces.hpp"
+#include "support/fake_gpu.hpp"
 #include "support/searches.hpp"
 
 #include <catch2/catch.hpp>
 
+#include <ranges>
 #include <set>
 
 namespace gradplan::testing {
@@ -182,6 +184,42 @@ TEST_CASE("Saved hyper-parameters are read under their released keys", "[selecti
   CHECK(settings.get(0, kernel::SaturationPenalty) == 1);
   CHECK(settings.get(0, kernel::Penalty) == 80);
   CHECK(settings.get(0, kernel::GradientDiscount) == 0.9);
+}
+
+TEST_CASE("A wide population gives its samples to the usual number of plans", "[planner]") {
+  const std::atomic<bool> cancelled = false;
+  FakeClock clock;
+  const PlannerContext context{cancelled, open_backend, clock};
+  const Task task(checked_model(bowl("Normal(0, 0.1) * u")), true);
+  Setup setup(task, {.budget = {.seconds = 10}});
+  setup.members = 128;
+  setup.samples = 16;
+  TrainingJob job = plan_job(task, setup);
+  job.rounds_on_device = false; // The fake card's kernels do nothing.
+  FakeGpu gpu;
+  Kernels kernels = Kernels::make({gpu.opener()(DeviceKind::Gpu, {})}, job);
+  kernels.load();
+  Search search(task, setup, context, *kernels.evaluator);
+  PlanPopulation population(search, std::move(kernels.trainer));
+  population.reset();
+  Pacer pacer(setup, context, setup.options.budget, search.state.costs, search.start.horizon, false);
+  std::vector<int> sizes;
+  for (int round = 0; round < 4; ++round) {
+    std::vector<Score> scores(population.size());
+    for (int plan = 0; plan < population.size(); ++plan) {
+      scores[plan] = {0, 0, 1.0 * plan};
+    }
+    const std::span<const double> steps = population.policy(population.size() - 1);
+    const std::vector<double> leader(steps.begin(), steps.end());
+    population.select({scores, {}}, pacer);
+    sizes.push_back(population.size());
+    CHECK(std::ranges::any_of(std::views::iota(0, population.size()),
+                              [&](int plan) { return std::ranges::equal(population.policy(plan), leader); }));
+    clock.advance(3);
+  }
+  CHECK(sizes == std::vector{128, 64, 32, 32});
+  population.finish();
+  CHECK(population.size() == 128);
 }
 
 } // namespace gradplan::testing

@@ -49,6 +49,17 @@ struct PacedMachine {
 
 } // namespace
 
+TEST_CASE_METHOD(PacedMachine, "A first cost that is far too high does not make the budget one round",
+                 "[budget]") {
+  const double real = std::exchange(costs.epoch, 1e-3);
+  Pacer slow = pacer({.seconds = 1});
+  slow.begin_round();
+  REQUIRE(slow.next_launch() == 1);
+  costs.epoch = real;
+  CHECK(slow.next_launch() == 24);
+  CHECK(slow.next_launch() == 0);
+}
+
 TEST_CASE_METHOD(PacedMachine, "Fixed epochs make the same rounds at any speed", "[budget]") {
   costs.epoch = GENERATE(0.0, 1e-9, 1e-6, 1.0);
   Pacer plans = pacer({.epochs = 203});

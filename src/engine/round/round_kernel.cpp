@@ -1,0 +1,104 @@
+#include "engine/round/round_kernel.hpp"
+
+#include "compiler/emit/kernel_source.hpp"
+#include "core/trace_range.hpp"
+#include "kernel/round_moves.hpp"
+
+namespace gradplan {
+namespace {
+
+constexpr int kRoundBlockThreads = 128;
+constexpr std::int64_t kWarpThreads = 32;
+
+struct OneWorker {
+  static constexpr int kCount = 1;
+
+  static int index() { return 0; }
+  static void sync() {}
+  template <class Test> static int find(int count, const Test& test) {
+    int first = 0;
+    while (first < count && !test(first)) {
+      ++first;
+    }
+    return first;
+  }
+};
+
+template <class Number> void run_on_host(const kernel::RoundArguments& arguments) {
+  using enum kernel::RoundStep;
+  if (arguments.step == Copy) {
+    for (int row = 0; row < arguments.copy.rows; ++row) {
+      kernel::copy_plan<Number>(arguments.copy, row, 0, arguments.copy.width);
+    }
+  } else if (arguments.step == Edit) {
+    for (int row = 0; row < arguments.edit.plans; ++row) {
+      kernel::edit_plan<Number>(arguments.edit, row, 0, arguments.edit.parameters.step_slots);
+    }
+  } else {
+    for (int row = 0; row < arguments.move.chains; ++row) {
+      kernel::Chain<Number, OneWorker> chain(arguments.move, row);
+      arguments.step == Propose ? chain.propose() : chain.settle();
+    }
+  }
+}
+
+std::int64_t slot_threads(int rows, int width, int lanes) {
+  return std::int64_t{(rows + lanes - 1) / lanes} * lanes * width;
+}
+
+} // namespace
+
+RoundKernel::RoundKernel(Backend backend, bool wanted)
+    : backend_(std::move(backend)),
+      on_gpu_(wanted && backend_.kind == DeviceKind::Gpu && !backend_.device->is_packed()) {}
+
+void RoundKernel::load() {
+  if (on_gpu_ && !kernel_) {
+    kernel_ = backend_.device->share(round_kernel_source(backend_.f64));
+  }
+}
+
+kernel::PlanArray RoundKernel::reads(const TiledArray& plans, int step_slots) const {
+  return {const_cast<void*>(on_gpu_ ? plans.input() : plans.seen_on_host()), plans.slots(), plans.lanes(),
+          step_slots};
+}
+
+kernel::PlanArray RoundKernel::writes(TiledArray& plans, int step_slots) const {
+  return {on_gpu_ ? plans.output() : plans.on_host(), plans.slots(), plans.lanes(), step_slots};
+}
+
+void RoundKernel::run(const kernel::RoundArguments& arguments, std::int64_t threads) {
+  const TraceRange range("round kernel");
+  if (!on_gpu_) {
+    backend_.f64 ? run_on_host<double>(arguments) : run_on_host<float>(arguments);
+    return;
+  }
+  load();
+  kernel_->enqueue(
+      {static_cast<int>((threads + kRoundBlockThreads - 1) / kRoundBlockThreads), kRoundBlockThreads},
+      &arguments);
+}
+
+void RoundKernel::copy(const kernel::CopyArguments& arguments) {
+  run({.step = kernel::RoundStep::Copy, .copy = arguments},
+      slot_threads(arguments.rows, arguments.width, arguments.to.lanes));
+}
+
+void RoundKernel::edit(const kernel::EditArguments& arguments) {
+  run({.step = kernel::RoundStep::Edit, .edit = arguments},
+      slot_threads(arguments.plans, arguments.parameters.step_slots, arguments.parameters.lanes));
+}
+
+void RoundKernel::score(const kernel::ScoreArguments& arguments) {
+  run({.step = kernel::RoundStep::Score, .score = arguments}, arguments.plans * kWarpThreads);
+}
+
+void RoundKernel::propose(const kernel::MoveArguments& arguments) {
+  run({.step = kernel::RoundStep::Propose, .move = arguments}, arguments.chains * kWarpThreads);
+}
+
+void RoundKernel::settle(const kernel::MoveArguments& arguments) {
+  run({.step = kernel::RoundStep::Settle, .move = arguments}, arguments.chains * kWarpThreads);
+}
+
+} // namespace gradplan

@@ -1,0 +1,91 @@
+#pragma once
+
+// The round kernel on a GPU. Plans are copied and edited by a thread for each slot of a step; a chain or a
+// score has a warp.
+
+#include "kernel/round_moves.hpp"
+
+namespace gradplan::kernel {
+
+using Number = GRADPLAN_NUMBER;
+
+struct Warp {
+  static constexpr int kCount = 32;
+  static constexpr unsigned kAll = 0xFFFFFFFFU;
+
+  static int index() { return threadIdx.x % kCount; }
+  static void sync() { __syncwarp(); }
+
+  /// The first number below `count` that passes the test, or else `count`.
+  template <class Test> static int find(int count, const Test& test) {
+    for (int first = 0; first < count; first += kCount) {
+      if (const unsigned found = __ballot_sync(kAll, first + index() < count && test(first + index()))) {
+        return first + __ffs(found) - 1;
+      }
+    }
+    return count;
+  }
+
+  static double sum(double value) {
+    for (int distance = kCount / 2; distance > 0; distance /= 2) {
+      value += __shfl_xor_sync(kAll, value, distance);
+    }
+    return value;
+  }
+};
+
+inline void score_plan(const ScoreArguments& arguments, int plan) {
+  const int lanes = arguments.lanes;
+  const int samples = arguments.samples;
+  const auto mean = [&](Result result, const auto& term) {
+    double sum = 0;
+    for (int sample = Warp::index(); sample < samples; sample += Warp::kCount) {
+      const bool across = arguments.across_plans != 0;
+      const long long unit = across ? 1LL * (plan / lanes) * samples + sample
+                                    : 1LL * plan * ((samples + lanes - 1) / lanes) + sample / lanes;
+      const long long at = (unit * kTotalCount + result) * lanes + (across ? plan : sample) % lanes;
+      sum += term(static_cast<double>(static_cast<const Number*>(arguments.totals)[at]));
+    }
+    return Warp::sum(sum) / samples;
+  };
+  const auto itself = [](double total) { return total; };
+  Score score{mean(Illegal, itself), mean(Broken, itself), 0, mean(Reward, itself)};
+  const double variance =
+      mean(Reward, [&](double total) { return (total - score.level) * (total - score.level); });
+  score.spread = sqrt(variance);
+  score.value = score.level - (arguments.variance_weight != 0 ? arguments.variance_weight * variance : 0);
+  if (Warp::index() == 0) {
+    arguments.scores[plan] = isfinite(score.level + score.illegal + score.broken) ? score : Score();
+  }
+}
+
+/// Calls `work(row, slot)` for this thread, so that neighbouring threads reach neighbouring addresses.
+template <class Work> void at_own_slot(long long thread, int rows, int width, int lanes, const Work& work) {
+  const long long row = thread / lanes / width * lanes + thread % lanes;
+  if (row < rows) {
+    work(static_cast<int>(row), static_cast<int>(thread / lanes % width));
+  }
+}
+
+extern "C" __global__ void gradplan_kernel(const RoundArguments arguments) {
+  const long long thread = 1LL * blockIdx.x * blockDim.x + threadIdx.x;
+  const int warp = static_cast<int>(thread / Warp::kCount);
+  if (arguments.step == RoundStep::Copy) {
+    const CopyArguments& copy = arguments.copy;
+    at_own_slot(thread, copy.rows, copy.width, copy.to.lanes,
+                [&](int row, int slot) { copy_plan<Number>(copy, row, slot, slot + 1); });
+  } else if (arguments.step == RoundStep::Edit) {
+    const EditArguments& edit = arguments.edit;
+    at_own_slot(thread, edit.plans, edit.parameters.step_slots, edit.parameters.lanes,
+                [&](int row, int slot) { edit_plan<Number>(edit, row, slot, slot + 1); });
+  } else if (arguments.step == RoundStep::Score) {
+    if (warp < arguments.score.plans) {
+      score_plan(arguments.score, warp);
+    }
+  } else if (warp < arguments.move.chains) {
+    Chain<Number, Warp> chain(arguments.move, warp);
+    arguments.step == RoundStep::Propose ? chain.propose() : chain.settle();
+  }
+}
+
+} // namespace gradplan::kernel

@@ -1,0 +1,174 @@
+#pragma once
+
+// Copying and drawing plans. Each function handles one slot of one step, and a plan's steps must come in
+// order.
+
+#include "kernel/random.hpp"
+#include "kernel/round_arguments.hpp"
+
+namespace gradplan::kernel {
+
+template <class Number> Number within(Number value, Number lower, Number upper) {
+  return value < lower ? lower : (value > upper ? upper : value);
+}
+
+/// One row of a `PlanArray`.
+template <class Number> class PlanRow {
+public:
+  PlanRow(const PlanArray& array, int row)
+      : first_(static_cast<Number*>(array.data) + (row & -array.lanes) * array.slots +
+               (row & (array.lanes - 1))),
+        lanes_(array.lanes), step_slots_(array.step_slots) {}
+
+  [[nodiscard]] Number& slot(long long index) const { return first_[index * lanes_]; }
+  Number& operator()(int step, int index) const {
+    return slot(kPlanHeader + 1LL * step * step_slots_ + index);
+  }
+
+private:
+  Number* first_;
+  int lanes_;
+  int step_slots_;
+};
+
+/// The `index`-th copy that the arguments ask for.
+template <class Number> class PlanCopy {
+public:
+  PlanCopy(const CopyArguments& arguments, int index)
+      : to_(arguments.to, arguments.first_row + index * arguments.row_step),
+        from_(arguments.from,
+              arguments.from_row < 0 ? arguments.first_row + index * arguments.row_step : arguments.from_row),
+        from_step_(arguments.from_step) {}
+
+  void operator()(int step, int slot) const { to_(step, slot) = from_(from_step_ + step, slot); }
+
+private:
+  PlanRow<Number> to_;
+  PlanRow<Number> from_;
+  int from_step_;
+};
+
+/// Carries out one plan's edit.
+template <class Number> class PlanEditor {
+public:
+  PlanEditor(const EditArguments& arguments, int plan)
+      : arguments_(arguments), edit_(arguments.edits[plan]), plan_(plan),
+        factors_(arguments.rate_factors + 1LL * plan * arguments.fields),
+        parameters_(arguments.parameters, plan), first_(arguments.first_moments, plan),
+        second_(arguments.second_moments, plan), parent_(arguments.parameters, edit_.from),
+        parent_first_(arguments.first_moments, edit_.from),
+        parent_second_(arguments.second_moments, edit_.from), has_first_(arguments.first_moments.slots > 0) {}
+
+  [[nodiscard]] bool copies() const { return edit_.kind == PlanEdit::Kind::Copy; }
+  [[nodiscard]] bool draws() const { return edit_.kind == PlanEdit::Kind::Draw; }
+  [[nodiscard]] bool clears() const { return draws() || edit_.kind == PlanEdit::Kind::ClearMoments; }
+  [[nodiscard]] bool sets_rates() const { return edit_.sets_rates != 0; }
+
+  /// `at` counts from the start of the row, so that the header is copied too.
+  void copy(long long at) const {
+    parameters_.slot(at) = parent_.slot(at);
+    second_.slot(at) = parent_second_.slot(at);
+    if (has_first_) {
+      first_.slot(at) = parent_first_.slot(at);
+    }
+  }
+
+  void clear_moments(long long at) const {
+    second_.slot(at) = 0;
+    if (has_first_) {
+      first_.slot(at) = 0;
+    }
+  }
+
+  /// Values are held for a random number of steps, which reaches states that independent draws never do.
+  void draw(int step, int index) const {
+    if (index >= arguments_.actions) {
+      parameters_(step, index) = 0;
+      return;
+    }
+    Random random(edit_.seed + 1ULL * step * arguments_.actions + index);
+    if (step > 0 && (edit_.reach == 0 || !random.chance(edit_.change))) {
+      parameters_(step, index) = parameters_(step - 1, index);
+      return;
+    }
+    const ActionSlot& slot = arguments_.slots[index];
+    const double stretch = slot.unbounded != 0 && edit_.stretches != 0 ? factors_[slot.field] : 1;
+    const double offset = random.between(slot.start_lower, slot.start_upper) - slot.default_value;
+    parameters_(step, index) = static_cast<Number>(
+        within(slot.default_value + edit_.reach * stretch * offset, slot.lower, slot.upper));
+  }
+
+  void set_rate(int index) const {
+    double rate = -edit_.multiplier_rate;
+    if (index < arguments_.actions) {
+      const ActionSlot& slot = arguments_.slots[index];
+      rate =
+          arguments_.fixed_rate > 0 ? arguments_.fixed_rate : edit_.rate * factors_[slot.field] * slot.range;
+    }
+    const PlanRow<Number> rates(arguments_.rates, plan_);
+    if (arguments_.rates_of_steps == 0) {
+      rates.slot(index) = static_cast<Number>(rate);
+      return;
+    }
+    if (index == 0) {
+      rates.slot(0) = static_cast<Number>(arguments_.level_rate);
+    }
+    for (int step = 0; step < arguments_.longest_horizon; ++step) {
+      rates(step, index) = static_cast<Number>(rate);
+    }
+  }
+
+private:
+  const EditArguments& arguments_;
+  PlanEdit edit_;
+  int plan_;
+  const double* factors_;
+  PlanRow<Number> parameters_;
+  PlanRow<Number> first_;
+  PlanRow<Number> second_;
+  PlanRow<Number> parent_;
+  PlanRow<Number> parent_first_;
+  PlanRow<Number> parent_second_;
+  bool has_first_;
+};
+
+/// The slots of a step from `first` to before `last`: all of them on the host, and one on a GPU.
+template <class Number> void copy_plan(const CopyArguments& arguments, int index, int first, int last) {
+  const PlanCopy<Number> copy(arguments, index);
+  for (int step = 0; step < arguments.horizon; ++step) {
+    for (int slot = first; slot < last; ++slot) {
+      copy(step, slot);
+    }
+  }
+}
+
+template <class Number> void edit_plan(const EditArguments& arguments, int plan, int first, int last) {
+  if (arguments.edits[plan].kind == PlanEdit::Kind::Keep && arguments.edits[plan].sets_rates == 0) {
+    return;
+  }
+  const PlanEditor<Number> editor(arguments, plan);
+  const auto for_each_slot = [&](int horizon, const auto& visit) {
+    for (int step = 0; step < horizon; ++step) {
+      for (int slot = first; slot < last; ++slot) {
+        visit(step, slot, kPlanHeader + 1LL * step * arguments.parameters.step_slots + slot);
+      }
+    }
+  };
+  if (editor.copies()) {
+    for_each_slot(arguments.horizon, [&](int /*step*/, int /*slot*/, long long at) { editor.copy(at); });
+  } else if (editor.draws()) {
+    for_each_slot(arguments.horizon, [&](int step, int slot, long long /*at*/) { editor.draw(step, slot); });
+  }
+  if (editor.clears()) {
+    for_each_slot(arguments.longest_horizon,
+                  [&](int /*step*/, int /*slot*/, long long at) { editor.clear_moments(at); });
+  }
+  if (first == 0 && (editor.copies() || editor.clears())) {
+    editor.copies() ? editor.copy(0) : editor.clear_moments(0);
+  }
+  for (int slot = first; slot < last && editor.sets_rates(); ++slot) {
+    editor.set_rate(slot);
+  }
+}
+
+} // namespace gradplan::kernel

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/thread.hpp"
+#include "planner/search/search.hpp"
+
+namespace gradplan {
+
+/// A search on other devices than an agent's, and what makes the agent go on in it, which also keeps it
+/// alive.
+struct PreparedSearch {
+  const Search& search;
+  std::function<void()> adopt;
+};
+
+/// Opens a GPU and compiles for it on a thread of its own, while the CPU plans.
+class GpuStart {
+public:
+  /// `job` and `on_cpu` are what runs meanwhile.
+  GpuStart(std::function<PreparedSearch()> prepare, const PlacementJob& job, const Search& on_cpu);
+
+  /// Set when the search should move.
+  [[nodiscard]] const std::atomic<bool>& is_ready() const { return is_ready_; }
+  /// Once it is ready.
+  void adopt() const { adopt_(); }
+  /// Whether it will never be ready, and then the failure, which is empty if the GPU was only slower.
+  [[nodiscard]] bool has_given_up() const { return has_given_up_; }
+  [[nodiscard]] const std::string& failure() const { return failure_; }
+
+private:
+  std::function<void()> adopt_;
+  std::string failure_;
+  std::atomic<bool> is_ready_ = false;
+  std::atomic<bool> has_given_up_ = false;
+  Thread thread_;
+};
+
+} // namespace gradplan

@@ -1,0 +1,88 @@
+#include "planner/search/widening.hpp"
+
+#include "core/resources.hpp"
+#include "runtime/cpu/processor.hpp"
+#include "runtime/mapping_choice.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace gradplan {
+namespace {
+
+double plan_size(const Setup& setup) {
+  return setup.look_ahead * (setup.actions + 1.0);
+}
+
+/// A plan for every lane of every core. With no time limit, the result would depend on the machine.
+void widen_for_cpu(const Task& task, Setup& setup) {
+  const Execution& execution = setup.options.execution;
+  if (setup.is_network() || !setup.options.budget.seconds) {
+    return;
+  }
+  const int lanes = identify_processor().vector_bytes / (execution.precision == Precision::F64 ? 8 : 4);
+  const int cores = execution.threads > 0 ? std::min(execution.threads, usable_cores()) : usable_cores();
+  const double epoch =
+      3 * work(task.exact_step()) * setup.look_ahead * setup.samples * lanes / kFit.core_additions;
+  const double plans = std::clamp<double>(kFill.most_parameters / plan_size(setup), 1, 1.0 * lanes * cores);
+  if (kFill.least_cpu_epochs * epoch <= *setup.options.budget.seconds) {
+    setup.members = std::max(setup.members, static_cast<int>(plans) / lanes * lanes);
+  }
+}
+
+/// Doubles the members or the samples, for as long as that is affordable.
+void widen_for_gpu(const Task& task, Setup& setup, const Backend& gpu, double weights) {
+  // Larger networks go through cuBLAS one after another.
+  if (weights * static_cast<double>(gpu.scalar_bytes()) >
+      static_cast<double>(gpu.device->info().shared_bytes)) {
+    return;
+  }
+  const Program step = task.training({setup.options.relax, false}).program;
+  const auto epoch = [&](int rollouts) {
+    return gpu_step_cycles(step, gpu, rollouts) * setup.look_ahead / kFill.gpu_hertz;
+  };
+  const double longest =
+      std::max(setup.options.budget.seconds.value_or(kFill.usual_seconds) / kFill.least_gpu_epochs,
+               kFill.free_slowdown * epoch(setup.members * setup.samples));
+  const double parameters =
+      std::min(kFill.most_parameters, static_cast<double>(gpu.device->free_bytes()) / kFill.parameter_bytes);
+  const double most_members = setup.is_network()
+                                  ? kFill.networks
+                                  : std::min<double>(setup.stochastic ? kFill.noisy_plans : kFill.plans,
+                                                     parameters / plan_size(setup));
+  const int most_samples = setup.stochastic && !setup.is_network() ? kFill.plan_samples : setup.samples;
+  while (epoch(2 * setup.members * setup.samples) <= longest) {
+    // Samples come first, since a gradient of one sample is mostly noise.
+    if (setup.samples < most_samples) {
+      setup.samples *= 2;
+    } else if (2 * setup.members <= most_members) {
+      setup.members *= 2;
+    } else {
+      break;
+    }
+  }
+}
+
+} // namespace
+
+OpenBackend widen_batch(const Task& task, Setup& setup, const OpenBackend& open, double weights) {
+  const DeviceKind named = named_device(setup.options.execution);
+  if (!setup.can_widen() || named == DeviceKind::Reference) {
+    return open;
+  }
+  if (named != DeviceKind::Gpu) {
+    widen_for_cpu(task, setup);
+    return open;
+  }
+  Backend gpu = open(named, setup.options.execution);
+  // Packed planners fill the device together.
+  if (gpu.kind == DeviceKind::Gpu && !gpu.device->is_packed()) {
+    widen_for_gpu(task, setup, gpu, weights);
+  }
+  return [open, gpu = std::move(gpu)](DeviceKind kind, const Execution& execution) mutable {
+    return gpu.device ? std::exchange(gpu, {}) : open(kind, execution);
+  };
+}
+
+} // namespace gradplan

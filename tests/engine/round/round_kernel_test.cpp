@@ -1,0 +1,225 @@
+#include "compiler/emit/kernel_source.hpp"
+#include "engine/round/plan_edits.hpp"
+#include "planner/local_search/local_moves.hpp"
+#include "runtime/components.hpp"
+#include "runtime/cuda/nvrtc.hpp"
+#include "support/gpu.hpp"
+#include "support/searches.hpp"
+
+#include <catch2/catch.hpp>
+
+#include <numeric>
+
+namespace gradplan::testing {
+namespace {
+
+using Plans = std::vector<std::vector<double>>;
+
+constexpr int kRoundPlans = 37;
+constexpr int kRoundSteps = 7;
+
+/// Twenty tanks that do not interact, with an action of each kind. A perfect plan returns 0.
+Model tank_farm(const std::string& noise) {
+  std::string tanks = "t0";
+  for (int tank = 1; tank < 20; ++tank) {
+    tanks += ", t" + std::to_string(tank);
+  }
+  return model_from(R"(domain farm {
+    types { tank : object; gear : {@low, @mid, @high}; };
+    pvariables {
+      x(tank) : {state-fluent, real, default = 0};
+      u(tank) : {action-fluent, real, default = 0}; open(tank) : {action-fluent, bool, default = false};
+      n : {action-fluent, int, default = 0}; g : {action-fluent, gear, default = @low};
+    };
+    cpfs { x'(?t) = u(?t); };
+    action-preconditions { forall_{?t : tank} [u(?t) >= -1 ^ u(?t) <= 1]; };
+    reward = -(sum_{?t : tank} [abs[x'(?t) - 1] + ~open(?t)]) - abs[n - 2] - (g ~= @high) + )" +
+                    noise + R"(;
+  }
+  non-fluents tanks { domain = farm; objects { tank : {)" +
+                    tanks + R"(}; }; }
+  instance one { domain = farm; non-fluents = tanks; max-nondef-actions = pos-inf; horizon = 7; discount = 1.0; })");
+}
+
+struct Farm {
+  Farm(DeviceKind kind, int samples, bool on_device = true, Objective objective = {})
+      : task(checked_model(tank_farm(samples > 1 ? "Normal(0, 1)" : "0")), true),
+        setup(task, {.plans = kRoundPlans, .samples = samples, .objective = objective}),
+        kernels(loaded(kind, on_device)), edits(task, kernels.trainer, start, std::nullopt) {
+    for (int plan = 0; plan < kRoundPlans; ++plan) {
+      std::ranges::fill(edits.rate_factors(plan), 2);
+      edits.draw(plan, {0.5, plan > 0 ? 1.0 : 0.0, true, 1000ULL * plan});
+      edits.set_rates(plan, 0.01 * plan, 0);
+    }
+    edits.flush();
+  }
+
+  [[nodiscard]] Kernels loaded(DeviceKind kind, bool on_device) const {
+    TrainingJob job = plan_job(task, setup);
+    job.rounds_on_device = on_device;
+    Kernels made = Kernels::make({Backend::open(kind, {})}, job);
+    made.load();
+    return made;
+  }
+
+  /// Through the host's copy, and so without the round kernel.
+  [[nodiscard]] Plans rows(ParameterStore::Part part) const {
+    const TiledArray& array = kernels.trainer->array(part);
+    Plans result(kRoundPlans, std::vector<double>(std::min<std::int64_t>(
+                                  array.slots(), kernels.trainer->job().slot_of(kRoundSteps))));
+    for (int plan = 0; plan < kRoundPlans; ++plan) {
+      array.read(plan, 0, result[plan]);
+    }
+    return result;
+  }
+
+  std::vector<double> plan(int row) {
+    std::vector<double> steps(task.slots().size() * kRoundSteps);
+    edits.read(row, steps);
+    return steps;
+  }
+
+  Task task;
+  Setup setup;
+  Start start = initial_start(task, setup);
+  Kernels kernels;
+  PlanEdits edits;
+};
+
+void check_edits(DeviceKind kind, int samples) {
+  Farm farm(kind, samples);
+  const std::size_t width = farm.task.slots().size();
+  std::vector<double> no_op(width * kRoundSteps);
+  fill_no_op(farm.task, no_op);
+  CHECK(farm.plan(0) == no_op);
+  std::vector<double> drawn = farm.plan(5);
+  const std::vector<double> unclamped = drawn;
+  clamp_steps(farm.task, drawn);
+  CHECK(drawn == unclamped);
+  const auto held = std::inner_product(drawn.begin() + std::ssize(drawn) / kRoundSteps, drawn.end(),
+                                       drawn.begin(), 0, std::plus(), std::equal_to());
+  CHECK(held == Approx(0.5 * static_cast<double>(width) * (kRoundSteps - 1)).epsilon(0.25));
+
+  farm.kernels.trainer->train({farm.start, kRoundPlans, 0, 3});
+  const Plans before = farm.rows(ParameterStore::Parameters);
+  const Plans moments = farm.rows(ParameterStore::SecondMoments);
+  CHECK(farm.plan(0) == no_op); // Its rate is 0.
+  CHECK(farm.plan(5) != drawn);
+  // Each of these reads or overwrites what one before it touched.
+  farm.edits.copy(5, 36);
+  farm.edits.copy(36, 1);
+  farm.edits.draw(5, {});
+  farm.edits.copy(2, 1);
+  farm.edits.clear_moments(2);
+  farm.edits.write({10, 3, 4}, drawn);
+  CHECK(farm.plan(5) == no_op);
+  CHECK(farm.plan(18) == drawn);
+  const Plans after = farm.rows(ParameterStore::Parameters);
+  const Plans moments_after = farm.rows(ParameterStore::SecondMoments);
+  CHECK(Plans{after[36], after[1], after[2], after[11]} ==
+        Plans{before[5], before[2], before[2], before[11]});
+  CHECK(Plans{moments_after[36], moments_after[1]} == Plans{moments[5], moments[2]});
+  CHECK(std::ranges::max(moments[2]) > 0);
+  CHECK(std::ranges::max(moments_after[2]) + std::ranges::max(moments_after[5]) == 0);
+
+  farm.edits.shift();
+  std::shift_left(drawn.begin(), drawn.end(), static_cast<std::ptrdiff_t>(width));
+  CHECK(farm.plan(14) == drawn);
+}
+
+/// The best return of 37 chains, after checking that it is the true one.
+double moved_return(DeviceKind kind, int batches) {
+  Farm farm(kind, 1);
+  Random random(1);
+  LocalMoves moves(farm.task, *farm.kernels.evaluator, kRoundPlans, random);
+  std::vector<double> best = farm.plan(0);
+  moves.start(best, {farm.start});
+  Replay replay(farm.task);
+  double value = replay.score(farm.start, best).value;
+  for (int batch = 0; batch < batches; ++batch) {
+    moves.try_moves({farm.start}, *farm.kernels.trainer, kRoundPlans);
+    moves.take_best(best);
+    const double next = replay.score(farm.start, best).value;
+    REQUIRE(next >= value - 1e-3);
+    value = next;
+  }
+  return value;
+}
+
+} // namespace
+
+TEST_CASE("Edits of plans take effect as if one after another", "[round]") {
+  check_edits(DeviceKind::Cpu, GENERATE(1, 64));
+}
+
+TEST_CASE("Local moves of every kind of action gain, and never lose", "[round]") {
+  CHECK(moved_return(DeviceKind::Cpu, 400) > -40); // The no-op returns -301.
+}
+
+TEST_CASE("Plans that pool their samples train as so few plans with so many samples do", "[round]") {
+  const Task task(checked_model(bowl("u * Normal(0, 1)")), true);
+  const auto trained = [&](int plans, int samples, int pooled) {
+    const Setup setup(task, {.plans = plans, .samples = samples});
+    const std::unique_ptr<Trainer> trainer =
+        Trainer::make({Backend::open(DeviceKind::Cpu, {})}, plan_job(task, setup));
+    trainer->load();
+    REQUIRE(trainer->can_pool());
+    const Start start = initial_start(task, setup);
+    PlanEdits edits(task, trainer, start, 0.1);
+    for (int plan = 0; plan < plans; ++plan) {
+      edits.set_rates(plan, 0, 0);
+    }
+    edits.flush();
+    trainer->train({start, plans, 0, 5, kernel::Cut::None, pooled});
+    return std::vector{trainer->parameters().get(0, 1), trainer->parameters().get(plans - 1, 1)};
+  };
+  CHECK(trained(2, 32, 2) == std::vector{trained(1, 64, 1)[0], 0.0});
+  CHECK(trained(2, 32, 1)[0] != trained(1, 64, 1)[0]);
+}
+
+TEST_CASE("The round kernel compiles for a GPU in both precisions", "[nvrtc]") {
+  SKIP_IF(why_no_nvrtc());
+  CHECK(compile_cuda(round_kernel_source(false), 75).starts_with("\177ELF"));
+  CHECK(compile_cuda(round_kernel_source(true), 90).starts_with("\177ELF"));
+}
+
+TEST_CASE("A GPU edits plans as the host does", "[gpu][kernels]") {
+  SKIP_WITHOUT_GPU();
+  const int samples = GENERATE(1, 64);
+  check_edits(DeviceKind::Gpu, samples);
+  const Farm on_gpu(DeviceKind::Gpu, samples);
+  const Farm on_host(DeviceKind::Gpu, samples, false);
+  for (const auto part : {ParameterStore::Parameters, ParameterStore::Rates}) {
+    const Plans expected = on_host.rows(part);
+    const Plans found = on_gpu.rows(part);
+    for (int plan = 0; plan < kRoundPlans; ++plan) {
+      CHECK_THAT(found[plan], Catch::Approx(expected[plan]).margin(1e-6));
+    }
+  }
+}
+
+TEST_CASE("A GPU scores plans as the host does", "[gpu][kernels]") {
+  SKIP_WITHOUT_GPU();
+  const Objective objective = GENERATE(Objective{}, Objective{Objective::Kind::MeanVariance, 0.5});
+  const Farm on_gpu(DeviceKind::Gpu, 2, true, objective);
+  const Farm on_host(DeviceKind::Gpu, 2, false, objective);
+  for (const auto& [count, samples] : {std::pair{kRoundPlans, 1}, {kRoundPlans, 3}, {2, 100}}) {
+    const auto scores = [&, count = count, samples = samples](const Farm& farm) {
+      return farm.kernels.trainer->evaluate(*farm.kernels.evaluator, {farm.start, count, samples});
+    };
+    const std::span<const Score> expected = scores(on_host);
+    const std::span<const Score> found = scores(on_gpu);
+    for (int plan = 0; plan < count; ++plan) {
+      CHECK(found[plan].value == Approx(expected[plan].value).epsilon(1e-4));
+      CHECK(found[plan].spread == Approx(expected[plan].spread).margin(1e-3));
+      CHECK(found[plan].is_feasible());
+    }
+  }
+}
+
+TEST_CASE("Local moves on a GPU gain, and never lose", "[gpu][kernels]") {
+  SKIP_WITHOUT_GPU();
+  CHECK(moved_return(DeviceKind::Gpu, 400) > -40);
+}
+
+} // namespace gradplan::testing

@@ -1,0 +1,71 @@
+#include "planner/search/widening.hpp"
+
+#include "core/resources.hpp"
+#include "runtime/cpu/processor.hpp"
+#include "support/fake_gpu.hpp"
+#include "support/problems.hpp"
+#include "support/searches.hpp"
+
+#include <catch2/catch.hpp>
+
+namespace gradplan::testing {
+namespace {
+
+using Batch = std::pair<int, int>;
+
+struct Widening {
+  /// The members, and the samples of each.
+  Batch batch(const Model& model, double weights = 0) {
+    const Task task(checked_model(model), true, options.policy == PolicyKind::Network);
+    Setup setup(task, options);
+    widen_batch(task, setup, gpu.opener(), weights)(options.execution.device, options.execution);
+    return {setup.members, setup.samples};
+  }
+
+  FakeGpu gpu;
+  PlanOptions options{.execution = {.device = DeviceKind::Gpu}, .budget = {.seconds = 10}};
+};
+
+} // namespace
+
+TEST_CASE_METHOD(Widening, "A GPU has more plans, and under noise more samples first", "[planner]") {
+  CHECK(batch(bowl()) == Batch(4096, 1));
+  CHECK(gpu.starts == 1);
+  CHECK(batch(network(10)) == Batch(128, 16));
+}
+
+TEST_CASE_METHOD(Widening, "A short time has a narrower batch on a GPU", "[planner]") {
+  options.budget.seconds = 0.01;
+  const auto [plans, samples] = batch(network(1000));
+  CHECK(plans == 32);
+  CHECK(samples < 16);
+}
+
+TEST_CASE_METHOD(Widening, "A GPU has more networks if they fit its shared memory", "[planner]") {
+  options.policy = PolicyKind::Network;
+  CHECK(batch(network(10), 1e4) == Batch(32, 8));
+  CHECK(batch(network(10), 1e6) == Batch(8, 8));
+}
+
+TEST_CASE_METHOD(Widening, "A batch that is given, or is for fixed epochs or decisions, stays as it is",
+                 "[planner]") {
+  SECTION("given") {
+    options.plans = 32;
+  }
+  SECTION("epochs") {
+    options.budget.epochs = 100;
+  }
+  SECTION("online") {
+    options.mode = Mode::Online;
+  }
+  CHECK(batch(bowl()) == Batch(32, 1));
+}
+
+TEST_CASE_METHOD(Widening, "A CPU has a plan for every lane, if it has a time limit", "[planner]") {
+  options.execution.device = DeviceKind::Cpu;
+  CHECK(batch(bowl()).first == std::max(32, identify_processor().vector_bytes / 4 * usable_cores()));
+  options.budget = {};
+  CHECK(batch(bowl()).first == 32);
+}
+
+} // namespace gradplan::testing
