@@ -17,3 +17,5 @@ dependencies:
   - xxhash
   - openmpi
   - catch2 2.13.*
+  # For bench/hard_plot.py.
+  - matplotlib-base
