@@ -7,10 +7,9 @@ import math
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+from common import Row
 from matplotlib.axes import Axes
 from matplotlib.ticker import FormatStrFormatter
-
-from common import Row
 
 COLUMNS = 4
 LINES = {"cpu": ("2 CPU cores", "tab:blue", "o"), "gpu": ("GPU", "tab:orange", "s")}
