@@ -37,6 +37,34 @@ double Repair::violation(std::span<const double> action) {
   return amount > 0 ? amount : 1;
 }
 
+/// An equality that is missed by a rounding error has no slope to descend, and a walk would end far away.
+/// So each real action in turn tries to take up the error alone.
+bool Repair::absorb_rounding(std::span<double> action) {
+  constexpr int kTriesOfEach = 8;
+  const double gap = violation(action);
+  for (const Ground& ground :
+       std::span(grounds_).first(std::min<std::size_t>(grounds_.size(), most_tries_ / kTriesOfEach))) {
+    const double value = action[ground.slot];
+    const double nudge = 1e-7 * (1 + std::abs(value));
+    if (ground.kind != ValueKind::Real || gap > 1e-3 * nudge) {
+      continue;
+    }
+    action[ground.slot] = value + nudge;
+    const double slope = (violation(action) - gap) / nudge;
+    // The error is itself rounded, so the right step may be a little longer or shorter.
+    for (const double share : {1.0, -1.0, 0.6, -0.6, 1.4, -1.4}) {
+      if (const double step = share * gap / slope; std::abs(step) < nudge) {
+        action[ground.slot] = std::clamp(value + step, ground.lower, ground.upper);
+        if (violation(action) == 0) {
+          return true;
+        }
+      }
+    }
+    action[ground.slot] = value;
+  }
+  return false;
+}
+
 /// Newton steps on the violation over the real actions, each a little too long so as to land inside.
 bool Repair::descend_gradient(std::span<double> action) {
   constexpr int kSteps = 30;
@@ -158,7 +186,7 @@ bool Repair::make_legal(std::span<const double> state, std::span<const double> p
                         std::span<double> action) {
   state_ = state;
   std::ranges::copy(action, wanted_.begin());
-  if (descend_gradient(action)) {
+  if (absorb_rounding(action) || descend_gradient(action)) {
     return true;
   }
   std::ranges::copy(violation(usual_) == 0 ? usual_ : wanted_, action.begin());

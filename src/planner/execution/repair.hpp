@@ -27,6 +27,7 @@ private:
 
   /// Zero exactly if the action is legal.
   double violation(std::span<const double> action);
+  bool absorb_rounding(std::span<double> action);
   bool descend_gradient(std::span<double> action);
   bool walk(std::span<double> action);
   void move(const Ground& ground, double gap, std::span<double> action);
