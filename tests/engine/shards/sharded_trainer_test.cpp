@@ -53,7 +53,12 @@ Rows trained(const Devices& devices, const Task& task, const Form& form, int epo
   train(trainer, start_of(task), 6, epochs, epochs);
   trainer.copy(experiment.plans - 1, 0);
   trainer.reset_optimizer(experiment.plans / 2);
-  trainer.parameters().move_back(job.slot_of(1), job.slot_of(0), job.slot_of(6) - job.slot_of(1));
+  for (const auto part :
+       {ParameterStore::Parameters, ParameterStore::FirstMoments, ParameterStore::SecondMoments}) {
+    if (TiledArray& rows = trainer.array(part); rows.slots() > 0) {
+      rows.move_back(job.slot_of(1), job.slot_of(0), job.slot_of(6) - job.slot_of(1));
+    }
+  }
   train(trainer, start_of(task), 6, 2 * epochs, epochs);
   Rows plans = read_plans(trainer);
   plans[0].push_back(trainer.parameters().get(0, 0));
