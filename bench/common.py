@@ -75,11 +75,15 @@ def read_shared(args: argparse.Namespace, name: str) -> str:
         raise SystemExit(f"{error}; --shared names the folder with corpus/ and bench/") from error
 
 
+def parse_table(text: str) -> Iterator[Row]:
+    """Tab-separated rows under a heading, without the notes."""
+    return csv.DictReader((line for line in text.splitlines() if not line.startswith("#")), delimiter="\t")
+
+
 def recorded(args: argparse.Namespace, table: str) -> dict[Problem, list[Row]]:
     """The rows of a recorded table, for each selected problem."""
-    lines = (line for line in read_shared(args, f"bench/{table}").splitlines() if not line.startswith("#"))
     rows: dict[Problem, list[Row]] = {}
-    for row in csv.DictReader(lines, delimiter="\t"):
+    for row in parse_table(read_shared(args, f"bench/{table}")):
         problem = find_problem(args.shared, row["domain"], row["instance"])
         if is_selected(args, problem.name):
             rows.setdefault(problem, []).append(row)

@@ -2,12 +2,11 @@
 """Draw return against planning time, from tables that hard.py wrote with --out."""
 
 import argparse
-import csv
 import math
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-from common import Row
+from common import Row, parse_table
 from matplotlib.axes import Axes
 from matplotlib.ticker import FormatStrFormatter
 
@@ -19,8 +18,7 @@ def read_rows(files: list[Path]) -> dict[str, list[Row]]:
     """For each panel's title, in the order of time."""
     panels: dict[str, list[Row]] = {}
     for file in files:
-        lines = (line for line in file.read_text().splitlines() if not line.startswith("#"))
-        for row in csv.DictReader(lines, delimiter="\t"):
+        for row in parse_table(file.read_text()):
             domain, instance = row["problem"].split(".")
             panels.setdefault(f"{domain.split('_')[0]} {instance}, {row['policy']}", []).append(row)
     return {title: sorted(rows, key=lambda row: float(row["seconds"])) for title, rows in panels.items()}

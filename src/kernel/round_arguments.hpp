@@ -115,7 +115,7 @@ struct Patches {
   Patch items[kMost];
 };
 
-/// The chances that make a local move; see `kLocalSearch`.
+/// The chances that make a local move; see `kMoveChances`.
 struct MoveChances {
   double takeover;
   double merge;

@@ -84,10 +84,7 @@ bool TimingCache::gpu_is_compiled() const {
 }
 
 void TimingCache::record_gpu_compiled() {
-  if (!gpu_is_compiled()) {
-    cache_.put(kernels_, "compiled");
-  }
-  record_round_kernel();
+  record_compiled(kernels_);
 }
 
 bool TimingCache::gpu_has_joined() const {
@@ -95,8 +92,7 @@ bool TimingCache::gpu_has_joined() const {
 }
 
 void TimingCache::record_gpu_joined() {
-  cache_.put({kernels_.digest(), "joined"}, "compiled");
-  record_round_kernel();
+  record_compiled({kernels_.digest(), "joined"});
 }
 
 double TimingCache::round_kernel_seconds() const {
@@ -104,9 +100,11 @@ double TimingCache::round_kernel_seconds() const {
   return round_kernel_ && !cache_.get(*round_kernel_) ? kCompileSeconds : 0;
 }
 
-void TimingCache::record_round_kernel() {
-  if (round_kernel_ && !cache_.get(*round_kernel_)) {
-    cache_.put(*round_kernel_, "compiled");
+void TimingCache::record_compiled(const CacheKey& kernels) {
+  for (const std::optional<CacheKey>& key : {std::optional(kernels), round_kernel_}) {
+    if (key && !cache_.get(*key)) {
+      cache_.put(*key, "compiled");
+    }
   }
 }
 

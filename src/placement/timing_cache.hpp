@@ -34,7 +34,8 @@ public:
   void record_gpu_start(double seconds);
 
 private:
-  void record_round_kernel();
+  /// With the round kernel, if the job has one.
+  void record_compiled(const CacheKey& kernels);
 
   KernelCache cache_ = KernelCache::for_user();
   CacheKey machine_;

@@ -68,7 +68,8 @@ protected:
   /// Goes on from the incumbent with the same task and new kernels, and without a call to the old ones'
   /// device. If it throws, nothing has changed.
   virtual void rebuild(const PlanOptions& options) = 0;
-  /// What makes a search with these options on another thread, and so shares nothing with this one.
+  /// Returns a function that builds a search with these options. It runs on another thread, so it has its own
+  /// task.
   virtual std::function<PreparedSearch()> preparer(const PlanOptions& options) = 0;
   /// The incumbent with an optimizer's state, or in the middle of a round, a member that beats it.
   virtual PolicyData resumable_policy(bool within_round) = 0;

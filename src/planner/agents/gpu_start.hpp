@@ -5,8 +5,7 @@
 
 namespace gradplan {
 
-/// A search on other devices than an agent's, and what makes the agent go on in it, which also keeps it
-/// alive.
+/// A search that is ready on another device. `adopt` owns it, and makes the agent continue in it.
 struct PreparedSearch {
   const Search& search;
   std::function<void()> adopt;

@@ -7,8 +7,8 @@
 
 namespace gradplan {
 
-/// Chains that each try one random move at a time, and keep it unless their plan gets worse. They are where
-/// the evaluator's round kernel runs, which has the moves.
+/// Chains that each try one random move at a time, and keep it unless their plan gets worse. The
+/// evaluator's round kernel makes the moves, so the plans are kept on its device.
 class LocalMoves {
 public:
   LocalMoves(const Task& task, Evaluator& evaluator, int count, Random& random);
@@ -29,7 +29,7 @@ private:
   int actions_;
   ParameterStore candidates_;
   TiledArray plans_;
-  /// The first keeps the plan that the chains started from.
+  /// Keeps the plan that the chains started from.
   PlanTransfer start_;
   PlanTransfer best_;
   RoundArray<kernel::ActionSlot> slots_;

@@ -27,11 +27,7 @@ std::span<const double> PlanPopulation::policy(int plan) {
 }
 
 void PlanPopulation::reset() {
-  for (int plan = 0; plan < size_; ++plan) {
-    members_[plan].explores_once = false;
-    restart(plan);
-  }
-  edits_.flush();
+  restart_all();
   reward_scale_ = 0;
 }
 

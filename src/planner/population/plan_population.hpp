@@ -61,6 +61,7 @@ private:
 
   // In plan_selection.cpp.
   void restart(int plan);
+  void restart_all();
   PlanDraw random_draw();
   void mutate(int plan);
   void restart_faulty(std::span<const Score> scores);

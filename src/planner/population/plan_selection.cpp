@@ -1,11 +1,10 @@
 // Which plans of a population are restarted or replaced, and by what.
 
+#include "core/trace_range.hpp"
 #include "planner/population/nan_origin.hpp"
 #include "planner/population/plan_population.hpp"
 #include "planner/population/search_spaces.hpp"
 #include "planner/population/training_jobs.hpp"
-
-#include "core/trace_range.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -43,6 +42,14 @@ void PlanPopulation::restart(int plan) {
   if (is_explorer(plan) && !setup_.is_hindsight()) {
     draw_exploration_bonus(plan, kExploration.most_for_plans);
   }
+}
+
+void PlanPopulation::restart_all() {
+  for (int plan = 0; plan < size_; ++plan) {
+    members_[plan].explores_once = false;
+    restart(plan);
+  }
+  edits_.flush();
 }
 
 PlanDraw PlanPopulation::random_draw() {
@@ -133,7 +140,7 @@ void PlanPopulation::replace_losers(std::span<const Score> scores) {
   }
 }
 
-/// Many plans find the basin, and many samples then settle in it.
+/// Many plans help to find a good optimum early on, and many samples help to converge to it.
 bool PlanPopulation::should_halve(const Pacer& pacer) const {
   const double fewest = kBatch.plans;
   const double share = std::min(pacer.spent() / kFill.pooled_by, 1.0);
@@ -164,9 +171,7 @@ void PlanPopulation::halve(std::span<const Score> scores) {
 void PlanPopulation::restart_if_stalled(const Score& leader, const Pacer& pacer) {
   const RestartSchedule::Step step = restarts_.after_round(leader, search_.incumbent.score(), pacer.spent());
   if (step == RestartSchedule::Step::Restart) {
-    const double scale = reward_scale_;
-    reset();
-    reward_scale_ = scale;
+    restart_all();
   } else if (step == RestartSchedule::Step::Return) {
     seed(search_.incumbent.policy(search_.start.horizon));
   }

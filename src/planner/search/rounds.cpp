@@ -19,7 +19,7 @@ RoundShape network_round(const Setup& setup, const Budget& budget, double epochs
 RoundShape plan_round(const Setup& setup, const Budget& budget, double epochs) {
   const bool can_select = setup.members >= kPlanSelection.least_members;
   const double rollouts = epochs * setup.members * setup.samples;
-  const double plan_size = setup.look_ahead * (setup.actions + 1.0);
+  const double plan_size = setup.plan_size();
   RoundShape shape{.evaluation_samples = 1,
                    .challengers = 1,
                    .comparison_samples = 1,

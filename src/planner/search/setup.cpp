@@ -114,8 +114,7 @@ void Setup::choose_batch() {
     require(1LL * members * samples == options.batch, "the batch size must be the plans times the samples");
   }
   if (members == 0) {
-    const double affordable =
-        std::clamp<double>(kBatch.most_parameters / (look_ahead * (actions + 1.0)), 1, kBatch.plans);
+    const double affordable = std::clamp<double>(kBatch.most_parameters / plan_size(), 1, kBatch.plans);
     members = samples > 0 ? 1 : (is_network() ? kBatch.networks : static_cast<int>(affordable));
   }
   if (samples == 0) {

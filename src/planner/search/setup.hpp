@@ -32,6 +32,8 @@ struct Setup {
   [[nodiscard]] bool is_hindsight() const { return options.mode == Mode::Hindsight; }
   [[nodiscard]] bool is_network() const { return options.policy == PolicyKind::Network; }
   [[nodiscard]] const Pacing& pacing() const { return is_network() ? kNetworkPacing : kPlanPacing; }
+  /// About how many values a plan holds. It is never 0.
+  [[nodiscard]] double plan_size() const { return look_ahead * (actions + 1.0); }
   void warn(const std::string& message) const { gradplan::warn(options.execution, message); }
   /// Whether the options leave the number of members to us.
   [[nodiscard]] bool chooses_batch() const {

@@ -5,15 +5,10 @@
 #include "runtime/mapping_choice.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 namespace gradplan {
 namespace {
-
-double plan_size(const Setup& setup) {
-  return setup.look_ahead * (setup.actions + 1.0);
-}
 
 /// A plan for every lane of every core. With no time limit, the result would depend on the machine.
 void widen_for_cpu(const Task& task, Setup& setup) {
@@ -25,7 +20,7 @@ void widen_for_cpu(const Task& task, Setup& setup) {
   const int cores = execution.threads > 0 ? std::min(execution.threads, usable_cores()) : usable_cores();
   const double epoch =
       3 * work(task.exact_step()) * setup.look_ahead * setup.samples * lanes / kFit.core_additions;
-  const double plans = std::clamp<double>(kFill.most_parameters / plan_size(setup), 1, 1.0 * lanes * cores);
+  const double plans = std::clamp<double>(kFill.most_parameters / setup.plan_size(), 1, 1.0 * lanes * cores);
   if (kFill.least_cpu_epochs * epoch <= *setup.options.budget.seconds) {
     setup.members = std::max(setup.members, static_cast<int>(plans) / lanes * lanes);
   }
@@ -50,7 +45,7 @@ void widen_for_gpu(const Task& task, Setup& setup, const Backend& gpu, double we
   const double most_members = setup.is_network()
                                   ? kFill.networks
                                   : std::min<double>(setup.stochastic ? kFill.noisy_plans : kFill.plans,
-                                                     parameters / plan_size(setup));
+                                                     parameters / setup.plan_size());
   const int most_samples = setup.stochastic && !setup.is_network() ? kFill.plan_samples : setup.samples;
   while (epoch(2 * setup.members * setup.samples) <= longest) {
     // Samples come first, since a gradient of one sample is mostly noise.

@@ -4,6 +4,7 @@
 #include "runtime/components.hpp"
 #include "runtime/cuda/nvrtc.hpp"
 #include "support/gpu.hpp"
+#include "support/problems.hpp"
 #include "support/searches.hpp"
 
 #include <catch2/catch.hpp>
@@ -20,10 +21,6 @@ constexpr int kRoundSteps = 7;
 
 /// Twenty tanks that do not interact, with an action of each kind. A perfect plan returns 0.
 Model tank_farm(const std::string& noise) {
-  std::string tanks = "t0";
-  for (int tank = 1; tank < 20; ++tank) {
-    tanks += ", t" + std::to_string(tank);
-  }
   return model_from(R"(domain farm {
     types { tank : object; gear : {@low, @mid, @high}; };
     pvariables {
@@ -37,7 +34,7 @@ Model tank_farm(const std::string& noise) {
                     noise + R"(;
   }
   non-fluents tanks { domain = farm; objects { tank : {)" +
-                    tanks + R"(}; }; }
+                    object_list(20) + R"(}; }; }
   instance one { domain = farm; non-fluents = tanks; max-nondef-actions = pos-inf; horizon = 7; discount = 1.0; })");
 }
 
