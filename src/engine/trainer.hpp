@@ -25,7 +25,7 @@ struct Launch {
   int epochs = 0;
   /// For timing only: a cut epoch improves nothing.
   kernel::Cut cut = kernel::Cut::None;
-  /// Where `can_pool`: only the first of so many equal parts of the plans trains, on the samples of all.
+  /// Where `can_pool`: only the first of so many equal parts of the members trains, on the samples of all.
   int pooled = 1;
 };
 

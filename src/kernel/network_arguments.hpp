@@ -53,8 +53,8 @@ struct NetworkLayout {
 };
 
 /// What one launch does. The first is a fused epoch's; the next five are a stepwise one's, between which
-/// a library multiplies the layers.
-enum class Phase : int { Sweep, Begin, Activate, Advance, BackStep, Slope, Sum, Update, Evaluate };
+/// a library multiplies the layers. `Sum` and `Update` are apart only if other devices have more samples.
+enum class Phase : int { Sweep, Begin, Activate, Advance, BackStep, Slope, Sum, Update, SumAndUpdate, Evaluate };
 
 struct NetworkArguments {
   /// `plans` counts networks, and `samples` those of each that are run here.
@@ -93,12 +93,16 @@ struct NetworkArguments {
   /// What a stepwise tile keeps between launches.
   void* tiles;
   long long tile_slots;
-  /// Evaluation writes tiled totals, and the features of each network's first tile of samples.
+  /// Evaluation writes tiled totals. If `seen` is set, it keeps there the features of each network's first tile
+  /// of samples, and then writes each one's count, mean and sum of squared deviations to `moments`.
   double discount;
   void* totals;
   void* seen;
+  void* moments;
 };
 
+/// Weights that a team updates at a time.
+constexpr int kUpdatedWeights = 1024;
 /// Rows of errors that the CPU gathers before it adds their product to the weights' gradient.
 constexpr int kGatheredRows = 64;
 

@@ -9,7 +9,7 @@ namespace gradplan::kernel {
 
 /// `signals` has room for one step's rows.
 template <class Model>
-GRADPLAN_INLINE void evaluate_tile(Model& model, Stepper<Model>& stepper, const Scalar* weights,
+GRADPLAN_INLINE void evaluate_tile(Model& model, Stepper<Model>& stepper, const ForwardLayers& layers,
                                    Scalar* signals, Slots seen, Real (&totals)[kTotalCount]) {
   const NetworkArguments& arguments = stepper.arguments;
   const Tile& tile = stepper.tile;
@@ -25,12 +25,36 @@ GRADPLAN_INLINE void evaluate_tile(Model& model, Stepper<Model>& stepper, const 
       (seen + 1LL * step * tile.layout.features)[slot] = tile.features[slot];
     }
     stepper.write_inputs(signals, step);
-    tile.run_layers(weights, signals);
+    layers.run(tile.layout, tile.rows, signals);
     stepper.template advance<false>(forward, signals, tile.features, step);
     accumulate(forward.results, splat(static_cast<Scalar>(weight)), step, totals);
     if (!any_in_team(as_mask(forward.results[Alive]))) {
       break;
     }
+  }
+}
+
+/// By Welford's method, over the steps that each lane `lived`.
+GRADPLAN_INLINE void write_moments(Slots seen, int features, int horizon, Real lived, Slots moments) {
+  // Beyond this a state has diverged, and would swamp the rest.
+  const Real largest = splat(1e15);
+  for (int slot = worker(); slot < features; slot += kWorkers) {
+    Real count{};
+    Real mean{};
+    Real squares{};
+    GRADPLAN_OVERLAP(8)
+    for (int step = 0; step < horizon; ++step) {
+      const Real value = (seen + 1LL * step * features)[slot];
+      const Mask counts = logical_and(splat(static_cast<Scalar>(step)) < lived, absolute(value) < largest);
+      const Real gap = select(counts, value - mean, Real{});
+      count += as_real(counts);
+      const Real move = gap / larger(count, splat(1));
+      mean += move;
+      squares += gap * (gap - move);
+    }
+    moments[3 * slot] = count;
+    moments[3 * slot + 1] = mean;
+    moments[3 * slot + 2] = squares;
   }
 }
 
@@ -42,18 +66,18 @@ GRADPLAN_INLINE void evaluate_networks(Model& model, const NetworkArguments& arg
     Stepper<Model> stepper(model, arguments, work, unit / tiles, unit % tiles);
     stepper.trim();
     const NetworkLayout& layout = stepper.tile.layout;
-    const Scalar* weights = network_row(arguments, arguments.weights, stepper.network);
-    if constexpr (kGpu && !Model::kStepwise) {
-      Scalar* copy = near + kLanes * layout.row;
-      copy_scalars(weights, copy, layout.weights);
-      weights = copy;
-    }
+    const ForwardLayers layers(network_row(arguments, arguments.weights, stepper.network),
+                               near + kLanes * layout.row);
     const Slots seen =
         arguments.seen != nullptr && stepper.index == 0
             ? tiled(arguments.seen) + 1LL * (unit / tiles) * arguments.common.horizon * layout.features
             : Slots{};
     Real totals[kTotalCount] = {};
-    evaluate_tile(model, stepper, weights, near, seen, totals);
+    evaluate_tile(model, stepper, layers, near, seen, totals);
+    if (seen.first != nullptr) {
+      write_moments(seen, layout.features, arguments.common.horizon, totals[Alive] + splat(1),
+                    tiled(arguments.moments) + 3LL * (unit / tiles) * layout.features);
+    }
     if (worker() == 0) {
       GRADPLAN_UNROLL(8)
       for (int i = 0; i < kTotalCount; ++i) {

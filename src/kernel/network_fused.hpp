@@ -2,11 +2,15 @@
 
 // Whole rollouts with the layers inside: forwards, then backwards.
 //
-// A GPU's block keeps the weights and one step's rows in shared memory, and leaves copies of the rows for
-// cuBLAS to make the weights' gradient from. A CPU's thread keeps all its rows, and makes that as it goes.
+// A GPU's block keeps one step's rows in shared memory, and the weights there or in registers. It leaves copies
+// of the rows for cuBLAS to make the weights' gradient from. A CPU's thread keeps all its rows, and makes
+// that as it goes.
 
 #include "kernel/network_steps.hpp"
 
+#ifndef GP_PREF
+#define GP_PREF 32
+#endif
 namespace gradplan::kernel {
 
 template <class Model> struct FusedSweep {
@@ -33,9 +37,7 @@ template <class Model> struct FusedSweep {
   [[nodiscard]] GRADPLAN_INLINE int step_size() const { return stepper.tile.rows * stepper.tile.layout.row; }
 
   template <class Forward> GRADPLAN_INLINE Real go_forwards(Forward& forward) {
-    if constexpr (kGpu) {
-      copy_scalars(weights(), near_weights, stepper.tile.layout.weights);
-    }
+    const ForwardLayers layers(weights(), near_weights);
     forward.start(stepper.frame);
     stepper.start_features();
     Real total{};
@@ -45,10 +47,10 @@ template <class Model> struct FusedSweep {
         stepper.draw(step);
       }
       stepper.write_inputs(rows, step);
-      stepper.tile.run_layers(kGpu ? near_weights : weights(), rows);
-      if constexpr (kGpu) {
-        copy_scalars(rows, stepper.rows_in(stepper.arguments.signals, step), step_size());
-      }
+      layers.run(stepper.tile.layout, stepper.tile.rows, rows);
+#ifdef __CUDACC_RTC__
+      copy_scalars(rows, stepper.rows_in(stepper.arguments.signals, step), step_size());
+#endif
       stepper.template advance<true>(forward, rows, tape, step);
       if (stepper.model.risk != Risk::Mean) {
         total += stepper.discounted(step) * forward.results[Reward];
@@ -63,9 +65,7 @@ template <class Model> struct FusedSweep {
                                     bool starts) {
     const NetworkArguments& arguments = stepper.arguments;
     const Tile& tile = stepper.tile;
-    if (kGpu || starts) {
-      tile.transpose_weights(weights(), near_weights);
-    }
+    const BackwardLayers layers(tile.layout, weights(), near_weights, starts);
     backward.start(stepper.frame);
     tile.read_feedback(nullptr);
     const int group = kGpu ? 1 : kGatheredRows / tile.rows;
@@ -74,11 +74,11 @@ template <class Model> struct FusedSweep {
           kGpu ? stepper.rows_in(arguments.signals, step) : signals + 1LL * step * step_size();
       Scalar* rows = errors + 1LL * (step % group) * step_size();
       if (kGpu && step > 0) {
-        prefetch(stepper.rows_in(arguments.signals, step - 1) + own_lane(), tile.layout.row);
+        prefetch(stepper.rows_in(arguments.signals, step - 1) + own_lane(), kLanes <= GP_PREF ? tile.layout.row : 0);
         prefetch((tape + (step - 1LL) * stepper.tape_slots()).first, stepper.tape_slots());
       }
       stepper.back_step(backward, rows, tape, share, step);
-      tile.run_layers_back(near_weights, seen, rows);
+      layers.run(tile.layout, tile.rows, seen, rows);
 #ifdef __CUDACC_RTC__
       copy_scalars(rows, stepper.rows_in(arguments.errors, step), step_size());
 #else

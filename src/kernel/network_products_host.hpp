@@ -1,8 +1,19 @@
 #pragma once
 
-// Included by network_products.hpp.
+// Matrix products on the CPU, with vectors along the columns.
 
 namespace gradplan::kernel {
+
+/// `out = left * right`. The rows of `left` and `out` lie `stride` apart, and those of `right` side by side.
+struct Product {
+  const Scalar* left;
+  const Scalar* right;
+  Scalar* out;
+  int stride;
+  int rows;
+  int depth;
+  int columns;
+};
 
 struct Strides {
   int left_row;
@@ -73,39 +84,6 @@ inline void add_outer_products(const LayerLayout& layer, const Scalar* signals, 
   multiply_panels<kWidestBlock>({signals + layer.input, errors + layer.output, gradient + layer.weights, 0,
                                  layer.depth, rows, layer.columns},
                                 {1, stride, stride, layer.columns}, adds, 0);
-}
-
-/// Lanes past the last row repeat the first.
-GRADPLAN_INLINE Real get_column(const Scalar* first, int stride, int rows) {
-  if (rows == 1) {
-    return splat(*first);
-  }
-  return from_lanes([&](int lane) { return first[lane < rows ? lane * stride : 0]; });
-}
-
-GRADPLAN_INLINE void put_column(Scalar* first, int stride, int rows, Real value) {
-  for (int lane = 0; lane < rows; ++lane) {
-    first[1LL * lane * stride] = reinterpret_cast<const Scalar*>(&value)[lane];
-  }
-}
-
-/// Calls `work` with the place of each pack of `count` scalars that is this team's.
-template <class Work> GRADPLAN_INLINE void for_own_packs(Team team, long long count, Work work) {
-  const long long packs = count / kPack;
-  for (long long at = packs * team.index / team.count; at < packs * (team.index + 1) / team.count; ++at) {
-    work(at * kPack);
-  }
-}
-
-/// Calls `work` with each number below `count`, in one of the team's threads.
-template <class Work> GRADPLAN_INLINE void for_each_in_team(int count, Work work) {
-  for (int at = 0; at < count; ++at) {
-    work(at);
-  }
-}
-
-GRADPLAN_INLINE void copy_scalars(const Scalar* from, Scalar* to, int count) {
-  __builtin_memcpy(to, from, count * sizeof(Scalar));
 }
 
 } // namespace gradplan::kernel

@@ -2,7 +2,7 @@
 
 // One tile of a network's rollouts, a step at a time.
 
-#include "kernel/network_layers.hpp"
+#include "kernel/network_tile.hpp"
 #include "kernel/noise.hpp"
 #include "kernel/optimizer.hpp"
 
@@ -77,7 +77,7 @@ template <class Model> struct Stepper {
   template <bool Keeps, class Forward>
   GRADPLAN_INLINE void advance(Forward& forward, const Scalar* signals, Slots tape, int step) {
     frame.tape = tape + 1LL * step * tape_slots();
-    tile.template read_heads<Keeps>(signals, model.parameters, frame.tape + model.tape);
+    tile.template read_heads<Keeps>(signals, frame.tape + model.tape);
     frame.parameters = tile.parameters;
     frame.noise = noise + step % kNoiseSteps * (model.uniforms + model.normals);
     forward.step(frame);

@@ -65,7 +65,7 @@ GRADPLAN_INLINE void finish_layer(const Model& model, const NetworkArguments& ar
       if (forwards) {
         pack(signals + at) = activate(layout.activation, pack(signals + at));
       } else {
-        pack(errors + at) *= input_slope(layout, arguments.layer, pack(signals + at));
+        pack(errors + at) *= input_slope(layout.activation, arguments.layer, pack(signals + at));
       }
     });
   }

@@ -2,6 +2,9 @@
 
 #include "kernel/frame.hpp"
 
+#ifndef GP_ROUNDS
+#define GP_ROUNDS 10
+#endif
 namespace gradplan::kernel {
 
 /// Noise depends on these, the step and the draw, and never on how rollouts are tiled or shared out.
@@ -38,7 +41,7 @@ GRADPLAN_INLINE void philox(Bits (&x)[4], unsigned key0, unsigned key1) {
     odd[word] = even[word] >> 32U;
   }
   GRADPLAN_UNROLL(10)
-  for (int round = 0; round < 10; ++round) {
+  for (int round = 0; round < GP_ROUNDS; ++round) {
     philox_round(even, round, key0, key1);
     philox_round(odd, round, key0, key1);
   }
@@ -48,7 +51,7 @@ GRADPLAN_INLINE void philox(Bits (&x)[4], unsigned key0, unsigned key1) {
   }
 #else
   GRADPLAN_UNROLL(10)
-  for (int round = 0; round < 10; ++round) {
+  for (int round = 0; round < GP_ROUNDS; ++round) {
     philox_round(x, round, key0, key1);
   }
 #endif

@@ -147,8 +147,10 @@ Relaxed Task::training(const TrainingOptions& options) const {
   for (const Check& check : constraints_.checks) {
     if (options.penalties && !check.projected) {
       graph_->span = check.span;
-      reward = reward - penalty(check, graph_->input(Array::Parameter, offset, check.margin->size));
-      offset += check.margin->size;
+      const int size = check.margin->size;
+      reward = reward - penalty(check, options.multipliers ? graph_->input(Array::Parameter, offset, size)
+                                                           : graph_->literal(0, size));
+      offset += size;
     }
   }
   reward = options.shape_reward ? options.shape_reward(dynamics_, reward) : reward;

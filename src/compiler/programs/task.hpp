@@ -27,8 +27,10 @@ struct PlanSlot {
 
 struct TrainingOptions {
   bool relax = true;
-  /// Whether the constraints that decoding does not meet get multipliers, which follow the slots.
+  /// Whether the constraints that decoding does not meet are penalised, and whether they also get multipliers,
+  /// which follow the slots.
   bool penalties = false;
+  bool multipliers = penalties;
   /// If given, they replace the step's reward and each decoded action fluent.
   Value (*shape_reward)(const Dynamics& dynamics, Value reward) = nullptr;
   Value (*shape_action)(const Field& field, Value action) = nullptr;
@@ -50,7 +52,7 @@ public:
   [[nodiscard]] bool keeps_invariants() const { return with_invariants_; }
   /// What a network reads: slots of the encoded observation on a POMDP, and otherwise of the encoded state.
   [[nodiscard]] const std::vector<int>& features() const { return features_.slots; }
-  /// How many multipliers a step has under `TrainingOptions::penalties`.
+  /// How many multipliers a step has under `TrainingOptions::multipliers`.
   [[nodiscard]] int multipliers() const;
 
   /// The exact step under a plan. `Illegal` and `Broken` are how far constraints are missed.

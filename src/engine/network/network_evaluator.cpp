@@ -3,7 +3,6 @@
 #include "core/trace_range.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace gradplan {
 
@@ -28,7 +27,9 @@ void NetworkEvaluator::run(ParameterStore& store, const EvaluationRequest& reque
   arguments.totals = totals_.output();
   if (const int features = kernel_.layout().features; request.records_inputs && features > 0) {
     inputs_.grow(backend(), request.count * lanes, std::int64_t{horizon_} * features, lanes);
+    moments_.grow(backend(), request.count * lanes, std::int64_t{3} * features, lanes);
     arguments.seen = inputs_.output();
+    arguments.moments = moments_.output();
   }
   kernel_.enqueue(arguments, units);
   backend().device->finish();
@@ -39,21 +40,16 @@ double NetworkEvaluator::total(int row, int sample, kernel::Result result) const
 }
 
 std::vector<RunningMoments> NetworkEvaluator::input_moments(int row) const {
-  // Beyond this a state has diverged, and would swamp the rest.
-  constexpr double kLargestInput = 1e15;
   std::vector<RunningMoments> features(kernel_.layout().features);
   for (int sample = 0; sample < std::min(samples_, plan().lanes()); ++sample) {
-    const double steps = std::min<double>(total(row, sample, kernel::Alive) + 1, horizon_);
     std::int64_t slot = 0;
-    for (int step = 0; step < steps; ++step) {
-      for (RunningMoments& moments : features) {
-        if (const double value = inputs_.get(row * plan().lanes() + sample, slot++);
-            std::abs(value) < kLargestInput) {
-          const double gap = value - moments.mean;
-          moments.mean += gap / ++moments.count;
-          moments.squares += gap * (value - moments.mean);
-        }
-      }
+    const auto next = [&] { return moments_.get(row * plan().lanes() + sample, slot++); };
+    for (RunningMoments& all : features) {
+      const RunningMoments own{next(), next(), next()};
+      const double gap = own.mean - all.mean;
+      const double share = own.count / std::max(all.count + own.count, 1.0);
+      all = {all.count + own.count, all.mean + share * gap,
+             all.squares + own.squares + all.count * share * gap * gap};
     }
   }
   return features;

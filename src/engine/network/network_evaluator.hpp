@@ -4,7 +4,7 @@
 
 namespace gradplan {
 
-/// Welford's running mean and sum of squared deviations.
+/// A mean, and the sum of squared deviations from it.
 struct RunningMoments {
   double count = 0;
   double mean = 0;
@@ -31,6 +31,7 @@ private:
   int samples_ = 0;
   TiledArray totals_;
   TiledArray inputs_;
+  TiledArray moments_;
 };
 
 } // namespace gradplan

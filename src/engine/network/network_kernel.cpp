@@ -55,7 +55,6 @@ NetworkKernel::NetworkKernel(const Backend& backend, const TrainingJob& job, int
       layout_(lay_out(job_.shape, backend)) {
   const bool gpu = backend.kind == DeviceKind::Gpu;
   const Program& step = trains ? job.step : job.exact_step;
-  const int parameters = trains ? job.step_slots() : job.actions;
   const Mapping mapping = job.mapping ? *job.mapping
                           : gpu       ? choose_block(backend, layout_, job.members, samples)
                                       : choose_mapping(step, backend, samples);
@@ -63,8 +62,8 @@ NetworkKernel::NetworkKernel(const Backend& backend, const TrainingJob& job, int
               (trains && job_.stepwise.value_or(false));
   const Program program = mapping.unrolled ? unroll(step) : step;
   code_.form = {job.rule, job.risk()};
-  code_.sweeps = trains ? make_sweeps(program, parameters, job.has_risk()) : Sweeps{program, {}};
-  plan_memory(mapping, parameters);
+  code_.sweeps = trains ? make_sweeps(program, job.actions, job.has_risk()) : Sweeps{program, {}};
+  plan_memory(mapping, job.actions);
   code_.lanes = "samples";
   code_.notes = !gpu ? ", layers fused"
                      : (stepwise_ ? ", layers by cuBLAS" : ", layers fused, their gradient by cuBLAS");
@@ -114,10 +113,11 @@ void NetworkKernel::plan_memory(const Mapping& mapping, int parameters) {
   code_.plan.scratch_slots = slots_for(code_.plan.scratch_slots + (stepwise_ ? 0 : tape_slots_), 1);
   if (backend_.kind != DeviceKind::Reference) {
     const std::string members =
-        text("  static constexpr bool kStepwise = ", stepwise_ ? "true" : "false",
-             ", kNearIsShared = ", near_is_shared ? "true" : "false",
-             ";\n  GRADPLAN_INLINE NetworkLayout layout() const { return ", to_source(layout_), "; }\n");
+        text("  static constexpr bool kStepwise = GRADPLAN_STEPWISE, kNearIsShared = ",
+             near_is_shared ? "true" : "false",
+             ";\n  GRADPLAN_INLINE NetworkLayout layout() const { return GRADPLAN_NETWORK; }\n");
     code_.plan.source =
+        text("#define GRADPLAN_NETWORK ", to_source(layout_), "\n#define GRADPLAN_STEPWISE ", stepwise_ ? "true" : "false", "\n") +
         harnessed_source(code_.plan.body, trains_ ? &code_.form : nullptr,
                          {trains_ ? "network_train.hpp" : "network_evaluate.hpp", "network_entry.hpp",
                           members, work_slots, code_.plan.work_is_shared});

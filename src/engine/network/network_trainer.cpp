@@ -27,18 +27,38 @@ std::int64_t ceil_ratio(std::int64_t a, std::int64_t b) {
 
 NetworkTrainer::NetworkTrainer(const Backend& backend, TrainingJob given, const Assignment& assignment)
     : Trainer({backend}, std::move(given)), assignment_(assignment),
-      kernel_(backend, job(), assignment.shard.samples, true), layout_(kernel_.layout()),
-      tiles_(kernel_.plan().tiles(assignment.shard.samples)) {}
+      kernel_(backend, job(), assignment.shard.samples, true), layout_(kernel_.layout()) {}
 
 void NetworkTrainer::load() {
   store_ = kernel_.make_store(job().members + 1);
   set_neutral(settings());
+  kernel_.load();
+  divide(1);
+  if (keeps_rows()) {
+    algebra_ = backend().kind == DeviceKind::Gpu ? open_gpu_algebra(backend(), job().network->tf32)
+                                                 : open_host_algebra(backend().f64);
+  }
+  gradients_ = TiledArray(backend(), job().members, weight_slots(layout_));
+  arguments_.first_sample = assignment_.shard.first_sample;
+  arguments_.risk_parameter = job().objective.parameter;
+  if (assignment_.by_samples) {
+    assignment_.device->gradient_sum(assignment_.devices);
+  }
+}
+
+/// Cuts each network's samples into chunks. The buffers are new, since rows that fill a chunk up must be zero.
+void NetworkTrainer::divide(int pooled) {
+  pooled_ = pooled;
+  recorded_ = nullptr;
+  buffers_.clear();
+  const int members = job().members / pooled;
+  tiles_ = kernel_.plan().tiles(assignment_.shard.samples * pooled);
   const auto scalar = static_cast<double>(backend().scalar_bytes());
-  const double gradient_bytes = scalar * job().members * static_cast<double>(weight_slots(layout_));
+  const double gradient_bytes = scalar * members * static_cast<double>(weight_slots(layout_));
   const std::int64_t samples = std::int64_t{tiles_} * kernel_.plan().lanes();
   const int wanted = backend().kind == DeviceKind::Gpu ? kLibraryChunks : kCpuChunks;
   chunks_ = static_cast<int>(std::clamp<double>(kMostPartialBytes / gradient_bytes, 1,
-                                                static_cast<double>(ceil_ratio(wanted, job().members))));
+                                                static_cast<double>(ceil_ratio(wanted, members))));
   if (keeps_rows()) {
     const std::int64_t rows = samples * job().horizon;
     chunk_rows_ = static_cast<int>(ceil_ratio(ceil_ratio(rows, chunks_), kLeastChunkRows) * kLeastChunkRows);
@@ -48,16 +68,11 @@ void NetworkTrainer::load() {
   }
   const std::int64_t tile_slots =
       kernel_.is_stepwise() ? 1 + kernel_.plan().body.sizes.state + kernel_.tape_slots() : 0;
-  const double row_bytes = scalar * job().members * chunks_ * chunk_rows_ * layout_.row;
-  const double sample_bytes = scalar * job().members * static_cast<double>(samples);
+  const double row_bytes = scalar * members * chunks_ * chunk_rows_ * layout_.row;
+  const double sample_bytes = scalar * members * static_cast<double>(samples);
   const double tile_bytes = sample_bytes * static_cast<double>(tile_slots);
   backend().require_memory(2 * row_bytes + tile_bytes + (chunks_ + 1) * gradient_bytes, "training");
 
-  kernel_.load();
-  if (keeps_rows()) {
-    algebra_ = backend().kind == DeviceKind::Gpu ? open_gpu_algebra(backend(), job().network->tf32)
-                                                 : open_host_algebra(backend().f64);
-  }
   const auto take = [&](double bytes) {
     return buffers_.emplace_back(backend().device->allocate(static_cast<std::size_t>(bytes)))->address();
   };
@@ -66,16 +81,10 @@ void NetworkTrainer::load() {
   arguments_.tiles = take(tile_bytes);
   arguments_.partial = take(chunks_ * gradient_bytes);
   arguments_.moves = take(sample_bytes);
-  gradients_ = TiledArray(backend(), job().members, weight_slots(layout_));
-  arguments_.first_sample = assignment_.shard.first_sample;
-  arguments_.all_samples = job().samples;
-  arguments_.risk_parameter = job().objective.parameter;
+  arguments_.all_samples = job().samples * pooled;
   arguments_.chunks = chunks_;
   arguments_.network_rows = std::int64_t{chunks_} * chunk_rows_;
   arguments_.tile_slots = tile_slots;
-  if (assignment_.by_samples) {
-    assignment_.device->gradient_sum(assignment_.devices);
-  }
 }
 
 MatrixView NetworkTrainer::view(void* array, std::int64_t offset, int stride,
@@ -156,17 +165,14 @@ void NetworkTrainer::enqueue_epoch() {
   if (keeps_rows() && (arguments_.cut == Cut::None || arguments_.cut == Cut::AfterGradient)) {
     enqueue_weight_gradient();
   }
-  if (arguments_.cut == Cut::None) {
-    enqueue_on_weights(Phase::Sum);
-  }
   // Shards sum their gradients before the update, outside what is recorded.
-  if (arguments_.cut == Cut::None && !assignment_.by_samples) {
-    enqueue_on_weights(Phase::Update);
+  if (arguments_.cut == Cut::None) {
+    enqueue_on_weights(assignment_.by_samples ? Phase::Sum : Phase::SumAndUpdate);
   }
 }
 
 void NetworkTrainer::enqueue_on_weights(Phase phase) {
-  enqueue(phase, arguments_.common.plans * arguments_.common.plan_slots / 256);
+  enqueue(phase, arguments_.common.plans * ceil_ratio(layout_.weights, kernel::kUpdatedWeights));
 }
 
 void NetworkTrainer::clear() {
@@ -176,11 +182,14 @@ void NetworkTrainer::clear() {
 
 void NetworkTrainer::train(const Launch& launch) {
   const TraceRange range("train");
+  if (launch.pooled != pooled_) {
+    divide(launch.pooled);
+  }
   const bool is_recorded =
       recorded_ && arguments_.common.plans == launch.members && arguments_.cut == launch.cut;
   kernel_.bind(arguments_, store_, launch.start, launch.first_epoch);
   arguments_.common.plans = launch.members;
-  arguments_.common.samples = assignment_.shard.samples;
+  arguments_.common.samples = assignment_.shard.samples * pooled_;
   arguments_.common.seed = job().seed;
   arguments_.cut = launch.cut;
   arguments_.gradients = gradients_.output();

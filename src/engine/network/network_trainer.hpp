@@ -11,6 +11,7 @@ public:
   NetworkTrainer(const Backend& backend, TrainingJob given, const Assignment& assignment);
 
   [[nodiscard]] const TrainerCode& code() const override { return kernel_.code(); }
+  [[nodiscard]] bool can_pool() const override { return true; }
   void load() override;
   void train(const Launch& launch) override;
   ParameterStore& store(ParameterStore::Parts /*parts*/) override { return store_; }
@@ -21,6 +22,7 @@ public:
   [[nodiscard]] const TiledArray& gradients() const { return gradients_; }
 
 private:
+  void divide(int pooled);
   void enqueue_on_weights(kernel::Phase phase);
   [[nodiscard]] bool keeps_rows() const { return backend().kind == DeviceKind::Gpu || kernel_.is_stepwise(); }
   [[nodiscard]] std::int64_t units() const { return std::int64_t{arguments_.common.plans} * tiles_; }
@@ -37,7 +39,8 @@ private:
   Assignment assignment_;
   NetworkKernel kernel_;
   const kernel::NetworkLayout& layout_;
-  int tiles_;
+  int pooled_ = 1;
+  int tiles_ = 0;
   int chunks_ = 1;
   int chunk_rows_ = 0;
 

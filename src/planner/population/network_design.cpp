@@ -91,7 +91,7 @@ NetworkDesign::NetworkDesign(const Task& task, const Setup& setup) : task_(task)
                 "the network would have " + std::to_string(std::llround(shape.weights())) +
                     " weights, past the limit of " + std::to_string(std::llround(kMostWeights)));
   }
-  job_ = training_job(task, setup, true);
+  job_ = training_job(task, setup, false);
   job_.step = with_window(job_.step, task.dynamics(), no_op_.window);
   job_.exact_step = with_window(job_.exact_step, task.dynamics(), no_op_.window);
   job_.evaluation_seed = stream_seed(job_.seed, Stream::Evaluation);
