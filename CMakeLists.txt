@@ -52,6 +52,9 @@ if(NVTX_INCLUDE_DIR)
 endif()
 # So that a saved network computes the same on every processor.
 set_property(SOURCE src/engine/network/host_network.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=off)
+# The host's loops over the rows of large nodes and plans. These flags let them vectorise, and change no value.
+set_property(SOURCE src/compiler/ir/map_runs.cpp src/compiler/ir/operations.cpp src/runtime/tiled_array.cpp
+             PROPERTY COMPILE_OPTIONS -ftree-vectorize -fno-trapping-math -fno-math-errno)
 gradplan_add_warnings(gradplan_lib)
 gradplan_unity_build(gradplan_lib "^src/((compiler|planner|runtime)/[a-z_]+/|[a-z]+/)")
 

@@ -5,7 +5,7 @@
 namespace gradplan {
 
 HostStep::HostStep(const Program& program)
-    : evaluator_(Program{{}, program.outputs}), uniform_(program.extent(Array::Uniform), 0.5),
+    : evaluator_(Program{{}, program.outputs}, StepEvaluator::Keep::Roots), uniform_(program.extent(Array::Uniform), 0.5),
       normal_(program.extent(Array::Normal)), record_(program.extent(Array::Record)) {}
 
 void HostStep::run(std::span<const double> state, std::span<const double> choice) {

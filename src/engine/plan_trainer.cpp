@@ -28,10 +28,11 @@ bool shares_plan(const Backend& backend, const Shard& shard, bool tied) {
 }
 
 /// A step's values for all the slots of a plan, after a value for its level.
-std::vector<double> repeated(std::span<const double> step, double level, std::int64_t slots) {
-  std::vector<double> values(slots, level);
-  for (std::int64_t slot = kernel::kPlanHeader; slot < slots && !step.empty(); ++slot) {
-    values[slot] = step[(slot - kernel::kPlanHeader) % step.size()];
+TiledArray repeated(const Backend& backend, std::span<const double> step, double level, std::int64_t slots) {
+  TiledArray values(backend, 1, slots);
+  values.fill(0, 0, step.empty() ? slots : kernel::kPlanHeader, level);
+  for (std::int64_t slot = kernel::kPlanHeader; slot < slots && !step.empty(); slot += std::ssize(step)) {
+    values.write(0, slot, step.first(std::min<std::size_t>(step.size(), slots - slot)));
   }
   return values;
 }
@@ -105,10 +106,11 @@ void PlanTrainer::load() {
   store_[Part::Settings] = TiledArray(backend(), assignment_.rows, kernel::kPlanSettingCount, lanes);
   store_[Part::Rates] = TiledArray(backend(), assignment_.rows,
                                    code_.form.shared_plan ? plan_slots() : job().step_slots(), lanes);
-  lower_ = TiledArray(backend(),
-                      code_.form.shared_plan ? repeated(job().lower, -kInfinity, plan_slots()) : job().lower);
-  upper_ = TiledArray(backend(),
-                      code_.form.shared_plan ? repeated(job().upper, kInfinity, plan_slots()) : job().upper);
+  const auto bounds = [&](std::span<const double> step, double level) {
+    return code_.form.shared_plan ? repeated(backend(), step, level, plan_slots()) : TiledArray(backend(), step);
+  };
+  lower_ = bounds(job().lower, -kInfinity);
+  upper_ = bounds(job().upper, kInfinity);
   kernel_.emplace(backend(), code_.plan,
                   code_.plan.source.empty()
                       ? interpret_training(code_.sweeps, code_.plan.body.sizes, code_.form)

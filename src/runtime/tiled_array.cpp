@@ -1,5 +1,7 @@
 #include "runtime/tiled_array.hpp"
 
+#include "runtime/cpu/host_buffer.hpp"
+
 #include <algorithm>
 #include <bit>
 
@@ -30,8 +32,10 @@ std::size_t TiledArray::bytes() const {
 }
 
 void* TiledArray::refresh_host() const {
-  mirror_.resize((bytes() + sizeof(double) - 1) / sizeof(double));
-  host_ = mirror_.data();
+  if (!mirror_) {
+    mirror_ = allocate_host_buffer(bytes());
+  }
+  host_ = mirror_->address();
   if (device_is_newer_) {
     buffer_->download(host_, bytes());
     device_is_newer_ = false;
@@ -40,7 +44,7 @@ void* TiledArray::refresh_host() const {
 }
 
 const void* TiledArray::input() const {
-  if (host_is_newer_ && !mirror_.empty()) {
+  if (host_is_newer_ && mirror_) {
     buffer_->upload(host_, bytes());
   }
   host_is_newer_ = false;
@@ -92,7 +96,7 @@ void TiledArray::clear() {
   buffer_.reset();
   buffer_ = device_->allocate(bytes());
   host_ = device_->info().gpu ? nullptr : buffer_->address();
-  mirror_.clear();
+  mirror_.reset();
   host_is_newer_ = device_is_newer_ = false;
 }
 

@@ -81,7 +81,7 @@ private:
   int lane_bits_ = 0;
 
   mutable void* host_ = nullptr;
-  mutable std::vector<double> mirror_;
+  mutable std::unique_ptr<Buffer> mirror_;
   mutable bool host_is_newer_ = false;
   mutable bool device_is_newer_ = false;
 };

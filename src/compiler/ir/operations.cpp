@@ -25,17 +25,21 @@ template <class Function> constexpr int arity_of() {
   }
 }
 
-template <class Function> void evaluate_rows(D* result, int count, const D* const* x, const int* steps) {
-  const auto at = [&](int operand, long row) { return x[operand][row * steps[operand]]; };
+template <class Function> void evaluate_rows(D* __restrict result, int count, const D* const* x) {
   for (long row = 0; row < count; ++row) {
     if constexpr (arity_of<Function>() == 1) {
-      result[row] = Function{}(at(0, row));
+      result[row] = Function{}(x[0][row]);
     } else if constexpr (arity_of<Function>() == 2) {
-      result[row] = Function{}(at(0, row), at(1, row));
+      result[row] = Function{}(x[0][row], x[1][row]);
     } else {
-      result[row] = Function{}(at(0, row), at(1, row), at(2, row));
+      result[row] = Function{}(x[0][row], x[1][row], x[2][row]);
     }
   }
+}
+
+/// A choice between two doubles vectorises, where a conversion from bool does not.
+constexpr D truth(bool holds) {
+  return holds ? 1.0 : 0.0;
 }
 
 using Adjoint = V (*)(V, int, V);
@@ -159,12 +163,12 @@ std::array<Operation, kOpCount> define_operations() {
     rowwise(Op::Divide, "divide", {Real, 4, true}, [](D a, D b) { return a / b; },
             [](V y, int i, V g) { return i == 0 ? guarded(g, 1 / y[1]) : -guarded(g, y * (1 / y[1])); }),
 
-    rowwise(Op::Not, "logical_not", {Bool, 1, false, 1}, [](D a) { return a == 0; }),
-    rowwise(Op::And, "logical_and", {Bool, 1, false, 2}, [](D a, D b) { return a != 0 && b != 0; }),
-    rowwise(Op::Or, "logical_or", {Bool, 1, false, 2}, [](D a, D b) { return a != 0 || b != 0; }),
-    rowwise(Op::Equal, "equal", {Bool}, [](D a, D b) { return a == b; }),
-    rowwise(Op::Less, "less", {Bool}, [](D a, D b) { return a < b; }),
-    rowwise(Op::LessEqual, "less_equal", {Bool}, [](D a, D b) { return a <= b; }),
+    rowwise(Op::Not, "logical_not", {Bool, 1, false, 1}, [](D a) { return truth(a == 0); }),
+    rowwise(Op::And, "logical_and", {Bool, 1, false, 2}, [](D a, D b) { return a != 0 ? truth(b != 0) : 0; }),
+    rowwise(Op::Or, "logical_or", {Bool, 1, false, 2}, [](D a, D b) { return a != 0 ? 1 : truth(b != 0); }),
+    rowwise(Op::Equal, "equal", {Bool}, [](D a, D b) { return truth(a == b); }),
+    rowwise(Op::Less, "less", {Bool}, [](D a, D b) { return truth(a < b); }),
+    rowwise(Op::LessEqual, "less_equal", {Bool}, [](D a, D b) { return truth(a <= b); }),
     rowwise(Op::IsFinite, "is_finite", {Bool}, [](D a) { return std::isfinite(a); }),
     // Of a whole number and a power of two.
     rowwise(Op::HasBit, "has_bit", {Bool}, [](D a, D bit) { return std::fmod(a, 2 * bit) >= bit; }),

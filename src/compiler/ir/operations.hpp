@@ -56,8 +56,8 @@ struct Operation {
   int cost;
   /// Whether finite operands can give a value or a derivative that is not finite.
   bool partial;
-  /// Applies it to `count` rows. An operand's step is 0 if it has one value for all rows.
-  void (*evaluate)(double* result, int count, const double* const* operands, const int* steps);
+  /// Applies it to `count` rows. The result must overlap no operand.
+  void (*evaluate)(double* result, int count, const double* const* operands);
   /// The adjoint of one operand of `result`, or no value where it is zero. Null if that is so for all.
   Value (*adjoint)(Value result, int operand, Value seed);
   /// A reduction's pairwise operation and its neutral value.

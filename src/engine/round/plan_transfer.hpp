@@ -20,6 +20,13 @@ public:
         staged_(round.backend(), 1, kernel::kPlanHeader + std::int64_t{actions} * horizon) {}
 
   void read(const TiledArray& plans, int step_slots, int row, std::span<double> steps) {
+    if (!round_.is_on_gpu()) {
+      for (int step = 0; step < horizon_of(steps); ++step) {
+        plans.read(row, kernel::kPlanHeader + std::int64_t{step} * step_slots,
+                   steps.subspan(std::size_t{1} * step * actions_, actions_));
+      }
+      return;
+    }
     round_.copy({round_.reads(plans, step_slots), round_.writes(staged_, actions_), row, 0, 0, 1, 1, actions_,
                  horizon_of(steps)});
     staged_.read(0, kernel::kPlanHeader, steps);
@@ -31,7 +38,7 @@ public:
                  rows.step, rows.count, actions_, horizon_of(steps)});
   }
 
-  /// Holds the plan that was last read or written.
+  /// Holds the plan that was last written, until the next is read.
   [[nodiscard]] const TiledArray& staged() const { return staged_; }
 
 private:

@@ -54,8 +54,8 @@ public:
     state_ = encode_start(task().dynamics(), task().model().initial_state);
     if (options.start) {
       plan_ = std::get<StepPlan>(policy_data(*options.start).content);
+      refit_plan();
     }
-    refit_plan();
   }
 
   Progress improve(const Budget& budget) override {
@@ -95,7 +95,9 @@ public:
       adopt(std::move(next));
     });
     model_ = model;
-    refit_plan();
+    if (options_.start || planned_step_ >= 0) {
+      refit_plan();
+    }
     note_update();
   }
 
@@ -103,7 +105,7 @@ public:
     if (setup().is_online()) {
       throw Error(Error::Kind::Usage, "an online planner replans at every step, so it has no plan to keep");
     }
-    StepPlan plan = plan_;
+    StepPlan plan = plan_.slots.empty() ? no_op_plan(task(), setup().horizon) : plan_;
     store_steps(plan);
     return {setup().horizon, task().keeps_invariants(), std::move(plan), {}};
   }
@@ -177,6 +179,9 @@ private:
   /// Writes the search's steps into the whole offline plan.
   void store_steps(StepPlan& plan) const {
     if (!setup().is_online() && planned_step_ >= 0) {
+      if (plan.slots.empty()) {
+        plan = no_op_plan(task(), setup().horizon);
+      }
       std::ranges::copy(solver_->plans->steps(),
                         plan.parameters.begin() + planned_step_ * std::ssize(plan.slots));
     }
@@ -237,6 +242,7 @@ private:
 
   std::shared_ptr<PlanSolver> solver_;
   /// Offline, the whole plan as it was when the search last began. Online, the one that episodes start from.
+  /// With no slots it does nothing, so a search that begins only once never pays for this copy.
   StepPlan plan_;
   std::vector<double> state_;
   DeadlineMargin margin_;

@@ -29,7 +29,8 @@ void add_methods(Search& search, PlanPopulation& population) {
 PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context, Kernels kernels)
     : task_(task), setup_(setup), evaluator_(std::move(kernels.evaluator)),
       search_(task, setup, context, *evaluator_), population_(search_, std::move(kernels.trainer)),
-      look_ahead_(search_), steps_(task.slots().size() * setup.look_ahead) {
+      look_ahead_(search_), no_op_step_(task.slots().size()) {
+  fill_no_op(task, no_op_step_);
   add_methods(search_, population_);
   reset_incumbent();
   // So that no online decision stops to allocate, and none with a deadline to compile.
@@ -61,15 +62,14 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, PlanSearch& before)
 
   StepPlan best = no_op_plan(before.task_, setup.look_ahead);
   std::ranges::copy(before.search_.incumbent.policy(setup.look_ahead), best.parameters.begin());
-  fit_plan(task, best, 0, steps_);
-  search_.incumbent.set(steps_);
+  fit_plan(task, best, 0, search_.incumbent.overwrite());
   if (setup.members == before.setup_.members &&
       trainer().job().step_slots() == before.trainer().job().step_slots() &&
       std::ranges::equal(task.slots(), before.task_.slots(), {}, &PlanSlot::slot, &PlanSlot::slot)) {
     population_.take_over(before.population_);
   } else {
     population_.reset();
-    population_.seed(steps_);
+    population_.seed(search_.incumbent.policy(setup.look_ahead));
   }
   search_.start.state = before.search_.start.state;
   search_.start.horizon = before.search_.start.horizon;
@@ -112,8 +112,7 @@ void PlanSearch::measure_costs() {
 }
 
 void PlanSearch::reset_incumbent() {
-  fill_no_op(task_, steps_);
-  search_.incumbent.set(steps_);
+  fill_no_op(task_, search_.incumbent.overwrite());
 }
 
 void PlanSearch::set_start(int step, std::span<const double> state) {
@@ -144,9 +143,8 @@ void PlanSearch::begin(int step, std::span<const double> state, const Budget& bu
 
 void PlanSearch::seed(const StepPlan& plan) {
   preparation_seconds_ += search_.context.clock.seconds_of([&] {
-    fit_plan(task_, plan, search_.state.step, steps_);
-    search_.incumbent.set(steps_);
-    population_.seed(steps_);
+    fit_plan(task_, plan, search_.state.step, search_.incumbent.overwrite());
+    population_.seed(search_.incumbent.policy(setup_.look_ahead));
   });
 }
 
@@ -168,10 +166,7 @@ void PlanSearch::advance(int step, std::span<const double> state, const Budget& 
 
 /// Often no reward sees the last action, and then it should do nothing.
 void PlanSearch::end_with_no_op() {
-  const std::span<double> plan = std::span(steps_).first(steps().size());
-  std::ranges::copy(steps(), plan.begin());
-  fill_no_op(task_, plan.last(setup_.actions));
-  search_.incumbent.replace_if_equal(plan, {.start = search_.start,
+  search_.incumbent.end_with_if_equal(no_op_step_, {.start = search_.start,
                                             .samples = search_.last_round().comparison_samples,
                                             .noise = search_.state.noise});
 }

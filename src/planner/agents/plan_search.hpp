@@ -52,7 +52,7 @@ private:
   Search search_;
   PlanPopulation population_;
   LookAhead look_ahead_;
-  std::vector<double> steps_;
+  std::vector<double> no_op_step_;
   bool warm_ = false;
   /// What `begin` or `advance` took, which the next budget pays for.
   double preparation_seconds_ = 0;

@@ -69,10 +69,20 @@ private:
             transition.observation};
   }
 
+  /// Only enums and objects are encoded otherwise than flat.
+  std::span<const double> encoded(std::span<const double> action) {
+    if (std::ranges::count(dynamics_.action_encoding.fields(), ValueKind::Object, &Field::kind) == 0) {
+      return action;
+    }
+    action_.resize(dynamics_.action_encoding.size());
+    dynamics_.action_encoding.encode(action, action_);
+    return action_;
+  }
+
   Outcome run_program(std::vector<double>& state, std::span<const double> action, int step, Random& random,
                       Step* details) {
     exact_->draw_noise(random);
-    exact_->run(encode_start(dynamics_, state), dynamics_.action_encoding.encoded(action));
+    exact_->run(encode_start(dynamics_, state), encoded(action));
     check_fault(model_, dynamics_, exact_->result(kernel::FaultCode), step);
     const RecordLayout layout(dynamics_);
     dynamics_.state_encoding.decode(exact_->record().subspan(layout.next), state);
@@ -99,6 +109,7 @@ private:
   /// One of these is null.
   std::unique_ptr<Interpreter> interpreter_;
   std::unique_ptr<HostStep> exact_;
+  std::vector<double> action_;
 };
 
 void Violations::add(const Span& place) {

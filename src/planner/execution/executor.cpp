@@ -46,7 +46,7 @@ std::string describe_state(const CheckedModel& model, const Encoding& encoding,
 
 Executor::Executor(const Task& task, std::uint64_t seed)
     : task_(task), decoding_(task.decoding()), legality_(legality_program(task.model(), task.dynamics())),
-      repair_(task, legality_, seed),
+      repair_(task, legality_, seed), slots_(map_to_vector(task.slots(), &PlanSlot::slot)),
       parameters_(task.dynamics().action_encoding.encoded(task.model().default_action)), action_(parameters_),
       flat_(task.model().default_action) {
   if (const auto& contradiction = task.constraints().contradiction) {
@@ -83,7 +83,9 @@ bool Executor::decode(std::span<const double> state) {
     const double broken = invariants_ ? invariants_->result(kernel::Broken) : 0;
     if (!(broken >= least_broken)) {
       least_broken = std::isnan(broken) ? 0 : broken;
-      std::ranges::copy(decoding_.record(), action_.begin());
+      if (margin > 0) {
+        std::ranges::copy(decoding_.record(), action_.begin());
+      }
     }
     if (least_broken == 0) {
       break;
@@ -105,9 +107,8 @@ void Executor::fail(std::span<const double> state, int step) {
 
 std::span<const double> Executor::act(std::span<const double> state, std::span<const double> parameters,
                                       int step) {
-  for (std::size_t i = 0; i < task_.slots().size(); ++i) {
-    const PlanSlot& slot = task_.slots()[i];
-    parameters_[slot.slot] = std::isfinite(parameters[i]) ? parameters[i] : slot.default_value;
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    parameters_[slots_[i]] = std::isfinite(parameters[i]) ? parameters[i] : task_.slots()[i].default_value;
   }
   if (!decode(state) && !repair_.make_legal(state, parameters_, action_)) {
     fail(state, step);

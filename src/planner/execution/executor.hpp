@@ -25,6 +25,8 @@ private:
   /// Only where the next state's invariants are known before the noise is drawn.
   std::optional<HostStep> invariants_;
   Repair repair_;
+  /// Of `Task::slots`, which are too wide to be read at every step.
+  std::vector<int> slots_;
   std::vector<double> parameters_;
   std::vector<double> action_;
   std::vector<double> flat_;

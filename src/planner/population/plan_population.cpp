@@ -66,8 +66,8 @@ void PlanPopulation::take_over(PlanPopulation& other) {
     std::ranges::copy(other.edits_.rate_factors(plan), edits_.rate_factors(plan).begin());
     if (!same_bounds) {
       read(plan, setup_.look_ahead);
-      clamp_steps(task_, steps_);
-      edits_.write({plan}, steps_);
+      clamp_steps(task_, steps_.all());
+      edits_.write({plan}, steps_.all());
     }
   }
 }

@@ -51,7 +51,7 @@ private:
     return (plan + 1) % kPlanSelection.explorer_ratio == 0 || members_[plan].explores_once;
   }
   [[nodiscard]] std::span<double> buffer(int horizon) {
-    return std::span(steps_).first(std::size_t{1} * setup_.actions * horizon);
+    return steps_.all().first(std::size_t{1} * setup_.actions * horizon);
   }
   std::span<const double> read(int plan, int horizon);
   void apply(double annealing) override;
@@ -78,7 +78,7 @@ private:
   /// The trainer with multipliers, from when it is loaded until it is needed.
   std::unique_ptr<Trainer> constrained_trainer_;
   PlanEdits edits_;
-  std::vector<double> steps_;
+  HostNumbers steps_;
   double annealing_ = 1;
   RestartSchedule restarts_;
 };

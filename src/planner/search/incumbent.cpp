@@ -10,16 +10,22 @@ namespace gradplan {
 Incumbent::Incumbent(Evaluator& evaluator, int most_challengers, std::optional<Replay> replay)
     : evaluator_(evaluator), candidates_(evaluator.make_store(most_challengers + 1)),
       policy_(candidates_.policy_size()), replay_(std::move(replay)),
-      challenger_(replay_ ? policy_.size() : 0) {}
+      challenger_(replay_ ? candidates_.policy_size() : 0) {}
 
 void Incumbent::set(std::span<const double> policy, const Score& score) {
-  std::ranges::copy(policy, policy_.begin());
-  forget_scores();
+  std::ranges::copy(policy, overwrite().begin());
   score_ = score;
 }
 
+std::span<double> Incumbent::overwrite() {
+  forget_scores();
+  written_ = 0;
+  return policy_.all();
+}
+
 void Incumbent::shift(int horizon) {
-  const std::span<double> steps = std::span(policy_).first(size(horizon));
+  written_ = 0;
+  const std::span<double> steps = policy_.all().first(size(horizon));
   std::shift_left(steps.begin(), steps.end(), candidates_.step_slots);
 }
 
@@ -33,7 +39,10 @@ void Incumbent::add_challenger(std::span<const double> policy) {
 }
 
 std::span<const Score> Incumbent::score_candidates(EvaluationRequest& request) {
-  candidates_.write(0, policy(request.start.horizon));
+  if (const std::span<const double> own = policy(request.start.horizon); own.size() > written_) {
+    candidates_.write(0, own);
+    written_ = own.size();
+  }
   request.count = std::exchange(challengers_, 0) + 1;
   return evaluator_.score(candidates_, request);
 }
@@ -43,10 +52,10 @@ bool Incumbent::confirm(const Start& start, int row, const Score& claimed, Compa
     return true;
   }
   if (!replayed_) {
-    replayed_ = replay_->score(start, policy_);
+    replayed_ = replay_->score(start, policy_.all());
   }
-  candidates_.read(row, challenger_);
-  const Score replayed = replay_->score(start, challenger_);
+  candidates_.read(row, challenger_.all());
+  const Score replayed = replay_->score(start, challenger_.all());
   if (replayed_->beats(replayed)) {
     comparison.overfitted =
         claimed.value - replayed.value > kIncumbent.largest_drift * std::abs(claimed.value);
@@ -62,7 +71,8 @@ Incumbent::Comparison Incumbent::compare(EvaluationRequest request) {
   const int best = static_cast<int>(std::ranges::min_element(scores, &Score::beats) - scores.begin());
   if (best > 0 && confirm(request.start, best, scores[best], result)) {
     result.winner = best - 1;
-    candidates_.read(best, std::span(policy_).first(size(request.start.horizon)));
+    candidates_.read(best, policy_.all().first(size(request.start.horizon)));
+    written_ = 0;
   }
   score_ = scores[result.winner + 1];
   result.lead = score_.value - scores[0].value;
@@ -80,20 +90,23 @@ Incumbent::Comparison Incumbent::compare(EvaluationRequest request) {
 
 bool Incumbent::loses_to(std::span<const double> policy, EvaluationRequest request) {
   if (replay_) {
-    return replay_->score(request.start, policy).beats(replay_->score(request.start, policy_));
+    return replay_->score(request.start, policy).beats(replay_->score(request.start, policy_.all()));
   }
   add_challenger(policy);
   const std::span<const Score> scores = score_candidates(request);
   return scores[1].beats(scores[0]);
 }
 
-void Incumbent::replace_if_equal(std::span<const double> policy, EvaluationRequest request) {
-  add_challenger(policy);
+void Incumbent::end_with_if_equal(std::span<const double> step, EvaluationRequest request) {
+  const std::size_t last = size(request.start.horizon - 1);
+  add_challenger(policy(request.start.horizon - 1));
+  candidates_[ParameterStore::Parameters].write(challengers_, candidates_.header + static_cast<std::int64_t>(last), step);
   const std::span<const Score> scores = score_candidates(request);
   Comparison ignored;
   if (!scores[0].beats(scores[1]) && !scores[1].beats(scores[0]) &&
       confirm(request.start, 1, scores[1], ignored)) {
-    std::ranges::copy(policy, policy_.begin());
+    std::ranges::copy(step, policy_.all().subspan(last).begin());
+    written_ = 0;
   }
 }
 

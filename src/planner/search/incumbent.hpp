@@ -2,6 +2,7 @@
 
 #include "engine/evaluator.hpp"
 #include "planner/search/replay.hpp"
+#include "runtime/cpu/host_buffer.hpp"
 
 #include <utility>
 
@@ -27,6 +28,8 @@ public:
 
   /// Takes a policy, or the first steps of a plan, with no comparison.
   void set(std::span<const double> policy, const Score& score = {});
+  /// The same for a policy that the caller writes here at once, which saves a copy of a large one.
+  std::span<double> overwrite();
   /// Drops the first of a plan's `horizon` steps.
   void shift(int horizon);
   /// For when the start has changed.
@@ -35,8 +38,8 @@ public:
   void add_challenger(std::span<const double> policy);
   /// Keeps the best of itself and the challengers. `request.count` is not read.
   Comparison compare(EvaluationRequest request);
-  /// Takes `policy` if it scores exactly the same.
-  void replace_if_equal(std::span<const double> policy, EvaluationRequest request);
+  /// Ends the plan with `step` in place of its last, if it then scores exactly the same.
+  void end_with_if_equal(std::span<const double> step, EvaluationRequest request);
   /// Compares, and changes nothing.
   bool loses_to(std::span<const double> policy, EvaluationRequest request);
   /// What comparisons have gained since this was last called, each less a standard error.
@@ -44,7 +47,7 @@ public:
 
   /// Of a plan, the first `horizon` steps.
   [[nodiscard]] std::span<const double> policy(int horizon) const {
-    return std::span(policy_).first(size(horizon));
+    return policy_.all().first(size(horizon));
   }
   [[nodiscard]] std::span<const double> step(int index) const { return policy(index + 1).last(size(1)); }
   [[nodiscard]] const Score& score() const { return score_; }
@@ -53,7 +56,7 @@ public:
 
 private:
   [[nodiscard]] std::size_t size(int horizon) const {
-    return candidates_.step_slots > 0 ? std::size_t{1} * candidates_.step_slots * horizon : policy_.size();
+    return candidates_.step_slots > 0 ? std::size_t{1} * candidates_.step_slots * horizon : policy_.all().size();
   }
   std::span<const Score> score_candidates(EvaluationRequest& request);
   /// Whether a candidate's win holds in f64.
@@ -63,13 +66,15 @@ private:
   /// The incumbent's row, and then the challengers'.
   ParameterStore candidates_;
   int challengers_ = 0;
-  std::vector<double> policy_;
+  HostNumbers policy_;
+  /// How much of the first row of `candidates_` is up to date.
+  std::size_t written_ = 0;
   Score score_;
   Score at_clear_gain_;
   double gain_ = 0;
   std::optional<Replay> replay_;
   std::optional<Score> replayed_;
-  std::vector<double> challenger_;
+  HostNumbers challenger_;
 };
 
 } // namespace gradplan

@@ -7,15 +7,19 @@
 namespace gradplan {
 
 void fill_no_op(const Task& task, std::span<double> steps) {
-  for (std::size_t at = 0; at < steps.size(); ++at) {
-    steps[at] = task.slots()[at % task.slots().size()].default_value;
+  const std::size_t width = std::min(task.slots().size(), steps.size());
+  std::ranges::transform(std::span(task.slots()).first(width), steps.begin(), &PlanSlot::default_value);
+  for (std::size_t at = width; at < steps.size(); at += width) {
+    std::ranges::copy(steps.first(width), steps.subspan(at).begin());
   }
 }
 
 void clamp_steps(const Task& task, std::span<double> steps) {
-  for (std::size_t at = 0; at < steps.size(); ++at) {
-    const PlanSlot& slot = task.slots()[at % task.slots().size()];
-    steps[at] = std::clamp(steps[at], slot.lower, slot.upper);
+  for (auto value = steps.begin(); value != steps.end();) {
+    for (const PlanSlot& slot : task.slots()) {
+      *value = std::clamp(*value, slot.lower, slot.upper);
+      ++value;
+    }
   }
 }
 

@@ -8,7 +8,7 @@
 namespace gradplan {
 
 Replay::Replay(const Task& task)
-    : evaluator_(task.exact_step()), width_(task.slots().size()),
+    : evaluator_(task.exact_step(), StepEvaluator::Keep::Roots), width_(task.slots().size()),
       noise_(std::max(task.exact_step().extent(Array::Uniform), task.exact_step().extent(Array::Normal)),
              0.5) {}
 
