@@ -16,6 +16,7 @@ public:
   void draw_noise(Random& random);
 
   [[nodiscard]] bool is_noisy() const { return !uniform_.empty() || !normal_.empty(); }
+  [[nodiscard]] bool reads_state() const { return reads_state_; }
   [[nodiscard]] double result(kernel::Result which) const { return results_[which]; }
   [[nodiscard]] std::span<const double> record() const { return record_; }
   double& setting(kernel::Setting which) { return settings_[which]; }
@@ -25,6 +26,7 @@ private:
   std::vector<double> uniform_;
   std::vector<double> normal_;
   std::vector<double> record_;
+  bool reads_state_;
   std::array<double, kernel::kSettingCount> settings_{};
   std::array<double, kernel::kResultCount> results_{};
 };

@@ -6,7 +6,8 @@ namespace gradplan {
 namespace {
 
 /// Few enough that a block of each node of a stage fits the cache, and enough to hide the cost of a call.
-constexpr int kBlockRows = 1024;
+/// With a power of two, loads would wait for stores at the same offset of another page.
+constexpr int kBlockRows = 192;
 
 int rows_visited(const Node& node) {
   return is_reduction(node.op) ? node.map->from : node.size;

@@ -9,6 +9,7 @@
 #include "planner/search/plan_steps.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace gradplan {
@@ -32,7 +33,10 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContex
       look_ahead_(search_), no_op_step_(task.slots().size()) {
   fill_no_op(task, no_op_step_);
   add_methods(search_, population_);
-  reset_incumbent();
+  // A new incumbent is all zeros, and takes no memory until it is written.
+  if (std::ranges::any_of(no_op_step_, [](double value) { return value != 0 || std::signbit(value); })) {
+    reset_incumbent();
+  }
   // So that no online decision stops to allocate, and none with a deadline to compile.
   if (setup.is_online() && setup.actions > 0) {
     if (setup.options.budget.seconds || setup.options.receding) {
@@ -51,7 +55,9 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContex
   if ((budget.seconds || (setup.is_online() && !budget.epochs)) && setup.actions > 0) {
     measure_costs();
   }
-  population_.reset();
+  // Plans are drawn now, outside the budget, unless not even one epoch will fit it.
+  population_.reset(!setup.is_online() && budget.seconds &&
+                    Pacer(setup, context, budget, search_.state.costs, search_.start.horizon, false).is_over());
 }
 
 PlanSearch::PlanSearch(const Task& task, const Setup& setup, PlanSearch& before)

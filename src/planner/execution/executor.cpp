@@ -5,7 +5,9 @@
 #include <gradplan/error.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
+#include <utility>
 
 namespace gradplan {
 namespace {
@@ -107,10 +109,18 @@ void Executor::fail(std::span<const double> state, int step) {
 
 std::span<const double> Executor::act(std::span<const double> state, std::span<const double> parameters,
                                       int step) {
+  std::uint64_t changed_bits = 0;
   for (std::size_t i = 0; i < slots_.size(); ++i) {
-    parameters_[slots_[i]] = std::isfinite(parameters[i]) ? parameters[i] : task_.slots()[i].default_value;
+    const double value = std::isfinite(parameters[i]) ? parameters[i] : task_.slots()[i].default_value;
+    const double last = std::exchange(parameters_[slots_[i]], value);
+    changed_bits |= std::bit_cast<std::uint64_t>(value) ^ std::bit_cast<std::uint64_t>(last);
   }
-  if (!decode(state) && !repair_.make_legal(state, parameters_, action_)) {
+  if (holds_in_any_state_ && changed_bits == 0) {
+    return flat_;
+  }
+  const bool is_legal = decode(state);
+  holds_in_any_state_ = is_legal && !decoding_.reads_state() && !legality_.reads_state() && !invariants_;
+  if (!is_legal && !repair_.make_legal(state, parameters_, action_)) {
     fail(state, step);
   }
   task_.dynamics().action_encoding.decode(action_, flat_);

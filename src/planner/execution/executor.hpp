@@ -30,6 +30,8 @@ private:
   std::vector<double> parameters_;
   std::vector<double> action_;
   std::vector<double> flat_;
+  /// Whether `flat_` is what `parameters_` decode to in every state.
+  bool holds_in_any_state_ = false;
 };
 
 } // namespace gradplan

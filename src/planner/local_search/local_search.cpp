@@ -10,7 +10,7 @@ namespace gradplan {
 void LocalSearch::reserve(const RoundShape& round) {
   if (!moves_ && round.move_batches > 0) {
     search_.evaluator.reserve(round.move_plans, round.move_samples);
-    steps_.resize(search_.task.slots().size() * search_.setup.look_ahead);
+    steps_ = HostNumbers(search_.task.slots().size() * search_.setup.look_ahead);
     moves_.emplace(search_.task, search_.evaluator, round.move_plans, search_.state.random);
   }
 }
@@ -35,7 +35,7 @@ void LocalSearch::improve(Pacer& pacer) {
     moves_->try_moves(request, population_.trainer(), population_.size());
   }
   const double gain_of_others = incumbent.take_gain();
-  if (const auto best = std::span(steps_).first(incumbent.policy(horizon).size()); moves_->take_best(best)) {
+  if (const auto best = steps_.all().first(incumbent.policy(horizon).size()); moves_->take_best(best)) {
     incumbent.add_challenger(best);
     search_.compare(pacer);
     population_.adopt(incumbent.policy(horizon));

@@ -18,7 +18,7 @@ private:
   Search& search_;
   PlanPopulation& population_;
   std::optional<LocalMoves> moves_;
-  std::vector<double> steps_;
+  HostNumbers steps_;
 };
 
 } // namespace gradplan

@@ -26,9 +26,12 @@ std::span<const double> PlanPopulation::policy(int plan) {
   return read(plan, search_.start.horizon);
 }
 
-void PlanPopulation::reset() {
+void PlanPopulation::reset(bool lazily) {
   restart_all();
   reward_scale_ = 0;
+  if (!lazily) {
+    edits_.flush();
+  }
 }
 
 void PlanPopulation::seed(std::span<const double> steps) {
@@ -53,6 +56,7 @@ void PlanPopulation::seed_optimizer(const OptimizerState& state) {
 }
 
 void PlanPopulation::take_over(PlanPopulation& other) {
+  other.edits_.flush();
   trainer_->take_over(*other.trainer_);
   values_ = other.values_;
   members_ = other.members_;
@@ -123,6 +127,7 @@ void PlanPopulation::add_multipliers(Pacer& pacer) {
 }
 
 void PlanPopulation::begin(Pacer& pacer) {
+  edits_.flush();
   if (setup_.is_hindsight()) {
     add_multipliers(pacer); // Scenarios are not evaluated, so a broken constraint would go unseen.
   } else if (trainer_->job().has_risk()) {

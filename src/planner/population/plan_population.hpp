@@ -16,8 +16,9 @@ public:
   /// Compiles the trainer with multipliers now, rather than when a constraint first binds.
   void prepare_multipliers();
 
-  /// The first plan does nothing; the others are drawn at random.
-  void reset();
+  /// The first plan does nothing; the others are drawn at random. If `lazily`, their memory is not touched
+  /// until a budget begins or a plan is read or written.
+  void reset(bool lazily = false);
   /// Half of the plans start from this one instead, or all that are scenarios.
   void seed(std::span<const double> steps);
   /// Gives those plans these moments.

@@ -49,7 +49,6 @@ void PlanPopulation::restart_all() {
     members_[plan].explores_once = false;
     restart(plan);
   }
-  edits_.flush();
 }
 
 PlanDraw PlanPopulation::random_draw() {
@@ -172,6 +171,7 @@ void PlanPopulation::restart_if_stalled(const Score& leader, const Pacer& pacer)
   const RestartSchedule::Step step = restarts_.after_round(leader, search_.incumbent.score(), pacer.spent());
   if (step == RestartSchedule::Step::Restart) {
     restart_all();
+    edits_.flush();
   } else if (step == RestartSchedule::Step::Return) {
     seed(search_.incumbent.policy(search_.start.horizon));
   }

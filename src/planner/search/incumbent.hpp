@@ -23,7 +23,7 @@ public:
     bool overfitted = false;
   };
 
-  /// With a `replay`, a win must also hold in f64.
+  /// It begins as zeros. With a `replay`, a win must also hold in f64.
   Incumbent(Evaluator& evaluator, int most_challengers, std::optional<Replay> replay);
 
   /// Takes a policy, or the first steps of a plan, with no comparison.
