@@ -5,8 +5,9 @@
 namespace gradplan {
 
 HostStep::HostStep(const Program& program)
-    : evaluator_(Program{{}, program.outputs}, StepEvaluator::Keep::Roots), uniform_(program.extent(Array::Uniform), 0.5),
-      normal_(program.extent(Array::Normal)), record_(program.extent(Array::Record)), reads_state_(program.extent(Array::State) > 0) {}
+    : evaluator_(Program{{}, program.outputs}, StepEvaluator::Keep::Roots),
+      uniform_(program.extent(Array::Uniform), 0.5), normal_(program.extent(Array::Normal)),
+      record_(program.extent(Array::Record)), reads_state_(program.extent(Array::State) > 0) {}
 
 void HostStep::run(std::span<const double> state, std::span<const double> choice) {
   evaluator_.bind(Array::State, state.data());

@@ -34,6 +34,7 @@ TiledArray repeated(const Backend& backend, std::span<const double> step, double
   for (std::int64_t slot = kernel::kPlanHeader; slot < slots && !step.empty(); slot += std::ssize(step)) {
     values.write(0, slot, step.first(std::min<std::size_t>(step.size(), slots - slot)));
   }
+  values.leave_on_device();
   return values;
 }
 
@@ -107,7 +108,8 @@ void PlanTrainer::load() {
   store_[Part::Rates] = TiledArray(backend(), assignment_.rows,
                                    code_.form.shared_plan ? plan_slots() : job().step_slots(), lanes);
   const auto bounds = [&](std::span<const double> step, double level) {
-    return code_.form.shared_plan ? repeated(backend(), step, level, plan_slots()) : TiledArray(backend(), step);
+    return code_.form.shared_plan ? repeated(backend(), step, level, plan_slots())
+                                  : TiledArray(backend(), step);
   };
   lower_ = bounds(job().lower, -kInfinity);
   upper_ = bounds(job().upper, kInfinity);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
 
 namespace gradplan {
 
@@ -58,6 +59,15 @@ void* TiledArray::output() {
   return address;
 }
 
+void TiledArray::leave_on_device() {
+  if (mirror_) {
+    std::ignore = input();
+    mirror_.reset();
+    host_ = nullptr;
+    device_is_newer_ = true;
+  }
+}
+
 template <class Work> void TiledArray::visit(int row, std::int64_t slot, const Work& work) const {
   if (f64_) {
     work(static_cast<double*>(host()) + position(row, slot));
@@ -79,6 +89,18 @@ void TiledArray::write(int row, std::int64_t first, std::span<const double> from
     for (std::size_t i = 0; i < from.size(); ++i) {
       data[i * lanes_] = static_cast<T>(from[i]);
     }
+  });
+  host_is_newer_ = true;
+}
+
+void TiledArray::write(int row, std::int64_t first, const TiledArray& from, int from_row,
+                       std::int64_t from_first, std::int64_t count) {
+  from.visit(from_row, from_first, [&](const auto* source) {
+    visit(row, first, [&]<class T>(T* data) {
+      for (std::int64_t i = 0; i < count; ++i) {
+        data[i * lanes_] = static_cast<T>(source[i * from.lanes_]);
+      }
+    });
   });
   host_is_newer_ = true;
 }

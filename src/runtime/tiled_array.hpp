@@ -44,6 +44,9 @@ public:
   }
   void read(int row, std::int64_t first, std::span<double> to) const;
   void write(int row, std::int64_t first, std::span<const double> from);
+  /// `count` slots of a row of another array, whatever its device, lanes and precision.
+  void write(int row, std::int64_t first, const TiledArray& from, int from_row, std::int64_t from_first,
+             std::int64_t count);
   void fill(int row, std::int64_t first, std::int64_t count, double value);
   /// Zeroes every row, with no transfer.
   void clear();
@@ -54,6 +57,8 @@ public:
   /// The address for a kernel that reads it, or that also writes it.
   [[nodiscard]] const void* input() const;
   void* output();
+  /// Brings a GPU up to date, and frees the host's copy until the host next needs one.
+  void leave_on_device();
   /// The address for the host to read, or also to write.
   [[nodiscard]] const void* seen_on_host() const { return host(); }
   void* on_host() {

@@ -75,7 +75,8 @@ StepEvaluator::StepEvaluator(Program program, Keep keep) : program_(std::move(pr
   }
 }
 
-/// Returns each node's stage by its id, and -1 for constants. Nodes of at most one block can always share one.
+/// Returns each node's stage by its id, and -1 for constants. Nodes of at most one block can always share
+/// one.
 std::vector<int> StepEvaluator::divide_into_stages(const std::vector<Value>& nodes) {
   std::vector<int> stage_of(rows_.size(), -1);
   for (const Value node : nodes) {

@@ -98,6 +98,11 @@ void PlanEdits::read(int plan, std::span<double> steps) {
   transfer_.read(trainer_->parameters(), trainer_->job().step_slots(), plan, steps);
 }
 
+void PlanEdits::read(int plan, TiledArray& to, int row) {
+  flush();
+  transfer_.read(trainer_->parameters(), trainer_->job().step_slots(), plan, start_.horizon, to, row);
+}
+
 void PlanEdits::write(Rows plans, std::span<const double> steps) {
   flush();
   transfer_.write(trainer_->parameters(), trainer_->job().step_slots(), plans, steps);

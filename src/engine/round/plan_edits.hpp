@@ -38,6 +38,7 @@ public:
 
   // These take effect at once. `steps` have a value for each of `Task::slots`.
   void read(int plan, std::span<double> steps);
+  void read(int plan, TiledArray& to, int row);
   void write(Rows plans, std::span<const double> steps);
   /// Drops the first step of every plan; the last stays.
   void shift();

@@ -56,8 +56,9 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContex
     measure_costs();
   }
   // Plans are drawn now, outside the budget, unless not even one epoch will fit it.
-  population_.reset(!setup.is_online() && budget.seconds &&
-                    Pacer(setup, context, budget, search_.state.costs, search_.start.horizon, false).is_over());
+  population_.reset(
+      !setup.is_online() && budget.seconds &&
+      Pacer(setup, context, budget, search_.state.costs, search_.start.horizon, false).is_over());
 }
 
 PlanSearch::PlanSearch(const Task& task, const Setup& setup, PlanSearch& before)
@@ -173,8 +174,8 @@ void PlanSearch::advance(int step, std::span<const double> state, const Budget& 
 /// Often no reward sees the last action, and then it should do nothing.
 void PlanSearch::end_with_no_op() {
   search_.incumbent.end_with_if_equal(no_op_step_, {.start = search_.start,
-                                            .samples = search_.last_round().comparison_samples,
-                                            .noise = search_.state.noise});
+                                                    .samples = search_.last_round().comparison_samples,
+                                                    .noise = search_.state.noise});
 }
 
 Progress PlanSearch::improve(const Budget& budget) {

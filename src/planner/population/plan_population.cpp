@@ -26,6 +26,10 @@ std::span<const double> PlanPopulation::policy(int plan) {
   return read(plan, search_.start.horizon);
 }
 
+void PlanPopulation::challenge(int plan) {
+  search_.incumbent.write_challenger([&](TiledArray& plans, int row) { edits_.read(plan, plans, row); });
+}
+
 void PlanPopulation::reset(bool lazily) {
   restart_all();
   reward_scale_ = 0;

@@ -35,6 +35,7 @@ public:
   void finish() override;
   std::span<const Score> evaluate(int samples) override;
   std::span<const double> policy(int plan) override;
+  void challenge(int plan) override;
   void select(const RoundResult& result, Pacer& pacer) override;
 
 private:

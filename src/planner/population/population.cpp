@@ -80,7 +80,7 @@ void PopulationSearch::improve(Pacer& pacer) {
   std::partial_sort(order_.begin(), order_.begin() + round.challengers, order_.end(),
                     [&](int a, int b) { return scores_[a].beats(scores_[b]); });
   for (const int member : std::span(order_).first(round.challengers)) {
-    search_.incumbent.add_challenger(population_.policy(member));
+    population_.challenge(member);
   }
   const Incumbent::Comparison comparison = search_.compare(pacer);
 

@@ -42,6 +42,8 @@ public:
   virtual std::span<const Score> evaluate(int samples) = 0;
   /// As the incumbent holds one. Valid until the next call.
   virtual std::span<const double> policy(int member) = 0;
+  /// Makes it a challenger of the incumbent.
+  virtual void challenge(int member) { search_.incumbent.add_challenger(policy(member)); }
   /// Ends a round. It replaces losers if the round selects.
   virtual void select(const RoundResult& result, Pacer& pacer) = 0;
 

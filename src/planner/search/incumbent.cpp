@@ -99,8 +99,10 @@ bool Incumbent::loses_to(std::span<const double> policy, EvaluationRequest reque
 
 void Incumbent::end_with_if_equal(std::span<const double> step, EvaluationRequest request) {
   const std::size_t last = size(request.start.horizon - 1);
-  add_challenger(policy(request.start.horizon - 1));
-  candidates_[ParameterStore::Parameters].write(challengers_, candidates_.header + static_cast<std::int64_t>(last), step);
+  write_challenger([&](TiledArray& plans, int row) {
+    plans.write(row, candidates_.header, policy_.all().first(last));
+    plans.write(row, candidates_.header + static_cast<std::int64_t>(last), step);
+  });
   const std::span<const Score> scores = score_candidates(request);
   Comparison ignored;
   if (!scores[0].beats(scores[1]) && !scores[1].beats(scores[0]) &&

@@ -36,6 +36,10 @@ public:
   void forget_scores();
 
   void add_challenger(std::span<const double> policy);
+  /// The same for a plan that `write(array, row)` puts in place, which saves a copy of a large one.
+  template <class Write> void write_challenger(const Write& write) {
+    write(candidates_[ParameterStore::Parameters], ++challengers_);
+  }
   /// Keeps the best of itself and the challengers. `request.count` is not read.
   Comparison compare(EvaluationRequest request);
   /// Ends the plan with `step` in place of its last, if it then scores exactly the same.
@@ -56,7 +60,8 @@ public:
 
 private:
   [[nodiscard]] std::size_t size(int horizon) const {
-    return candidates_.step_slots > 0 ? std::size_t{1} * candidates_.step_slots * horizon : policy_.all().size();
+    return candidates_.step_slots > 0 ? std::size_t{1} * candidates_.step_slots * horizon
+                                      : policy_.all().size();
   }
   std::span<const Score> score_candidates(EvaluationRequest& request);
   /// Whether a candidate's win holds in f64.

@@ -6,7 +6,8 @@
 
 namespace gradplan {
 
-/// Zeroed host memory. A large buffer takes its pages only when they are first written, and asks for huge ones.
+/// Zeroed host memory. A large buffer takes its pages only when they are first written, and asks for huge
+/// ones.
 std::unique_ptr<Buffer> allocate_host_buffer(std::size_t bytes);
 
 /// Numbers in such a buffer, for whole plans: a vector would fault in all of its small pages at once.

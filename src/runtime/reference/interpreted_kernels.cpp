@@ -16,7 +16,8 @@ using kernel::Slots;
 class InterpretedStep {
 public:
   InterpretedStep(const Program& program, const KernelSizes& sizes)
-      : evaluator_(program, StepEvaluator::Keep::Roots), uniforms_(sizes.uniforms), gradient_(program.extent(Array::Gradient)) {}
+      : evaluator_(program, StepEvaluator::Keep::Roots), uniforms_(sizes.uniforms),
+        gradient_(program.extent(Array::Gradient)) {}
 
   void start(const Frame& frame) {
     evaluator_.start(frame.starts.first != nullptr ? frame.starts.first : frame.initial);

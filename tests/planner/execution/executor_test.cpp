@@ -38,4 +38,27 @@ TEST_CASE("An action that misses an equality by rounding is executed almost as i
   CHECK(furthest < 1e-9);
 }
 
+TEST_CASE("A repeated step is executed again wherever the state bears on it", "[constraints]") {
+  const auto executed = [](const std::string& constraint) {
+    const Model model = model_of(R"(
+      pvariables { x : {state-fluent, real, default = 0}; u : {action-fluent, real, default = 0}; };
+      cpfs { x' = x + u; };
+      reward = x';
+      action-preconditions { )" + constraint +
+                                     "; };",
+                                 "horizon = 4;");
+    const Task task(checked_model(model), true);
+    Executor executor(task, 0);
+    std::vector<double> actions;
+    for (const auto& [x, u] : {std::pair{5.0, 3.0}, {2.0, 3.0}, {5.0, 3.0}, {5.0, 1.0}}) {
+      actions.push_back(executor.act(encode_start(task.dynamics(), std::array{x}), std::array{u}, 0)[0]);
+    }
+    return actions;
+  };
+  CHECK(executed("u <= 2.5") == std::vector{2.5, 2.5, 2.5, 1.0});
+  CHECK(executed("u <= x") == std::vector{3.0, 2.0, 3.0, 1.0});
+  CHECK(std::abs(executed("u * u * u * u <= x * x * x")[1]) <
+        1.7); // This has no projection, and is repaired.
+}
+
 } // namespace gradplan::testing

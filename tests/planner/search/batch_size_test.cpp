@@ -72,4 +72,31 @@ TEST_CASE("Scoring is cut short in proportion to the time, unless episodes or ep
   CHECK(episodes({.epochs = 1}, 0) == 100);
 }
 
+TEST_CASE("Plans that no epoch fits are drawn only when a later budget needs them", "[planner]") {
+  const std::atomic<bool> cancelled = false;
+  const FakeClock clock(1e-2);
+  std::string warnings;
+  PlanOptions options = cpu_options();
+  options.plans = 4;
+  options.execution.on_warning = [&](const std::string& message) { warnings += message; };
+  const auto agent_with = [&](double seconds) {
+    options.budget.seconds = seconds;
+    return make_agent(bowl(), options, {cancelled, open_backend, clock});
+  };
+  const auto plan_of = [](const Agent& agent) {
+    return std::get<StepPlan>(agent.policy().content).parameters;
+  };
+  const std::unique_ptr<Agent> hurried = agent_with(1e-4);
+  CHECK(hurried->improve(options.budget).epochs == 0);
+  CHECK_THAT(warnings, Catch::Contains("too short"));
+  CHECK(plan_of(*hurried) == std::vector{0.0, 0.0, 0.0});
+
+  const std::unique_ptr<Agent> usual = agent_with(100);
+  for (Agent* agent : {hurried.get(), usual.get()}) {
+    CHECK(agent->improve({.epochs = 20}).epochs == 20);
+  }
+  CHECK(plan_of(*hurried) == plan_of(*usual));
+  CHECK(plan_of(*hurried)[0] > 0);
+}
+
 } // namespace gradplan::testing

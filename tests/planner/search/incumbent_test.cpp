@@ -24,6 +24,34 @@ TEST_CASE("The best challenger replaces the incumbent, and a worse one does not"
   CHECK(incumbent.take_gain() == 0);
 }
 
+TEST_CASE("The incumbent is scored as it is after each kind of change", "[incumbent]") {
+  TestSearch test(bowl("Normal(0, 1e-12) * u"));
+  Incumbent& incumbent = test.search.incumbent;
+  const auto value = [&] {
+    incumbent.compare({.start = test.search.start, .samples = 16});
+    return Approx(incumbent.score().value).margin(1e-4);
+  };
+  CHECK(value() == -3);
+  std::ranges::copy(std::array{-1.0, 1.0, 0.0}, incumbent.overwrite().begin());
+  CHECK(value() == -5);
+  incumbent.shift(3);
+  CHECK(value() == -2);
+  test.population->seed(std::array{1.0, 1.0, 0.5});
+  test.population->challenge(0);
+  CHECK(value() == -0.25);
+  CHECK(value() == -0.25);
+  CHECK(test.best() == std::vector{1.0, 1.0, 0.5});
+}
+
+TEST_CASE("A plan takes another last step only if that scores the same", "[incumbent]") {
+  TestSearch test(bowl());
+  test.search.incumbent.set(std::array{1.0, 0.5, 2.0});
+  test.search.incumbent.end_with_if_equal(std::array{1.0}, {.start = test.search.start});
+  CHECK(test.best() == std::vector{1.0, 0.5, 2.0});
+  test.search.incumbent.end_with_if_equal(std::array{0.0}, {.start = test.search.start});
+  CHECK(test.best() == std::vector{1.0, 0.5, 0.0});
+}
+
 TEST_CASE("A gain that noise could explain is not clear", "[incumbent]") {
   TestSearch test(bowl("Normal(0, 100) * (1 + u * u)"));
   const EvaluationRequest request{.start = test.search.start, .samples = 16};
