@@ -269,17 +269,4 @@ void PlanTrainer::train(const Launch& launch) {
   }
 }
 
-void set_rates(Trainer& trainer, int plan, std::span<const double> rates) {
-  const TrainingJob& job = trainer.job();
-  TiledArray& all = trainer.array(ParameterStore::Rates);
-  if (!trainer.code().form.shared_plan) {
-    all.write(plan, 0, rates);
-    return;
-  }
-  all.fill(plan, 0, kernel::kPlanHeader, job.has_risk() ? -1 : 0);
-  for (int step = 0; step < job.horizon; ++step) {
-    all.write(plan, job.slot_of(step), rates);
-  }
-}
-
 } // namespace gradplan

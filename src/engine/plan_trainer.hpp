@@ -44,9 +44,4 @@ private:
   std::vector<double> first_step_;
 };
 
-// For any trainer of plans, sharded or not.
-
-/// A learning rate for each slot of a step. A negative one marks a multiplier.
-void set_rates(Trainer& trainer, int plan, std::span<const double> rates);
-
 } // namespace gradplan

@@ -112,13 +112,17 @@ void Trainer::restore_optimizer(int member, std::span<const std::int64_t> slots,
 
 void Trainer::take_over(Trainer& other) {
   for (const Part part : {Part::Parameters, Part::FirstMoments, Part::SecondMoments, Part::Settings}) {
-    const TiledArray& from = other.array(part);
-    TiledArray& to = array(part);
-    std::vector<double> row(std::min(from.slots(), to.slots()));
-    for (int member = 0; member < job_.members; ++member) {
-      from.read(member, 0, row);
-      to.write(member, 0, row);
-    }
+    take_part(other, part);
+  }
+}
+
+void Trainer::take_part(Trainer& other, Part part) {
+  const TiledArray& from = other.array(part);
+  TiledArray& to = array(part);
+  std::vector<double> row(std::min(from.slots(), to.slots()));
+  for (int member = 0; member < job_.members; ++member) {
+    from.read(member, 0, row);
+    to.write(member, 0, row);
   }
 }
 

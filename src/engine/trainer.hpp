@@ -84,6 +84,7 @@ public:
   void restore_optimizer(int member, std::span<const std::int64_t> slots, const OptimizerState& state);
   /// Takes parameters, moments and settings from a trainer with as many members of the same shape.
   void take_over(Trainer& other);
+  void take_part(Trainer& other, Part part);
 
 protected:
   Trainer(Devices devices, TrainingJob job) : devices_(std::move(devices)), job_(std::move(job)) {}

@@ -48,6 +48,16 @@ struct CopyArguments {
   int rows;
   int width;
   int horizon;
+  /// Unless null, each value is clamped to its slot's bounds.
+  const ActionSlot* bounds;
+};
+
+/// A trainer's learning rates. A negative one marks a multiplier.
+struct PlanRates {
+  /// A row holds one step's, or if `steps` is above 0, a plan of so many and the rate of its level.
+  PlanArray rows;
+  int steps;
+  double level_rate;
 };
 
 /// What is to become of one plan.
@@ -73,9 +83,7 @@ struct EditArguments {
   /// Without slots where the optimizer has none.
   PlanArray first_moments;
   PlanArray second_moments;
-  /// One step's, or with `rates_of_steps`, a whole plan's.
-  PlanArray rates;
-  int rates_of_steps;
+  PlanRates rates;
   const PlanEdit* edits;
   /// A factor for each plan and fluent.
   const double* rate_factors;
@@ -87,7 +95,6 @@ struct EditArguments {
   int longest_horizon;
   /// If above 0, the rate of every action.
   double fixed_rate;
-  double level_rate;
 };
 
 /// Reduces the totals of `RolloutArguments` to a score for each plan.

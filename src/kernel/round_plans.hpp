@@ -31,22 +31,20 @@ private:
   int step_slots_;
 };
 
-/// The `index`-th copy that the arguments ask for.
-template <class Number> class PlanCopy {
-public:
-  PlanCopy(const CopyArguments& arguments, int index)
-      : to_(arguments.to, arguments.first_row + index * arguments.row_step),
-        from_(arguments.from,
-              arguments.from_row < 0 ? arguments.first_row + index * arguments.row_step : arguments.from_row),
-        from_step_(arguments.from_step) {}
-
-  void operator()(int step, int slot) const { to_(step, slot) = from_(from_step_ + step, slot); }
-
-private:
-  PlanRow<Number> to_;
-  PlanRow<Number> from_;
-  int from_step_;
-};
+/// For one slot, at every step.
+template <class Number> void write_rate(const PlanRates& rates, int plan, int index, double rate) {
+  const PlanRow<Number> row(rates.rows, plan);
+  if (rates.steps == 0) {
+    row.slot(index) = static_cast<Number>(rate);
+    return;
+  }
+  if (index == 0) {
+    row.slot(0) = static_cast<Number>(rates.level_rate);
+  }
+  for (int step = 0; step < rates.steps; ++step) {
+    row(step, index) = static_cast<Number>(rate);
+  }
+}
 
 /// Carries out one plan's edit.
 template <class Number> class PlanEditor {
@@ -105,17 +103,7 @@ public:
       rate =
           arguments_.fixed_rate > 0 ? arguments_.fixed_rate : edit_.rate * factors_[slot.field] * slot.range;
     }
-    const PlanRow<Number> rates(arguments_.rates, plan_);
-    if (arguments_.rates_of_steps == 0) {
-      rates.slot(index) = static_cast<Number>(rate);
-      return;
-    }
-    if (index == 0) {
-      rates.slot(0) = static_cast<Number>(arguments_.level_rate);
-    }
-    for (int step = 0; step < arguments_.longest_horizon; ++step) {
-      rates(step, index) = static_cast<Number>(rate);
-    }
+    write_rate<Number>(arguments_.rates, plan_, index, rate);
   }
 
 private:
@@ -134,10 +122,17 @@ private:
 
 /// The slots of a step from `first` to before `last`: all of them on the host, and one on a GPU.
 template <class Number> void copy_plan(const CopyArguments& arguments, int index, int first, int last) {
-  const PlanCopy<Number> copy(arguments, index);
+  const int row = arguments.first_row + index * arguments.row_step;
+  const PlanRow<Number> to(arguments.to, row);
+  const PlanRow<Number> from(arguments.from, arguments.from_row < 0 ? row : arguments.from_row);
+  const ActionSlot* bounds = arguments.bounds;
   for (int step = 0; step < arguments.horizon; ++step) {
     for (int slot = first; slot < last; ++slot) {
-      copy(step, slot);
+      const Number value = from(arguments.from_step + step, slot);
+      to(step, slot) =
+          bounds == nullptr
+              ? value
+              : static_cast<Number>(within<double>(value, bounds[slot].lower, bounds[slot].upper));
     }
   }
 }

@@ -1,5 +1,5 @@
 #include "core/files.hpp"
-#include "engine/plan_trainer.hpp"
+#include "engine/round/plan_rates.hpp"
 #include "placement/placement.hpp"
 #include "placement/timing_cache.hpp"
 #include "planner/population/training_jobs.hpp"

@@ -3,6 +3,7 @@
 #include "compiler/programs/task.hpp"
 #include "engine/plan_trainer.hpp"
 #include "engine/rollouts.hpp"
+#include "engine/round/plan_rates.hpp"
 #include "kernel/optimizer.hpp"
 
 #include <vector>

@@ -1,10 +1,19 @@
 #include "engine/round/plan_edits.hpp"
 
 #include "engine/round/action_slots.hpp"
+#include "engine/round/plan_rates.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace gradplan {
+namespace {
+
+/// Those that are laid out as a plan's steps.
+constexpr std::array kStepParts{ParameterStore::Parameters, ParameterStore::FirstMoments,
+                                ParameterStore::SecondMoments};
+
+} // namespace
 
 PlanEdits::PlanEdits(const Task& task, const std::unique_ptr<Trainer>& trainer, const Start& start,
                      std::optional<double> fixed_rate)
@@ -76,8 +85,7 @@ void PlanEdits::flush() {
   round_.edit({.parameters = part(ParameterStore::Parameters, replaces_plans_),
                .first_moments = part(ParameterStore::FirstMoments, replaces_plans_),
                .second_moments = part(ParameterStore::SecondMoments, replaces_plans_),
-               .rates = part(ParameterStore::Rates, sets_rates_),
-               .rates_of_steps = trainer_->code().form.shared_plan ? 1 : 0,
+               .rates = plan_rates(*trainer_, part(ParameterStore::Rates, sets_rates_)),
                .edits = edits_.send(),
                .rate_factors = rate_factors_.send(),
                .fields = fields_,
@@ -86,8 +94,7 @@ void PlanEdits::flush() {
                .plans = job.members,
                .horizon = start_.horizon,
                .longest_horizon = job.horizon,
-               .fixed_rate = fixed_rate_,
-               .level_rate = job.has_risk() ? -1.0 : 0.0});
+               .fixed_rate = fixed_rate_});
   std::ranges::fill(edits_.items, kernel::PlanEdit{});
   std::fill(is_parent_.begin(), is_parent_.end(), false);
   replaces_plans_ = sets_rates_ = false;
@@ -111,15 +118,14 @@ void PlanEdits::write(Rows plans, std::span<const double> steps) {
 void PlanEdits::shift() {
   flush();
   const TrainingJob& job = trainer_->job();
-  for (const auto part :
-       {ParameterStore::Parameters, ParameterStore::FirstMoments, ParameterStore::SecondMoments}) {
+  for (const auto part : kStepParts) {
     TiledArray& rows = trainer_->array(part);
     if (rows.slots() == 0 || start_.horizon < 2) {
       continue;
     }
     if (round_.is_on_gpu()) {
       const kernel::PlanArray plans = round_.writes(rows, job.step_slots());
-      round_.copy({plans, plans, -1, 1, 0, 1, job.members, job.step_slots(), start_.horizon - 1});
+      round_.copy({plans, plans, -1, 1, 0, 1, job.members, job.step_slots(), start_.horizon - 1, nullptr});
     } else { // Whole tiles move as one block.
       rows.move_back(job.slot_of(1), job.slot_of(0), job.slot_of(start_.horizon) - job.slot_of(1));
     }
@@ -130,8 +136,32 @@ void PlanEdits::take_actions(Trainer& other) {
   const TrainingJob& job = trainer_->job();
   round_.copy({round_.reads(other.parameters(), other.job().step_slots()),
                round_.writes(trainer_->parameters(), job.step_slots()), -1, 0, 0, 1, job.members, job.actions,
-               start_.horizon});
+               start_.horizon, nullptr});
   trainer_->backend().device->finish(); // The other may be freed next.
+}
+
+void PlanEdits::take_over(Trainer& other) {
+  const TrainingJob& job = trainer_->job();
+  // A risk's level lies outside the steps that the kernel copies.
+  if (!round_.is_on_gpu() || job.has_risk()) {
+    trainer_->take_over(other);
+    return;
+  }
+  for (const auto part : kStepParts) {
+    if (TiledArray& rows = trainer_->array(part); rows.slots() > 0) {
+      round_.copy({round_.reads(other.array(part), job.step_slots()), round_.writes(rows, job.step_slots()),
+                   -1, 0, 0, 1, job.members, job.step_slots(), job.horizon, nullptr});
+    }
+  }
+  trainer_->take_part(other, ParameterStore::Settings);
+  trainer_->backend().device->finish(); // The other may be freed next.
+}
+
+void PlanEdits::clamp() {
+  flush();
+  const TrainingJob& job = trainer_->job();
+  const kernel::PlanArray plans = round_.writes(trainer_->parameters(), job.step_slots());
+  round_.copy({plans, plans, -1, 0, 0, 1, job.members, job.actions, job.horizon, slots_.address()});
 }
 
 } // namespace gradplan

@@ -44,6 +44,10 @@ public:
   void shift();
   /// Gives every plan the actions that it has in another trainer on the same devices.
   void take_actions(Trainer& other);
+  /// As `Trainer::take_over`, for one on the same devices.
+  void take_over(Trainer& other);
+  /// Brings every plan's actions within the task's bounds.
+  void clamp();
 
 private:
   kernel::PlanEdit& replace(int plan);

@@ -37,7 +37,7 @@ public:
   void write(TiledArray& plans, int step_slots, Rows rows, std::span<const double> steps) {
     staged_.write(0, kernel::kPlanHeader, steps);
     round_.copy({round_.reads(staged_, actions_), round_.writes(plans, step_slots), 0, 0, rows.first,
-                 rows.step, rows.count, actions_, horizon_of(steps)});
+                 rows.step, rows.count, actions_, horizon_of(steps), nullptr});
   }
 
   /// Holds the plan that was last written, until the next is read.
@@ -50,7 +50,7 @@ private:
     const bool stages = round_.is_on_gpu();
     if (stages) {
       round_.copy({round_.reads(plans, step_slots), round_.writes(staged_, actions_), row, 0, 0, 1, 1,
-                   actions_, horizon});
+                   actions_, horizon, nullptr});
     }
     for (std::int64_t step = 0; step < horizon; ++step) {
       take(step * actions_, stages ? staged_ : plans, stages ? 0 : row,

@@ -1,6 +1,6 @@
 #include "planner/agents/profiled_job.hpp"
 
-#include "engine/plan_trainer.hpp"
+#include "engine/round/plan_rates.hpp"
 #include "planner/population/network_design.hpp"
 #include "planner/population/search_spaces.hpp"
 #include "planner/population/training_jobs.hpp"

@@ -4,7 +4,6 @@
 #include "engine/round/action_slots.hpp"
 #include "planner/population/search_spaces.hpp"
 #include "planner/population/training_jobs.hpp"
-#include "planner/search/plan_steps.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -17,13 +16,11 @@ PlanPopulation::PlanPopulation(Search& search, std::unique_ptr<Trainer> trainer)
       edits_(task_, trainer_, search.start, setup_.options.learning_rate),
       steps_(task_.slots().size() * setup_.look_ahead) {}
 
-std::span<const double> PlanPopulation::read(int plan, int horizon) {
-  edits_.read(plan, buffer(horizon));
-  return buffer(horizon);
-}
-
 std::span<const double> PlanPopulation::policy(int plan) {
-  return read(plan, search_.start.horizon);
+  const std::span<double> steps =
+      steps_.all().first(std::size_t{1} * setup_.actions * search_.start.horizon);
+  edits_.read(plan, steps);
+  return steps;
 }
 
 void PlanPopulation::challenge(int plan) {
@@ -61,22 +58,19 @@ void PlanPopulation::seed_optimizer(const OptimizerState& state) {
 
 void PlanPopulation::take_over(PlanPopulation& other) {
   other.edits_.flush();
-  trainer_->take_over(*other.trainer_);
+  edits_.take_over(*other.trainer_);
   values_ = other.values_;
   members_ = other.members_;
   ranking_ = other.ranking_;
   reward_scale_ = other.reward_scale_;
-  // The bounds may have moved, and a plan outside them would be evaluated as it is never executed.
-  const bool same_bounds = trainer_->job().lower == other.trainer_->job().lower &&
-                           trainer_->job().upper == other.trainer_->job().upper;
   for (int plan = 0; plan < size_; ++plan) {
     members_[plan].changed = true;
     std::ranges::copy(other.edits_.rate_factors(plan), edits_.rate_factors(plan).begin());
-    if (!same_bounds) {
-      read(plan, setup_.look_ahead);
-      clamp_steps(task_, steps_.all());
-      edits_.write({plan}, steps_.all());
-    }
+  }
+  // A plan outside bounds that have moved would be evaluated as it is never executed.
+  if (trainer_->job().lower != other.trainer_->job().lower ||
+      trainer_->job().upper != other.trainer_->job().upper) {
+    edits_.clamp();
   }
 }
 

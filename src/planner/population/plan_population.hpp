@@ -52,10 +52,6 @@ private:
   [[nodiscard]] bool is_explorer(int plan) const {
     return (plan + 1) % kPlanSelection.explorer_ratio == 0 || members_[plan].explores_once;
   }
-  [[nodiscard]] std::span<double> buffer(int horizon) {
-    return steps_.all().first(std::size_t{1} * setup_.actions * horizon);
-  }
-  std::span<const double> read(int plan, int horizon);
   void apply(double annealing) override;
   [[nodiscard]] std::vector<std::int64_t> parameter_slots() const override;
   std::span<const Score> calibrate(std::span<const Score> scores);

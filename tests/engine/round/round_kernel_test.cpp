@@ -83,6 +83,33 @@ struct Farm {
   PlanEdits edits;
 };
 
+void check_take_over(DeviceKind kind, int samples) {
+  Farm farm(kind, samples);
+  Trainer& before = *farm.kernels.trainer;
+  before.train({farm.start, kRoundPlans, 0, 3});
+  std::vector<double> wild(farm.task.slots().size() * kRoundSteps, 7);
+  wild[0] = -7;
+  farm.edits.write({kRoundPlans - 1}, wild);
+  const auto state = [&] {
+    return std::vector{farm.rows(ParameterStore::Parameters), farm.rows(ParameterStore::FirstMoments),
+                       farm.rows(ParameterStore::SecondMoments)};
+  };
+  const std::vector<Plans> expected = state();
+  const std::vector<double> legal = farm.plan(5);
+
+  Kernels other = Kernels::like(before.job(), before, *farm.kernels.evaluator);
+  std::swap(other.trainer, farm.kernels.trainer);
+  farm.edits.take_over(before);
+  CHECK(state() == expected);
+  CHECK(farm.kernels.trainer->settings().get(5, kernel::Age) == 3);
+
+  farm.edits.clamp();
+  CHECK(farm.plan(5) == legal);
+  CHECK(farm.plan(kRoundPlans - 1) != wild);
+  clamp_steps(farm.task, wild);
+  CHECK(farm.plan(kRoundPlans - 1) == wild);
+}
+
 void check_edits(DeviceKind kind, int samples) {
   Farm farm(kind, samples);
   const std::size_t width = farm.task.slots().size();
@@ -147,6 +174,15 @@ double moved_return(DeviceKind kind, int batches) {
 
 TEST_CASE("Edits of plans take effect as if one after another", "[round]") {
   check_edits(DeviceKind::Cpu, GENERATE(1, 64));
+}
+
+TEST_CASE("Plans are taken over with their moments, and clamped", "[round]") {
+  check_take_over(DeviceKind::Cpu, GENERATE(1, 64));
+}
+
+TEST_CASE("A GPU takes over and clamps plans", "[gpu][kernels]") {
+  SKIP_WITHOUT_GPU();
+  check_take_over(DeviceKind::Gpu, GENERATE(1, 64));
 }
 
 TEST_CASE("Local moves of every kind of action gain, and never lose", "[round]") {
