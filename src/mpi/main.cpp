@@ -1,3 +1,4 @@
+#include "cli/quick_end.hpp"
 #include "mpi/world.hpp"
 
 #include <cstdlib>
@@ -11,5 +12,5 @@ int main(int argc, char** argv) {
   MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
   const int status = gradplan::mpi::World().run({argv + 1, argv + argc}, provided);
   MPI_Finalize();
-  return status;
+  return gradplan::cli::end_program(status);
 }

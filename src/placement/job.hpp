@@ -25,6 +25,19 @@ struct RoundShape {
   }
 };
 
+/// How a search can go on on a GPU that starts while the CPU plans.
+struct Mobility {
+  enum class Moves { Never, WithinBudget, BetweenDecisions };
+
+  Moves moves = Moves::Never;
+  /// Where a time limit gives a GPU a wider batch, the epoch that still leaves enough of them. Otherwise 0.
+  double longest_wide_epoch = 0;
+  /// Whether decisions go on past the workload's.
+  bool is_endless = false;
+
+  [[nodiscard]] bool widens() const { return longest_wide_epoch > 0; }
+};
+
 /// All that placement and the profile know of a search.
 struct PlacementJob {
   TrainingJob training;
@@ -33,8 +46,7 @@ struct PlacementJob {
   /// A typical one.
   RoundShape round;
   Execution execution;
-  /// Whether the search can move to a GPU within its budget, and have a larger batch there.
-  bool can_move = false;
+  Mobility mobility = {};
 
   /// Whether the CPU can evaluate what a GPU trains. Each lays out a network's weights in its own way.
   [[nodiscard]] bool can_split() const { return !training.network && round.evaluates(); }

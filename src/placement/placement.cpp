@@ -3,6 +3,7 @@
 #include "core/trace_range.hpp"
 #include "engine/shards/sharded_trainer.hpp"
 #include "placement/gpu_scaling.hpp"
+#include "placement/joining.hpp"
 #include "placement/round_timing.hpp"
 #include "placement/sharding.hpp"
 
@@ -23,11 +24,21 @@ bool can_compile(const Backend& cpu) {
   }
 }
 
+Candidate scaled(Candidate candidate, double factor) {
+  candidate.cost = {factor * candidate.cost.epoch, factor * candidate.cost.round};
+  return candidate;
+}
+
+/// How far the CPU may be from `likely_cpu_cost`, as factors on its time.
+constexpr double kSlowestCpu = 4;
+constexpr double kFastestCpu = 0.5;
+
 /// Opens a device when it is first needed, and never twice.
 class Placer {
 public:
-  Placer(const PlacementJob& job, const OpenBackend& open, const Clock& clock, WhyNoGpu why_no_gpu)
-      : job_(job), open_(open), clock_(clock), why_no_gpu_(why_no_gpu),
+  Placer(const PlacementJob& job, const OpenBackend& open, const Clock& clock, WhyNoGpu why_no_gpu,
+         const GpuHooks& hooks)
+      : job_(job), open_(open), clock_(clock), why_no_gpu_(why_no_gpu), hooks_(hooks),
         timer_(quick_timer(job.training, clock)) {}
 
   Kernels place() {
@@ -45,14 +56,23 @@ public:
       timing(kernels, Schedule::Gpu).warm_up(); // Starting cuBLAS is no part of the budget.
       kernels.trainer->clear();
     }
+    if (const Devices& devices = kernels.trainer->devices();
+        kind == DeviceKind::Gpu && !devices.group && !devices.backend.device->is_packed()) {
+      cache().record_gpu_compiled();
+    }
     return kernels;
   }
 
 private:
   [[nodiscard]] Backend open(DeviceKind kind) const { return open_(kind, job_.execution); }
 
+  [[nodiscard]] bool has_no_gpu() const { return why_no_gpu_ != nullptr && !why_no_gpu_().empty(); }
+  [[nodiscard]] const PlacementJob& job_on(DeviceKind kind) const {
+    return kind == DeviceKind::Gpu && wide_job_ ? *wide_job_ : job_;
+  }
+
   [[nodiscard]] Kernels load(const Devices& devices) const {
-    Kernels kernels = Kernels::make(devices, job_.training);
+    Kernels kernels = Kernels::make(devices, job_on(devices.backend.kind).training);
     kernels.load();
     return kernels;
   }
@@ -61,14 +81,19 @@ private:
     Devices devices = open_group(first, gpus, job_.execution, open_);
     if (devices.group) {
       set_speeds(*devices.group, cache(),
-                 [&] { return time_devices(devices.group, job_.training, job_.start); });
+                 [&] { return time_devices(devices.group, job_on(first.kind).training, job_.start); });
     }
     return devices;
   }
 
   Kernels automatically() {
     try {
-      return is_brief(job_) || gpu_joins_later(job_, why_no_gpu_) ? take(Schedule::Cpu) : fastest();
+      if (hooks_.start && gpu_may_join(job_) && !has_no_gpu() &&
+          gpu_starts_in_time(job_, cache(), cpu_compile_seconds())) {
+        hooks_.start(job_);
+        return take(Schedule::Cpu);
+      }
+      return is_brief(job_) ? take(Schedule::Cpu) : fastest();
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::Resource) {
         throw;
@@ -78,12 +103,30 @@ private:
   }
 
   TimingCache& cache() { return cache_ ? *cache_ : cache_.emplace(job_); }
-  Kernels& cpu() { return cpu_.trainer ? cpu_ : cpu_ = load({open(DeviceKind::Cpu)}); }
+  Kernels& cpu_source() {
+    return cpu_.trainer ? cpu_ : cpu_ = Kernels::make({open(DeviceKind::Cpu)}, job_.training);
+  }
+
+  Kernels& cpu() {
+    if (!cpu_is_loaded_) {
+      cpu_source().load();
+      cpu_is_loaded_ = true;
+    }
+    return cpu_;
+  }
+
+  double cpu_compile_seconds() {
+    const Trainer& trainer = *cpu_source().trainer;
+    return trainer.backend().device->is_cached(trainer.code().plan.source) ? 0 : kUsualCpuCompileSeconds;
+  }
 
   Kernels& gpu() {
     if (!gpu_.trainer) {
       Backend backend;
       cache().record_gpu_start(clock_.seconds_of([&] { backend = open(DeviceKind::Gpu); }));
+      if (hooks_.widen) {
+        wide_job_ = hooks_.widen(backend);
+      }
       gpu_ = load({backend});
       cache().record_gpu_compiled();
     }
@@ -93,7 +136,8 @@ private:
   Kernels& training(Schedule schedule) { return schedule == Schedule::Cpu ? cpu() : gpu(); }
   RoundTiming timing(Kernels& trains, Schedule schedule) {
     has_trained_ = true;
-    return {job_, *trains.trainer, *(schedule == Schedule::Split ? cpu() : trains).evaluator};
+    return {job_on(trains.trainer->backend().kind), *trains.trainer,
+            *(schedule == Schedule::Split ? cpu() : trains).evaluator};
   }
 
   /// From the cache, or else measured. `kernels` gives those that train.
@@ -119,26 +163,36 @@ private:
     return cache().gpu_start_seconds() + kGpuExitSeconds + gpu_library_seconds(job_.training);
   }
 
-  double gpu_setup_seconds() {
-    return gpu_.trainer ? 0
-                        : gpu_start_seconds() + cache().round_kernel_seconds() +
-                              (cache().gpu_is_compiled() ? 0 : likely_gpu_compile_seconds(job_.training));
+  Candidate on_gpu(const Cost& cost, Schedule schedule = Schedule::Gpu) {
+    return {schedule, cost, gpu_.trainer ? 0 : gpu_setup_seconds(job_, cache())};
+  }
+
+  bool gpu_beats(const Candidate& on_cpu, const Cost& cost) {
+    return quickest(job_.workload, std::array{on_cpu, on_gpu(cost)}).schedule == Schedule::Gpu;
   }
 
   /// Starts the GPU only if that can pay, and has not been timed.
-  Schedule choose(const Cost& on_cpu) {
-    std::vector<Candidate> candidates{{Schedule::Cpu, on_cpu},
-                                      {Schedule::Gpu, optimistic_gpu_cost(job_), gpu_setup_seconds()}};
-    if (!cache().cost(Schedule::Gpu) && quickest(job_.workload, candidates).schedule == Schedule::Cpu) {
+  Schedule choose(Candidate on_cpu) {
+    // A wider batch's timing says nothing of how soon the CPU's epochs would be done.
+    if ((hooks_.widen || !cache().cost(Schedule::Gpu)) && !gpu_beats(on_cpu, optimistic_gpu_cost(job_))) {
       return Schedule::Cpu;
     }
-    const Cost on_gpu = cost(Schedule::Gpu);
-    gpu_epoch_ = on_gpu.epoch;
-    // A split round is the CPU's with transfers added, so it can win only where the CPU's is the quicker.
-    if (job_.can_split() && on_cpu.round < on_gpu.round && (gpu_.trainer || cache().cost(Schedule::Split))) {
-      candidates.push_back({Schedule::Split, cost(Schedule::Split), gpu_setup_seconds()});
+    const Cost measured = cost(Schedule::Gpu);
+    if (hooks_.widen) {
+      return fits_enough_epochs(job_.mobility, on_cpu.cost.epoch, measured.epoch) ? Schedule::Gpu
+                                                                                  : Schedule::Cpu;
     }
-    candidates[1] = {Schedule::Gpu, on_gpu, gpu_setup_seconds()};
+    if (on_cpu.setup_seconds > 0 && !gpu_beats(scaled(on_cpu, kFastestCpu), measured)) {
+      on_cpu = {Schedule::Cpu, cost(Schedule::Cpu)};
+    }
+    gpu_epoch_ = measured.epoch;
+    std::vector<Candidate> candidates{on_cpu, on_gpu(measured)};
+    // A split round is the CPU's with transfers added, so it can win only where the CPU's is the quicker.
+    const bool can_time_split = gpu_.trainer && (cpu_is_loaded_ || cache().cost(Schedule::Cpu));
+    if (job_.can_split() && on_cpu.cost.round < measured.round &&
+        (can_time_split || cache().cost(Schedule::Split))) {
+      candidates.push_back(on_gpu(cost(Schedule::Split), Schedule::Split));
+    }
     return quickest(job_.workload, candidates).schedule;
   }
 
@@ -147,7 +201,7 @@ private:
     const Trainer& first = *gpu().trainer;
     std::vector<Candidate> candidates{{schedule, cost(schedule)}};
     for (int gpus = 2; gpus <= first.backend().visible_gpus; ++gpus) {
-      Candidate more = predict_on_gpus(candidates.front(), gpus, first, job_.round);
+      Candidate more = predict_on_gpus(candidates.front(), gpus, first, job_on(DeviceKind::Gpu).round);
       const std::optional<Cost> known = cache().cost(schedule, gpus);
       more.cost = known.value_or(more.cost);
       more.setup_seconds +=
@@ -179,16 +233,33 @@ private:
     }
   }
 
-  /// It is timed only if that takes little time, and could change the choice.
-  Cost cpu_cost() {
-    const Cost likely = likely_cpu_cost(job_);
-    const bool is_timed = cache().cost(Schedule::Cpu) || (is_quick_to_time(job_, likely) &&
-                                                          (why_no_gpu_ == nullptr || why_no_gpu_().empty()));
-    return is_timed ? cost(Schedule::Cpu) : likely;
+  /// It is timed only if that takes little time, and could change the choice. If it would first have to
+  /// compile, and the GPU is likely to win, the GPU goes first.
+  Candidate cpu_candidate() {
+    if (const std::optional<Cost> known = cache().cost(Schedule::Cpu)) {
+      return {Schedule::Cpu, *known};
+    }
+    const Candidate likely{Schedule::Cpu, likely_cpu_cost(job_)};
+    const std::optional<Cost> known_gpu = hooks_.widen ? std::nullopt : cache().cost(Schedule::Gpu);
+    const Cost gpu = known_gpu.value_or(optimistic_gpu_cost(job_));
+    if (!is_quick_to_time(job_, likely.cost) || !gpu_beats(scaled(likely, kSlowestCpu), gpu) ||
+        (known_gpu && gpu_beats(scaled(likely, kFastestCpu), gpu))) {
+      return likely;
+    }
+    // Asking for a GPU loads its driver, which a short job would notice.
+    if (const Candidate cold{Schedule::Cpu, likely.cost, cpu_compile_seconds()}; gpu_beats(cold, gpu)) {
+      if (has_no_gpu()) {
+        return likely;
+      }
+      if (cold.setup_seconds > 0) {
+        return cold;
+      }
+    }
+    return {Schedule::Cpu, cost(Schedule::Cpu)};
   }
 
   Kernels fastest() {
-    const Cost on_cpu = cpu_cost();
+    const Candidate on_cpu = cpu_candidate();
     try {
       if (const Schedule schedule = choose(on_cpu); schedule != Schedule::Cpu) {
         try_more_gpus(schedule);
@@ -206,6 +277,7 @@ private:
   /// The reference device stands in for a missing compiler only: what else stops the CPU would stop it too.
   Kernels without_cpu(const Error& failure) {
     cpu_ = {};
+    cpu_is_loaded_ = false;
     try {
       Kernels kernels = take(Schedule::Gpu);
       warn(job_.execution, std::string("note: planning on the GPU, because ") + failure.what());
@@ -236,9 +308,12 @@ private:
   const OpenBackend& open_;
   const Clock& clock_;
   WhyNoGpu why_no_gpu_;
+  const GpuHooks& hooks_;
   Timer timer_;
   std::optional<TimingCache> cache_;
+  std::optional<PlacementJob> wide_job_;
   Kernels cpu_;
+  bool cpu_is_loaded_ = false;
   Kernels gpu_;
   double gpu_epoch_ = 0;
   bool has_trained_ = false;
@@ -246,32 +321,13 @@ private:
 
 } // namespace
 
-bool gpu_joins_later(const PlacementJob& job, WhyNoGpu why_no_gpu) {
-  // A process that has a context ends later, by at most this share of its budget.
-  constexpr double kMostExitShare = 0.05;
-  if (!job.can_move || named_device(job.execution) != DeviceKind::Auto ||
-      kMostExitShare * job.workload.seconds < kGpuExitSeconds || why_no_gpu == nullptr ||
-      !why_no_gpu().empty()) {
-    return false;
-  }
-  // A CPU that runs fewer epochs than this would have nothing to hand over.
-  constexpr double kLeastCpuEpochs = 100;
-  if (kLeastCpuEpochs * likely_cpu_cost(job).epoch > job.workload.seconds) {
-    return false;
-  }
-  const TimingCache cache(job);
-  const double compiling =
-      cache.gpu_has_joined() ? 0 : likely_gpu_compile_seconds(job.training) + cache.round_kernel_seconds();
-  return 2 * (cache.gpu_start_seconds() + gpu_library_seconds(job.training) + compiling) <=
-         job.workload.seconds;
-}
-
 void note_staying_on_cpu(const Execution& execution, const std::string& failure) {
   warn(execution, "note: planning on the CPU, though a GPU might be faster: " + failure);
 }
 
-Kernels place(const PlacementJob& job, const OpenBackend& open, const Clock& clock, WhyNoGpu why_no_gpu) {
-  return Placer(job, open, clock, why_no_gpu).place();
+Kernels place(const PlacementJob& job, const OpenBackend& open, const Clock& clock, WhyNoGpu why_no_gpu,
+              const GpuHooks& hooks) {
+  return Placer(job, open, clock, why_no_gpu, hooks).place();
 }
 
 } // namespace gradplan

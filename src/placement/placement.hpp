@@ -6,8 +6,13 @@
 
 namespace gradplan {
 
-/// Whether `Auto` takes the CPU for now, since a GPU that starts meanwhile would still have most of the time.
-bool gpu_joins_later(const PlacementJob& job, WhyNoGpu why_no_gpu);
+/// What the search can do for `Auto`. Both are optional.
+struct GpuHooks {
+  /// Starts a GPU in the background. Placement then compiles for the CPU, and takes that for now.
+  std::function<void(const PlacementJob&)> start = {};
+  /// The job with the wider batch that it has on this GPU, if that is taken from the beginning.
+  std::function<PlacementJob(const Backend&)> widen = {};
+};
 
 /// Tells the user why `Auto` plans without a GPU that it wanted.
 void note_staying_on_cpu(const Execution& execution, const std::string& failure);
@@ -15,6 +20,6 @@ void note_staying_on_cpu(const Execution& execution, const std::string& failure)
 /// Chooses the devices, unless the job's execution names them, and compiles. With no `why_no_gpu`, there may
 /// be a GPU.
 Kernels place(const PlacementJob& job, const OpenBackend& open, const Clock& clock = kWallClock,
-              WhyNoGpu why_no_gpu = nullptr);
+              WhyNoGpu why_no_gpu = nullptr, const GpuHooks& hooks = {});
 
 } // namespace gradplan

@@ -10,6 +10,7 @@ namespace gradplan {
 constexpr double kUsualGpuStartSeconds = 0.25;
 /// A process that has a context takes about this much longer to end, which it cannot time itself.
 constexpr double kGpuExitSeconds = 0.08;
+constexpr double kUsualCpuCompileSeconds = 0.4;
 
 /// Whether even a slow CPU would finish before a GPU had started.
 bool is_brief(const PlacementJob& job);

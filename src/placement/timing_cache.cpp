@@ -34,7 +34,8 @@ CacheKey describe_machine() {
   return {"placement", identify_processor().name, environment_variable("CUDA_VISIBLE_DEVICES")};
 }
 
-CacheKey describe_kernels(const CacheKey& machine, const TrainingJob& job, Precision precision) {
+CacheKey describe_kernels(const CacheKey& machine, const PlacementJob& placed, bool with_batch) {
+  const TrainingJob& job = placed.training;
   std::string policy;
   for (const int width : job.network ? job.network->shape.widths() : std::vector<int>()) {
     policy += listed(width, job.network->tf32);
@@ -44,7 +45,8 @@ CacheKey describe_kernels(const CacheKey& machine, const TrainingJob& job, Preci
           policy,
           kernel_support("train.hpp"),
           kernel_support("sweeps.hpp"),
-          listed(job.members, job.samples, job.horizon, job.rule, job.objective.kind, job.tied, precision)};
+          with_batch ? listed(job.members, job.samples) : listed(placed.mobility.moves),
+          listed(job.horizon, job.rule, job.objective.kind, job.tied, placed.execution.precision)};
 }
 
 std::optional<CacheKey> describe_round_kernel(const CacheKey& machine, const PlacementJob& job) {
@@ -57,11 +59,12 @@ std::optional<CacheKey> describe_round_kernel(const CacheKey& machine, const Pla
 } // namespace
 
 TimingCache::TimingCache(const PlacementJob& job)
-    : machine_(describe_machine()),
-      kernels_(describe_kernels(machine_, job.training, job.execution.precision)),
+    : machine_(describe_machine()), kernels_(describe_kernels(machine_, job, true)),
+      gpu_kernels_(job.mobility.widens() ? describe_kernels(machine_, job, false) : kernels_),
       round_kernel_(describe_round_kernel(machine_, job)),
       usage_(listed(job.execution.threads > 0 ? job.execution.threads : usable_cores(),
-                    job.round.evaluation_samples, job.round.selects, job.round.move_batches)) {}
+                    job.round.evaluation_samples, job.round.selects, job.round.move_batches) +
+             std::to_string(job.mobility.longest_wide_epoch)) {}
 
 std::optional<Cost> TimingCache::cost(Schedule schedule, int gpus) const {
   return read<Cost>(cache_, {kernels_.digest(), usage_, listed(schedule, gpus)});
@@ -80,32 +83,20 @@ void TimingCache::record_share_seconds(const std::string& model, int shares, dou
 }
 
 bool TimingCache::gpu_is_compiled() const {
-  return cache_.get(kernels_).has_value();
+  return cache_.get(gpu_kernels_).has_value();
 }
 
 void TimingCache::record_gpu_compiled() {
-  record_compiled(kernels_);
-}
-
-bool TimingCache::gpu_has_joined() const {
-  return cache_.get({kernels_.digest(), "joined"}).has_value();
-}
-
-void TimingCache::record_gpu_joined() {
-  record_compiled({kernels_.digest(), "joined"});
+  for (const std::optional<CacheKey>& key : {std::optional(gpu_kernels_), round_kernel_}) {
+    if (key && !cache_.get(*key)) {
+      cache_.put(*key, "compiled");
+    }
+  }
 }
 
 double TimingCache::round_kernel_seconds() const {
   constexpr double kCompileSeconds = 2;
   return round_kernel_ && !cache_.get(*round_kernel_) ? kCompileSeconds : 0;
-}
-
-void TimingCache::record_compiled(const CacheKey& kernels) {
-  for (const std::optional<CacheKey>& key : {std::optional(kernels), round_kernel_}) {
-    if (key && !cache_.get(*key)) {
-      cache_.put(*key, "compiled");
-    }
-  }
 }
 
 /// The better of the last two, so that one start from a cold disk does not keep jobs off the GPU.
@@ -119,6 +110,12 @@ void TimingCache::record_gpu_start(double seconds) {
   if (seconds >= kLeastStartSeconds) {
     write(cache_, machine_, Starts{seconds, read<Starts>(cache_, machine_).value_or(kUsualStarts)[0]});
   }
+}
+
+double gpu_setup_seconds(const PlacementJob& job, const TimingCache& cache) {
+  return cache.gpu_start_seconds() + kGpuExitSeconds + gpu_library_seconds(job.training) +
+         cache.round_kernel_seconds() +
+         (cache.gpu_is_compiled() ? 0 : likely_gpu_compile_seconds(job.training));
 }
 
 } // namespace gradplan

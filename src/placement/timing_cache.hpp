@@ -23,9 +23,6 @@ public:
   /// has started, since their source depends on the card.
   [[nodiscard]] bool gpu_is_compiled() const;
   void record_gpu_compiled();
-  /// The same for the kernels of the larger batch that the job has if it moves to a GPU.
-  [[nodiscard]] bool gpu_has_joined() const;
-  void record_gpu_joined();
   /// What compiling the round kernel adds. All jobs share it, so this is 0 once any has recorded its kernels.
   [[nodiscard]] double round_kernel_seconds() const;
 
@@ -34,16 +31,18 @@ public:
   void record_gpu_start(double seconds);
 
 private:
-  /// With the round kernel, if the job has one.
-  void record_compiled(const CacheKey& kernels);
-
   KernelCache cache_ = KernelCache::for_user();
   CacheKey machine_;
   CacheKey kernels_;
+  /// Without the batch, if a GPU widens it.
+  CacheKey gpu_kernels_;
   /// Empty if the job has no round kernel.
   std::optional<CacheKey> round_kernel_;
   /// What changes a schedule's cost but not its kernels.
   std::string usage_;
 };
+
+/// What a GPU is expected to add to the process's time: its start, its compilation and its exit.
+double gpu_setup_seconds(const PlacementJob& job, const TimingCache& cache);
 
 } // namespace gradplan

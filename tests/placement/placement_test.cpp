@@ -76,8 +76,47 @@ TEST_CASE_METHOD(Machine, "A brief job is not measured, and never starts the GPU
   CHECK(warnings.empty());
 }
 
-TEST_CASE_METHOD(Machine, "A long job times both devices once, and remembers", "[placement]") {
+TEST_CASE_METHOD(Machine, "A short job is not measured, and does not even look for a GPU", "[placement]") {
   options.plans = 4096;
+  options.budget.epochs = 1;
+  const auto is_short = [&] {
+    const Task task(checked_model(model), true);
+    const Setup setup(task, options);
+    return is_brief(placement_job(task, setup, plan_job(task, setup)));
+  };
+  while (is_short()) {
+    *options.budget.epochs *= 2;
+  }
+  why_no_gpu = []() -> std::string { throw std::logic_error("the driver was loaded"); };
+  CHECK(place().trainer->backend().kind == DeviceKind::Cpu);
+  CHECK(gpu.starts == 0);
+}
+
+TEST_CASE_METHOD(Machine, "A long job on a cold cache compiles only for the GPU that wins", "[placement]") {
+  options.plans = 4096;
+  const ScopedVariable broken("GRADPLAN_CXXFLAGS", "--no-such-flag");
+  for (int run = 1; run <= 2; ++run) {
+    const Kernels kernels = place();
+    CHECK(kernels.trainer->backend().kind == DeviceKind::Gpu);
+    CHECK(kernels.evaluator->backend().kind == DeviceKind::Gpu);
+    CHECK(gpu.starts == run);
+  }
+  CHECK_FALSE(timings().cost(Schedule::Cpu));
+  CHECK(warnings.empty());
+}
+
+TEST_CASE_METHOD(Machine, "A run on a named GPU tells auto that its kernels are compiled", "[placement]") {
+  CHECK_FALSE(timings().gpu_is_compiled());
+  options.execution.device = DeviceKind::Gpu;
+  place();
+  CHECK(timings().gpu_is_compiled());
+}
+
+TEST_CASE_METHOD(Machine, "A long job that the CPU has compiled times both devices once", "[placement]") {
+  options.plans = 4096;
+  options.execution.device = DeviceKind::Cpu;
+  place();
+  options.execution.device = DeviceKind::Auto;
   place();
   CHECK(gpu.starts == 1);
   CHECK(timings().gpu_is_compiled());

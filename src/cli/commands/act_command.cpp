@@ -3,6 +3,7 @@
 #include "io/output.hpp"
 #include "io/policy_saver.hpp"
 #include "io/request_reader.hpp"
+#include "quick_end.hpp"
 #include "text/progress.hpp"
 
 #include <utility>
@@ -51,10 +52,10 @@ void run_act(const Job& job) {
       }
     };
   }
-  Planner planner(job.model, plan);
-  serve(job.model, planner.input(), [&](int step, std::span<const double> input) {
-    const GracefulInterrupt graceful([&] { planner.cancel(); });
-    const std::span<const double> action = planner.act(step, input);
+  const ProgramPlanner planner(new Planner(job.model, plan));
+  serve(job.model, planner->input(), [&](int step, std::span<const double> input) {
+    const GracefulInterrupt graceful([&] { planner->cancel(); });
+    const std::span<const double> action = planner->act(step, input);
     saver.finish();
     unsaved = false;
     return action;

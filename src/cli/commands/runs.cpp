@@ -5,6 +5,7 @@
 #include "io/output.hpp"
 #include "io/policy_saver.hpp"
 #include "logs/log_folder.hpp"
+#include "quick_end.hpp"
 #include "text/evaluation_report.hpp"
 
 #include <gradplan/many.hpp>
@@ -125,11 +126,11 @@ private:
     plan.execution.seed = seed_of(number);
     plan.on_progress = monitor_.listener(number);
     plan.on_checkpoint = checkpoint_listener(number);
-    Planner planner(model_, plan);
-    const GracefulInterrupt graceful([&] { planner.cancel(); });
+    const ProgramPlanner planner(new Planner(model_, plan));
+    const GracefulInterrupt graceful([&] { planner->cancel(); });
     defer_interrupts();
-    Evaluation evaluation = planner.evaluate(wanted_);
-    keep(number, std::move(evaluation), planner.statistics());
+    Evaluation evaluation = planner->evaluate(wanted_);
+    keep(number, std::move(evaluation), planner->statistics());
   }
 
   void run_packed() {

@@ -2,7 +2,6 @@
 
 #include "placement/placement.hpp"
 #include "placement/sharding.hpp"
-#include "planner/population/training_jobs.hpp"
 #include "runtime/reference/interpreter.hpp"
 
 #include <algorithm>
@@ -64,24 +63,33 @@ bool Agent::leave_gpu(const Error& failure) {
          });
 }
 
-void Agent::start_gpu() {
-  if (!setup().can_widen() || trainer().backend().kind != DeviceKind::Cpu) {
-    return;
-  }
-  if (const PlacementJob job = placement_job(task(), setup(), trainer().job());
-      gpu_joins_later(job, context_.why_no_gpu)) {
-    PlanOptions on_gpu = options_;
-    on_gpu.execution.device = DeviceKind::Gpu;
-    gpu_start_ = std::make_unique<GpuStart>(preparer(on_gpu), job, search());
+std::function<void(const PlacementJob&)> Agent::gpu_starter() {
+  return [this](const PlacementJob& job) {
+    if (!gpu_start_) {
+      PlanOptions on_gpu = options_;
+      on_gpu.execution.device = DeviceKind::Gpu;
+      gpu_start_ = std::make_unique<GpuStart>(preparer(on_gpu), job.mobility);
+    }
+  };
+}
+
+void Agent::compare_with_gpu() {
+  if (trainer().backend().kind != DeviceKind::Cpu) {
+    gpu_start_.reset();
+  } else if (gpu_start_) {
+    gpu_start_->compare_with(search());
   }
 }
 
 void Agent::note_update() {
   improved_ = false;
-  if (gpu_start_) {
-    gpu_start_.reset(); // It is for the old non-fluents.
-    start_gpu();
-  }
+  // Moving to new non-fluents takes as long as an update, and no deadline counts the time here.
+  statistics_.compile_seconds += move_between_decisions();
+}
+
+double Agent::move_between_decisions() {
+  const bool moves = gpu_start_ && setup().is_online() && gpu_start_->is_ready();
+  return moves ? context_.clock.seconds_of([&] { move_to_gpu(); }) : 0;
 }
 
 void Agent::move_to_gpu() {
@@ -98,7 +106,7 @@ void Agent::move_to_gpu() {
 
 std::optional<Progress> Agent::search_until_move(const Budget& budget) {
   const double start = context_.clock.now();
-  const bool can_move = gpu_start_ && budget.seconds && !budget.epochs;
+  const bool can_move = gpu_start_ && !setup().is_online() && budget.seconds && !budget.epochs;
   context_.interrupted = can_move ? &gpu_start_->is_ready() : nullptr;
   Progress done;
   try {
@@ -202,7 +210,7 @@ std::unique_ptr<Agent> make_placed_agent(const Model& model, const PlanOptions& 
       throw;
     }
   }
-  agent->start_gpu();
+  agent->compare_with_gpu();
   return agent;
 }
 

@@ -36,8 +36,10 @@ public:
   [[nodiscard]] const Setup& setup() const { return search().setup; }
   /// Whether `act` reads observations rather than states.
   [[nodiscard]] bool observes() const { return setup().is_network() && task().model().observation_size > 0; }
-  /// Starts a GPU in the background, if `Auto` has taken the CPU only until then.
-  void start_gpu();
+  /// Whether a GPU that its options name was chosen by `Auto`.
+  [[nodiscard]] bool gpu_is_optional() const { return context_.gpu_is_optional; }
+  /// To be called once it is made: tells a GPU that is starting what it has to beat.
+  void compare_with_gpu();
 
 protected:
   Agent(Model model, PlanOptions options, PlannerContext context);
@@ -61,6 +63,14 @@ protected:
   }
   /// To be called once `model_` has changed.
   void note_update();
+  /// For `GpuHooks::start`.
+  std::function<void(const PlacementJob&)> gpu_starter();
+  /// Online, goes on on a GPU that has started, and returns the seconds that this took. It waits for none.
+  double move_between_decisions();
+  /// Whether there has been an update since `model` was the agent's.
+  [[nodiscard]] bool is_outdated(const Model& model) const {
+    return checked_model(model) != checked_model(model_);
+  }
   /// For `Search::take_checkpoint`. Empty if nobody listens.
   std::function<void()> checkpoint_taker();
 
@@ -69,7 +79,7 @@ protected:
   /// device. If it throws, nothing has changed.
   virtual void rebuild(const PlanOptions& options) = 0;
   /// Returns a function that builds a search with these options. It runs on another thread, so it has its own
-  /// task.
+  /// task. The result is adopted with the non-fluents that the agent has by then.
   virtual std::function<PreparedSearch()> preparer(const PlanOptions& options) = 0;
   /// The incumbent with an optimizer's state, or in the middle of a round, a member that beats it.
   virtual PolicyData resumable_policy(bool within_round) = 0;

@@ -1,7 +1,10 @@
 #pragma once
 
 #include "core/thread.hpp"
+#include "placement/joining.hpp"
 #include "planner/search/search.hpp"
+
+#include <future>
 
 namespace gradplan {
 
@@ -11,11 +14,14 @@ struct PreparedSearch {
   std::function<void()> adopt;
 };
 
-/// Opens a GPU and compiles for it on a thread of its own, while the CPU plans.
+/// Opens a GPU and compiles for it on a thread of its own, while the CPU compiles and plans. Destroying it
+/// waits for that thread.
 class GpuStart {
 public:
-  /// `job` and `on_cpu` are what runs meanwhile.
-  GpuStart(std::function<PreparedSearch()> prepare, const PlacementJob& job, const Search& on_cpu);
+  GpuStart(std::function<PreparedSearch()> prepare, const Mobility& mobility);
+
+  /// Says what runs meanwhile. It is not ready before that, since it must be the better.
+  void compare_with(const Search& on_cpu);
 
   /// Set when the search should move.
   [[nodiscard]] const std::atomic<bool>& is_ready() const { return is_ready_; }
@@ -30,7 +36,9 @@ private:
   std::string failure_;
   std::atomic<bool> is_ready_ = false;
   std::atomic<bool> has_given_up_ = false;
-  Thread thread_;
+  std::optional<Thread> thread_;
+  /// It ends before the thread is joined, which releases a thread that still waits for it.
+  std::promise<EpochSize> on_cpu_;
 };
 
 } // namespace gradplan

@@ -1,8 +1,7 @@
-#include "placement/placement.hpp"
 #include "planner/agents/agent.hpp"
+#include "planner/agents/search_placement.hpp"
 #include "planner/policy/policy_runner.hpp"
 #include "planner/population/network_population.hpp"
-#include "planner/population/training_jobs.hpp"
 #include "planner/search/widening.hpp"
 
 namespace gradplan {
@@ -12,24 +11,29 @@ namespace {
 struct NetworkSolver {
   /// It takes the devices of `before`, unless that is null.
   NetworkSolver(std::shared_ptr<const Task> shared, const PlanOptions& options, const PlannerContext& context,
-                const NetworkSolver* before)
+                const NetworkSolver* before, std::function<void(const PlacementJob&)> start_gpu = {})
       : shared_task(std::move(shared)), task(*shared_task), setup(task, options), design(task, setup),
-        kernels(make_kernels(context, before)), search(task, setup, context, *kernels.evaluator),
+        kernels(make_kernels(context, before, std::move(start_gpu))),
+        search(task, setup, context, *kernels.evaluator),
         population(search, design, std::move(kernels.trainer)) {
     search.add<PopulationSearch>(population);
     run_incumbent(nullptr);
   }
 
   /// Also settles the number of networks.
-  Kernels make_kernels(const PlannerContext& context, const NetworkSolver* before) {
+  Kernels make_kernels(const PlannerContext& context, const NetworkSolver* before,
+                       std::function<void(const PlacementJob&)> start_gpu) {
     TrainingJob job = design.job();
     if (before != nullptr) {
       job.members = setup.members = before->setup.members;
       return Kernels::like(job, before->population.trainer(), before->search.evaluator);
     }
     const OpenBackend open = widen_batch(task, setup, context.open, job.network->shape.weights());
-    job.members = setup.members;
-    return place(placement_job(task, setup, std::move(job)), open, context.clock, context.why_no_gpu);
+    const auto job_of = [&](const Setup& sized) {
+      job.members = sized.members;
+      return job;
+    };
+    return place_search(task, setup, context, open, {job_of, std::move(start_gpu)});
   }
 
   /// With the hyper-parameters of this row of the population.
@@ -68,7 +72,8 @@ public:
   NetworkAgent(const Model& model, const PlanOptions& options, const PlannerContext& context)
       : Agent(model, options, context) {
     statistics_.compile_seconds = context_.clock.seconds_of([&] {
-      solver_ = std::make_unique<NetworkSolver>(make_task(model, options_), options_, context_, nullptr);
+      solver_ = std::make_unique<NetworkSolver>(make_task(model, options_), options_, context_, nullptr,
+                                                gpu_starter());
     });
     solver_->search.take_checkpoint = checkpoint_taker();
   }
@@ -132,7 +137,10 @@ private:
     silent.execution.on_warning = nullptr; // They have been given, and this is not the user's thread.
     return [this, options, silent, model = model_, &context = context_]() -> PreparedSearch {
       const auto next = std::make_shared<NetworkSolver>(make_task(model, silent), silent, context, nullptr);
-      return {next->search, [this, options, next] { go_on(next->shared_task, options, next.get()); }};
+      return {next->search, [this, options, model, next] {
+                go_on(is_outdated(model) ? make_task(model_, options) : next->shared_task, options,
+                      next.get());
+              }};
     };
   }
 

@@ -1,8 +1,10 @@
 #include "compiler/programs/episode.hpp"
 #include "planner/agents/agent.hpp"
 #include "planner/agents/plan_search.hpp"
+#include "planner/agents/search_placement.hpp"
 #include "planner/execution/episodes.hpp"
 #include "planner/execution/executor.hpp"
+#include "planner/population/training_jobs.hpp"
 #include "planner/search/batch_size.hpp"
 #include "planner/search/widening.hpp"
 
@@ -20,13 +22,18 @@ struct PlanSolver {
         executor(task, stream_seed(options.execution.seed, Stream::Choices)) {}
 
   /// With as many plans as the device and the options' time afford.
-  PlanSolver(std::shared_ptr<const Task> shared, const PlanOptions& options, const PlannerContext& context)
+  PlanSolver(std::shared_ptr<const Task> shared, const PlanOptions& options, const PlannerContext& context,
+             std::function<void(const PlacementJob&)> start_gpu = {})
       : PlanSolver(std::move(shared), options) {
     const OpenBackend open = widen_batch(task, setup, context.open);
+    SearchPlacement placement{[this](const Setup& sized) { return plan_job(task, sized); },
+                              std::move(start_gpu)};
     for (int members = likely_affordable_plans(task, setup, context); !plans || members < setup.members;) {
       plans.reset();
       setup.limit_members(members);
-      plans = std::make_unique<PlanSearch>(task, setup, context, open);
+      plans = std::make_unique<PlanSearch>(
+          task, setup, context, [&] { return place_search(task, setup, context, open, placement); });
+      placement.may_widen = false;
       members = affordable_plans(setup, plans->search().state.first_costs);
     }
   }
@@ -49,8 +56,9 @@ class PlanAgent final : public Agent {
 public:
   PlanAgent(const Model& model, const PlanOptions& options, const PlannerContext& context)
       : Agent(model, options, context) {
-    statistics_.compile_seconds = context_.clock.seconds_of(
-        [&] { adopt(std::make_unique<PlanSolver>(make_task(model, options_), options_, context_)); });
+    statistics_.compile_seconds = context_.clock.seconds_of([&] {
+      adopt(std::make_unique<PlanSolver>(make_task(model, options_), options_, context_, gpu_starter()));
+    });
     state_ = encode_start(task().dynamics(), task().model().initial_state);
     if (options.start) {
       plan_ = std::get<StepPlan>(policy_data(*options.start).content);
@@ -134,7 +142,11 @@ private:
   std::function<PreparedSearch()> preparer(const PlanOptions& options) override {
     return [this, options, model = model_, &context = context_]() -> PreparedSearch {
       const auto next = std::make_shared<PlanSolver>(make_task(model, options), options, context);
-      return {next->plans->search(), [this, next] { resume_in(next); }};
+      return {next->plans->search(), [this, options, model, next] {
+                resume_in(is_outdated(model)
+                              ? std::make_shared<PlanSolver>(make_task(model_, options), options, *next)
+                              : next);
+              }};
     };
   }
 
@@ -202,6 +214,7 @@ private:
   }
 
   void begin(int step, std::span<const double> state, const Budget& budget) {
+    const double moving = budget.epochs ? 0 : move_between_decisions();
     store_steps(plan_);
     const bool is_first = planned_step_ < 0;
     if (can_warm_start(step)) {
@@ -218,6 +231,7 @@ private:
       });
       statistics_.epochs = setup().is_online() && step == 0 ? 0 : statistics_.epochs;
     }
+    solver_->plans->charge(moving);
     planned_step_ = step;
     acted_ = false;
   }

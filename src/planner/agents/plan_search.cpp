@@ -1,7 +1,6 @@
 #include "planner/agents/plan_search.hpp"
 
 #include "compiler/programs/episode.hpp"
-#include "placement/placement.hpp"
 #include "planner/hindsight/hindsight.hpp"
 #include "planner/local_search/local_search.hpp"
 #include "planner/policy/policy_data.hpp"
@@ -47,10 +46,8 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContex
 }
 
 PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context,
-                       const OpenBackend& open)
-    : PlanSearch(
-          task, setup, context,
-          place(placement_job(task, setup, plan_job(task, setup)), open, context.clock, context.why_no_gpu)) {
+                       const std::function<Kernels()>& place)
+    : PlanSearch(task, setup, context, place()) {
   const Budget& budget = setup.options.budget;
   if ((budget.seconds || (setup.is_online() && !budget.epochs)) && setup.actions > 0) {
     measure_costs();
@@ -90,8 +87,10 @@ void PlanSearch::resume(const PlanSearch& before) {
   warm_ = before.warm_;
   search_.incumbent.set(before.search_.incumbent.policy(setup_.look_ahead), before.search_.incumbent.score());
   if (search_.state.has_begun) {
-    // Many copies of one plan would waste a wider population.
-    setup_.members > before.setup_.members ? population_.adopt(steps()) : population_.seed(steps());
+    // Many copies of one plan would waste a wider population, but a decision has too few rounds to spread
+    // one.
+    setup_.members > before.setup_.members && !setup_.is_online() ? population_.adopt(steps())
+                                                                  : population_.seed(steps());
   }
 }
 

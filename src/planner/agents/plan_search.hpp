@@ -10,7 +10,9 @@ struct StepPlan;
 /// A search for plans: its kernels and methods, and how it moves from one step of an episode to the next.
 class PlanSearch {
 public:
-  PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context, const OpenBackend& open);
+  /// `place` may still change the setup's batch.
+  PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context,
+             const std::function<Kernels()>& place);
   /// Goes on from another search, on its devices, with a task that has other non-fluents.
   PlanSearch(const Task& task, const Setup& setup, PlanSearch& before);
 
@@ -22,6 +24,8 @@ public:
   void seed(const StepPlan& plan);
   /// Starts from the last plans, shifted to this step, which must not be before theirs.
   void advance(int step, std::span<const double> state, const Budget& budget);
+  /// After either, makes the next budget pay for other work too.
+  void charge(double seconds) { preparation_seconds_ += seconds; }
   Progress improve(const Budget& budget);
   /// The parameters of the action at this step of the episode, in this encoded state.
   std::span<const double> act(int step, std::span<const double> encoded) {

@@ -60,8 +60,8 @@ Evaluation EpisodeScorer::evaluate(const Model& model, Agent& agent, const Evalu
     EvaluationBuilder builder(task.model(), task.dynamics(), episodes);
     const PlanOptions others = on_devices_of(setup.options, before);
     PlannerContext context = context_;
-    context.gpu_is_optional =
-        context.gpu_is_optional || named_device(setup.options.execution) == DeviceKind::Auto;
+    context.gpu_is_optional = context.gpu_is_optional || agent.gpu_is_optional() ||
+                              named_device(setup.options.execution) == DeviceKind::Auto;
     const OnlineEpisodes job{model, others, episodes, context,
                              [&](PlayedEpisode episode) { builder.add(std::move(episode)); }};
     latest_ =

@@ -143,7 +143,7 @@ void PlanPopulation::replace_losers(std::span<const Score> scores) {
 bool PlanPopulation::should_halve(const Pacer& pacer) const {
   const double fewest = kBatch.plans;
   const double share = std::min(pacer.spent() / kFill.pooled_by, 1.0);
-  return setup_.can_widen() && trainer_->can_pool() && size_ % 2 == 0 &&
+  return setup_.can_widen() && !setup_.is_online() && trainer_->can_pool() && size_ % 2 == 0 &&
          size_ / 2.0 >= setup_.members * std::pow(fewest / setup_.members, share) - 0.5;
 }
 

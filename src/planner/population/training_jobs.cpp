@@ -4,6 +4,22 @@
 #include "planner/search/search.hpp"
 
 namespace gradplan {
+namespace {
+
+/// Fixed epochs stay where they begin: a move keeps only the incumbent.
+Mobility mobility_of(const Setup& setup) {
+  const Budget& budget = setup.options.budget;
+  const double seconds = setup.can_widen() ? budget.seconds.value_or(0) : 0;
+  if (!setup.is_online()) {
+    return {seconds > 0 ? Mobility::Moves::WithinBudget : Mobility::Moves::Never,
+            seconds / kFill.least_moved_epochs};
+  }
+  const bool moves = !budget.epochs && setup.actions > 0 && !spans_ranks(setup.options.execution);
+  return {moves ? Mobility::Moves::BetweenDecisions : Mobility::Moves::Never,
+          seconds / kFill.least_decision_epochs, setup.options.receding};
+}
+
+} // namespace
 
 TrainingJob training_job(const Task& task, const Setup& setup, bool multipliers) {
   const int count = multipliers ? task.multipliers() : 0;
@@ -37,12 +53,8 @@ TrainingJob plan_job(const Task& task, const Setup& setup, bool multipliers) {
 
 PlacementJob placement_job(const Task& task, const Setup& setup, TrainingJob training) {
   const Workload workload = expected_workload(setup);
-  return {std::move(training),
-          initial_start(task, setup),
-          workload,
-          expected_round(setup, workload),
-          setup.options.execution,
-          setup.can_widen() && setup.options.budget.seconds};
+  return {std::move(training),     initial_start(task, setup), workload, expected_round(setup, workload),
+          setup.options.execution, mobility_of(setup)};
 }
 
 } // namespace gradplan

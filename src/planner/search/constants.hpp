@@ -55,6 +55,10 @@ constexpr struct {
   /// the CPU's, or once this share of its budget is spent.
   double least_moved_epochs = 100;
   double latest_move = 0.95;
+  /// The same count for an online decision, which the CPU may already bring to convergence.
+  double least_decision_epochs = 500;
+  /// A decision has so long for each plan, since the host ranks and mutates them all in every round.
+  double decision_seconds_of_plan = 4e-5;
 } kFill;
 
 /// Fitting the batch to a time limit.

@@ -43,7 +43,8 @@ struct Setup {
   void limit_members(int most);
   /// Whether a larger device may have a larger batch. Fixed epochs give the same search on every one.
   [[nodiscard]] bool can_widen() const {
-    return chooses_batch() && !is_online() && !options.budget.epochs && actions > 0 &&
+    const bool has_deadline = options.budget.seconds && !is_hindsight();
+    return chooses_batch() && (!is_online() || has_deadline) && !options.budget.epochs && actions > 0 &&
            !spans_ranks(options.execution);
   }
   /// For the same options, on the same devices.

@@ -13,7 +13,7 @@ namespace {
 /// A plan for every lane of every core. With no time limit, the result would depend on the machine.
 void widen_for_cpu(const Task& task, Setup& setup) {
   const Execution& execution = setup.options.execution;
-  if (setup.is_network() || !setup.options.budget.seconds) {
+  if (setup.is_network() || setup.is_online() || !setup.options.budget.seconds) {
     return;
   }
   const int lanes = identify_processor().vector_bytes / (execution.precision == Precision::F64 ? 8 : 4);
@@ -24,6 +24,11 @@ void widen_for_cpu(const Task& task, Setup& setup) {
   if (kFill.least_cpu_epochs * epoch <= *setup.options.budget.seconds) {
     setup.members = std::max(setup.members, static_cast<int>(plans) / lanes * lanes);
   }
+}
+
+double most_ranked_plans(const Setup& setup) {
+  return setup.is_online() ? setup.options.budget.seconds.value_or(0) / kFill.decision_seconds_of_plan
+                           : kInfinity;
 }
 
 /// Doubles the members or the samples, for as long as that is affordable.
@@ -51,7 +56,7 @@ void widen_for_gpu(const Task& task, Setup& setup, const Backend& gpu, double we
     // Samples come first, since a gradient of one sample is mostly noise.
     if (setup.samples < most_samples) {
       setup.samples *= 2;
-    } else if (2 * setup.members <= most_members) {
+    } else if (2 * setup.members <= std::min(most_members, most_ranked_plans(setup))) {
       setup.members *= 2;
     } else {
       break;
@@ -60,6 +65,16 @@ void widen_for_gpu(const Task& task, Setup& setup, const Backend& gpu, double we
 }
 
 } // namespace
+
+void widen_for(const Backend& backend, const Task& task, Setup& setup, double weights) {
+  if (setup.can_widen() && backend.kind == DeviceKind::Cpu) {
+    widen_for_cpu(task, setup);
+  }
+  // Packed planners fill the device together.
+  if (setup.can_widen() && backend.kind == DeviceKind::Gpu && !backend.device->is_packed()) {
+    widen_for_gpu(task, setup, backend, weights);
+  }
+}
 
 OpenBackend widen_batch(const Task& task, Setup& setup, const OpenBackend& open, double weights) {
   const DeviceKind named = named_device(setup.options.execution);
@@ -71,9 +86,8 @@ OpenBackend widen_batch(const Task& task, Setup& setup, const OpenBackend& open,
     return open;
   }
   Backend gpu = open(named, setup.options.execution);
-  // Packed planners fill the device together.
-  if (gpu.kind == DeviceKind::Gpu && !gpu.device->is_packed()) {
-    widen_for_gpu(task, setup, gpu, weights);
+  if (gpu.kind == DeviceKind::Gpu) {
+    widen_for(gpu, task, setup, weights);
   }
   return [open, gpu = std::move(gpu)](DeviceKind kind, const Execution& execution) mutable {
     return gpu.device ? std::exchange(gpu, {}) : open(kind, execution);

@@ -1,20 +1,57 @@
+#include "core/background_work.hpp"
 #include "core/files.hpp"
-#include "placement/placement.hpp"
 #include "planner/pack/episode_scorer.hpp"
 #include "support/environment.hpp"
+#include "support/fake_gpu.hpp"
+#include "support/gpu.hpp"
 #include "support/planning.hpp"
 #include "support/searches.hpp"
 
 #include <catch2/catch.hpp>
 
 #include <algorithm>
+#include <thread>
 
 namespace gradplan::testing {
 namespace {
 
+Model aiming_at(const std::string& goal) {
+  return model_of(R"(
+    pvariables {
+      GOAL : {non-fluent, real, default = )" +
+                      goal + R"(};
+      x : {state-fluent, real, default = 0};
+      u : {action-fluent, real, default = 0};
+    };
+    cpfs { x' = u; };
+    action-preconditions { u >= -2; u <= 2; };
+    reward = -pow[x' - GOAL, 2];)",
+                  "horizon = 3;");
+}
+
+void wait_for_background() {
+  while (BackgroundWork::is_running()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+/// Moves each time that it is read, and less on other threads, so that what they time seems faster.
+struct TwoSpeedClock final : Clock {
+  [[nodiscard]] double now() const override {
+    return std::this_thread::get_id() == owner ? own_time += own_tick : background_time += background_tick;
+  }
+
+  double own_tick = 1e-3;
+  double background_tick = 1e-6;
+  std::thread::id owner = std::this_thread::get_id();
+  mutable double own_time = 0;
+  mutable double background_time = 0;
+};
+
 /// Its GPU is the reference device, and does not open until it is let.
 struct SlowGpuMachine {
-  SlowGpuMachine() {
+  explicit SlowGpuMachine(bool has_fake_clock = false)
+      : context{cancelled, open_backend, has_fake_clock ? clock : kWallClock, [] { return std::string(); }} {
     options.execution.device = DeviceKind::Auto;
     options.budget.seconds = 1e6;
     options.network.hidden = {4};
@@ -49,8 +86,25 @@ struct SlowGpuMachine {
   std::atomic<int> opened = 0;
   bool is_absent = false;
   std::string warnings;
-  PlannerContext context{cancelled, open_backend, kWallClock, [] { return std::string(); }};
+  TwoSpeedClock clock;
+  PlannerContext context;
   std::unique_ptr<Agent> agent;
+};
+
+struct OnlineMachine : SlowGpuMachine {
+  OnlineMachine() : SlowGpuMachine(true) {
+    options.mode = Mode::Online;
+    options.receding = true;
+    options.budget.seconds = 1;
+  }
+
+  double decide() { return agent->act(step++, std::vector{0.0})[0]; }
+  void let_start() {
+    let_open();
+    wait_for_background();
+  }
+
+  int step = 0;
 };
 
 } // namespace
@@ -121,25 +175,12 @@ TEST_CASE_METHOD(SlowGpuMachine, "A GPU that fails to start leaves the CPU plann
 
 TEST_CASE_METHOD(SlowGpuMachine, "A GPU that starts before an update plans for the new non-fluents",
                  "[planner]") {
-  const auto aiming_at = [](const std::string& goal) {
-    return model_of(R"(
-      pvariables {
-        GOAL : {non-fluent, real, default = )" +
-                        goal + R"(};
-        x : {state-fluent, real, default = 0};
-        u : {action-fluent, real, default = 0};
-      };
-      cpfs { x' = u; };
-      action-preconditions { u >= -2; u <= 2; };
-      reward = -pow[x' - GOAL, 2];)",
-                    "horizon = 3;");
-  };
   options.on_progress = [&](const Progress& progress) {
     cancelled = has_moved() && progress.best_return > -1e-3;
   };
-  let_open();
   agent = make_agent(aiming_at("1.5"), options, context);
   agent->update(aiming_at("-0.5"));
+  let_open();
   agent->improve(options.budget);
   CHECK(has_moved());
   CHECK(agent->act(0, std::vector{0.0})[0] == Approx(-0.5).margin(0.05));
@@ -154,18 +195,85 @@ TEST_CASE_METHOD(SlowGpuMachine, "No GPU is started for a time that would mostly
   CHECK(opened == 0);
 }
 
-TEST_CASE_METHOD(SlowGpuMachine, "A job that is too large for the CPU's time does not begin there",
+TEST_CASE_METHOD(SlowGpuMachine, "A GPU that auto takes from the beginning has the wider batch",
                  "[planner]") {
-  options.budget.seconds = 100;
-  const Task task(checked_model(model), true);
-  const auto joins_later = [&](int horizon) {
-    const Setup setup(task, options);
-    PlacementJob job = placement_job(task, setup, plan_job(task, setup));
-    job.training.horizon = horizon;
-    return gpu_joins_later(job, context.why_no_gpu);
+  FakeGpu gpu;
+  context.open = gpu.opener();
+  const ScopedVariable compiler("GRADPLAN_CXX", "no-such-compiler");
+  options.budget.seconds = 0.5;
+  const PlanStatistics statistics = make_agent(model, options, context)->statistics();
+  CHECK(statistics.device == DeviceKind::Gpu);
+  CHECK(statistics.plans == 4096);
+}
+
+TEST_CASE_METHOD(OnlineMachine, "Decisions are made on the CPU until the GPU has started, and then there",
+                 "[planner]") {
+  std::optional<bool> began_moved;
+  options.on_progress = [&](const Progress&) {
+    CHECK(began_moved.emplace(began_moved.value_or(has_moved())) == has_moved());
   };
-  CHECK(joins_later(100));
-  CHECK_FALSE(joins_later(2'000'000'000));
+  agent = make_agent(aiming_at("1.5"), options, context);
+  const auto decision = [&] {
+    began_moved.reset();
+    return decide();
+  };
+  for (int early = 0; early < 3; ++early) {
+    CHECK(decision() == Approx(1.5).margin(0.1));
+  }
+  CHECK_FALSE(has_moved());
+  CHECK(BackgroundWork::is_running());
+  let_start();
+  CHECK_FALSE(has_moved());
+  CHECK(decision() == Approx(1.5).margin(0.1));
+  CHECK(has_moved());
+  CHECK(opened == 1);
+  CHECK(warnings.empty());
+}
+
+TEST_CASE_METHOD(OnlineMachine, "An update does not wait for the GPU, which then has the new non-fluents",
+                 "[planner]") {
+  agent = make_agent(aiming_at("1.5"), options, context);
+  decide();
+  agent->update(aiming_at("-0.5"));
+  CHECK(decide() == Approx(-0.5).margin(0.1));
+  let_start();
+  const bool updates_again = GENERATE(false, true);
+  if (updates_again) {
+    agent->update(aiming_at("0.5"));
+  }
+  CHECK(has_moved() == updates_again);
+  CHECK(decide() == Approx(updates_again ? 0.5 : -0.5).margin(0.1));
+  CHECK(has_moved());
+  CHECK(opened == 1);
+}
+
+TEST_CASE_METHOD(OnlineMachine, "Decisions stay on the CPU if the GPU is no faster", "[planner]") {
+  clock.background_tick = clock.own_tick;
+  agent = make_agent(aiming_at("1.5"), options, context);
+  let_start();
+  CHECK(decide() == Approx(1.5).margin(0.1));
+  CHECK(opened == 1);
+  CHECK_FALSE(has_moved());
+  CHECK(warnings.empty());
+}
+
+TEST_CASE_METHOD(SlowGpuMachine, "A real GPU takes over decisions, with more plans", "[planner][gpu]") {
+  SKIP_WITHOUT_GPU();
+  context.open = open_backend;
+  options.mode = Mode::Online;
+  options.receding = true;
+  options.look_ahead = 20;
+  options.budget.seconds = 0.2;
+  agent = make_agent(aiming_at("1.5"), options, context);
+  CHECK(agent->act(0, std::vector{0.0})[0] == Approx(1.5).margin(0.05));
+  agent->update(aiming_at("-0.5"));
+  wait_for_background();
+  CHECK(agent->act(1, std::vector{0.0})[0] == Approx(-0.5).margin(0.05));
+  CHECK(agent->statistics().device == DeviceKind::Gpu);
+  CHECK(agent->statistics().plans > 32);
+  agent->update(aiming_at("0.5"));
+  CHECK(agent->act(2, std::vector{0.0})[0] == Approx(0.5).margin(0.05));
+  CHECK(warnings.empty());
 }
 
 } // namespace gradplan::testing

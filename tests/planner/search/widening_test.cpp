@@ -47,7 +47,8 @@ TEST_CASE_METHOD(Widening, "A GPU has more networks if they fit its shared memor
   CHECK(batch(network(10), 1e6) == Batch(8, 8));
 }
 
-TEST_CASE_METHOD(Widening, "A batch that is given, or is for fixed epochs or decisions, stays as it is",
+TEST_CASE_METHOD(Widening,
+                 "A batch that is given, or is for fixed epochs or untimed decisions, stays as it is",
                  "[planner]") {
   SECTION("given") {
     options.plans = 32;
@@ -57,7 +58,22 @@ TEST_CASE_METHOD(Widening, "A batch that is given, or is for fixed epochs or dec
   }
   SECTION("online") {
     options.mode = Mode::Online;
+    options.budget = {};
   }
+  SECTION("online on the CPU") {
+    options.mode = Mode::Online;
+    options.execution.device = DeviceKind::Cpu;
+  }
+  CHECK(batch(bowl()) == Batch(32, 1));
+}
+
+TEST_CASE_METHOD(Widening, "A decision on a GPU has as many plans as its time can rank", "[planner]") {
+  options.mode = Mode::Online;
+  const auto [seconds, plans] =
+      GENERATE(table<double, int>({{0.001, 32}, {0.01, 128}, {0.1, 2048}, {1, 4096}}));
+  options.budget.seconds = seconds;
+  CHECK(batch(bowl()) == Batch(plans, 1));
+  options.mode = Mode::Hindsight;
   CHECK(batch(bowl()) == Batch(32, 1));
 }
 

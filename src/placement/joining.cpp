@@ -1,0 +1,63 @@
+#include "placement/joining.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace gradplan {
+namespace {
+
+/// An epoch's share of the launches and transfers of a short round on a GPU.
+constexpr double kGpuRoundShare = 1.5e-5;
+
+bool moves_between_decisions(const Mobility& mobility) {
+  return mobility.moves == Mobility::Moves::BetweenDecisions;
+}
+
+/// On the CPU alone.
+double job_seconds(const PlacementJob& job) {
+  if (job.mobility.is_endless) {
+    return std::numeric_limits<double>::infinity();
+  }
+  if (job.mobility.widens()) {
+    return job.workload.decisions * job.workload.seconds;
+  }
+  return expected_seconds(job.workload, std::array{Candidate{Schedule::Cpu, likely_cpu_cost(job)}}).front();
+}
+
+} // namespace
+
+bool gpu_may_join(const PlacementJob& job) {
+  // With fewer epochs than these, the CPU would have nothing to hand over, or make poor decisions.
+  constexpr double kLeastCpuEpochs = 100;
+  constexpr double kLeastDecisionEpochs = 10;
+  if (job.mobility.moves == Mobility::Moves::Never || job_seconds(job) < 2 * kUsualGpuStartSeconds) {
+    return false;
+  }
+  const double on_cpu = likely_cpu_cost(job).epoch;
+  if (!moves_between_decisions(job.mobility)) {
+    return kLeastCpuEpochs * on_cpu <= job.workload.seconds;
+  }
+  return kLeastDecisionEpochs * on_cpu <= job.workload.seconds &&
+         fits_enough_epochs(job.mobility, on_cpu, optimistic_gpu_cost(job).epoch + kGpuRoundShare);
+}
+
+bool gpu_starts_in_time(const PlacementJob& job, const TimingCache& cache, double head_start) {
+  return 2 * std::max(gpu_setup_seconds(job, cache) - head_start, kGpuExitSeconds) <= job_seconds(job);
+}
+
+bool fits_enough_epochs(const Mobility& mobility, double cpu_epoch, double gpu_epoch) {
+  return gpu_epoch <= std::max(cpu_epoch, mobility.longest_wide_epoch);
+}
+
+bool move_pays(const Mobility& mobility, const EpochSize& on_cpu, const EpochSize& on_gpu) {
+  // A move loses the warm plans, so a GPU that is only about as fast is not worth it.
+  constexpr double kLeastSpeedUp = 1.25;
+  if (!moves_between_decisions(mobility)) {
+    return fits_enough_epochs(mobility, on_cpu.seconds, on_gpu.seconds);
+  }
+  const double epoch = on_gpu.seconds + kGpuRoundShare;
+  return fits_enough_epochs(mobility, on_cpu.seconds, epoch) &&
+         kLeastSpeedUp * epoch / on_gpu.rollouts <= on_cpu.seconds / on_cpu.rollouts;
+}
+
+} // namespace gradplan

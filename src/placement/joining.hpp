@@ -1,0 +1,23 @@
+#pragma once
+
+#include "placement/timing_cache.hpp"
+
+namespace gradplan {
+
+// Whether `Auto` plans on the CPU while a GPU starts, and whether the search then moves.
+
+/// An epoch of a device's own batch, at the full look-ahead.
+struct EpochSize {
+  double seconds = 0;
+  double rollouts = 1;
+};
+
+/// From estimates alone: whether the job is long enough, the CPU can begin it, and a GPU could do better.
+bool gpu_may_join(const PlacementJob& job);
+/// Whether the GPU would have most of the job's time, if it starts so long before the CPU begins to plan.
+bool gpu_starts_in_time(const PlacementJob& job, const TimingCache& cache, double head_start);
+/// Sequential work stays on the CPU: its epochs are slower on the GPU, and too few of them would fit.
+bool fits_enough_epochs(const Mobility& mobility, double cpu_epoch, double gpu_epoch);
+bool move_pays(const Mobility& mobility, const EpochSize& on_cpu, const EpochSize& on_gpu);
+
+} // namespace gradplan

@@ -1,0 +1,81 @@
+#include "placement/joining.hpp"
+
+#include "core/files.hpp"
+#include "support/environment.hpp"
+#include "support/searches.hpp"
+
+#include <catch2/catch.hpp>
+
+namespace gradplan::testing {
+namespace {
+
+struct Joining {
+  [[nodiscard]] PlacementJob job(int horizon = 100) const {
+    const Setup setup(task, options);
+    PlacementJob made = placement_job(task, setup, plan_job(task, setup));
+    made.training.horizon = horizon;
+    return made;
+  }
+
+  ScratchFolder folder;
+  ScopedVariable cache{"GRADPLAN_CACHE_DIR", folder.path()};
+  Model model = bowl();
+  Task task{checked_model(model), true};
+  PlanOptions options{.budget = {.seconds = 100}};
+};
+
+} // namespace
+
+TEST_CASE_METHOD(Joining, "A job that is too large for the CPU's time does not begin there", "[placement]") {
+  options.mode = GENERATE(Mode::Offline, Mode::Online);
+  CHECK(gpu_may_join(job()));
+  CHECK_FALSE(gpu_may_join(job(2'000'000'000)));
+}
+
+TEST_CASE_METHOD(Joining, "Fixed epochs are never joined by a GPU", "[placement]") {
+  options.mode = GENERATE(Mode::Offline, Mode::Online);
+  options.budget.epochs = 1'000'000'000;
+  CHECK_FALSE(gpu_may_join(job()));
+}
+
+TEST_CASE_METHOD(Joining, "Online, the time of all the decisions counts", "[placement]") {
+  options.mode = Mode::Online;
+  options.budget.seconds = 0.05;
+  CHECK_FALSE(gpu_may_join(job()));
+  options.horizon = 100;
+  CHECK(gpu_may_join(job()));
+  options.horizon = 3;
+  options.receding = true;
+  CHECK(gpu_may_join(job()));
+}
+
+TEST_CASE_METHOD(Joining, "Small decisions under a short deadline start no GPU", "[placement]") {
+  options.mode = Mode::Online;
+  options.receding = true;
+  options.budget.seconds = 0.002;
+  CHECK_FALSE(gpu_may_join(job(10)));
+}
+
+TEST_CASE_METHOD(Joining, "A GPU joins a short run once any batch of it has been compiled", "[placement]") {
+  options.budget.seconds = 1;
+  CHECK_FALSE(gpu_starts_in_time(job(), TimingCache(job()), 0));
+  CHECK(gpu_starts_in_time(job(), TimingCache(job()), 10));
+  PlacementJob wide = job();
+  wide.training.members = 4096;
+  TimingCache(wide).record_gpu_compiled();
+  CHECK(gpu_starts_in_time(job(), TimingCache(job()), 0));
+}
+
+TEST_CASE("Decisions move to a GPU that does more, in enough epochs", "[placement]") {
+  const Mobility same_batch{Mobility::Moves::BetweenDecisions};
+  CHECK(move_pays(same_batch, {1e-3, 32}, {5e-4, 32}));
+  CHECK_FALSE(move_pays(same_batch, {1e-3, 32}, {9e-4, 32}));
+  CHECK_FALSE(move_pays(same_batch, {1e-5, 32}, {1e-6, 32})); // Its launches cost more than that.
+
+  const Mobility wider{Mobility::Moves::BetweenDecisions, 2e-3};
+  CHECK(move_pays(wider, {1e-4, 32}, {1e-3, 4096}));
+  CHECK_FALSE(move_pays(wider, {1e-4, 32}, {1e-3, 128}));
+  CHECK_FALSE(move_pays(wider, {1e-4, 32}, {3e-3, 4096}));
+}
+
+} // namespace gradplan::testing
