@@ -15,7 +15,7 @@ struct ProfileOptions {
   PlanOptions plan = {};
   /// How long each steady-state figure is sampled for.
   double sample_seconds = 0.3;
-  /// Times whole epochs only: no kernels, transfers, schedules or sweep.
+  /// Times whole epochs only: no kernels, rounds, transfers, schedules or sweep.
   bool quick = false;
   /// Whether to time other batch sizes too. On a GPU each may need a kernel of its own.
   bool sweep = true;
@@ -31,6 +31,25 @@ struct Timing {
   int repeats = 0;
 };
 
+/// The rounds of a real search on one device, with the optimizer and the methods that planning would use.
+struct RoundProfile {
+  int rounds = 0;
+  /// Means over the rounds. `seconds` is a whole one, and so also has what belongs to no part.
+  double epochs = 0;
+  double seconds = 0;
+  double training_seconds = 0;
+  double evaluation_seconds = 0;
+  double comparison_seconds = 0;
+  double selection_seconds = 0;
+  double local_move_seconds = 0;
+  /// Of training, evaluation, comparison and local moves together.
+  double rollout_steps_per_second = 0;
+  /// The training kernel's rate at a batch that fills the device, and the rounds' rate as a share of that.
+  int filling_batch = 0;
+  double filling_steps_per_second = 0;
+  double device_share = 0;
+};
+
 struct DeviceProfile {
   std::string name;
   /// How rollouts lie on it, in words.
@@ -44,6 +63,10 @@ struct DeviceProfile {
   Timing epoch;
   int epochs_per_launch = 1;
   double rollout_steps_per_second = 0;
+  /// The batch that planning has on this device.
+  int plans = 0;
+  int samples = 0;
+  std::optional<RoundProfile> round = {};
 };
 
 /// One of several cards, each timed on the whole batch.
@@ -86,7 +109,7 @@ struct ScheduleProfile {
   double setup_seconds = 0;
   double epoch_seconds = 0;
   double round_seconds = 0;
-  /// For the whole job, with its kernels cached.
+  /// For the whole job, with its kernels cached. Where the batches differ, for the CPU's rollouts.
   double expected_seconds = 0;
   bool chosen = false;
 };
@@ -121,7 +144,7 @@ struct Listing {
 
 struct Profile {
   PolicyKind policy = PolicyKind::Plan;
-  /// Or networks.
+  /// Or networks. This is the CPU's batch if that was timed, and otherwise the GPU's.
   int plans = 0;
   int samples = 0;
   int horizon = 0;

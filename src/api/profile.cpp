@@ -1,6 +1,5 @@
 #include "core/float_mode.hpp"
 #include "planner/agents/profiled_job.hpp"
-#include "planner/search/setup.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -17,8 +16,7 @@ Profile profile(const Model& model, const ProfileOptions& options) {
   if (!std::isfinite(options.sample_seconds) || options.sample_seconds <= 0) {
     throw Error(Error::Kind::Usage, "the sampling time must be above zero");
   }
-  return profile_task(
-      Task(checked_model(model), !options.plan.ignore_invariants, trains_network(options.plan)), options);
+  return profile_model(model, options);
 }
 
 } // namespace gradplan

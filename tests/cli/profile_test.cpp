@@ -30,6 +30,11 @@ TEST_CASE("profile reports an epoch, its kernels and a sweep as JSON", "[cli][pr
   CHECK(result["kernels"][0]["placed"] == "cpu");
   CHECK(result["kernels"][0].at("gpu_seconds").is_null());
   CHECK(result["sweep"][0]["batch"] == 1);
+  CHECK(cpu["plans"] == 48);
+  const nlohmann::json& round = cpu["round"];
+  CHECK(round["training_seconds"] < round["seconds"]);
+  CHECK(round["device_share"] == Approx(round["rollout_steps_per_second"].get<double>() /
+                                        round["filling_steps_per_second"].get<double>()));
 }
 
 TEST_CASE("profile prints tables and listings, and writes a trace", "[cli][profile]") {
@@ -39,13 +44,15 @@ TEST_CASE("profile prints tables and listings, and writes a trace", "[cli][profi
   const Outcome outcome = profile(file.path(), {"--no-sweep", "--emit", "--trace", trace});
   CHECK(outcome.status == 0);
   CHECK_THAT(outcome.output, Contains("rollout-steps/s") && Contains("it's a $problem.rddl:") &&
-                                 Contains("backward step") && Contains("gradplan_kernel"));
+                                 Contains("share of the device") && Contains("backward step") &&
+                                 Contains("gradplan_kernel"));
   CHECK_THAT(outcome.output, !Contains("cpu epoch"));
   const nlohmann::json events = nlohmann::json::parse(read_bytes(trace).value())["traceEvents"];
   const auto named = [&](const char* name) {
     return std::ranges::count_if(events, [&](const nlohmann::json& event) { return event["name"] == name; });
   };
-  CHECK(named("compile") == 1);
+  CHECK(named("compile") == 2); // The job, and the batch that fills the device.
+  CHECK(named("rounds") == 1);
   CHECK(named("epochs") >= 5);
 }
 

@@ -1,4 +1,5 @@
 #include "placement/profile/sampler.hpp"
+#include "planner/agents/agent.hpp"
 #include "planner/agents/profiled_job.hpp"
 #include "support/fake_gpu.hpp"
 #include "support/gpu.hpp"
@@ -6,6 +7,8 @@
 #include "support/paths.hpp"
 
 #include <catch2/catch.hpp>
+
+#include <numeric>
 
 namespace gradplan {
 namespace {
@@ -16,7 +19,7 @@ using Names = std::vector<std::string>;
 
 struct Session {
   Session() { options.sample_seconds = 1e-4; }
-  Profile run() { return profile_task(Task(checked_model(model), true), options, gpu.opener()); }
+  Profile run() { return profile_model(model, options, gpu.opener()); }
 
   Model model = Model::load({testing::example_file("reservoirs.rddl")});
   ProfileOptions options;
@@ -71,6 +74,38 @@ TEST_CASE_METHOD(Session, "A profile covers both devices, the transfers and ever
   CHECK((result.sweep[0].cpu && result.sweep[0].gpu));
 }
 
+TEST_CASE_METHOD(Session, "Each device is profiled at the batch that planning has there", "[profile]") {
+  options.quick = true;
+  options.plan.budget.seconds = 10;
+  options.plan.batch = GENERATE(0, 48);
+  const Profile result = run();
+  REQUIRE((result.cpu && result.gpu));
+  for (const auto& [kind, device] :
+       {std::pair{DeviceKind::Cpu, *result.cpu}, {DeviceKind::Gpu, *result.gpu}}) {
+    options.plan.execution.device = kind;
+    const std::atomic<bool> cancelled = false;
+    const PlanStatistics planned = make_agent(model, options.plan, {cancelled, gpu.opener()})->statistics();
+    CHECK(std::pair(device.plans, device.samples) == std::pair(planned.plans, planned.samples));
+    CHECK_FALSE(device.round);
+  }
+  CHECK(result.plans == result.cpu->plans);
+  CHECK((result.gpu->samples > result.cpu->samples) == (options.plan.batch == 0));
+}
+
+TEST_CASE_METHOD(Session, "The parts of real rounds add up to no more than the whole", "[profile]") {
+  options.sweep = false;
+  options.sample_seconds = 0.05;
+  options.plan.execution.device = DeviceKind::Cpu;
+  options.plan.mode = GENERATE(Mode::Offline, Mode::Online);
+  const RoundProfile round = run().cpu.value().round.value();
+  const std::array parts{round.training_seconds, round.evaluation_seconds, round.comparison_seconds,
+                         round.selection_seconds, round.local_move_seconds};
+  CHECK(std::ranges::min(parts) > 0);
+  CHECK(std::accumulate(parts.begin(), parts.end(), 0.0) <= round.seconds);
+  CHECK(round.epochs >= 1);
+  CHECK(round.device_share == Approx(round.rollout_steps_per_second / round.filling_steps_per_second));
+}
+
 TEST_CASE_METHOD(Session, "A failing GPU is left out of a profile, unless it was asked for", "[profile]") {
   gpu.fault = FakeGpu::Fault::Crashes;
   options.quick = true;
@@ -106,7 +141,11 @@ TEST_CASE_METHOD(Session, "The costliest line is the one with the most arithmeti
 TEST_CASE_METHOD(Session, "A real GPU runs every schedule of a profile", "[profile][gpu]") {
   SKIP_WITHOUT_GPU();
   options.sweep = false;
-  CHECK(names_of(profile(model, options).schedules) == Names{"cpu", "gpu", "split"});
+  options.sample_seconds = 0.02;
+  const Profile result = profile(model, options);
+  CHECK(names_of(result.schedules) == Names{"cpu", "gpu", "split"});
+  CHECK(result.gpu.value().plans * result.gpu->samples > result.plans * result.samples);
+  CHECK(result.gpu->round.value().device_share > 0);
 }
 
 } // namespace gradplan

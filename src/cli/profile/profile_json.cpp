@@ -9,6 +9,21 @@ Json as_json(const Timing& timing) {
   return {{"median", timing.median}, {"p10", timing.p10}, {"p90", timing.p90}, {"repeats", timing.repeats}};
 }
 
+Json as_json(const RoundProfile& round) {
+  return {{"rounds", round.rounds},
+          {"epochs", round.epochs},
+          {"seconds", round.seconds},
+          {"training_seconds", round.training_seconds},
+          {"evaluation_seconds", round.evaluation_seconds},
+          {"comparison_seconds", round.comparison_seconds},
+          {"selection_seconds", round.selection_seconds},
+          {"local_move_seconds", round.local_move_seconds},
+          {"rollout_steps_per_second", round.rollout_steps_per_second},
+          {"filling_batch", round.filling_batch},
+          {"filling_steps_per_second", round.filling_steps_per_second},
+          {"device_share", round.device_share}};
+}
+
 Json as_json(const DeviceProfile& device) {
   return {{"name", device.name},
           {"mapping", device.mapping},
@@ -19,7 +34,10 @@ Json as_json(const DeviceProfile& device) {
           {"cached", device.was_cached},
           {"epoch_seconds", as_json(device.epoch)},
           {"epochs_per_launch", device.epochs_per_launch},
-          {"rollout_steps_per_second", device.rollout_steps_per_second}};
+          {"rollout_steps_per_second", device.rollout_steps_per_second},
+          {"plans", device.plans},
+          {"samples", device.samples},
+          {"round", device.round ? as_json(*device.round) : Json()}};
 }
 
 template <typename Value> Json as_json(const std::optional<Value>& value) {

@@ -14,6 +14,18 @@ std::string throughput(double per_second) {
   return fmt::format("{:.2e}", per_second);
 }
 
+std::string describe_batch(const Profile& profile, int plans, int samples) {
+  return counted(plans, name_of(policy_kinds, profile.policy)) + " x " + counted(samples, "sample");
+}
+
+std::string describe_batches(const Profile& profile) {
+  const std::string first = describe_batch(profile, profile.plans, profile.samples);
+  const std::string on_gpu =
+      profile.gpu ? describe_batch(profile, profile.gpu->plans, profile.gpu->samples) : first;
+  return (on_gpu == first ? first : first + " on the CPU and " + on_gpu + " on the GPU") + ", over " +
+         counted(profile.horizon, "step");
+}
+
 std::string describe_devices(const Profile& profile) {
   std::string names;
   std::vector<Row> one_off{{"one-off", "context", "compile", "first run"}};
@@ -31,6 +43,25 @@ std::string describe_devices(const Profile& profile) {
     }
   }
   return names + table(one_off) + table(steady);
+}
+
+std::string describe_rounds(const Profile& profile) {
+  std::vector<Row> parts{
+      {"real round", "epochs", "training", "evaluation", "comparison", "selection", "local moves", "whole"}};
+  std::vector<Row> shares{{"real run", "rollout-steps/s", "kernel alone", "at batch", "share of the device"}};
+  for (const auto& [label, device] : {std::pair{"cpu", profile.cpu}, {"gpu", profile.gpu}}) {
+    if (device && device->round) {
+      const RoundProfile& round = *device->round;
+      parts.push_back({label, fmt::format("{:.0f}", round.epochs), duration(round.training_seconds),
+                       duration(round.evaluation_seconds), duration(round.comparison_seconds),
+                       duration(round.selection_seconds), duration(round.local_move_seconds),
+                       duration(round.seconds)});
+      shares.push_back({label, throughput(round.rollout_steps_per_second),
+                        throughput(round.filling_steps_per_second), std::to_string(round.filling_batch),
+                        fmt::format("{:.1f}%", 100 * round.device_share)});
+    }
+  }
+  return table(parts) + table(shares);
 }
 
 std::string describe_gpus(const Profile& profile) {
@@ -97,11 +128,9 @@ std::string describe_sweep(const Profile& profile) {
 
 std::string describe_profile(const Model& model, const Profile& profile) {
   std::string text = summary_line("problem", model.domain_name() + ", " + model.instance_name());
-  text += summary_line(
-      "batch", fmt::format("{} x {}, over {}", counted(profile.plans, name_of(policy_kinds, profile.policy)),
-                           counted(profile.samples, "sample"), counted(profile.horizon, "step")));
-  text += describe_devices(profile) + describe_gpus(profile) + describe_placement(profile) +
-          describe_lines(profile) + describe_sweep(profile);
+  text += summary_line("batch", describe_batches(profile));
+  text += describe_devices(profile) + describe_rounds(profile) + describe_gpus(profile) +
+          describe_placement(profile) + describe_lines(profile) + describe_sweep(profile);
   for (const Listing& listing : profile.listings) {
     text += "\n// ---- " + listing.name + " ----\n" + listing.text;
   }

@@ -5,20 +5,27 @@
 namespace gradplan {
 
 DeviceBench::DeviceBench(const ProfiledJob& job, const std::function<Devices()>& open, const Sampler& sampler)
-    : job_(job), sampler_(sampler) {
-  const TrainingJob& training = job.training;
+    : DeviceBench([&](const Backend&) { return job; }, open, sampler) {}
+
+DeviceBench::DeviceBench(const std::function<ProfiledJob(const Backend&)>& job_on,
+                         const std::function<Devices()>& open, const Sampler& sampler)
+    : sampler_(sampler) {
   Devices devices;
   profile_.context_seconds = sampler_.once("context", [&] { devices = open(); });
+  job_ = job_on(devices.backend);
+  const TrainingJob& training = job_.training;
   profile_.compile_seconds = sampler_.once("compile", [&] {
     kernels_ = Kernels::make(devices, training);
     profile_.was_cached = devices.backend.device->is_cached(trainer().code().plan.source);
     kernels_.trainer->load();
   });
   profile_.name = devices.backend.device->info().name;
+  profile_.plans = training.members;
+  profile_.samples = training.samples;
   profile_.mapping = describe_mapping();
-  job.fill(*kernels_.trainer);
+  job_.fill(*kernels_.trainer);
   profile_.first_run_seconds = sampler_.once(
-      "first run", [&] { kernels_.trainer->train({job.start, training.members, epoch_++, 1}); });
+      "first run", [&] { kernels_.trainer->train({job_.start, training.members, epoch_++, 1}); });
   profile_.epoch = time_epochs("epochs", kernel::Cut::None, &profile_.epochs_per_launch);
   profile_.rollout_steps_per_second =
       1.0 * training.members * training.samples * training.horizon / profile_.epoch.median;

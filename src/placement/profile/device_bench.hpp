@@ -22,7 +22,11 @@ class DeviceBench {
 public:
   /// Opens the devices, compiles the trainer, and times its epoch.
   DeviceBench(const ProfiledJob& job, const std::function<Devices()>& open, const Sampler& sampler);
+  /// For a job that depends on its device.
+  DeviceBench(const std::function<ProfiledJob(const Backend&)>& job_on, const std::function<Devices()>& open,
+              const Sampler& sampler);
 
+  [[nodiscard]] const ProfiledJob& job() const { return job_; }
   [[nodiscard]] const DeviceProfile& profile() const { return profile_; }
   [[nodiscard]] const Trainer& trainer() const { return *kernels_.trainer; }
   [[nodiscard]] const Evaluator& evaluator() const { return *kernels_.evaluator; }
@@ -41,7 +45,7 @@ private:
   Timing time_epochs(const std::string& name, kernel::Cut cut, int* count = nullptr);
   Timer timer(const std::string& name);
 
-  const ProfiledJob& job_;
+  ProfiledJob job_;
   Sampler sampler_;
   Kernels kernels_;
   DeviceProfile profile_;

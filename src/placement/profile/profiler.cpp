@@ -5,6 +5,7 @@
 #include "engine/host_step.hpp"
 #include "placement/gpu_scaling.hpp"
 #include "placement/profile/costly_lines.hpp"
+#include "placement/profile/device_share.hpp"
 #include "placement/profile/gpu_comparison.hpp"
 #include "placement/time_estimate.hpp"
 
@@ -33,20 +34,21 @@ struct DeviceTimes {
 
 class Profiler {
 public:
-  Profiler(const Task& task, const JobAtBatch& job_at, const ProfileOptions& options, const OpenBackend& open)
-      : task_(task), job_at_(job_at), options_(options), open_(open), job_(job_at(0)) {}
+  Profiler(const Task& task, const ProfiledSearch& search, const ProfileOptions& options,
+           const OpenBackend& open)
+      : task_(task), search_(search), options_(options), open_(open), job_(search.job_at(0)) {}
 
   Profile run() {
     result_.policy = job_.training.network ? PolicyKind::Network : PolicyKind::Plan;
-    result_.plans = job_.training.members;
-    result_.samples = job_.training.samples;
     result_.horizon = job_.training.horizon;
     result_.cpu = time_epoch(cpu_);
     result_.gpu = time_epoch(gpu_);
+    result_.plans = any_bench().profile().plans;
+    result_.samples = any_bench().profile().samples;
     if (gpu_.bench) {
       compare_gpus();
     }
-    if (result_.cpu && result_.gpu && overlap(result_.cpu->epoch, result_.gpu->epoch)) {
+    if (result_.cpu && result_.gpu && gpu_width() == 1 && overlap(result_.cpu->epoch, result_.gpu->epoch)) {
       result_.warnings.emplace_back("the CPU's and the GPU's epoch times overlap, so neither is the faster");
     }
     result_.lines = costly_lines(task_.model(), any_bench().trainer().code().sweeps);
@@ -58,6 +60,8 @@ public:
       time_kernels(gpu_);
       add_kernels(add_schedules());
       result_.transfers = gpu_.bench ? gpu_.bench->transfers() : std::vector<TransferProfile>();
+      time_rounds(cpu_, result_.cpu);
+      time_rounds(gpu_, result_.gpu);
     }
     if (!options_.quick && options_.sweep) {
       add_sweep();
@@ -67,6 +71,10 @@ public:
 
 private:
   [[nodiscard]] const DeviceBench& any_bench() const { return cpu_.bench ? *cpu_.bench : *gpu_.bench; }
+  /// The GPU's batch, in units of the first device's.
+  [[nodiscard]] double gpu_width() const {
+    return gpu_.bench ? 1.0 * batch_of(gpu_.bench->profile()) / batch_of(any_bench().profile()) : 1;
+  }
   Sampler sampler(DeviceKind kind, double share = 1) {
     return {result_.trace, origin_, kind, share * options_.sample_seconds};
   }
@@ -79,7 +87,7 @@ private:
     }
     try {
       side.bench = std::make_unique<DeviceBench>(
-          job_, [&] { return Devices{open_(side.kind, execution)}; }, sampler(side.kind));
+          search_.job_on, [&] { return Devices{open_(side.kind, execution)}; }, sampler(side.kind));
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::Resource || execution.device == side.kind) {
         throw;
@@ -99,12 +107,12 @@ private:
   }
 
   void compare_gpus() {
-    gpus_.emplace(job_, *gpu_.bench, open_, sampler(DeviceKind::Gpu), result_.warnings);
+    gpus_.emplace(gpu_.bench->job(), *gpu_.bench, open_, sampler(DeviceKind::Gpu), result_.warnings);
     result_.gpus = gpus_->gpus();
     const Candidate on_one{Schedule::Gpu, {result_.gpu->epoch.median}};
     for (const int gpus : kPredictedGpus) {
       result_.predictions.push_back(
-          {gpus, predict_on_gpus(on_one, gpus, gpu_.bench->trainer(), job_.round).cost.epoch});
+          {gpus, predict_on_gpus(on_one, gpus, gpu_.bench->trainer(), gpu_.bench->job().round).cost.epoch});
     }
   }
 
@@ -117,10 +125,25 @@ private:
     }
   }
 
+  void time_rounds(const DeviceTimes& side, std::optional<DeviceProfile>& device) {
+    if (!device) {
+      return;
+    }
+    try {
+      device->round = measure_rounds(search_, *side.bench, sampler(side.kind), options_.sample_seconds);
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::Resource) {
+        throw;
+      }
+      result_.warnings.push_back("the " + side.label + "'s rounds were not timed: " + error.what());
+    }
+  }
+
   std::vector<Candidate> candidates() {
     const auto cost = [&](const DeviceTimes& trains, double evaluation, const DeviceTimes& moves) {
+      const double width = 1.0 * batch_of(trains.bench->profile()) / batch_of(moves.bench->profile());
       return Cost{trains.bench->profile().epoch.median,
-                  evaluation + job_.round.move_batches * moves.local_move};
+                  evaluation + width * moves.bench->job().round.move_batches * moves.local_move};
     };
     std::vector<Candidate> result;
     if (cpu_.bench) {
@@ -142,18 +165,27 @@ private:
 
   Schedule add_schedules() {
     const std::vector<Candidate> all = candidates();
-    const std::vector<double> seconds = expected_seconds(job_.workload, all);
-    const Candidate& chosen = quickest(job_.workload, all);
+    // An epoch of a wider batch does the work of several.
+    std::vector<Candidate> alike = all;
+    for (Candidate& candidate : alike) {
+      const double width = candidate.schedule == Schedule::Cpu ? 1 : gpu_width();
+      candidate.cost = {candidate.cost.epoch / width, candidate.cost.round / width};
+    }
+    const std::vector<double> seconds = expected_seconds(job_.workload, alike);
+    const Candidate& chosen = quickest(job_.workload, alike);
     for (std::size_t i = 0; i < all.size(); ++i) {
       const auto& [schedule, cost, setup, gpus] = all[i];
       result_.schedules.push_back({gpus > 1 ? "gpus" : kScheduleNames[static_cast<int>(schedule)], setup,
-                                   cost.epoch, cost.round, seconds[i], &all[i] == &chosen});
+                                   cost.epoch, cost.round, seconds[i], &alike[i] == &chosen});
     }
     return chosen.schedule;
   }
 
-  void add_kernel(const char* name, const char* per, double on_cpu, double on_gpu, bool placed_on_gpu) {
-    const auto [here, there] = placed_on_gpu ? std::pair(on_gpu, on_cpu) : std::pair(on_cpu, on_gpu);
+  /// The GPU's time is for `width` times the CPU's work.
+  void add_kernel(const char* name, const char* per, double on_cpu, double on_gpu, double width,
+                  bool placed_on_gpu) {
+    const double alike = on_gpu / width;
+    const auto [here, there] = placed_on_gpu ? std::pair(alike, on_cpu) : std::pair(on_cpu, alike);
     result_.kernels.push_back({name, per, cpu_.bench ? std::optional(on_cpu) : std::nullopt,
                                gpu_.bench ? std::optional(on_gpu) : std::nullopt,
                                placed_on_gpu ? DeviceKind::Gpu : DeviceKind::Cpu,
@@ -166,13 +198,15 @@ private:
     const std::vector<EpochPhase>& phases = cpu_.bench ? cpu_.phases : gpu_.phases;
     for (std::size_t i = 0; i < phases.size(); ++i) {
       add_kernel(phases[i].name, "epoch", phases[i].seconds, gpu_.bench ? gpu_.phases[i].seconds : 0,
-                 trains_on_gpu);
+                 gpu_width(), trains_on_gpu);
     }
     if (job_.round.evaluates()) {
-      add_kernel("judge", "round", cpu_.evaluation, gpu_.evaluation, schedule == Schedule::Gpu);
+      add_kernel("judge", "round", cpu_.evaluation, gpu_.evaluation, gpu_width(), schedule == Schedule::Gpu);
     }
     if (job_.round.move_batches > 0) {
-      add_kernel("local move", "move", cpu_.local_move, gpu_.local_move, schedule == Schedule::Gpu);
+      const double width =
+          gpu_.bench ? 1.0 * gpu_.bench->job().round.move_plans / any_bench().job().round.move_plans : 1;
+      add_kernel("local move", "move", cpu_.local_move, gpu_.local_move, width, schedule == Schedule::Gpu);
     }
     result_.kernels.push_back({"environment", "step", environment_seconds(),
                                gpu_.bench ? gpu_.bench->single_step_seconds() : std::nullopt, DeviceKind::Cpu,
@@ -200,7 +234,7 @@ private:
     side.bench.reset();
     for (SweepPoint& point : result_.sweep) {
       try {
-        const ProfiledJob job = job_at_(point.batch);
+        const ProfiledJob job = search_.job_at(point.batch);
         point.*column = DeviceBench(job, open, sampler(side.kind, 0.25)).profile().epoch;
       } catch (const Error& error) {
         result_.warnings.push_back("the " + side.label + "'s sweep ends before batch " +
@@ -245,7 +279,7 @@ private:
 
   double origin_ = kWallClock.now();
   const Task& task_;
-  const JobAtBatch& job_at_;
+  const ProfiledSearch& search_;
   const ProfileOptions& options_;
   const OpenBackend& open_;
   ProfiledJob job_;
@@ -278,9 +312,9 @@ std::optional<int> gpu_wins_from(std::span<const SweepPoint> sweep) {
   return from;
 }
 
-Profile profile_job(const Task& task, const JobAtBatch& job, const ProfileOptions& options,
+Profile profile_job(const Task& task, const ProfiledSearch& search, const ProfileOptions& options,
                     const OpenBackend& open) {
-  return Profiler(task, job, options, open).run();
+  return Profiler(task, search, options, open).run();
 }
 
 } // namespace gradplan

@@ -7,10 +7,17 @@
 
 namespace gradplan {
 
-/// Gives the job at another batch size, or as it was asked for with 0.
-using JobAtBatch = std::function<ProfiledJob(int batch)>;
+/// What the profiler needs of the planner.
+struct ProfiledSearch {
+  /// The job at another batch size, or as it was asked for with 0.
+  std::function<ProfiledJob(int batch)> job_at;
+  /// The job with the batch that it has on a device.
+  std::function<ProfiledJob(const Backend&)> job_on;
+  /// Plans there for about so many seconds.
+  std::function<std::optional<RoundProfile>(const Backend&, double seconds)> rounds;
+};
 
-Profile profile_job(const Task& task, const JobAtBatch& job, const ProfileOptions& options,
+Profile profile_job(const Task& task, const ProfiledSearch& search, const ProfileOptions& options,
                     const OpenBackend& open);
 
 /// Why a kernel is where the chosen schedule puts it. `here` and `there` are its times on that device and on

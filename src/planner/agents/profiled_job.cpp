@@ -1,9 +1,11 @@
 #include "planner/agents/profiled_job.hpp"
 
 #include "engine/round/plan_rates.hpp"
+#include "planner/agents/profiled_rounds.hpp"
 #include "planner/population/network_design.hpp"
 #include "planner/population/search_spaces.hpp"
 #include "planner/population/training_jobs.hpp"
+#include "planner/search/widening.hpp"
 
 namespace gradplan {
 namespace {
@@ -41,21 +43,31 @@ void fill_with_networks(Trainer& trainer, const Task& task, const NetworkDesign&
 
 } // namespace
 
-ProfiledJob profiled_job(const Task& task, PlanOptions options) {
+ProfiledJob profiled_job(const Task& task, PlanOptions options, const Backend* device) {
   options.optimizer = options.optimizer.value_or(Optimizer::RmsProp);
   const double rate = options.learning_rate.emplace(options.learning_rate.value_or(kTimedPlanRate));
   options.execution.device = named_device(options.execution);
-  const Setup setup(task, options);
+  Setup setup(task, options);
+  const auto widen = [&](double weights) {
+    if (device != nullptr) {
+      widen_for(*device, task, setup, weights);
+    }
+  };
   if (!setup.is_network()) {
+    widen(0);
     return {placement_job(task, setup, plan_job(task, setup)),
             [&task, rate](Trainer& trainer) { fill_with_plans(trainer, task, rate); }};
   }
   const NetworkDesign design(task, setup);
-  return {placement_job(task, setup, design.job()),
+  TrainingJob job = design.job();
+  widen(job.network->shape.weights());
+  job.members = setup.members;
+  return {placement_job(task, setup, std::move(job)),
           [&task, design](Trainer& trainer) { fill_with_networks(trainer, task, design); }};
 }
 
-Profile profile_task(const Task& task, const ProfileOptions& options, const OpenBackend& open) {
+Profile profile_model(const Model& model, const ProfileOptions& options, const OpenBackend& open) {
+  const Task task(checked_model(model), !options.plan.ignore_invariants, trains_network(options.plan));
   const auto job_at = [&](int batch) {
     PlanOptions plan = options.plan;
     if (batch > 0) {
@@ -64,7 +76,15 @@ Profile profile_task(const Task& task, const ProfileOptions& options, const Open
     }
     return profiled_job(task, plan);
   };
-  return profile_job(task, job_at, options, open);
+  const auto job_on = [&](const Backend& device) {
+    PlanOptions plan = options.plan;
+    plan.execution.on_warning = nullptr; // The usual job has given them.
+    return profiled_job(task, plan, &device);
+  };
+  const auto rounds = [&](const Backend& device, double seconds) {
+    return profile_rounds(model, options.plan, device, seconds);
+  };
+  return profile_job(task, {job_at, job_on, rounds}, options, open);
 }
 
 } // namespace gradplan

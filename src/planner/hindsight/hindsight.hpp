@@ -13,7 +13,7 @@ public:
   void begin(Pacer& pacer) override { scenarios_.begin(pacer); }
 
   void improve(Pacer& pacer) override {
-    scenarios_.train(pacer);
+    search_.in_part(&RoundProfile::training_seconds, [&] { scenarios_.train(pacer); });
     if (search_.setup.options.on_progress) {
       finish();
       search_.incumbent.compare(

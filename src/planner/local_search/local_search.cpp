@@ -15,7 +15,7 @@ void LocalSearch::reserve(const RoundShape& round) {
   }
 }
 
-void LocalSearch::improve(Pacer& pacer) {
+void LocalSearch::try_due_moves(Pacer& pacer) {
   const TraceRange range("local moves");
   SearchState& state = search_.state;
   Incumbent& incumbent = search_.incumbent;

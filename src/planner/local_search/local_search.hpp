@@ -12,9 +12,13 @@ public:
   LocalSearch(Search& search, PlanPopulation& population) : search_(search), population_(population) {}
 
   void reserve(const RoundShape& round) override;
-  void improve(Pacer& pacer) override;
+  void improve(Pacer& pacer) override {
+    search_.in_part(&RoundProfile::local_move_seconds, [&] { try_due_moves(pacer); });
+  }
 
 private:
+  void try_due_moves(Pacer& pacer);
+
   Search& search_;
   PlanPopulation& population_;
   std::optional<LocalMoves> moves_;

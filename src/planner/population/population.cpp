@@ -68,23 +68,31 @@ void Population::set_reward_scale(const Score& score) {
 PopulationSearch::PopulationSearch(Search& search, Population& population)
     : search_(search), population_(population), scores_(population.size()), order_(population.size()) {}
 
-void PopulationSearch::improve(Pacer& pacer) {
-  population_.train(pacer);
-  const RoundShape round = pacer.round();
-  const double before = pacer.seconds();
-  const std::span<const Score> scores = population_.evaluate(round.evaluation_samples);
-  scores_.assign(scores.begin(), scores.end());
-
+Incumbent::Comparison PopulationSearch::challenge(int challengers, Pacer& pacer) {
   order_.resize(scores_.size());
   std::iota(order_.begin(), order_.end(), 0);
-  std::partial_sort(order_.begin(), order_.begin() + round.challengers, order_.end(),
+  std::partial_sort(order_.begin(), order_.begin() + challengers, order_.end(),
                     [&](int a, int b) { return scores_[a].beats(scores_[b]); });
-  for (const int member : std::span(order_).first(round.challengers)) {
+  for (const int member : std::span(order_).first(challengers)) {
     population_.challenge(member);
   }
-  const Incumbent::Comparison comparison = search_.compare(pacer);
+  return search_.compare(pacer);
+}
 
-  population_.select({scores_, comparison, comparison.winner < 0 ? -1 : order_[comparison.winner]}, pacer);
+void PopulationSearch::improve(Pacer& pacer) {
+  search_.in_part(&RoundProfile::training_seconds, [&] { population_.train(pacer); });
+  const RoundShape round = pacer.round();
+  const double before = pacer.seconds();
+  search_.in_part(&RoundProfile::evaluation_seconds, [&] {
+    const std::span<const Score> scores = population_.evaluate(round.evaluation_samples);
+    scores_.assign(scores.begin(), scores.end());
+  });
+  Incumbent::Comparison comparison;
+  search_.in_part(&RoundProfile::comparison_seconds,
+                  [&] { comparison = challenge(round.challengers, pacer); });
+  search_.in_part(&RoundProfile::selection_seconds, [&] {
+    population_.select({scores_, comparison, comparison.winner < 0 ? -1 : order_[comparison.winner]}, pacer);
+  });
   pacer.set_members(population_.size());
   search_.state.costs.evaluation = (pacer.seconds() - before) / search_.start.horizon /
                                    round.evaluated_rollouts(static_cast<int>(scores_.size()));

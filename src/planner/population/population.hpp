@@ -93,6 +93,9 @@ public:
   void finish() override { population_.finish(); }
 
 private:
+  /// Compares the best members with the incumbent.
+  Incumbent::Comparison challenge(int challengers, Pacer& pacer);
+
   Search& search_;
   Population& population_;
   std::vector<Score> scores_;

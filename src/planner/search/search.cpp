@@ -82,6 +82,9 @@ void Search::run_stage(Pacer& pacer) {
     for (const auto& method : methods_) {
       method->improve(pacer);
     }
+    if (context.rounds != nullptr) {
+      ++context.rounds->rounds;
+    }
     last_progress_ = progress(pacer);
     report(pacer);
   }

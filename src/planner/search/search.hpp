@@ -4,6 +4,8 @@
 #include "planner/search/incumbent.hpp"
 #include "planner/search/method.hpp"
 
+#include <gradplan/profile.hpp>
+
 namespace gradplan {
 
 /// What outlives a search when the non-fluents change.
@@ -55,6 +57,17 @@ public:
 
   /// For methods: compares the challengers with the incumbent on fresh noise.
   Incumbent::Comparison compare(Pacer& pacer);
+  /// For methods: does one part of a round, and times it if a profile is taken.
+  template <class Work> void in_part(double RoundProfile::* part, const Work& work) {
+    if (context.rounds == nullptr) {
+      work();
+      return;
+    }
+    context.rounds->*part += context.clock.seconds_of([&] {
+      work();
+      evaluator.backend().device->finish(); // Or the next part would pay for what is still queued.
+    });
+  }
   /// For methods, between launches: reports progress and takes a checkpoint, if either is due.
   void report_if_due(const Pacer& pacer);
 

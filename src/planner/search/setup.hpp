@@ -9,6 +9,8 @@
 
 namespace gradplan {
 
+struct RoundProfile;
+
 /// What a planner takes from outside. The flag and the clock must outlive it.
 struct PlannerContext {
   const std::atomic<bool>& cancelled;
@@ -22,6 +24,8 @@ struct PlannerContext {
   const std::atomic<bool>* interrupted = nullptr;
   /// What the current budget has spent on other devices, which progress includes.
   Progress earlier = {};
+  /// Optional. It counts the rounds, and its seconds receive the sums of their parts.
+  RoundProfile* rounds = nullptr;
 };
 
 /// The options with every choice made but the device.
