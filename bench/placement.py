@@ -1,90 +1,144 @@
 #!/usr/bin/env python3
-"""Time `--device auto` against `cpu` and `gpu`: whole processes, with warm caches.
+"""Time `--device auto` against `cpu` and `gpu`, as whole processes.
 
-auto passes if it takes at most 10% plus 50 ms longer than the better of the two. The long job has
-as many epochs as the CPU does in --long seconds. With --split, each long job is also profiled, for
+auto passes if it takes at most 5% plus 20 ms longer than the better of the two. The jobs are:
+
+short, long: a given batch for --short epochs, or for as many as the CPU does in --long seconds. The
+better device is the quicker.
+timed, online: the default batch with --time. A device whose return is clearly the higher, by 1% and two
+standard errors, is the better, and otherwise the quicker. auto's return must not be clearly below it.
+
+Caches are warm, or with --cold, empty for every run. With --split, each long job is also profiled, for
 the expected seconds of the schedule that trains on the GPU and evaluates on the CPU.
 """
 
 import argparse
 import math
-import statistics
 import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import common
 from common import Problem, Run, RunFailed
 
-SMALL_TO_LARGE = r"^(lqr\.0|PowerGen_ippc2023\.5|Reservoir_ippc2023\.5|HVAC_ippc2023\.5)$"
+SMALL_TO_LARGE = r"^(lqr\.0|Reservoir_ippc2023\.5|HVAC_ippc2023\.5)$"
+DEVICES = ("cpu", "gpu")
 
 
-def plan(args: argparse.Namespace, problem: Problem, device: str, batch: int, epochs: int) -> Run:
-    options = ["--device", device, "-b", batch, "-e", epochs, "--episodes", 1]
-    return common.run(common.gradplan_command(args, "plan", problem, *options))
+@dataclass(frozen=True)
+class Job:
+    kind: str
+    options: tuple[object, ...]
+    # The same kernels, with as little planning as will do.
+    warm_up: tuple[object, ...]
+
+    @property
+    def has_fixed_epochs(self) -> bool:
+        return self.kind in {"short", "long"}
 
 
-def profile(args: argparse.Namespace, problem: Problem, batch: int, *options: object) -> Any:
-    command = common.gradplan_command(args, "profile", problem, "-b", batch, "--sample-time", 0.02, *options)
+def profile(args: argparse.Namespace, problem: Problem, *options: object) -> Any:
+    command = common.gradplan_command(args, "profile", problem, "--sample-time", 0.02, *options)
     return common.run(command).document
 
 
-def warm_devices(args: argparse.Namespace, problem: Problem, batch: int) -> list[str]:
-    """The devices that can run the job, once they have compiled it."""
-    devices = []
-    for device in ("cpu", "gpu"):
-        try:
-            plan(args, problem, device, batch, 1)
-            devices.append(device)
-        except RunFailed as error:
-            print(f"{problem.name} at batch {batch} on {device}: {error}", file=sys.stderr)
-    return devices
+def jobs_of(args: argparse.Namespace, problem: Problem) -> Iterator[Job]:
+    for batch in args.batches:
+        fixed = ("--episodes", 1, "-b", batch, "-e")
+        if "short" in args.kinds:
+            yield Job("short", (*fixed, args.short), (*fixed, 1))
+        if "long" in args.kinds:
+            cpu = profile(args, problem, "-b", batch, "--quick", "--device", "cpu")["devices"]["cpu"]
+            yield Job("long", (*fixed, math.ceil(args.long / cpu["epoch_seconds"]["median"])), (*fixed, 1))
+    if "timed" in args.kinds:
+        timed = ("--episodes", 20, "--time", args.time)
+        yield Job("timed", timed, timed)
+    if "online" in args.kinds:
+        online = ("--episodes", 1, "-m", "online", "--time", args.decision)
+        yield Job("online", online, online)
 
 
-def split_seconds(args: argparse.Namespace, problem: Problem, batch: int, epochs: int) -> object:
-    schedules = profile(args, problem, batch, "-e", epochs, "--no-sweep")["schedules"]
+def measure(args: argparse.Namespace, problem: Problem, job: Job, device: str) -> Run:
+    def command(options: tuple[object, ...]) -> list[str]:
+        return common.gradplan_command(args, "plan", problem, "--device", device, *options)
+
+    if args.cold:
+        runs = [common.run_from_cold(command(job.options), 1)[0] for _ in range(args.runs)]
+    else:
+        # The first run of auto takes its measurements, which depend on the job.
+        common.run(command(job.options if device == "auto" else job.warm_up))
+        runs = [common.run(command(job.options)) for _ in range(args.runs)]
+    return min(runs, key=lambda run: run.seconds)
+
+
+def is_clearly_below(run: Run, other: Run) -> bool:
+    own, bar = run.document["return"], other.document["return"]
+    tolerance = max(0.01 * abs(bar["mean"]), 2 * math.hypot(own["stderr"], bar["stderr"]))
+    return bool(own["mean"] < bar["mean"] - tolerance)
+
+
+def passes(job: Job, auto: Run, named: list[Run]) -> bool:
+    def falls_short(run: Run, others: list[Run]) -> bool:
+        return not job.has_fixed_epochs and any(is_clearly_below(run, other) for other in others)
+
+    better = min((run for run in named if not falls_short(run, named)), key=lambda run: run.seconds)
+    return auto.seconds <= 1.05 * better.seconds + 0.02 and not falls_short(auto, [better])
+
+
+def split_seconds(args: argparse.Namespace, problem: Problem, job: Job) -> object:
+    schedules = profile(args, problem, *job.options[2:], "--no-sweep")["schedules"]
     return next((each["expected_seconds"] for each in schedules if each["name"] == "split"), "-")
 
 
-def compare(args: argparse.Namespace, table: common.Table, problem: Problem, batch: int) -> list[bool]:
-    devices = warm_devices(args, problem, batch)
-    epoch = profile(args, problem, batch, "--quick", "--device", "cpu")["devices"]["cpu"]["epoch_seconds"]
-    verdicts = []
-    for job, epochs in (("short", args.short), ("long", math.ceil(args.long / epoch["median"]))):
-        # The first run of auto takes its measurements.
-        first = plan(args, problem, "auto", batch, epochs)
-        runs = {
-            device: [plan(args, problem, device, batch, epochs) for _ in range(args.runs)]
-            for device in (*devices, "auto")
-        }
-        seconds = {device: statistics.median(run.seconds for run in each) for device, each in runs.items()}
-        verdicts.append(seconds["auto"] <= 1.1 * min(seconds[device] for device in devices) + 0.05)
-        times = (f"{seconds[device]:.3f}" if device in seconds else "-" for device in ("cpu", "gpu", "auto"))
-        split = split_seconds(args, problem, batch, epochs) if args.split and job == "long" else "-"
-        chosen = runs["auto"][-1].document["device"]
-        verdict = "yes" if verdicts[-1] else "NO"
-        table.row(problem.name, batch, job, epochs, *times, f"{first.seconds:.3f}", chosen, split, verdict)
-    return verdicts
+def compare(args: argparse.Namespace, table: common.Table, problem: Problem, job: Job) -> bool:
+    runs = {}
+    for device in DEVICES:
+        try:
+            runs[device] = measure(args, problem, job, device)
+        except RunFailed as error:
+            print(f"{problem.name}, {job.kind}, on {device}: {error}", file=sys.stderr)
+    named = list(runs.values())
+    auto = runs["auto"] = measure(args, problem, job, "auto")
+    verdict = bool(named) and passes(job, auto, named)
+    columns = [runs.get(device) for device in (*DEVICES, "auto")]
+    table.row(
+        problem.name,
+        job.kind,
+        " ".join(map(str, job.options[2:])),
+        *(f"{run.seconds:.3f}" if run else "-" for run in columns),
+        *(float(run.document["return"]["mean"]) if run else "-" for run in columns),
+        auto.document["device"],
+        split_seconds(args, problem, job) if args.split and job.kind == "long" else "-",
+        "yes" if verdict else "NO",
+    )
+    return verdict
 
 
 def main() -> None:
     parser = common.make_parser(__doc__)
     parser.set_defaults(only=SMALL_TO_LARGE)
-    parser.add_argument("--batches", type=int, nargs="+", default=[1, 32, 1024, 16384])
+    kinds = ["short", "long", "timed", "online"]
+    parser.add_argument("--kinds", nargs="+", choices=kinds, default=kinds[:3])
+    parser.add_argument("--batches", type=int, nargs="+", default=[32, 4096])
     parser.add_argument("--short", type=int, default=10, help="epochs of the short job")
     parser.add_argument("--long", type=float, default=2, help="CPU seconds of the long job")
-    parser.add_argument("--runs", type=int, default=1, help="the median of this many counts")
+    parser.add_argument("--time", type=float, default=1, help="seconds of the timed job")
+    parser.add_argument("--decision", type=float, default=0.05, help="seconds of an online decision")
+    parser.add_argument("--runs", type=int, default=1, help="the quickest of this many counts")
+    parser.add_argument("--cold", action="store_true")
     parser.add_argument("--split", action="store_true")
     args = parser.parse_args()
-    heading = ["cpu s", "gpu s", "auto s", "first auto s", "chose", "split s (expected)", "passes"]
-    table = common.Table(args.out, "problem", "batch", "job", "epochs", *heading)
+    figures = [f"{device} {figure}" for figure in ("s", "return") for device in (*DEVICES, "auto")]
+    heading = ["problem", "job", "options", *figures, "chose", "split s (expected)", "passes"]
+    table = common.Table(args.out, *heading)
     verdicts: list[bool] = []
     for problem in common.recorded(args, "jaxplan.tsv"):
-        for batch in args.batches:
-            try:
-                verdicts += compare(args, table, problem, batch)
-            except RunFailed as error:
-                table.row(problem.name, batch, f"failed: {error}")
-                verdicts.append(False)
+        try:
+            verdicts.extend(compare(args, table, problem, job) for job in jobs_of(args, problem))
+        except RunFailed as error:
+            table.row(problem.name, f"failed: {error}")
+            verdicts.append(False)
     table.note(f"{sum(verdicts)} of {len(verdicts)} pass")
     sys.exit(not all(verdicts))
 

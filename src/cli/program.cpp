@@ -3,12 +3,15 @@
 #include "arguments/command_line.hpp"
 #include "commands/commands.hpp"
 #include "commands/outputs.hpp"
+#include "core/background_work.hpp"
 #include "interrupt.hpp"
 #include "io/output.hpp"
 #include "io/output_file.hpp"
 #include "text/displays.hpp"
 
 #include <gradplan/error.hpp>
+
+#include <cstdlib>
 
 namespace gradplan::cli {
 namespace {
@@ -90,6 +93,13 @@ int run_program(std::vector<std::string> words, const Cluster& cluster) {
     status = report_failure(std::current_exception());
   }
   return static_cast<int>(interrupted() ? ExitStatus::Interrupted : status);
+}
+
+int end_program(int status) {
+  if (BackgroundWork::is_running()) {
+    std::_Exit(status); // No output is buffered.
+  }
+  return status;
 }
 
 } // namespace gradplan::cli

@@ -1,4 +1,4 @@
-#include "cli/quick_end.hpp"
+#include "cli/program.hpp"
 #include "mpi/world.hpp"
 
 #include <cstdlib>

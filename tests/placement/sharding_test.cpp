@@ -273,8 +273,7 @@ TEST_CASE_METHOD(TwoCards, "The profile compares every visible GPU on the same w
   ProfileOptions asked{.plan = options, .sample_seconds = 0.002, .sweep = false};
   asked.plan.samples = 64;
   asked.plan.execution.device = DeviceKind::Gpu;
-  const Task task(checked_model(model), true);
-  const Profile profile = profile_task(task, asked, opener());
+  const Profile profile = profile_model(model, asked, opener());
   REQUIRE(profile.gpus.size() == 2);
   for (int gpu = 0; gpu < 2; ++gpu) {
     const GpuProfile& card = profile.gpus[gpu];
@@ -287,7 +286,7 @@ TEST_CASE_METHOD(TwoCards, "The profile compares every visible GPU on the same w
   CHECK(profile.predictions.front().epoch_seconds > 2e-5);
 
   cards[1].fault = FakeGpu::Fault::Full;
-  const Profile partial = profile_task(task, asked, opener());
+  const Profile partial = profile_model(model, asked, opener());
   CHECK(partial.gpus.size() == 1);
   CHECK_THAT(partial.warnings, Catch::VectorContains<std::string>("GPU 1 was not timed: the card is full"));
 }

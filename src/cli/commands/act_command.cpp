@@ -3,7 +3,7 @@
 #include "io/output.hpp"
 #include "io/policy_saver.hpp"
 #include "io/request_reader.hpp"
-#include "quick_end.hpp"
+#include "program_planner.hpp"
 #include "text/progress.hpp"
 
 #include <utility>

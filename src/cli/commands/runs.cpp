@@ -5,7 +5,7 @@
 #include "io/output.hpp"
 #include "io/policy_saver.hpp"
 #include "logs/log_folder.hpp"
-#include "quick_end.hpp"
+#include "program_planner.hpp"
 #include "text/evaluation_report.hpp"
 
 #include <gradplan/many.hpp>
