@@ -18,6 +18,7 @@ struct Cost {
   /// What lies between two stretches of epochs: evaluation, selection, local moves and their transfers.
   double round = 0;
 
+  [[nodiscard]] Cost times(double factor) const { return {factor * epoch, factor * round}; }
   bool operator==(const Cost&) const = default;
 };
 

@@ -21,7 +21,7 @@ double job_seconds(const PlacementJob& job) {
   if (job.mobility.widens()) {
     return job.workload.decisions * job.workload.seconds;
   }
-  return expected_seconds(job.workload, std::array{Candidate{Schedule::Cpu, likely_cpu_cost(job)}}).front();
+  return expected_seconds(job.workload, std::array{Candidate{Schedule::Cpu, typical_cpu_cost(job)}}).front();
 }
 
 } // namespace
@@ -33,10 +33,10 @@ bool gpu_may_join(const PlacementJob& job) {
   if (job.mobility.moves == Mobility::Moves::Never || job_seconds(job) < 2 * kUsualGpuStartSeconds) {
     return false;
   }
-  const double on_cpu = likely_cpu_cost(job).epoch;
   if (!moves_between_decisions(job.mobility)) {
-    return kLeastCpuEpochs * on_cpu <= job.workload.seconds;
+    return kLeastCpuEpochs * likely_cpu_cost(job).epoch <= job.workload.seconds;
   }
+  const double on_cpu = typical_cpu_cost(job).epoch;
   return kLeastDecisionEpochs * on_cpu <= job.workload.seconds &&
          fits_enough_epochs(job.mobility, on_cpu, optimistic_gpu_cost(job).epoch + kGpuRoundShare);
 }

@@ -24,14 +24,11 @@ bool can_compile(const Backend& cpu) {
   }
 }
 
-Candidate scaled(Candidate candidate, double factor) {
-  candidate.cost = {factor * candidate.cost.epoch, factor * candidate.cost.round};
-  return candidate;
+/// As lucky as a CPU that has not been timed may turn out to be.
+Candidate at_best(Candidate typical) {
+  typical.cost = typical.cost.times(0.5);
+  return typical;
 }
-
-/// How far the CPU may be from `likely_cpu_cost`, as factors on its time.
-constexpr double kSlowestCpu = 4;
-constexpr double kFastestCpu = 0.5;
 
 /// Opens a device when it is first needed, and never twice.
 class Placer {
@@ -182,7 +179,7 @@ private:
       return fits_enough_epochs(job_.mobility, on_cpu.cost.epoch, measured.epoch) ? Schedule::Gpu
                                                                                   : Schedule::Cpu;
     }
-    if (on_cpu.setup_seconds > 0 && !gpu_beats(scaled(on_cpu, kFastestCpu), measured)) {
+    if (on_cpu.setup_seconds > 0 && !gpu_beats(at_best(on_cpu), measured)) {
       on_cpu = {Schedule::Cpu, cost(Schedule::Cpu)};
     }
     gpu_epoch_ = measured.epoch;
@@ -240,19 +237,21 @@ private:
       return {Schedule::Cpu, *known};
     }
     const Candidate likely{Schedule::Cpu, likely_cpu_cost(job_)};
+    Candidate typical{Schedule::Cpu, typical_cpu_cost(job_)};
     const std::optional<Cost> known_gpu = hooks_.widen ? std::nullopt : cache().cost(Schedule::Gpu);
-    const Cost gpu = known_gpu.value_or(optimistic_gpu_cost(job_));
-    if (!is_quick_to_time(job_, likely.cost) || !gpu_beats(scaled(likely, kSlowestCpu), gpu) ||
-        (known_gpu && gpu_beats(scaled(likely, kFastestCpu), gpu))) {
+    if (!is_quick_to_time(job_, likely.cost) ||
+        !gpu_beats(likely, known_gpu.value_or(optimistic_gpu_cost(job_))) ||
+        (known_gpu && gpu_beats(at_best(typical), *known_gpu))) {
       return likely;
     }
+    typical.setup_seconds = cpu_compile_seconds();
     // Asking for a GPU loads its driver, which a short job would notice.
-    if (const Candidate cold{Schedule::Cpu, likely.cost, cpu_compile_seconds()}; gpu_beats(cold, gpu)) {
+    if (gpu_beats(typical, known_gpu.value_or(typical_gpu_cost(job_)))) {
       if (has_no_gpu()) {
         return likely;
       }
-      if (cold.setup_seconds > 0) {
-        return cold;
+      if (typical.setup_seconds > 0) {
+        return typical;
       }
     }
     return {Schedule::Cpu, cost(Schedule::Cpu)};

@@ -39,6 +39,14 @@ Cost likely_cpu_cost(const PlacementJob& job) {
   return {epoch, round.evaluates() ? epoch / 3 * evaluated / rollouts : 0};
 }
 
+Cost typical_cpu_cost(const PlacementJob& job) {
+  return likely_cpu_cost(job).times(1.0 / 6);
+}
+
+Cost typical_gpu_cost(const PlacementJob& job) {
+  return optimistic_gpu_cost(job).times(3);
+}
+
 bool is_quick_to_time(const PlacementJob& job, const Cost& cost) {
   constexpr double kMostSeconds = 0.1;
   // A plan's kernels are timed over a few steps.

@@ -14,8 +14,11 @@ constexpr double kUsualCpuCompileSeconds = 0.4;
 
 /// Whether even a slow CPU would finish before a GPU had started.
 bool is_brief(const PlacementJob& job);
-/// For where the CPU is not timed.
+/// For where the CPU is not timed. It errs high.
 Cost likely_cpu_cost(const PlacementJob& job);
+/// What recent processors and an H100 take, mostly within a factor of two or three.
+Cost typical_cpu_cost(const PlacementJob& job);
+Cost typical_gpu_cost(const PlacementJob& job);
 /// Whether a schedule of about this cost can be timed in a fraction of a second.
 bool is_quick_to_time(const PlacementJob& job, const Cost& cost);
 /// What a fast GPU might achieve. It errs low, since it only decides whether the GPU is worth timing.

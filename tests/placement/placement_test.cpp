@@ -105,6 +105,13 @@ TEST_CASE_METHOD(Machine, "A long job on a cold cache compiles only for the GPU 
   CHECK(warnings.empty());
 }
 
+TEST_CASE_METHOD(Machine, "A long job of small epochs on a cold cache is timed on the CPU first",
+                 "[placement]") {
+  options.plans = 32;
+  place();
+  CHECK(timings().cost(Schedule::Cpu));
+}
+
 TEST_CASE_METHOD(Machine, "A run on a named GPU tells auto that its kernels are compiled", "[placement]") {
   CHECK_FALSE(timings().gpu_is_compiled());
   options.execution.device = DeviceKind::Gpu;

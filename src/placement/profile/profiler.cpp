@@ -168,8 +168,7 @@ private:
     // An epoch of a wider batch does the work of several.
     std::vector<Candidate> alike = all;
     for (Candidate& candidate : alike) {
-      const double width = candidate.schedule == Schedule::Cpu ? 1 : gpu_width();
-      candidate.cost = {candidate.cost.epoch / width, candidate.cost.round / width};
+      candidate.cost = candidate.cost.times(candidate.schedule == Schedule::Cpu ? 1 : 1 / gpu_width());
     }
     const std::vector<double> seconds = expected_seconds(job_.workload, alike);
     const Candidate& chosen = quickest(job_.workload, alike);
