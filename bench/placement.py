@@ -122,7 +122,7 @@ def main() -> None:
     parser.add_argument("--kinds", nargs="+", choices=kinds, default=kinds[:3])
     parser.add_argument("--batches", type=int, nargs="+", default=[32, 4096])
     parser.add_argument("--short", type=int, default=10, help="epochs of the short job")
-    parser.add_argument("--long", type=float, default=2, help="CPU seconds of the long job")
+    parser.add_argument("--long", type=float, default=1.5, help="CPU seconds of the long job")
     parser.add_argument("--time", type=float, default=1, help="seconds of the timed job")
     parser.add_argument("--decision", type=float, default=0.05, help="seconds of an online decision")
     parser.add_argument("--runs", type=int, default=1, help="the quickest of this many counts")
