@@ -7,5 +7,7 @@ foreach(source IN LISTS benchmarks)
   target_link_libraries(bench_${name} PRIVATE gradplan::gradplan)
   gradplan_add_warnings(bench_${name})
 endforeach()
-# It chooses what the API leaves to the planner.
-target_include_directories(bench_routes PRIVATE "${PROJECT_SOURCE_DIR}/src")
+# They choose what the API leaves to the planner.
+foreach(name IN ITEMS mappings routes)
+  target_include_directories(bench_${name} PRIVATE "${PROJECT_SOURCE_DIR}/src")
+endforeach()

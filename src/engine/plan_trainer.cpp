@@ -48,7 +48,9 @@ PlanTrainer::PlanTrainer(const Backend& backend, TrainingJob given, const Assign
   code_.form = {job().rule, job().risk(), job().multipliers > 0 || job().has_risk(), shared_plan,
                 job().samples > 1};
   const int rollouts = shard.members * (shared_plan ? shard.samples : 1);
-  const Mapping mapping = job().mapping ? *job().mapping : choose_mapping(job().step, backend, rollouts);
+  const Mapping mapping =
+      job().mapping ? *job().mapping
+                    : choose_mapping(job().step, backend, rollouts, shared_plan ? shard.members : 1);
   code_.sweeps =
       make_sweeps(mapping.unrolled ? unroll(job().step) : job().step, job().step_slots(), job().has_risk());
   code_.lanes = shared_plan ? "samples" : "plans";

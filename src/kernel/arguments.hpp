@@ -47,7 +47,7 @@ enum class Risk : int { Mean, Cvar, MeanVariance, Entropic };
 
 /// A plan starts with the level that a risk objective measures returns against; its steps follow.
 constexpr int kPlanHeader = 1;
-/// Noise is drawn for this many steps at once.
+/// One counter gives a draw for a block of this many steps.
 constexpr int kNoiseSteps = 4;
 
 struct CommonArguments {
@@ -90,7 +90,7 @@ struct TrainArguments {
   void* partial;
   int chunks;
   int epochs;
-  /// Steps between checkpoints, a multiple of `kNoiseSteps`.
+  /// Steps between checkpoints.
   int segment;
   /// Whether the host updates the first step.
   int tied;

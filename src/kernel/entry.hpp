@@ -24,7 +24,7 @@ GRADPLAN_INLINE void run(const Arguments& arguments, Team team, Slots work, Slot
 #ifdef __CUDACC_RTC__
 
 GRADPLAN_INLINE void run_block(const Arguments& arguments, int block, int blocks) {
-  extern __shared__ Scalar shared[];
+  extern __shared__ Real shared[];
   const Team team{block / kTeamBlocks, blocks / kTeamBlocks};
   const Slots global = tiled(arguments.common.scratch) + team.index * arguments.common.scratch_slots;
   const Slots work = GRADPLAN_WORK_IS_SHARED ? tiled(shared) : global;

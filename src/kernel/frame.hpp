@@ -30,6 +30,27 @@ using PlanSlots = Repeated;
 using PlanSlots = Slots;
 #endif
 
+/// A short step takes less time than a load, so it fetches for several steps ahead.
+constexpr int kFetchedSteps = kGpu ? GRADPLAN_STEP_UNROLL : 1;
+
+/// One slot of the steps that run next.
+struct Fetched {
+  Real values[kFetchedSteps] = {};
+
+  /// Gives that of the first, and loads that of one more step if there is `any`.
+  template <class From> GRADPLAN_INLINE Real advance(bool any, From from, Index slot) {
+    const Real first = values[0];
+    GRADPLAN_UNROLL(8)
+    for (int i = 1; i < kFetchedSteps; ++i) {
+      values[i - 1] = values[i];
+    }
+    if (any) {
+      values[kFetchedSteps - 1] = from[slot];
+    }
+    return first;
+  }
+};
+
 /// All that one generated step reads and writes.
 struct Frame {
   const Scalar* reals = nullptr;
@@ -42,7 +63,7 @@ struct Frame {
   Slots noise;
   PlanSlots parameters;
   Slots tape;
-  /// Those of the step that runs next, if there is one, which the GPU fetches early.
+  /// Those of the step that runs `kFetchedSteps` later, if there is one, which the GPU fetches early.
   PlanSlots next_parameters;
   Slots next_tape;
   bool has_next = false;
@@ -65,17 +86,19 @@ struct Frame {
     return starts.first != nullptr ? starts[slot] : splat(initial[slot]);
   }
 
-  /// On the GPU a shared plan's gradient is summed over the lanes at once, and is not tiled.
-  GRADPLAN_INLINE void put_gradient(int slot, Real value) const {
+  /// On the GPU a shared plan's gradient is summed over the lanes at once, and is not tiled. Given `Rows`,
+  /// all workers call it, and so many of them write.
+  template <int Rows = 0> GRADPLAN_INLINE void put_gradient(int slot, Real value) const {
+    const bool writes = Rows == 0 || Rows >= kWorkers || worker() < Rows;
 #if defined(__CUDACC_RTC__) && GRADPLAN_SHARED_PLAN
-    const Scalar total = sum_own_lanes(value);
-    if (own_lane() == 0 && adds_gradient) {
-      atomicAdd(gradient.first + slot, total); // Only this thread adds here; it need not wait for a load.
-    } else if (own_lane() == 0) {
-      gradient.first[slot] = total;
-    }
+    const bool leads = writes && own_lane() == 0;
+    store_or_add(reinterpret_cast<Scalar*>(gradient.first) + slot, sum_own_lanes<(Rows > 0)>(value),
+                 leads && !adds_gradient, leads && adds_gradient);
 #else
-    gradient[slot] = GRADPLAN_SUMS_SAMPLES && !kSharedPlan && adds_gradient ? gradient[slot] + value : value;
+    if (writes) {
+      gradient[slot] =
+          GRADPLAN_SUMS_SAMPLES && !kSharedPlan && adds_gradient ? gradient[slot] + value : value;
+    }
 #endif
   }
 

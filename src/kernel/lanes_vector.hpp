@@ -26,6 +26,7 @@ GRADPLAN_INLINE Bits to_bits(Mask x) { return __builtin_convertvector(x, Bits) &
 GRADPLAN_INLINE Mask logical_not(Mask a) { return ~a; }
 GRADPLAN_INLINE Mask logical_and(Mask a, Mask b) { return a & b; }
 GRADPLAN_INLINE Mask logical_or(Mask a, Mask b) { return a | b; }
+GRADPLAN_INLINE Real select(Mask condition, Real a, Real b) { return condition ? a : b; }
 GRADPLAN_INLINE Real divide(Real a, Real b) { return a / b; }
 // clang-format on
 

@@ -13,7 +13,6 @@ namespace gradplan::kernel {
 #endif
 
 // clang-format off
-GRADPLAN_INLINE Real select(Mask condition, Real a, Real b) { return condition ? a : b; }
 GRADPLAN_INLINE Mask equal(Real a, Real b) { return a == b; }
 GRADPLAN_INLINE Mask less(Real a, Real b) { return a < b; }
 GRADPLAN_INLINE Mask less_equal(Real a, Real b) { return a <= b; }

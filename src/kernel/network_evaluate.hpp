@@ -18,11 +18,13 @@ GRADPLAN_INLINE void evaluate_tile(Model& model, Stepper<Model>& stepper, const 
   stepper.start_features();
   double weight = 1;
   for (int step = 0; step < arguments.common.horizon; ++step, weight *= arguments.discount) {
-    if (step % kNoiseSteps == 0) {
+    if (step % kDrawnSteps == 0) {
       stepper.draw(step);
     }
-    for (int slot = worker(); seen.first != nullptr && slot < tile.layout.features; slot += kWorkers) {
-      (seen + 1LL * step * tile.layout.features)[slot] = tile.features[slot];
+    if (seen.first != nullptr) {
+      GRADPLAN_OWN_ROWS(slot, tile.layout.features) {
+        (seen + 1LL * step * tile.layout.features)[slot] = tile.features[slot];
+      }
     }
     stepper.write_inputs(signals, step);
     layers.run(tile.layout, tile.rows, signals);
@@ -38,7 +40,7 @@ GRADPLAN_INLINE void evaluate_tile(Model& model, Stepper<Model>& stepper, const 
 GRADPLAN_INLINE void write_moments(Slots seen, int features, int horizon, Real lived, Slots moments) {
   // Beyond this a state has diverged, and would swamp the rest.
   const Real largest = splat(1e15);
-  for (int slot = worker(); slot < features; slot += kWorkers) {
+  GRADPLAN_OWN_ROWS(slot, features) {
     Real count{};
     Real mean{};
     Real squares{};

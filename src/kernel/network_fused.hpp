@@ -2,15 +2,12 @@
 
 // Whole rollouts with the layers inside: forwards, then backwards.
 //
-// A GPU's block keeps one step's rows in shared memory, and the weights there or in registers. It leaves copies
-// of the rows for cuBLAS to make the weights' gradient from. A CPU's thread keeps all its rows, and makes
-// that as it goes.
+// A GPU's block keeps one step's rows in shared memory, and the weights there or in registers. It leaves
+// copies of the rows for cuBLAS to make the weights' gradient from. A CPU's thread keeps all its rows, and
+// makes that as it goes.
 
 #include "kernel/network_steps.hpp"
 
-#ifndef GP_PREF
-#define GP_PREF 32
-#endif
 namespace gradplan::kernel {
 
 template <class Model> struct FusedSweep {
@@ -43,7 +40,7 @@ template <class Model> struct FusedSweep {
     Real total{};
     for (int step = 0; step < stepper.arguments.common.horizon; ++step) {
       Scalar* rows = kGpu ? signals : signals + 1LL * step * step_size();
-      if (step % kNoiseSteps == 0) {
+      if (step % kDrawnSteps == 0) {
         stepper.draw(step);
       }
       stepper.write_inputs(rows, step);
@@ -74,7 +71,7 @@ template <class Model> struct FusedSweep {
           kGpu ? stepper.rows_in(arguments.signals, step) : signals + 1LL * step * step_size();
       Scalar* rows = errors + 1LL * (step % group) * step_size();
       if (kGpu && step > 0) {
-        prefetch(stepper.rows_in(arguments.signals, step - 1) + own_lane(), kLanes <= GP_PREF ? tile.layout.row : 0);
+        prefetch(stepper.rows_in(arguments.signals, step - 1) + own_lane(), tile.layout.row);
         prefetch((tape + (step - 1LL) * stepper.tape_slots()).first, stepper.tape_slots());
       }
       stepper.back_step(backward, rows, tape, share, step);

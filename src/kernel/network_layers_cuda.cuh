@@ -4,12 +4,6 @@
 
 #include "kernel/network_products_cuda.cuh"
 
-#ifndef GP_HELDLANES
-#define GP_HELDLANES 4
-#endif
-#ifndef GP_HELDREGS
-#define GP_HELDREGS 32768
-#endif
 namespace gradplan::kernel {
 
 GRADPLAN_INLINE Real get_column(const Scalar* first, int stride, int /*rows*/) {
@@ -29,8 +23,10 @@ template <class Work> GRADPLAN_INLINE void for_own_packs(Team team, long long co
 
 template <class Work> GRADPLAN_INLINE void for_each_in_team(int count, Work work) {
 #pragma unroll 4
-  for (int at = threadIdx.x; at < count; at += kBlockThreads) {
-    work(at);
+  for (int first = 0; first < count; first += kBlockThreads) {
+    if (first + kBlockThreads <= count || first + threadIdx.x < count) {
+      work(first + threadIdx.x);
+    }
   }
 }
 
@@ -92,9 +88,12 @@ template <bool Back, int Step> struct Layers<Back, Step, false> {
   using Tiled = Held;
 };
 
-/// The weights may take half of a multiprocessor's registers.
-template <class All, bool = (kLanes <= GP_HELDLANES && All::kCanHold &&
-                             All::kHeld * sizeof(Quad) / 4 * kBlockThreads <= GP_HELDREGS)>
+/// With more rows, loading the weights costs little. They may take half of a multiprocessor's registers.
+constexpr int kMostHeldLanes = 4;
+constexpr int kMostHeldRegisters = 32768;
+
+template <class All, bool = (kLanes <= kMostHeldLanes && All::kCanHold &&
+                             All::kHeld * sizeof(Quad) / 4 * kBlockThreads <= kMostHeldRegisters)>
 struct Fastest : All::Held {
   using All::Held::Held;
 };

@@ -2,12 +2,6 @@
 
 // One layer's product over a block's rows, in two ways. Every size is known when compiling.
 
-#ifndef GP_MINWARPS
-#define GP_MINWARPS 4
-#endif
-#ifndef GP_UNROLL
-#define GP_UNROLL 4
-#endif
 namespace gradplan::kernel {
 
 constexpr NetworkLayout kLayout = GRADPLAN_NETWORK;
@@ -64,13 +58,15 @@ GRADPLAN_INLINE void multiply_tiled(const Scalar* weights, const Scalar* signals
   constexpr int kTurns = kLanes / kParallelRows;
   constexpr int kPanels = Pass::kColumns / kWarp;
   // More rows share each load of weights, but every scheduler needs a warp.
-  constexpr int kEach = kTurns >= 4 && kPanels * kTurns >= 4 * GP_MINWARPS   ? 4
-                        : kTurns >= 2 && kPanels * kTurns >= 2 * GP_MINWARPS ? 2
+  constexpr int kSchedulers = 4;
+  constexpr int kEach = kTurns >= 4 && kPanels * kTurns >= 4 * kSchedulers   ? 4
+                        : kTurns >= 2 && kPanels * kTurns >= 2 * kSchedulers ? 2
                                                                              : 1;
   // Shared memory serves half a warp's quads at once if neighbouring threads read the same ones.
   const unsigned thread = threadIdx.x % kWarp;
   const int quarter = kParts > 1 ? thread / 8 : thread % 2 + thread / 16 * 2;
   const int in_panel = (kParts > 1 ? thread : thread / 2) % 8 * 4;
+#pragma unroll 1
   for (unsigned task = threadIdx.x / kWarp; task < kPanels * (kTurns / kEach); task += kWarps) {
     const int column = task % kPanels * kWarp + in_panel;
     const int row = (task / kPanels * kEach * kParallelRows + quarter % kParallelRows) * Pass::kRow;
@@ -81,7 +77,7 @@ GRADPLAN_INLINE void multiply_tiled(const Scalar* weights, const Scalar* signals
       seen[m] = quad(signals + row + m * kNextRow + Pass::kTo + column);
     }
     Quad sums[kEach] = {};
-    GRADPLAN_UNROLL(GP_UNROLL)
+#pragma unroll 4
     for (int k = quarter / kParallelRows * 4 * (kParts > 1); k < Pass::kDepth; k += 4 * kParts) {
       Quad right[4];
 #pragma unroll
@@ -157,8 +153,12 @@ public:
       const int k = part() + i * kParts;
       const bool inside = (i + 1) * kParts <= Pass::kDepth || k < Pass::kDepth;
 #pragma unroll
-      for (int sum = 0; sum < kSums; ++sum) {
-        sums[sum] += (inside ? rows[sum / 4 * Pass::kRow + Pass::kFrom + k] : 0) * held_[i].at[sum % 4];
+      for (int row = 0; row < kLanes; ++row) {
+        const Scalar left = inside ? rows[row * Pass::kRow + Pass::kFrom + k] : 0;
+#pragma unroll
+        for (int j = 0; j < 4; ++j) {
+          sums[4 * row + j] += left * held_[i].at[j];
+        }
       }
     }
     add_parts<kSums, kParts / 2>(sums);

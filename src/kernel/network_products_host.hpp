@@ -44,9 +44,12 @@ GRADPLAN_INLINE void multiply_block(const Scalar* left, const Scalar* right, Sca
   }
 }
 
+/// Sixteen sums need the 32 registers that come with the widest vectors.
+constexpr int kWidestBlock = sizeof(Real) == 64 ? 4 : 2;
+
 /// Takes the columns from `column` on, `Packs` at a time, and leaves the rest to narrower blocks.
 template <int Packs> void multiply_panels(const Product& product, Strides strides, bool adds, int column) {
-  constexpr int kRows = Packs == 1 ? 8 : 4;
+  constexpr int kRows = Packs < kWidestBlock ? 8 : 4;
   for (; column + Packs * kPack <= product.columns; column += Packs * kPack) {
     for (int row = 0; row < product.rows;) {
       const Scalar* left = product.left + 1LL * row * strides.left_row;
@@ -65,12 +68,18 @@ template <int Packs> void multiply_panels(const Product& product, Strides stride
   }
 }
 
-/// Sixteen sums need the 32 registers that come with the widest vectors.
-constexpr int kWidestBlock = sizeof(Real) == 64 ? 4 : 2;
+/// Tall blocks load each weight less often, but a few rows need wide ones to keep the processor busy.
+inline void multiply_matrices(const Product& product, Strides strides, bool adds) {
+  if (product.rows >= 8 && kWidestBlock > 2) {
+    multiply_panels<2>(product, strides, adds, 0);
+  } else {
+    multiply_panels<kWidestBlock>(product, strides, adds, 0);
+  }
+}
 
 /// `finish(value, its place in out)` gives what is stored.
 template <class Finish> GRADPLAN_INLINE void multiply_rows(const Product& product, Finish finish) {
-  multiply_panels<kWidestBlock>(product, {product.stride, 1, product.columns, product.stride}, false, 0);
+  multiply_matrices(product, {product.stride, 1, product.columns, product.stride}, false);
   for (int row = 0; row < product.rows * product.stride; row += product.stride) {
     for (int at = row; at < row + product.columns; at += kPack) {
       pack(product.out + at) = finish(pack(product.out + at), at);
@@ -81,9 +90,9 @@ template <class Finish> GRADPLAN_INLINE void multiply_rows(const Product& produc
 /// Adds to one layer's gradient the outer products of `rows` signals and errors.
 inline void add_outer_products(const LayerLayout& layer, const Scalar* signals, const Scalar* errors,
                                int stride, int rows, Scalar* gradient, bool adds) {
-  multiply_panels<kWidestBlock>({signals + layer.input, errors + layer.output, gradient + layer.weights, 0,
-                                 layer.depth, rows, layer.columns},
-                                {1, stride, stride, layer.columns}, adds, 0);
+  multiply_matrices({signals + layer.input, errors + layer.output, gradient + layer.weights, 0, layer.depth,
+                     rows, layer.columns},
+                    {1, stride, stride, layer.columns}, adds);
 }
 
 } // namespace gradplan::kernel

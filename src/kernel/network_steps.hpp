@@ -29,7 +29,7 @@ template <class Model> struct Stepper {
 
   GRADPLAN_INLINE Stepper(const Model& of, const NetworkArguments& given, Slots work, int in_network, int at)
       : model(of), arguments(given), frame(given.common, work), noise(work + of.work),
-        tile(of, given, noise + kNoiseSteps * (of.uniforms + of.normals), in_network),
+        tile(of, given, noise + kDrawnSteps * (of.uniforms + of.normals), in_network),
         // Common random numbers: all networks draw the same noise.
         key{given.common.seed, *given.epoch, Bits{},
             lane_numbers() + (given.first_sample + static_cast<unsigned>(at * kLanes))},
@@ -61,7 +61,7 @@ template <class Model> struct Stepper {
   }
 
   GRADPLAN_INLINE void start_features() const {
-    for (int slot = worker(); slot < tile.layout.features; slot += kWorkers) {
+    GRADPLAN_OWN_ROWS(slot, tile.layout.features) {
       tile.features[slot] = splat(static_cast<const Scalar*>(arguments.first_features)[slot]);
     }
     sync_team();
@@ -79,7 +79,7 @@ template <class Model> struct Stepper {
     frame.tape = tape + 1LL * step * tape_slots();
     tile.template read_heads<Keeps>(signals, frame.tape + model.tape);
     frame.parameters = tile.parameters;
-    frame.noise = noise + step % kNoiseSteps * (model.uniforms + model.normals);
+    frame.noise = noise + step % kDrawnSteps * (model.uniforms + model.normals);
     forward.step(frame);
     forward.commit();
     sync_team();

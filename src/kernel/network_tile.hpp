@@ -40,21 +40,22 @@ struct Tile {
         heads(static_cast<const Scalar*>(arguments.heads) + 3LL * network * layout.heads),
         settings(static_cast<const Scalar*>(arguments.settings) + 1LL * network * kNetworkSettingCount),
         features(noise_end), feedback(features + layout.features),
-        parameters(feedback + (layout.features + 1)), gradient(parameters + model.parameters) {}
+        parameters(feedback + (layout.features + 1)), gradient(parameters + model.parameters) {
+  }
 
   [[nodiscard]] GRADPLAN_INLINE int output() const { return layout.layers[layout.layer_count - 1].output; }
 
   /// Pads a row's part from column `first` to `end` with zeros, but for a 1 at column `one`.
   GRADPLAN_INLINE void pad(Scalar* part, int first, int end, int one) const {
-    for (int column = first + worker(); column < end; column += kWorkers) {
-      put_column(part + column, layout.row, rows, splat(column == one ? 1 : 0));
+    GRADPLAN_OWN_ROWS(column, end - first) {
+      put_column(part + first + column, layout.row, rows, splat(first + column == one ? 1 : 0));
     }
   }
 
   /// `time` is the share of the horizon that has passed.
   GRADPLAN_INLINE void write_inputs(Scalar* signals, Scalar time) const {
     const int inputs = layout.features + 1;
-    for (int input = worker(); input < inputs; input += kWorkers) {
+    GRADPLAN_OWN_ROWS(input, inputs) {
       const Real raw = input < layout.features ? features[input] : splat(time);
       const Real x = (raw - splat(read_only(norms + input))) * splat(read_only(norms + inputs + input));
       put_column(signals + input, layout.row, rows,
@@ -70,7 +71,7 @@ struct Tile {
 
   /// Sets the parameters. A training step keeps them, and then their slopes, in `kept`.
   template <bool Keeps> GRADPLAN_INLINE void read_heads(const Scalar* signals, Slots kept) const {
-    for (int slot = worker(); slot < layout.heads; slot += kWorkers) {
+    GRADPLAN_OWN_ROWS(slot, layout.heads) {
       const Scalar* head = heads + 3LL * slot;
       const HeadShape shape = shape_of(head);
       const Real offset = splat(read_only(head + 1));
@@ -96,7 +97,7 @@ struct Tile {
   /// One rollout whose gradient is not finite must not spoil the sum over the others.
   GRADPLAN_INLINE void write_errors(Scalar* errors, Slots values, Slots slopes, Real share) const {
     const Real penalty = absolute(share) * splat(read_only(settings + SaturationPenalty));
-    for (int slot = worker(); slot < layout.heads; slot += kWorkers) {
+    GRADPLAN_OWN_ROWS(slot, layout.heads) {
       Real error = gradient[slot] * slopes[slot];
       if (const Scalar* head = heads + 3LL * slot;
           shape_of(head) == HeadShape::Sigmoid && read_only(head + 2) > 0) {
@@ -113,7 +114,7 @@ struct Tile {
   /// The last step has no `errors` after it.
   GRADPLAN_INLINE void read_feedback(const Scalar* errors) const {
     const Scalar share = read_only(settings + GradientDiscount) * read_only(settings + PolicyFeedback);
-    for (int slot = worker(); slot < layout.features; slot += kWorkers) {
+    GRADPLAN_OWN_ROWS(slot, layout.features) {
       const Scalar scale = share * read_only(norms + layout.features + 1 + slot);
       feedback[slot] =
           errors != nullptr ? splat(scale) * get_column(errors + slot, layout.row, rows) : Real{};

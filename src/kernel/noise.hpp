@@ -2,9 +2,6 @@
 
 #include "kernel/frame.hpp"
 
-#ifndef GP_ROUNDS
-#define GP_ROUNDS 10
-#endif
 namespace gradplan::kernel {
 
 /// Noise depends on these, the step and the draw, and never on how rollouts are tiled or shared out.
@@ -29,8 +26,10 @@ GRADPLAN_INLINE void philox_round(Word (&x)[4], int round, unsigned key0, unsign
   x[3] = low0;
 }
 
-/// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011): turns a counter into four random words.
+/// Philox4x32-7 (Salmon, Moraes, Dror and Shaw, 2011): turns a counter into four random words.
 GRADPLAN_INLINE void philox(Bits (&x)[4], unsigned key0, unsigned key1) {
+  // The fewest with which its authors found it to pass BigCrush.
+  constexpr int kRounds = 7;
 #ifdef GRADPLAN_PAIRS
   // A vector multiplies every other lane, so the even and the odd lanes stay apart until the end.
   Pairs even[4];
@@ -40,8 +39,8 @@ GRADPLAN_INLINE void philox(Bits (&x)[4], unsigned key0, unsigned key1) {
     even[word] = reinterpret_cast<Pairs>(x[word]);
     odd[word] = even[word] >> 32U;
   }
-  GRADPLAN_UNROLL(10)
-  for (int round = 0; round < GP_ROUNDS; ++round) {
+  GRADPLAN_UNROLL(7)
+  for (int round = 0; round < kRounds; ++round) {
     philox_round(even, round, key0, key1);
     philox_round(odd, round, key0, key1);
   }
@@ -50,8 +49,8 @@ GRADPLAN_INLINE void philox(Bits (&x)[4], unsigned key0, unsigned key1) {
     x[word] = reinterpret_cast<Bits>((even[word] & 0xFFFFFFFFULL) | odd[word] << 32U);
   }
 #else
-  GRADPLAN_UNROLL(10)
-  for (int round = 0; round < GP_ROUNDS; ++round) {
+  GRADPLAN_UNROLL(7)
+  for (int round = 0; round < kRounds; ++round) {
     philox_round(x, round, key0, key1);
   }
 #endif
@@ -70,16 +69,22 @@ GRADPLAN_INLINE void to_normals(Real& a, Real& b) {
   b = radius * noise_sine(angle);
 }
 
-/// Fills `kNoiseSteps` rows of `uniforms + normals` slots, for the steps around `step`.
-GRADPLAN_INLINE void draw_noise(Slots noise, int uniforms, int normals, const NoiseKey& key, int step) {
+/// Where there are more workers than draws in a step, they draw several blocks of steps at once.
+constexpr int kDrawnSteps = kNoiseSteps * GRADPLAN_NOISE_BLOCKS;
+
+/// Fills `kDrawnSteps` rows of `uniforms + normals` slots, for the steps around `step`.
+GRADPLAN_INLINE void draw_noise(Slots all, int uniforms, int normals, const NoiseKey& key, int step) {
   const int width = uniforms + normals;
   if (width == 0) {
     return;
   }
   sync_team();
-  for (int draw = worker(); draw < width; draw += kWorkers) {
-    Bits words[4] = {Bits{} + static_cast<unsigned>(draw), Bits{} + static_cast<unsigned>(step / kNoiseSteps),
-                     key.sample, key.plan};
+  GRADPLAN_OWN_ROWS(index, width * GRADPLAN_NOISE_BLOCKS) {
+    const int block = GRADPLAN_NOISE_BLOCKS > 1 ? index / width : 0;
+    const int draw = index - block * width;
+    const Slots noise = all + 1LL * block * kNoiseSteps * width;
+    const auto counted = static_cast<unsigned>(step / kDrawnSteps * GRADPLAN_NOISE_BLOCKS + block);
+    Bits words[4] = {Bits{} + static_cast<unsigned>(draw), Bits{} + counted, key.sample, key.plan};
     philox(words, key.seed, key.epoch);
     Real a = to_unit(words[0]);
     Real b = to_unit(words[1]);
@@ -96,8 +101,8 @@ GRADPLAN_INLINE void draw_noise(Slots noise, int uniforms, int normals, const No
   }
   // A CPU overlaps the iterations of two short loops, but not those of one long one.
   for (int draw = uniforms; !kGpu && draw < width; ++draw) {
-    to_normals(noise[draw], noise[width + draw]);
-    to_normals(noise[2 * width + draw], noise[3 * width + draw]);
+    to_normals(all[draw], all[width + draw]);
+    to_normals(all[2 * width + draw], all[3 * width + draw]);
   }
   sync_team();
 }

@@ -2,7 +2,8 @@
 
 // Kernels are written once for a team: `kWorkers` workers that share the rows of each stage, over a tile
 // of `kLanes` rollouts. On the CPU a team is a thread and the lanes are a vector. On the GPU it is a block,
-// or the whole grid, with a thread for each worker and lane. Unconfigured, it is the host's one f64 lane.
+// or the whole grid, with a thread for each worker and lane, or for a few of its lanes. Unconfigured, it is
+// the host's one f64 lane.
 
 #include "kernel/arguments.hpp"
 #include "kernel/special.hpp"
@@ -14,7 +15,12 @@
 #define GRADPLAN_SHARED_PLAN 0
 #define GRADPLAN_STAGED 0
 #define GRADPLAN_SUMS_SAMPLES 1
+#endif
+#ifndef GRADPLAN_STEP_UNROLL
 #define GRADPLAN_STEP_UNROLL 1
+#endif
+#ifndef GRADPLAN_NOISE_BLOCKS
+#define GRADPLAN_NOISE_BLOCKS 1
 #endif
 
 #define GRADPLAN_PRAGMA(text) _Pragma(#text)
@@ -33,6 +39,15 @@
 #define GRADPLAN_OVERLAP(count)
 #define GRADPLAN_INLINE inline __attribute__((always_inline))
 #endif
+
+// A loop over this worker's share of the rows. All workers take as many turns, so that a GPU's compiler knows
+// how many that is.
+// NOLINTBEGIN(bugprone-macro-parentheses): `row` is declared.
+#define GRADPLAN_OWN_ROWS(row, count)                                                                        \
+  for (int row##_turn = 0; row##_turn < (count); row##_turn += kWorkers)                                     \
+    if (const int row = row##_turn + worker();                                                               \
+        kWorkers == 1 || row##_turn + kWorkers <= (count) || row < (count))
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace gradplan::kernel {
 

@@ -15,7 +15,7 @@ GRADPLAN_INLINE void load_parameters(const RolloutArguments& arguments, int firs
                      (kPlanHeader + 1LL * step * arguments.step_slots) * lanes;
   const auto start = [&](int plan) { return from + plan / lanes * common.plan_slots * lanes + plan % lanes; };
   const Scalar* first = start(first_plan);
-  for (int slot = worker(); slot < count; slot += kWorkers) {
+  GRADPLAN_OWN_ROWS(slot, count) {
     if (arguments.across_plans == 0) {
       to[slot] = splat(first[1LL * slot * lanes]);
     } else if (lanes == kLanes) {
@@ -45,7 +45,7 @@ GRADPLAN_INLINE void simulate_tile(Model& model, const RolloutArguments& argumen
                                    int first_plan, NoiseKey key, Real (&totals)[kTotalCount]) {
   const Slots noise = frame.work + model.work;
   const int width = model.uniforms + model.normals;
-  frame.parameters = noise + kNoiseSteps * width;
+  frame.parameters = noise + kDrawnSteps * width;
   auto&& forward = model.forward(frame);
   forward.start(frame);
   double weight = 1;
@@ -54,9 +54,9 @@ GRADPLAN_INLINE void simulate_tile(Model& model, const RolloutArguments& argumen
       sync_team();
       load_parameters(arguments, first_plan, step, model.parameters, frame.parameters);
     }
-    frame.noise = noise + step % kNoiseSteps * width;
+    frame.noise = noise + step % kDrawnSteps * width;
     for (int attempt = 0;; ++attempt) {
-      if (step % kNoiseSteps == 0 || attempt > 0) {
+      if (step % kDrawnSteps == 0 || attempt > 0) {
         draw_noise(noise, model.uniforms, model.normals, key, step);
       }
       forward.step(frame);

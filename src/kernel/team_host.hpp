@@ -109,6 +109,10 @@ GRADPLAN_INLINE bool any_own_lane(Mask mask) {
   return sum_lanes(&flags) != 0;
 }
 
+template <int Rows, class Combine> GRADPLAN_INLINE Real reduce_workers(Real x, Combine /*combine*/) {
+  return x;
+}
+
 GRADPLAN_INLINE bool any_in_team(Mask mask) {
   return any_own_lane(mask);
 }

@@ -37,12 +37,22 @@ struct OptimizerState {
       : parameters(tiled(arguments.parameters) + slot), first(tiled(arguments.first_moments) + slot),
         second(tiled(arguments.second_moments) + slot) {}
 
+  struct Entry {
+    Real value;
+    Real mean;
+    Real square;
+  };
+
+  [[nodiscard]] GRADPLAN_INLINE Entry load(Rule rule, int slot) const {
+    return {parameters[slot], has_first_moment(rule) ? first[slot] : Real{},
+            rule != Rule::Descent ? second[slot] : Real{}};
+  }
+
+  /// `old` is what `load` gave for the slot.
   template <class Model>
-  GRADPLAN_INLINE void update(const Model& model, int slot, Real gradient, Real rate, Real lower, Real upper,
-                              Real correction) const {
-    const Real value = parameters[slot];
-    Real mean = has_first_moment(model.rule) ? first[slot] : Real{};
-    Real square = model.rule != Rule::Descent ? second[slot] : Real{};
+  GRADPLAN_INLINE void update(const Model& model, int slot, Entry old, Real gradient, Real rate, Real lower,
+                              Real upper, Real correction) const {
+    auto [value, mean, square] = old;
     Real step = ascent(model.rule, gradient, mean, square, correction);
     if (model.multipliers) {
       step = select(rate < splat(0), gradient, step);
@@ -80,9 +90,9 @@ GRADPLAN_INLINE void update_step(const Model& model, const TrainArguments& argum
   const auto* upper = static_cast<const Scalar*>(arguments.upper);
   GRADPLAN_UNROLL(4)
   for (int slot = 0; slot < model.parameters; ++slot) {
-    state.update(model, kPlanHeader + step * model.parameters + slot,
-                 sanitize_gradient(gradient[slot], faulted), rates[slot], splat(read_only(lower + slot)),
-                 splat(read_only(upper + slot)), correction);
+    const int at = kPlanHeader + step * model.parameters + slot;
+    state.update(model, at, state.load(model.rule, at), sanitize_gradient(gradient[slot], faulted),
+                 rates[slot], splat(read_only(lower + slot)), splat(read_only(upper + slot)), correction);
   }
 }
 
@@ -100,20 +110,26 @@ GRADPLAN_INLINE void update_tile(const Model& model, const TrainArguments& argum
     (tiled(arguments.partial) + 1LL * tile * width)[slot] =
         sanitize_gradient(gradient[kPlanHeader + slot], faulted);
   }
-  const auto update = [&](int at, int slot) {
-    state.update(model, kPlanHeader + at, sanitize_gradient(gradient[kPlanHeader + at], faulted), rates[slot],
-                 splat(read_only(lower + slot)), splat(read_only(upper + slot)), correction);
-  };
-  const int end = arguments.common.horizon * width;
-  if constexpr (kWorkers > 1) {
-    GRADPLAN_OVERLAP(4)
-    for (int at = skipped + worker(); at < end; at += kWorkers) {
-      update(at, static_cast<int>(static_cast<unsigned>(at) % width));
+  // A GPU's loads overlap only if no store comes between them.
+  constexpr int kAtOnce = kGpu ? 32 / sizeof(Real) : 1;
+  const int end = kUsesGradientEarly ? 0 : arguments.common.horizon * width;
+  for (int first = skipped + worker(); first < end; first += kAtOnce * kWorkers) {
+    OptimizerState::Entry entries[kAtOnce];
+    Real slopes[kAtOnce];
+    Real steps[kAtOnce];
+    GRADPLAN_OVERLAP(8)
+    for (int i = 0; i < kAtOnce; ++i) {
+      const int at = first + i * kWorkers < end ? first + i * kWorkers : first;
+      entries[i] = state.load(model.rule, kPlanHeader + at);
+      slopes[i] = gradient[kPlanHeader + at];
+      steps[i] = rates[static_cast<unsigned>(at) % width];
     }
-  } else if constexpr (!kUsesGradientEarly) {
-    for (int step = skipped; step < end; step += width) {
-      for (int slot = 0; slot < width; ++slot) {
-        update(step + slot, slot);
+    GRADPLAN_OVERLAP(8)
+    for (int i = 0; i < kAtOnce; ++i) {
+      if (const int at = first + i * kWorkers; at < end) {
+        const unsigned slot = static_cast<unsigned>(at) % width;
+        state.update(model, kPlanHeader + at, entries[i], sanitize_gradient(slopes[i], faulted), steps[i],
+                     splat(read_only(lower + slot)), splat(read_only(upper + slot)), correction);
       }
     }
   }
@@ -211,7 +227,27 @@ GRADPLAN_INLINE void differentiate_chunk(Model& model, const TrainArguments& arg
   }
 }
 
-/// Here lanes run along a plan's slots. The chunks are summed in a fixed order.
+/// A GPU loads so many chunks at a time.
+constexpr int kOverlapped = kGpu ? 16 : 1;
+
+/// Every `step`-th chunk from `first` on, in order.
+GRADPLAN_INLINE Real sum_chunks(Slots partial, long long stride, int first, int chunks, int step) {
+  Real sum{};
+  for (; first < chunks; first += kOverlapped * step) {
+    Real terms[kOverlapped];
+    GRADPLAN_OVERLAP(16)
+    for (int i = 0; i < kOverlapped; ++i) {
+      terms[i] = first + i * step < chunks ? (partial + (first + i * step) * stride)[0] : Real{};
+    }
+    GRADPLAN_OVERLAP(16)
+    for (const Real& term : terms) {
+      sum += term;
+    }
+  }
+  return sum;
+}
+
+/// Here lanes run along a plan's slots.
 template <class Model>
 GRADPLAN_INLINE void update_plans(const Model& model, const TrainArguments& arguments, Team team, int epoch) {
   const CommonArguments& common = arguments.common;
@@ -220,9 +256,15 @@ GRADPLAN_INLINE void update_plans(const Model& model, const TrainArguments& argu
   const bool is_partial = arguments.part == EpochPart::Gradient;
   const int tiles = is_partial ? static_cast<int>(stride)
                                : (kPlanHeader + common.horizon * model.parameters + kLanes - 1) / kLanes;
-  // The tiles of all plans, end to end, are divided among the teams.
-  const long long share =
-      ((1LL * common.plans * tiles + team.count - 1) / team.count + kWorkers - 1) / kWorkers * kWorkers;
+  // The tiles of all plans, end to end, are divided among the teams. A team's workers take a tile each, or
+  // where that is more loads in a row, they share the chunks of one.
+  const long long own = (1LL * common.plans * tiles + team.count - 1) / team.count;
+  const long long turns = (own + kWorkers - 1) / kWorkers;
+  const bool shares_chunks = kWorkers > 1 && own * (arguments.chunks / (kOverlapped * kWorkers) + 2) <
+                                                 turns * (arguments.chunks / kOverlapped + 1);
+  const long long share = shares_chunks ? own : turns * kWorkers;
+  const int own_tile = shares_chunks ? 0 : worker();
+  const int own_chunk = shares_chunks ? worker() : 0;
   const long long begin = team.index * share;
   for (auto plan = static_cast<int>(begin / tiles); plan < common.plans && 1LL * plan * tiles < begin + share;
        ++plan) {
@@ -235,19 +277,25 @@ GRADPLAN_INLINE void update_plans(const Model& model, const TrainArguments& argu
     const OptimizerState state(arguments, plan * stride);
     const Slots partial = tiled(arguments.partial) + plan * arguments.chunks * stride;
     Real faulted{};
-    for (int tile = first + worker(); tile < last; tile += kWorkers) {
-      Real gradient{};
-      GRADPLAN_OVERLAP(16)
-      for (int chunk = 0; chunk < arguments.chunks; ++chunk) {
-        gradient += (partial + chunk * stride)[tile];
+    for (int tile = first + own_tile; tile < last; tile += shares_chunks ? 1 : kWorkers) {
+      // Loaded before the sum, so that they wait together.
+      const OptimizerState::Entry old = state.load(model.rule, tile);
+      const Real rate = (tiled(arguments.rates) + plan * stride)[tile];
+      const Real lower = tiled(arguments.lower)[tile];
+      const Real upper = tiled(arguments.upper)[tile];
+      Real gradient =
+          sum_chunks(partial + tile, stride, own_chunk, arguments.chunks, shares_chunks ? kWorkers : 1);
+      if (shares_chunks) {
+        gradient = reduce_workers<kWorkers>(gradient, [](Real a, Real b) { return a + b; });
+      }
+      if (own_chunk > 0) {
+        continue;
       }
       if (is_partial) {
         (tiled(arguments.gradient) + plan * stride)[tile] = gradient;
         continue;
       }
-      state.update(model, tile, sanitize_gradient(gradient, faulted),
-                   (tiled(arguments.rates) + plan * stride)[tile], tiled(arguments.lower)[tile],
-                   tiled(arguments.upper)[tile], correction);
+      state.update(model, tile, old, sanitize_gradient(gradient, faulted), rate, lower, upper, correction);
     }
     if (any_own_lane(as_mask(faulted))) {
       settings[Faulted] = 1;

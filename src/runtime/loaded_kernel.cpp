@@ -35,7 +35,7 @@ Mapping smaller_mapping(Mapping mapping, const Kernel& kernel) {
     throw Error(Error::Kind::Resource, "a kernel needs more registers or shared memory than the GPU has");
   }
   mapping.grid = false;
-  mapping.workers = threads / mapping.lanes;
+  mapping.workers = threads / mapping.worker_threads();
   return mapping;
 }
 

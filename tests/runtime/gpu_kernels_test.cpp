@@ -19,6 +19,7 @@ struct Layout {
   Shape shape;
   int objects;
   Precision precision = Precision::F32;
+  int thread_lanes = 1;
 
   [[nodiscard]] Task task(bool discrete) const {
     return {checked_model(discrete ? workshop(objects) : network(objects)), false};
@@ -27,7 +28,7 @@ struct Layout {
   /// No count of plans or samples fills its last tile.
   [[nodiscard]] Experiment experiment(const Backend& gpu, bool shared_plan, bool checkpoints) const {
     const int batch = 2 * lanes + 1;
-    Mapping mapping = gpu_mapping(gpu, batch, lanes, workers, shape == Shape::Unrolled);
+    Mapping mapping = gpu_mapping(gpu, batch, lanes, workers, shape == Shape::Unrolled, thread_lanes);
     if (shape == Shape::Grid) {
       mapping = {true, gpu.f64, lanes, workers, true, 2};
     }
@@ -76,6 +77,9 @@ const std::vector<Layout> kLayouts = {
     {8, 16, Shape::Looped, 23},
     {32, 8, Shape::Looped, 7},
     {4, 3 * Mapping::kGridBlockThreads / 4, Shape::Grid, 70},
+    {16, 32, Shape::Looped, 23, Precision::F32, 4},
+    {8, 8, Shape::Looped, 23, Precision::F64, 2},
+    {4, 128, Shape::Looped, 7, Precision::F32, 4},
 };
 
 } // namespace
@@ -100,6 +104,20 @@ GPU_LAYOUT_CASES("a block for one rollout", 5)
 GPU_LAYOUT_CASES("a block for 8 rollouts", 6)
 GPU_LAYOUT_CASES("a block for 32 rollouts", 7)
 GPU_LAYOUT_CASES("the grid", 8)
+GPU_LAYOUT_CASES("threads of four lanes", 9)
+GPU_LAYOUT_CASES("threads of two lanes", 10)
+GPU_LAYOUT_CASES("threads of all the lanes", 11)
+
+TEST_CASE("A GPU's workers share the sum of a gradient's many chunks", "[gpu][kernels]") {
+  SKIP_WITHOUT_GPU();
+  const Backend gpu = backend_of(DeviceKind::Gpu, Precision::F32);
+  const int thread_lanes = GENERATE(1, 4);
+  check_gradients(gpu, Task(checked_model(network(3)), false),
+                  {.plans = 2,
+                   .samples = 1001,
+                   .horizon = 10,
+                   .mapping = gpu_mapping(gpu, 2002, 8, 32, false, thread_lanes)});
+}
 
 TEST_CASE("NVRTC compiles a kernel of each GPU mapping", "[nvrtc][kernels]") {
   SKIP_IF(why_no_nvrtc());

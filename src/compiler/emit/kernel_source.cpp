@@ -3,17 +3,21 @@
 #include "compiler/emit/step_writer.hpp"
 #include "compiler/emit/support.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <set>
 
 namespace gradplan {
 namespace {
 
 constexpr std::size_t kTinyStep = 80;
+constexpr int kMostNoiseBlocks = 8;
 
 /// A support file with those that it includes, each once, and only the ones for this platform.
 void append_support(std::string_view name, const Mapping& mapping, std::set<std::string_view>& seen,
                     std::string& source) {
-  const bool for_gpu = name.ends_with("_cuda.cuh") || name == "lanes_scalar.hpp";
+  const bool for_gpu =
+      name.ends_with("_cuda.cuh") || name == "lanes_scalar.hpp" || name == "scalar_maths.hpp";
   const bool for_cpu = name.ends_with("_host.hpp") || name == "lanes_vector.hpp";
   if ((mapping.gpu ? for_cpu : for_gpu) || !seen.insert(name).second) {
     return;
@@ -52,6 +56,8 @@ std::string definitions(const KernelBody& body, const TrainingForm* form, const 
   if (mapping.gpu) {
     flag("GRID", mapping.grid);
     flag("WORK_IS_SHARED", harness.work_is_shared);
+    define("THREAD_LANES", mapping.thread_lanes);
+    define("NOISE_BLOCKS", body.sizes.noise_blocks);
     define("BLOCK_THREADS", mapping.block_threads());
     define("RESIDENT_BLOCKS", mapping.resident_blocks);
   }
@@ -92,12 +98,17 @@ KernelBody emit_steps(const Program& forward, const Program* backward, int param
     steps += StepWriter(*backward, layout).write("Backward");
     nodes += backward->nodes().size();
   }
-  sizes.work = layout.work_slots;
+  steps.insert(0, text("constexpr int kStageSlots = ", layout.stage_slots, ";\n\n"));
+  sizes.work = layout.stage_slots + layout.state_slots;
+  if (const int draws = sizes.uniforms + sizes.normals; draws > 0 && !mapping.grid) {
+    sizes.noise_blocks =
+        static_cast<int>(std::bit_floor<unsigned>(std::clamp(mapping.workers / draws, 1, kMostNoiseBlocks)));
+  }
   return {mapping,
           sizes,
           std::move(layout.tables),
           std::move(steps),
-          nodes <= kTinyStep && layout.work_slots == 0,
+          nodes <= kTinyStep && sizes.work == 0,
           backward != nullptr};
 }
 

@@ -20,10 +20,13 @@ struct KernelSizes {
   int record = 0;
   /// Of the stages alone.
   int work = 0;
+  /// Blocks of steps whose noise is drawn at once.
+  int noise_blocks = 1;
 
   /// With the noise and, for a simulation, its copy of the parameters.
   [[nodiscard]] long long work_with_inputs(bool training) const {
-    return work + 1LL * kernel::kNoiseSteps * (uniforms + normals) + (training ? 0 : parameters);
+    return work + 1LL * kernel::kNoiseSteps * noise_blocks * (uniforms + normals) +
+           (training ? 0 : parameters);
   }
 };
 

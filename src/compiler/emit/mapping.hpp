@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 namespace gradplan {
 
 /// How a kernel is mapped to a device's threads and vector lanes; see kernel/platform.hpp.
@@ -17,13 +19,22 @@ struct Mapping {
   bool unrolled = false;
   /// Whether slots may lie in a block's shared memory.
   bool shared_memory = true;
+  /// Neighbouring lanes that one of a GPU's threads computes.
+  int thread_lanes = 1;
 
   static constexpr int kGridBlockThreads = 256;
 
   bool operator==(const Mapping&) const = default;
 
-  [[nodiscard]] int block_threads() const { return grid ? kGridBlockThreads : lanes * workers; }
+  [[nodiscard]] int worker_threads() const { return lanes / thread_lanes; }
+  [[nodiscard]] int block_threads() const { return grid ? kGridBlockThreads : worker_threads() * workers; }
   [[nodiscard]] int scalar_bytes() const { return f64 ? 8 : 4; }
+  /// Of each of a GPU's threads.
+  [[nodiscard]] int registers() const { return std::min(65536 / (block_threads() * resident_blocks), 255); }
+  /// How many values that are the same in every step a thread keeps in them.
+  [[nodiscard]] int most_kept() const {
+    return gpu ? std::max(registers() - 20 - 20 * thread_lanes, 0) / (f64 ? 3 : 2) * 5 / 4 : 0;
+  }
   /// Whether each row of a node this large has its own worker, and so can stay in a register.
   [[nodiscard]] bool owns(int rows) const { return rows <= workers; }
 };

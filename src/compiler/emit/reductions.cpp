@@ -7,7 +7,10 @@ namespace {
 
 /// Up to this many terms a row, a GPU thread's list is written out, so that its loads overlap.
 constexpr int kMostPaddedTerms = 24;
+constexpr int kMostPaddedTermsInLoop = 4;
 constexpr int kMostPaddedTotals = 48;
+/// A dense loop of up to this many instructions is written out too.
+constexpr int kMostUnrolledCost = 64;
 
 /// Masks are accumulated as reals, which loops carry more cheaply.
 std::string_view combiner(Value reduction) {
@@ -45,7 +48,10 @@ void StepWriter::write_dense_loop(const std::vector<Value>& group, Cursor& outer
     std::string digit = text("int(unsigned(", outer.counter, ") / ", axis.stride, " % ", axis.extent, ")");
     if (axis.stride == 0) {
       digit = fresh("i");
-      body_.add("GRADPLAN_OVERLAP(4)");
+      const bool is_short =
+          1LL * axis.extent * std::max(cost_of_term(group[0][0]), 2) * layout_.mapping.thread_lanes <=
+          kMostUnrolledCost;
+      body_.add("GRADPLAN_OVERLAP(", is_short ? axis.extent : 4, ")");
       body_.add("for (int ", digit, " = 0; ", digit, " < ", axis.extent, "; ++", digit, ") {");
       ++loops;
     } else if (axis.extent == map.to) {
@@ -77,11 +83,11 @@ void StepWriter::write_padded_terms(const std::vector<Value>& group, Cursor& out
       shortest == longest
           ? ""
           : define("int", text("f.index(", layout_.tables.add_indices(counts), " + ", outer.counter, ")"),
-                   true);
+                   outer.fixed);
   const MapPtr padded = listed_map(std::move(order), group[0][0]->size);
   for (int k = 0; k < longest; ++k) {
     Cursor inner{0, text("(", k * rows, " + ", outer.counter, ")"), padded};
-    inner.fixed = true;
+    inner.fixed = outer.fixed;
     write_terms(group, outer, inner, k < shortest ? "" : text(k, " < ", count));
   }
 }
@@ -111,9 +117,7 @@ void StepWriter::write_team_reduction(const std::vector<Value>& group, Cursor& o
     }
   } else {
     Cursor inner{0, fresh("i")};
-    body_.add("GRADPLAN_OVERLAP(4)");
-    body_.add("for (int ", inner.counter, " = worker(); ", inner.counter, " < ", terms, "; ", inner.counter,
-              " += kWorkers) {");
+    open_own_rows(inner.counter, terms, 4);
     write_terms(group, outer, inner, "");
     body_.add("}");
   }
@@ -135,9 +139,9 @@ void StepWriter::write_reductions(const std::vector<Value>& group, Cursor& outer
     write_team_reduction(group, outer);
     return;
   }
-  if (outer.size > 1 && outer.fixed && !map.is_projection()) {
+  if (outer.size > 1 && layout_.mapping.workers > 1 && !map.is_projection()) {
     const Transposed lists = transpose(map);
-    if (lists.longest() <= kMostPaddedTerms &&
+    if (lists.longest() <= (outer.fixed ? kMostPaddedTerms : kMostPaddedTermsInLoop) &&
         lists.longest() * static_cast<int>(group.size()) <= kMostPaddedTotals) {
       write_padded_terms(group, outer, lists);
       return;

@@ -24,6 +24,11 @@ struct Demand {
   bool root = false;
 };
 
+/// In instructions.
+constexpr int kBarrierCost = 40;
+/// More would crowd a block's shared memory.
+constexpr int kMostSpreadTerms = 4096;
+
 class Scheduler {
 public:
   Scheduler(const Program& program, const Mapping& mapping, bool prefetch) : mapping_(mapping) {
@@ -99,7 +104,7 @@ private:
       demand.gathered = std::max(demand.gathered, loop.depth + (ready_in_time ? 0 : 1));
     } else if (!is_reduction(user->op)) {
       demand.loops.insert(loop);
-    } else if (operand->size == 1) {
+    } else if (operand->size == 1 || spreads_terms(user, mapping_)) {
       demand.gathered = std::max(demand.gathered, loop.depth + 1);
     } else if (reduces_registers(user, mapping_)) {
       demand.loops.insert({loop.depth + 1, operand->size, nullptr});
@@ -123,6 +128,31 @@ bool is_in_registers(Value input, const Mapping& mapping, bool prefetch) {
   const bool carried = input->array == Array::State || input->array == Array::Adjoint;
   const bool fetched = prefetch && (input->array == Array::Parameter || input->array == Array::Tape);
   return mapping.owns(input->size) && (carried || fetched);
+}
+
+int cost_of_term(Value term) {
+  int cost = 0;
+  std::set<int> seen;
+  for (std::vector<Value> open{term}; !open.empty() && cost < 10 * kBarrierCost;) {
+    const Value node = open.back();
+    open.pop_back();
+    if (seen.insert(node->id).second && node->op != Op::Gather && !is_reduction(node->op) &&
+        !node->operands.empty()) {
+      cost += operation(node->op).cost;
+      open.insert(open.end(), node->operands.begin(), node->operands.end());
+    }
+  }
+  return cost;
+}
+
+bool spreads_terms(Value reduction, const Mapping& mapping) {
+  const auto turns = [&](int rows) { return (rows + mapping.workers - 1) / mapping.workers; };
+  const Value terms = reduction[0];
+  if (mapping.workers == 1 || mapping.grid || reduction->size == 1 || terms->size > kMostSpreadTerms) {
+    return false;
+  }
+  const int in_loop = turns(reduction->size) * ((terms->size + reduction->size - 1) / reduction->size);
+  return (in_loop - 2 * turns(terms->size)) * cost_of_term(terms) > kBarrierCost + in_loop;
 }
 
 bool reduces_registers(Value reduction, const Mapping& mapping) {

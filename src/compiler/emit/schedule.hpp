@@ -21,6 +21,10 @@ struct Schedule {
 
 /// Whether an input arrives in registers rather than in memory that any row can be read from.
 bool is_in_registers(Value input, const Mapping& mapping, bool prefetch);
+/// About how many instructions one row of a node takes, from the values that it gathers.
+int cost_of_term(Value term);
+/// Whether a reduction has so few rows that all the workers should first compute its terms, in a stage.
+bool spreads_terms(Value reduction, const Mapping& mapping);
 /// Whether a reduction to one row combines the workers' registers.
 bool reduces_registers(Value reduction, const Mapping& mapping);
 

@@ -1,8 +1,15 @@
 #include "compiler/emit/step_writer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace gradplan {
+namespace {
+
+/// For a thread with one lane.
+constexpr int kMostUnrolledTurns = 8;
+
+} // namespace
 
 StepWriter::StepWriter(const Program& program, KernelLayout& layout)
     : program_(program), layout_(layout), schedule_(schedule(program, layout.mapping, layout.prefetch)),
@@ -21,6 +28,13 @@ StepWriter::Cursor& StepWriter::owned_cursor(int size) {
     }
   }
   return entry->second;
+}
+
+void StepWriter::open_own_rows(const std::string& row, int rows, int overlapped) {
+  const int most_unrolled = kMostUnrolledTurns / layout_.mapping.thread_lanes;
+  const int turns = (rows + layout_.mapping.workers - 1) / layout_.mapping.workers;
+  body_.add("GRADPLAN_OVERLAP(", turns <= most_unrolled ? turns : overlapped, ")");
+  body_.add("GRADPLAN_OWN_ROWS(", row, ", ", rows, ") {");
 }
 
 void StepWriter::write_store(const std::string& statement, const Cursor& cursor) {
@@ -44,7 +58,9 @@ void StepWriter::write_root(int root, Cursor& cursor) {
   switch (output.array) {
   case Array::Result: body_.add("results[", output.offset, "] = ", result, ";"); break;
   case Array::Tape: write_store(text("f.tape[", slot, "] = ", result), cursor); break;
-  case Array::Gradient: write_store(text("f.put_gradient(", slot, ", ", result, ")"), cursor); break;
+  case Array::Gradient:
+    body_.add("f.put_gradient<", cursor.fixed ? cursor.size : 0, ">(", slot, ", ", result, ");");
+    break;
   default: write_store(text("f.put_record(", slot, ", ", result, ")"), cursor);
   }
 }
@@ -56,7 +72,7 @@ void StepWriter::write_stage(const Stage& stage) {
   Cursor looped{stage.size, "row"};
   Cursor& cursor = owned ? owned_cursor(stage.size) : looped;
   if (!owned) {
-    body_.add("for (int row = worker(); row < ", stage.size, "; row += kWorkers) {");
+    open_own_rows("row", stage.size, 1);
   }
   std::vector<std::vector<Value>> reductions;
   for (const Value node : stage.nodes) {
@@ -73,10 +89,10 @@ void StepWriter::write_stage(const Stage& stage) {
   for (const Value node : stage.nodes) {
     value(node, cursor);
     if (schedule_.stored[node]) {
-      write_store(text("f.work[", layout_.work_slots, " + ", cursor.counter, "] = ", real(node, cursor)),
-                  cursor);
-      slots_[node->id] = layout_.work_slots;
-      layout_.work_slots += node->size;
+      const int number = static_cast<int>(lifetimes_.size());
+      stored_[node->id] = number;
+      lifetimes_.push_back({node->size});
+      write_store(text(memory(node, cursor.counter), " = ", real(node, cursor)), cursor);
       written.push_back(node->id);
     }
   }
@@ -89,6 +105,13 @@ void StepWriter::write_stage(const Stage& stage) {
   if (needs_sync_) {
     step_.add("sync_team();");
     unsynced_.clear();
+  }
+  period_ += needs_sync_ || layout_.mapping.workers == 1 ? 1 : 0;
+  for (const int id : written) {
+    lifetimes_[stored_.at(id)].first_period = period_;
+  }
+  for (const int id : std::exchange(touched_, {})) {
+    lifetimes_[stored_.at(id)].last_period = period_;
   }
   unsynced_.insert(written.begin(), written.end());
   step_.append(body_);
@@ -133,18 +156,23 @@ std::string StepWriter::write(const std::string& name) {
   }
   if (in_memory > 0) {
     members_.add("Slots state, next;");
-    setup_.add("state = f.work + ", layout_.work_slots, ", next = state + ", in_memory, ";");
+    setup_.add("state = f.work + (kStageSlots + ", layout_.state_slots, "), next = state + ", in_memory, ";");
     commit_.add("const Slots spare = state;");
     commit_.add("state = next, next = spare;");
-    layout_.work_slots += 2 * in_memory;
+    layout_.state_slots += 2 * in_memory;
   }
   for (const Stage& stage : schedule_.stages) {
     write_stage(stage);
   }
-  if (in_memory > 0 || !slots_.empty()) {
+  if (in_memory > 0 || !stored_.empty()) {
     step_.add("sync_team();");
   }
   early_.append(step_);
+  const SlotAssignment assignment = assign_slots(lifetimes_);
+  layout_.stage_slots = std::max(layout_.stage_slots, assignment.slots);
+  for (std::size_t number = 0; number < lifetimes_.size(); ++number) {
+    members_.add("static constexpr int slot", number, " = ", assignment.offsets[number], ";");
+  }
 
   using Name = const std::string&;
   const Lines start = write_state_loops(

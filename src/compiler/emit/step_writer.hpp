@@ -3,6 +3,7 @@
 #include "compiler/emit/schedule.hpp"
 #include "compiler/emit/tables.hpp"
 #include "compiler/emit/text.hpp"
+#include "compiler/emit/work_slots.hpp"
 
 #include <map>
 #include <set>
@@ -17,7 +18,10 @@ struct KernelLayout {
   /// Normal noise follows this many uniform slots.
   int uniforms = 0;
   Tables tables{};
-  int work_slots = 0;
+  /// Work memory starts with the stages' values, which last no longer than a step, so the steps share those
+  /// slots. Each one's states follow.
+  int stage_slots = 0;
+  int state_slots = 0;
 };
 
 /// Writes a program as a struct that the kernel's loops drive. The text is both C++ and CUDA. Its parts
@@ -54,6 +58,8 @@ private:
   // step_writer.cpp
   void write_stage(const Stage& stage);
   void write_root(int root, Cursor& cursor);
+  /// A GPU unrolls a loop of a few turns, and runs `overlapped` turns of a longer one together.
+  void open_own_rows(const std::string& row, int rows, int overlapped);
   /// Stores from a row's own worker only.
   void write_store(const std::string& statement, const Cursor& cursor);
   Cursor& owned_cursor(int size);
@@ -96,8 +102,10 @@ private:
   Lines body_{2};
   Lines commit_{2};
 
-  /// By node: its place in work memory, among the states in memory, and in the table of reals.
-  std::map<int, int> slots_;
+  /// Of the values in work memory.
+  std::vector<Lifetime> lifetimes_;
+  /// By node: its place among those, among the states in memory, and in the table of reals.
+  std::map<int, int> stored_;
   std::map<int, int> state_offsets_;
   std::map<int, int> tabled_;
   std::map<std::pair<int, MapPtr>, int> reordered_;
@@ -106,6 +114,9 @@ private:
   /// Stored nodes that other workers cannot see yet, and whether this stage reads one.
   std::set<int> unsynced_;
   bool needs_sync_ = false;
+  /// The stored nodes that this stage reads or writes, and the period that it runs in.
+  std::set<int> touched_;
+  int period_ = 0;
   int names_ = 0;
 };
 

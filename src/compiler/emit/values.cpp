@@ -7,13 +7,6 @@
 namespace gradplan {
 namespace {
 
-/// Registers that a GPU thread may spend on what is the same in every step.
-std::size_t most_kept(const Mapping& mapping) {
-  constexpr int kRegisterFile = 65536;
-  const int registers = std::min(kRegisterFile / (mapping.block_threads() * mapping.resident_blocks), 255);
-  return mapping.gpu ? std::max(registers - 40, 0) / (mapping.f64 ? 3 : 2) * 5 / 4 : 0;
-}
-
 bool yields_mask(Op op) {
   return operation(op).type == TypeRule::Bool && op != Op::AsBool;
 }
@@ -32,7 +25,7 @@ std::string StepWriter::literal(double number) {
 }
 
 std::string StepWriter::define(const char* type, const std::string& expression, bool fixed) {
-  if (fixed && (kept_.contains(expression) || kept_.size() < most_kept(layout_.mapping))) {
+  if (fixed && (kept_.contains(expression) || std::ssize(kept_) < layout_.mapping.most_kept())) {
     const auto [entry, added] = kept_.try_emplace(expression, text("kept", kept_.size()));
     if (added) {
       members_.add(type, " ", entry->second, ";");
@@ -76,8 +69,9 @@ std::string StepWriter::index(const MapPtr& map, Cursor& cursor) {
 }
 
 std::string StepWriter::memory(Value node, const std::string& row) {
-  if (const auto slot = slots_.find(node->id); slot != slots_.end()) {
-    return text("f.work[", slot->second, " + ", row, "]");
+  if (const auto slot = stored_.find(node->id); slot != stored_.end()) {
+    touched_.insert(node->id);
+    return text("f.work[slot", slot->second, " + ", row, "]");
   }
   const std::string at =
       text("[", node->offset + (node->array == Array::Normal ? layout_.uniforms : 0), " + ", row, "]");
@@ -135,18 +129,18 @@ StepWriter::Variable StepWriter::compute(Value node, Cursor& cursor) {
     return {constant(node, cursor)};
   }
   const bool fetched = node->op == Op::Input && is_in_registers(node, layout_.mapping, layout_.prefetch);
-  if (slots_.contains(node->id) || (node->op == Op::Input && !fetched)) {
+  if (stored_.contains(node->id) || (node->op == Op::Input && !fetched)) {
     return {read(node, identity_map(node->size), cursor)};
   }
   if (fetched) {
     const std::string ahead = fresh("ahead");
-    const std::string load = text(ahead, " = f.next_", node->array == Array::Tape ? "tape[" : "parameters[",
-                                  node->offset, " + ", cursor.counter, "];");
-    members_.add("Real ", ahead, ";");
+    const std::string load =
+        text(ahead, ".advance(f.has_next, f.next_", node->array == Array::Tape ? "tape" : "parameters", ", ",
+             node->offset, " + ", cursor.counter, ");");
+    members_.add("Fetched ", ahead, ";");
     fetch_.add(load);
     const std::string name = fresh("v");
-    early_.add("const Real ", name, " = ", ahead, ";");
-    early_.add("if (f.has_next) ", load);
+    early_.add("const Real ", name, " = ", load);
     return {name};
   }
   if (node->op == Op::Gather) {

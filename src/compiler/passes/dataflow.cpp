@@ -30,8 +30,9 @@ template <class Edge> void for_each_edge(Value node, int operand, Edge edge) {
     }
     return;
   }
-  for (int row = 0; row < node->size; ++row) {
-    if (depends(node, operand, row)) {
+  const bool has_constant = std::ranges::any_of(node->operands, &Value::is_constant);
+  for (int row = 0, rows = node->size; row < rows; ++row) {
+    if (!has_constant || depends(node, operand, row)) {
       edge(row, row);
     }
   }

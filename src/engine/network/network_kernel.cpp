@@ -24,8 +24,8 @@ std::int64_t resident_slots(const kernel::NetworkLayout& layout, int lanes) {
 }
 
 Mapping block_of(const Backend& backend, int lanes) {
-  const int threads = lanes == kWarp ? 512 : 256;
-  return {true, backend.f64, lanes, threads / lanes};
+  constexpr int kThreads = 256;
+  return {true, backend.f64, lanes, kThreads / lanes};
 }
 
 /// A block reads the weights once a step for all its lanes, so it takes as many as still fill the GPU.
@@ -117,7 +117,8 @@ void NetworkKernel::plan_memory(const Mapping& mapping, int parameters) {
              near_is_shared ? "true" : "false",
              ";\n  GRADPLAN_INLINE NetworkLayout layout() const { return GRADPLAN_NETWORK; }\n");
     code_.plan.source =
-        text("#define GRADPLAN_NETWORK ", to_source(layout_), "\n#define GRADPLAN_STEPWISE ", stepwise_ ? "true" : "false", "\n") +
+        text("#define GRADPLAN_NETWORK ", to_source(layout_), "\n#define GRADPLAN_STEPWISE ",
+             stepwise_ ? "true" : "false", "\n") +
         harnessed_source(code_.plan.body, trains_ ? &code_.form : nullptr,
                          {trains_ ? "network_train.hpp" : "network_evaluate.hpp", "network_entry.hpp",
                           members, work_slots, code_.plan.work_is_shared});

@@ -38,8 +38,11 @@ std::string DeviceBench::describe_mapping() const {
   const std::string tile = std::to_string(mapping.lanes) + ' ' + code.lanes;
   const int threads = trainer().backend().device->info().processors;
   if (mapping.gpu) {
+    const std::string each = mapping.thread_lanes > 1 ? ", " + std::to_string(mapping.thread_lanes) + ' ' +
+                                                            code.lanes + " a thread"
+                                                      : "";
     return tile + " x " + std::to_string(mapping.workers) + " threads a " +
-           (mapping.grid ? "grid" : "block") + code.notes;
+           (mapping.grid ? "grid" : "block") + each + code.notes;
   }
   return tile + " a vector, " + (threads > 1 ? "up to " + std::to_string(threads) + " threads" : "1 thread") +
          code.notes;

@@ -78,7 +78,7 @@ std::span<const Score> NetworkPopulation::score(int count, int samples) {
 std::span<const Score> NetworkPopulation::evaluate(int samples) {
   const TraceRange range("evaluate");
   ++round_;
-  return score(size_, samples);
+  return score(size_, samples * pooled_);
 }
 
 void NetworkPopulation::normalise_inputs(int row, bool trained) {
@@ -104,6 +104,7 @@ void NetworkPopulation::begin(Pacer& pacer) {
 /// Keeps the first members, and follows them with copies of the incumbent and then with new networks.
 void NetworkPopulation::refill(int kept, int copies) {
   size_ = full_size_;
+  pooled_ = 1;
   tied_rounds_ = 0;
   for (int row = kept; row < kept + copies; ++row) {
     copy(incumbent_row(), row, row > kept);
@@ -156,8 +157,18 @@ bool NetworkPopulation::is_tied(const RoundResult& result) const {
          result.comparison.lead <= tolerance;
 }
 
-/// A multiple of what the device runs side by side, so that no core idles.
+/// On a GPU fewer networks would be no faster, so those that remain get the samples of the others.
+bool NetworkPopulation::pools() const {
+  return setup_.stochastic && setup_.can_widen() && trainer_->can_pool() &&
+         trainer_->backend().kind == DeviceKind::Gpu;
+}
+
+/// Unless they pool, a multiple of what the device runs side by side, so that no core idles.
 int NetworkPopulation::size_at(double spent) const {
+  if (pools()) {
+    const double halvings = std::log2(std::max(1.0 * full_size_ / kFill.pooled_networks, 1.0));
+    return full_size_ >> static_cast<int>(halvings * std::min(spent / kFill.networks_pooled_by, 1.0));
+  }
   const int side_by_side =
       trainer_->backend().device->info().processors / trainer_->code().plan.tiles(setup_.samples);
   const double smallest = std::min(std::max(side_by_side, kNetworkSelection.least_members), setup_.members);
@@ -214,6 +225,7 @@ void NetworkPopulation::select(const RoundResult& result, Pacer& pacer) {
     // The next budget would only have to refill what its last round dropped.
     replace_losers(pacer.is_over() ? size_ : std::min(size_at(spent), size_),
                    spent > kNetworkSelection.grace);
+    pooled_ = pools() ? full_size_ / size_ : 1;
   }
 }
 

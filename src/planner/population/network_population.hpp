@@ -5,7 +5,7 @@
 
 namespace gradplan {
 
-/// A stage starts with all the networks, and shrinks to what the device runs side by side.
+/// A stage starts with all the networks, and shrinks to a few.
 class NetworkPopulation final : public Population {
 public:
   /// Makes the options' `start` the search's incumbent, or else a network that does nothing.
@@ -38,6 +38,7 @@ private:
   void normalise_inputs(int row, bool trained);
   void refill(int kept, int copies);
   [[nodiscard]] bool is_tied(const RoundResult& result) const;
+  [[nodiscard]] bool pools() const;
   [[nodiscard]] int size_at(double spent) const;
   void replace_losers(int count, bool mutates);
 

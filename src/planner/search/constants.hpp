@@ -34,17 +34,25 @@ constexpr struct {
 
 /// Widening the batch to fill a device.
 constexpr struct {
-  /// The most on a GPU: plans with no noise, plans and their samples under noise, and networks.
+  /// The most on a GPU: plans with no noise, and under noise plans, networks and the samples of each.
   int plans = 4096;
   int noisy_plans = 128;
   int plan_samples = 16;
-  int networks = 32;
+  int networks = 64;
+  int network_samples = 32;
   /// A wider batch must afford so many epochs, unless it makes an epoch slower by no more than this factor.
   double least_gpu_epochs = 1000;
+  double least_network_epochs = 1500;
   double least_cpu_epochs = 100;
   double free_slowdown = 1.25;
   /// By this share of the budget, the usual number of plans have the samples of all.
   double pooled_by = 0.5;
+  /// The same for networks, which are slow to show the optimum that they are heading for.
+  int pooled_networks = 4;
+  double networks_pooled_by = 0.75;
+  /// A step's cycles for a network's layers: to wait for them, and for each weight and rollout of a block.
+  double layer_cycles = 3500;
+  double weight_cycles = 0.07;
   /// What a search with no budget is sized for.
   double usual_seconds = 1;
   double gpu_hertz = 1.7e9;

@@ -5,6 +5,7 @@
 #include "runtime/mapping_choice.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace gradplan {
@@ -40,24 +41,28 @@ void widen_for_gpu(const Task& task, Setup& setup, const Backend& gpu, double we
   }
   const Program step = task.training({setup.options.relax, false}).program;
   const auto epoch = [&](int rollouts) {
-    return gpu_step_cycles(step, gpu, rollouts) * setup.look_ahead / kFill.gpu_hertz;
+    const double lanes = std::ceil(1.0 * rollouts / gpu.device->info().processors);
+    const double layers = setup.is_network() ? kFill.layer_cycles + kFill.weight_cycles * weights * lanes : 0;
+    return (gpu_step_cycles(step, gpu, rollouts) + layers) * setup.look_ahead / kFill.gpu_hertz;
   };
-  const double longest =
-      std::max(setup.options.budget.seconds.value_or(kFill.usual_seconds) / kFill.least_gpu_epochs,
-               kFill.free_slowdown * epoch(setup.members * setup.samples));
+  const double epochs = setup.is_network() ? kFill.least_network_epochs : kFill.least_gpu_epochs;
+  const double longest = std::max(setup.options.budget.seconds.value_or(kFill.usual_seconds) / epochs,
+                                  kFill.free_slowdown * epoch(setup.members * setup.samples));
   const double parameters =
       std::min(kFill.most_parameters, static_cast<double>(gpu.device->free_bytes()) / kFill.parameter_bytes);
   const double most_members = setup.is_network()
                                   ? kFill.networks
                                   : std::min<double>(setup.stochastic ? kFill.noisy_plans : kFill.plans,
                                                      parameters / setup.plan_size());
-  const int most_samples = setup.stochastic && !setup.is_network() ? kFill.plan_samples : setup.samples;
+  const int first_samples = setup.stochastic && !setup.is_network() ? kFill.plan_samples : setup.samples;
+  const int most_samples = setup.stochastic && setup.is_network() ? kFill.network_samples : first_samples;
   while (epoch(2 * setup.members * setup.samples) <= longest) {
-    // Samples come first, since a gradient of one sample is mostly noise.
-    if (setup.samples < most_samples) {
-      setup.samples *= 2;
-    } else if (2 * setup.members <= std::min(most_members, most_ranked_plans(setup))) {
+    // A plan's samples come first, since a gradient of one sample is mostly noise.
+    if (setup.samples >= first_samples &&
+        2 * setup.members <= std::min(most_members, most_ranked_plans(setup))) {
       setup.members *= 2;
+    } else if (setup.samples < most_samples) {
+      setup.samples *= 2;
     } else {
       break;
     }

@@ -83,11 +83,28 @@ public:
     fill(trainer.store({}), backend, networks_[1]);
     // At a rate of zero the second epoch is a replay that differs in its noise alone.
     trainer.train({initial_start(task_, setup_), 2, 0, 2});
-    std::vector<double> weights(trainer.gradients().slots());
-    trainer.gradients().read(1, 0, weights);
-    std::vector<Layer> layers = networks_[1].layers;
-    unflatten(weights, lay_out(job.network->shape, backend), layers);
-    return layers;
+    return layers_of(trainer, 1);
+  }
+
+  /// Of the first network on twice the samples: by pooling those of both, or in a job that has so many.
+  std::vector<Layer> gradient_of_double_batch(const Backend& backend, bool pools) {
+    TrainingJob job = design_.job();
+    job.samples *= pools ? 1 : 2;
+    NetworkTrainer trainer(backend, job, {{0, 2, 0, job.samples}, 2});
+    trainer.load();
+    fill(trainer.store({}), backend, networks_[1]);
+    // This leaves rows that the next epoch must not count.
+    trainer.train({initial_start(task_, setup_), 2, 0, 1});
+    trainer.train({initial_start(task_, setup_), 1, 1, 1, kernel::Cut::None, pools ? 2 : 1});
+    return layers_of(trainer, 0);
+  }
+
+  std::vector<RunningMoments> input_moments(const Backend& backend) {
+    NetworkEvaluator evaluator(backend, design_.job());
+    ParameterStore store = evaluator.make_store(2);
+    fill(store, backend, networks_[1]);
+    evaluator.score(store, {initial_start(task_, setup_), 2, 3, 0, true});
+    return evaluator.input_moments(1);
   }
 
   /// Checks the slope along a random direction in each layer's weights, and in its biases.
@@ -128,6 +145,14 @@ private:
     options.samples = kSampleCount;
     options.relax = false;
     return options;
+  }
+
+  [[nodiscard]] std::vector<Layer> layers_of(const NetworkTrainer& trainer, int row) const {
+    std::vector<double> weights(trainer.gradients().slots());
+    trainer.gradients().read(row, 0, weights);
+    std::vector<Layer> layers = networks_[row].layers;
+    unflatten(weights, lay_out(trainer.job().network->shape, trainer.backend()), layers);
+    return layers;
   }
 
   void fill(ParameterStore& store, const Backend& backend, const Network& second) {
@@ -207,6 +232,49 @@ TEST_CASE("A network's gradient matches finite differences on the reference and 
   CHECK(disagreement(lab.gradient(open(DeviceKind::Cpu, Precision::F32, 3)), alone) == 0);
 }
 
+void check_pooling(DeviceKind kind) {
+  Lab lab(make_case(1));
+  const Backend reference = open(DeviceKind::Reference, Precision::F64);
+  CHECK(disagreement(lab.gradient_of_double_batch(open(kind, Precision::F32), true),
+                     lab.gradient_of_double_batch(reference, false)) < 1e-3);
+}
+
+TEST_CASE("A network trains on the samples of those that are dropped", "[network]") {
+  check_pooling(GENERATE(DeviceKind::Reference, DeviceKind::Cpu));
+}
+
+TEST_CASE("A network trains on the samples of those that are dropped, on the GPU", "[gpu][network]") {
+  SKIP_WITHOUT_GPU();
+  check_pooling(DeviceKind::Gpu);
+}
+
+/// A clock reads 1000, 1001, 1002 and 1003, and then the episode ends.
+void check_input_moments(DeviceKind kind) {
+  Lab lab({model_of(R"(
+    pvariables {
+      clock : { state-fluent, real, default = 1000.0 };
+      push : { action-fluent, real, default = 0.0 };
+    };
+    cpfs { clock' = clock + 1; };
+    reward = clock * push * Uniform(0, 1);
+    termination { clock > 1003.5; };)"),
+           {{3}, Activation::Tanh}});
+  const RunningMoments clock = lab.input_moments(open(kind, Precision::F32)).at(0);
+  const double episodes = clock.count / 4;
+  CHECK((episodes == 1 || episodes == 3));
+  CHECK(clock.mean == 1001.5);
+  CHECK(clock.squares == Approx(5 * episodes));
+}
+
+TEST_CASE("Evaluation measures a network's inputs until the episode ends", "[network]") {
+  check_input_moments(GENERATE(DeviceKind::Reference, DeviceKind::Cpu));
+}
+
+TEST_CASE("Evaluation measures a network's inputs on the GPU", "[gpu][network]") {
+  SKIP_WITHOUT_GPU();
+  check_input_moments(DeviceKind::Gpu);
+}
+
 TEST_CASE("NVRTC compiles a network's kernels", "[nvrtc][network]") {
   SKIP_IF(why_no_nvrtc());
   const Lab lab(make_case(1));
@@ -240,6 +308,20 @@ TEST_CASE("A network's gradient matches finite differences on the GPU: tanh", "[
 
 TEST_CASE("A network's gradient matches finite differences on the GPU: a window", "[gpu][kernels][network]") {
   check_on_gpu(1, 2);
+}
+
+TEST_CASE("A network's gradient matches finite differences on the GPU: one lane", "[gpu][network]") {
+  check_on_gpu(2, 1);
+}
+
+TEST_CASE("A network's gradient matches finite differences on the GPU: too many weights for registers",
+          "[gpu][network]") {
+  SKIP_WITHOUT_GPU();
+  Lab lab({network(3), {{200, 190}, Activation::Tanh}});
+  const int lanes = GENERATE(1, 2, 8);
+  CHECK(disagreement(lab.gradient(open(DeviceKind::Gpu, Precision::F32), false,
+                                  Mapping{true, false, lanes, 256 / lanes}),
+                     lab.gradient(open(DeviceKind::Cpu, Precision::F32))) < 1e-3);
 }
 
 TEST_CASE("A network's gradient matches finite differences on a GPU with little room",
