@@ -57,20 +57,12 @@ TEST_CASE("A network trains on the GPU, fused and through cuBLAS", "[gpu][networ
 
 TEST_CASE("Networks on a GPU keep the whole batch as they become fewer", "[gpu][network]") {
   SKIP_WITHOUT_GPU();
-  const Model model = model_of(R"(
-    pvariables {
-      x : { state-fluent, real, default = 0.0 };
-      u : { action-fluent, real, default = 0.0 };
-    };
-    cpfs { x' = x + u + Normal(0, 1); };
-    reward = -x' * x';)");
-  Planner planner(model, {.execution = {.device = DeviceKind::Gpu}, .policy = PolicyKind::Network});
+  Planner planner(drift(), {.execution = {.device = DeviceKind::Gpu}, .policy = PolicyKind::Network});
   planner.improve({.seconds = 1});
   const PlanStatistics statistics = planner.statistics();
   CHECK(statistics.plans == 64);
   CHECK(statistics.rollout_steps == statistics.epochs * statistics.plans * statistics.samples * 10);
-  // The best policy pays only each step's variance; the no-op pays 55.
-  CHECK(planner.evaluate({.episodes = 2000}).mean > -11);
+  CHECK(planner.evaluate({.episodes = 2000}).mean == Approx(-10).margin(1.2));
 }
 
 TEST_CASE("A network sets bool, int and enum actions by the state, within their constraints", "[network]") {
