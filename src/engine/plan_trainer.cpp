@@ -75,7 +75,11 @@ void PlanTrainer::plan_memory(KernelBody body) {
   const Mapping& mapping = body.mapping;
   const double tape_bytes = 1.0 * job().horizon * sizes.tape * mapping.lanes * mapping.scalar_bytes();
   segment_ = job().horizon;
-  if (tape_bytes > job().tape_bytes) {
+  // The whole grid is the only team.
+  const double most_bytes =
+      mapping.grid ? std::min(16 * job().tape_bytes, static_cast<double>(backend().device->free_bytes()) / 8)
+                   : job().tape_bytes;
+  if (tape_bytes > most_bytes) {
     // The length at which the tape and the checkpoints take the same room.
     const double balanced = std::sqrt(1.0 * job().horizon * sizes.state / sizes.tape);
     segment_ =

@@ -30,27 +30,6 @@ using PlanSlots = Repeated;
 using PlanSlots = Slots;
 #endif
 
-/// A short step takes less time than a load, so it fetches for several steps ahead.
-constexpr int kFetchedSteps = kGpu ? GRADPLAN_STEP_UNROLL : 1;
-
-/// One slot of the steps that run next.
-struct Fetched {
-  Real values[kFetchedSteps] = {};
-
-  /// Gives that of the first, and loads that of one more step if there is `any`.
-  template <class From> GRADPLAN_INLINE Real advance(bool any, From from, Index slot) {
-    const Real first = values[0];
-    GRADPLAN_UNROLL(8)
-    for (int i = 1; i < kFetchedSteps; ++i) {
-      values[i - 1] = values[i];
-    }
-    if (any) {
-      values[kFetchedSteps - 1] = from[slot];
-    }
-    return first;
-  }
-};
-
 /// All that one generated step reads and writes.
 struct Frame {
   const Scalar* reals = nullptr;
@@ -63,7 +42,7 @@ struct Frame {
   Slots noise;
   PlanSlots parameters;
   Slots tape;
-  /// Those of the step that runs `kFetchedSteps` later, if there is one, which the GPU fetches early.
+  /// Those of the step that runs next, if there is one, which the GPU fetches early.
   PlanSlots next_parameters;
   Slots next_tape;
   bool has_next = false;

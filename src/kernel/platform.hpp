@@ -15,8 +15,6 @@
 #define GRADPLAN_SHARED_PLAN 0
 #define GRADPLAN_STAGED 0
 #define GRADPLAN_SUMS_SAMPLES 1
-#endif
-#ifndef GRADPLAN_STEP_UNROLL
 #define GRADPLAN_STEP_UNROLL 1
 #endif
 #ifndef GRADPLAN_NOISE_BLOCKS
@@ -68,6 +66,9 @@ constexpr int kLanes = GRADPLAN_LANES;
 constexpr int kWorkers = GRADPLAN_WORKERS;
 /// Whether the lanes of a tile are samples of one plan.
 constexpr bool kSharedPlan = GRADPLAN_SHARED_PLAN != 0;
+/// How far ahead of their use a GPU prefetches the tape and the plans, and the most values of a step.
+constexpr int kPrefetchSteps = 2;
+constexpr int kMostPrefetched = 16384;
 
 } // namespace gradplan::kernel
 

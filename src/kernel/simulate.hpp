@@ -15,7 +15,13 @@ GRADPLAN_INLINE void load_parameters(const RolloutArguments& arguments, int firs
                      (kPlanHeader + 1LL * step * arguments.step_slots) * lanes;
   const auto start = [&](int plan) { return from + plan / lanes * common.plan_slots * lanes + plan % lanes; };
   const Scalar* first = start(first_plan);
+  const int own_plan = first_plan + own_lane() * (kLanes / kStride);
+  const Scalar* own =
+      arguments.across_plans == 0 ? first : start(own_plan < common.plans ? own_plan : first_plan);
   GRADPLAN_OWN_ROWS(slot, count) {
+    if (step + kPrefetchSteps < common.horizon && count * kLanes <= kMostPrefetched) {
+      prefetch_line(own + (slot + 1LL * kPrefetchSteps * arguments.step_slots) * lanes);
+    }
     if (arguments.across_plans == 0) {
       to[slot] = splat(first[1LL * slot * lanes]);
     } else if (lanes == kLanes) {

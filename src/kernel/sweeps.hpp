@@ -8,9 +8,6 @@
 
 namespace gradplan::kernel {
 
-/// How far ahead of their use the tape and the plans are prefetched.
-constexpr int kPrefetchSteps = 2;
-
 /// Whether a gradient is used a few steps at a time, while it is in the CPU's nearest cache. It is then
 /// written to the start of its slots, and handed to `use(first step, steps)`.
 constexpr bool kUsesGradientEarly = !kGpu && (kSharedPlan || GRADPLAN_SUMS_SAMPLES == 0);
@@ -46,27 +43,22 @@ GRADPLAN_INLINE Real sweep_forward(Model& model, Forward& forward, Frame& frame,
   Real weight = splat(1);
   frame.next_parameters = rollout.plan + (kPlanHeader + 1LL * first * model.parameters);
   frame.tape = rollout.tape;
-  GRADPLAN_UNROLL(8)
-  for (int ahead = 0; ahead < kFetchedSteps; ++ahead) {
-    frame.has_next = first + ahead < last;
-    forward.fetch(frame);
-    frame.next_parameters = frame.next_parameters + model.parameters;
-  }
+  forward.fetch(frame);
   GRADPLAN_OVERLAP(GRADPLAN_STEP_UNROLL)
   for (int step = first; step < last; ++step) {
     if (step % kDrawnSteps == 0 || (Model::kCheckpoints && step == first)) {
       draw_noise(noise, model.uniforms, model.normals, rollout.key, step);
     }
     frame.noise = noise + step % kDrawnSteps * (model.uniforms + model.normals);
-    frame.parameters = frame.next_parameters + -kFetchedSteps * model.parameters;
-    frame.has_next = step + kFetchedSteps < last;
+    frame.parameters = frame.next_parameters;
+    frame.next_parameters = frame.parameters + model.parameters;
+    frame.has_next = step + 1 < last;
     if (!GRADPLAN_STAGED && !kSharedPlan && step + kPrefetchSteps < last) {
       prefetch((frame.parameters + kPrefetchSteps * model.parameters).first, model.parameters);
     }
     forward.step(frame);
     forward.commit();
     frame.tape = frame.tape + model.tape;
-    frame.next_parameters = frame.next_parameters + model.parameters;
     if (model.risk != Risk::Mean) {
       total += weight * forward.results[Reward];
       weight *= rollout.discount;
@@ -87,21 +79,14 @@ GRADPLAN_INLINE void sweep_backward(Model& model, Backward& backward, Frame& fra
   frame.next_tape = rollout.tape + (last - 1LL - first) * model.tape;
   frame.gradient = gradient_at(rollout.gradient, kPlanHeader + 1LL * last * model.parameters);
   frame.settings[Weight] = share;
-  const auto move_on = [&] {
-    frame.next_parameters = frame.next_parameters + -model.parameters;
-    frame.next_tape = frame.next_tape + -model.tape;
-  };
-  GRADPLAN_UNROLL(8)
-  for (int ahead = 0; ahead < kFetchedSteps; ++ahead) {
-    frame.has_next = first + ahead < last;
-    backward.fetch(frame);
-    move_on();
-  }
+  backward.fetch(frame);
   GRADPLAN_OVERLAP(GRADPLAN_STEP_UNROLL)
   for (int step = last - 1; step >= first; --step) {
-    frame.parameters = frame.next_parameters + kFetchedSteps * model.parameters;
-    frame.tape = frame.next_tape + kFetchedSteps * model.tape;
-    frame.has_next = step - kFetchedSteps >= first;
+    frame.parameters = frame.next_parameters;
+    frame.tape = frame.next_tape;
+    frame.next_parameters = frame.parameters + -model.parameters;
+    frame.next_tape = frame.tape + -model.tape;
+    frame.has_next = step > first;
     if (!GRADPLAN_STAGED && step - kPrefetchSteps >= first) {
       prefetch((frame.tape + -kPrefetchSteps * model.tape).first, model.tape);
       prefetch((frame.parameters + -kPrefetchSteps * model.parameters).first,
@@ -116,7 +101,6 @@ GRADPLAN_INLINE void sweep_backward(Model& model, Backward& backward, Frame& fra
     }
     backward.step(frame);
     backward.commit();
-    move_on();
     if (kUsesGradientEarly && (step - first) % window == 0) {
       use(step, window < last - step ? window : last - step);
     }

@@ -84,14 +84,17 @@ GRADPLAN_INLINE unsigned long long nanoseconds() {
   return time;
 }
 
+GRADPLAN_INLINE void prefetch_line(const Scalar* at) {
+  asm volatile("prefetch.L1 [%0];" : : "l"(at));
+}
+
 /// Prefetches a tile's slots from global memory. `first` is this thread's lane of the first.
 template <class T> GRADPLAN_INLINE void prefetch(const T* first, int slots) {
   constexpr int kLine = 128 / sizeof(Scalar);
-  constexpr int kMostValues = 16384;
   const int values = slots * kLanes;
-  for (int turn = 0; turn < values && values <= kMostValues; turn += kBlockThreads * kLine) {
+  for (int turn = 0; turn < values && values <= kMostPrefetched; turn += kBlockThreads * kLine) {
     if (const int at = turn + threadIdx.x * kLine; at < values) {
-      asm volatile("prefetch.L1 [%0];" : : "l"(reinterpret_cast<const Scalar*>(first - own_lane()) + at));
+      prefetch_line(reinterpret_cast<const Scalar*>(first - own_lane()) + at);
     }
   }
 }

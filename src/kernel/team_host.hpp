@@ -23,6 +23,7 @@ struct Team {
 GRADPLAN_INLINE int worker() { return 0; }
 GRADPLAN_INLINE int own_lane() { return 0; }
 GRADPLAN_INLINE void sync_team() {}
+GRADPLAN_INLINE void prefetch_line(const Scalar* /*at*/) {}
 GRADPLAN_INLINE void prefetch(const void* /*first*/, int /*slots*/) {}
 template <class T> GRADPLAN_INLINE T read_only(const T* from) { return *from; }
 // clang-format on

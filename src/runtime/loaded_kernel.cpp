@@ -13,7 +13,7 @@ double bytes_of(const Mapping& mapping, std::int64_t slots) {
 
 LaunchShape shape_of(const KernelPlan& plan) {
   const Mapping& mapping = plan.body.mapping;
-  return {mapping.grid ? mapping.lanes * mapping.workers / mapping.block_threads() : 1,
+  return {mapping.grid ? mapping.worker_threads() * mapping.workers / mapping.block_threads() : 1,
           mapping.gpu ? mapping.block_threads() : 1,
           static_cast<std::size_t>(bytes_of(mapping, plan.shared_slots))};
 }

@@ -33,10 +33,11 @@ std::vector<Mapping> gpu_mappings(const Program& step, const Backend& backend, i
   const bool can_unroll = unrolled_size(step) <= kMostUnrolledOnGpu;
   const bool is_huge = work(step) > kHugeStep;
   const int processors = backend.device->info().processors;
+  // A thread's lanes are one load of at most 16 bytes.
+  const int most_in_thread = 16 / static_cast<int>(backend.scalar_bytes());
   std::vector<Mapping> candidates;
   for (int lanes = 1; lanes <= kWarp && (lanes == 1 || lanes <= rollouts / groups); lanes *= 2) {
-    // A thread's lanes are one load of at most 16 bytes.
-    for (int each = 1; each <= lanes && each * backend.scalar_bytes() <= 16; each *= 2) {
+    for (int each = 1; each <= std::min(lanes, most_in_thread); each *= 2) {
       for (int workers = kWarp * each / lanes; lanes * workers <= kMostBlockThreads; workers *= 2) {
         candidates.push_back(gpu_mapping(backend, rollouts, lanes, workers, false, each));
       }
@@ -45,8 +46,9 @@ std::vector<Mapping> gpu_mappings(const Program& step, const Backend& backend, i
       candidates.push_back(gpu_mapping(backend, rollouts, lanes, kWarp / lanes, true));
     }
     if (is_huge) {
-      candidates.push_back(
-          {true, backend.f64, lanes, 2 * processors * Mapping::kGridBlockThreads / lanes, true, 2});
+      const int each = std::min(lanes, most_in_thread);
+      const int workers = 2 * processors * Mapping::kGridBlockThreads * each / lanes;
+      candidates.push_back({true, backend.f64, lanes, workers, true, 2, false, true, each});
     }
   }
   return candidates;

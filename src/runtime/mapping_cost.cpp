@@ -1,6 +1,7 @@
 #include "runtime/mapping_cost.hpp"
 
 #include "compiler/emit/schedule.hpp"
+#include "compiler/passes/split_reductions.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -103,7 +104,7 @@ WarpCost warp_cost(const Program& step, const Mapping& mapping) {
 /// A warp's dependency chain, and its share of the issue slots. The weights are fitted to epochs on an H200;
 /// bench/mappings.cpp shows how well they hold on a card.
 double estimated_cycles(const Program& step, const Mapping& mapping, int rollouts, const DeviceInfo& info) {
-  const WarpCost cost = warp_cost(step, mapping);
+  const WarpCost cost = warp_cost(mapping.grid ? split_reductions(step, mapping.workers) : step, mapping);
   const double tiles = ceil_ratio(rollouts, mapping.lanes);
   const double blocks = mapping.grid ? mapping.resident_blocks : ceil_ratio(tiles, info.processors);
   const double fitting =

@@ -30,7 +30,7 @@ struct Layout {
     const int batch = 2 * lanes + 1;
     Mapping mapping = gpu_mapping(gpu, batch, lanes, workers, shape == Shape::Unrolled, thread_lanes);
     if (shape == Shape::Grid) {
-      mapping = {true, gpu.f64, lanes, workers, true, 2};
+      mapping = {true, gpu.f64, lanes, workers, true, 2, false, true, thread_lanes};
     }
     return {.plans = shared_plan ? 2 : batch,
             .samples = shared_plan ? batch : 1,
@@ -80,6 +80,7 @@ const std::vector<Layout> kLayouts = {
     {16, 32, Shape::Looped, 23, Precision::F32, 4},
     {8, 8, Shape::Looped, 23, Precision::F64, 2},
     {4, 128, Shape::Looped, 7, Precision::F32, 4},
+    {8, 3 * Mapping::kGridBlockThreads / 2, Shape::Grid, 70, Precision::F32, 4},
 };
 
 } // namespace
@@ -107,6 +108,7 @@ GPU_LAYOUT_CASES("the grid", 8)
 GPU_LAYOUT_CASES("threads of four lanes", 9)
 GPU_LAYOUT_CASES("threads of two lanes", 10)
 GPU_LAYOUT_CASES("threads of all the lanes", 11)
+GPU_LAYOUT_CASES("the grid, in threads of four lanes", 12)
 
 TEST_CASE("A GPU's workers share the sum of a gradient's many chunks", "[gpu][kernels]") {
   SKIP_WITHOUT_GPU();

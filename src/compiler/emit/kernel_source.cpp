@@ -2,6 +2,7 @@
 
 #include "compiler/emit/step_writer.hpp"
 #include "compiler/emit/support.hpp"
+#include "compiler/passes/split_reductions.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -92,10 +93,14 @@ KernelBody emit_steps(const Program& forward, const Program* backward, int param
                       bool prefetch) {
   KernelSizes sizes = sizes_of(forward, parameters);
   KernelLayout layout{mapping, prefetch, sizes.uniforms};
-  std::string steps = StepWriter(forward, layout).write("Forward");
+  const auto write = [&](const Program& program, const char* name) {
+    const Program split = mapping.grid ? split_reductions(program, mapping.workers) : program;
+    return StepWriter(split, layout).write(name);
+  };
+  std::string steps = write(forward, "Forward");
   std::size_t nodes = forward.nodes().size();
   if (backward != nullptr) {
-    steps += StepWriter(*backward, layout).write("Backward");
+    steps += write(*backward, "Backward");
     nodes += backward->nodes().size();
   }
   steps.insert(0, text("constexpr int kStageSlots = ", layout.stage_slots, ";\n\n"));

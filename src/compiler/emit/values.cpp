@@ -134,13 +134,13 @@ StepWriter::Variable StepWriter::compute(Value node, Cursor& cursor) {
   }
   if (fetched) {
     const std::string ahead = fresh("ahead");
-    const std::string load =
-        text(ahead, ".advance(f.has_next, f.next_", node->array == Array::Tape ? "tape" : "parameters", ", ",
-             node->offset, " + ", cursor.counter, ");");
-    members_.add("Fetched ", ahead, ";");
+    const std::string load = text(ahead, " = f.next_", node->array == Array::Tape ? "tape[" : "parameters[",
+                                  node->offset, " + ", cursor.counter, "];");
+    members_.add("Real ", ahead, ";");
     fetch_.add(load);
     const std::string name = fresh("v");
-    early_.add("const Real ", name, " = ", load);
+    early_.add("const Real ", name, " = ", ahead, ";");
+    early_.add("if (f.has_next) ", load);
     return {name};
   }
   if (node->op == Op::Gather) {

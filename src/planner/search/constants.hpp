@@ -217,6 +217,9 @@ constexpr struct {
   double least_gain = 0.02;
   int least_rounds = 12;
   double idle_share = 0.5;
+  /// Fewer rounds do if they are long, and together this share of the budget.
+  int least_long_rounds = 2;
+  double long_share = 0.1;
   /// The rest of the budget refines the incumbent.
   double most_share = 0.8;
 } kRestarts;

@@ -257,13 +257,10 @@ TEST_CASE_METHOD(OnlineMachine, "Decisions stay on the CPU if the GPU is no fast
   CHECK(warnings.empty());
 }
 
-TEST_CASE_METHOD(SlowGpuMachine, "A real GPU takes over decisions, with more plans", "[planner][gpu]") {
+TEST_CASE_METHOD(OnlineMachine, "A real GPU takes over decisions, with more plans", "[planner][gpu]") {
   SKIP_WITHOUT_GPU();
   context.open = open_backend;
-  options.mode = Mode::Online;
-  options.receding = true;
   options.look_ahead = 20;
-  options.budget.seconds = 0.2;
   agent = make_agent(aiming_at("1.5"), options, context);
   CHECK(agent->act(0, std::vector{0.0})[0] == Approx(1.5).margin(0.05));
   agent->update(aiming_at("-0.5"));
