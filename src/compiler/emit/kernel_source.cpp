@@ -11,7 +11,9 @@
 namespace gradplan {
 namespace {
 
+/// In nodes. A tile of one rollout waits for each instruction, so it also gains from unrolling a longer step.
 constexpr std::size_t kTinyStep = 80;
+constexpr std::size_t kShortStep = 300;
 constexpr int kMostNoiseBlocks = 8;
 
 /// A support file with those that it includes, each once, and only the ones for this platform.
@@ -52,7 +54,7 @@ std::string definitions(const KernelBody& body, const TrainingForm* form, const 
   if (form != nullptr) {
     flag("TRAINING", true);
     flag("STAGED", form->staged);
-    define("STEP_UNROLL", body.tiny ? 4 : 1);
+    define("STEP_UNROLL", body.unrolled_steps);
   }
   if (mapping.gpu) {
     flag("GRID", mapping.grid);
@@ -113,7 +115,7 @@ KernelBody emit_steps(const Program& forward, const Program* backward, int param
           sizes,
           std::move(layout.tables),
           std::move(steps),
-          nodes <= kTinyStep && sizes.work == 0,
+          nodes <= kTinyStep && sizes.work == 0 ? 4 : (nodes <= kShortStep && mapping.lanes == 1 ? 2 : 1),
           backward != nullptr};
 }
 

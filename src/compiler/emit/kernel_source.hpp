@@ -49,8 +49,8 @@ struct KernelBody {
   KernelSizes sizes;
   Tables tables;
   std::string steps;
-  /// Whether a step is so short that a GPU should run several at once.
-  bool tiny = false;
+  /// How many short steps a GPU's loop runs in one turn.
+  int unrolled_steps = 1;
   bool has_backward = false;
 };
 

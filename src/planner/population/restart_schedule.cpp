@@ -26,8 +26,7 @@ RestartSchedule::Step RestartSchedule::after_round(const Score& leader, const Sc
     gained_at_ = spent;
     idle_rounds_ = 0;
   }
-  const bool is_long = spent - gained_at_ >= kRestarts.long_share;
-  if (idle_rounds_ < (is_long ? kRestarts.least_long_rounds : kRestarts.least_rounds) ||
+  if (idle_rounds_ < kRestarts.least_rounds ||
       spent - gained_at_ < kRestarts.idle_share * (gained_at_ - started_at_)) {
     return Step::GoOn;
   }

@@ -34,12 +34,11 @@ constexpr struct {
 
 /// Widening the batch to fill a device.
 constexpr struct {
-  /// The most on a GPU: plans with no noise, and under noise plans, networks and the samples of each.
+  /// The most on a GPU: plans with no noise, plans and their samples under noise, and networks.
   int plans = 4096;
   int noisy_plans = 128;
-  int plan_samples = 16;
+  int plan_samples = 32;
   int networks = 64;
-  int network_samples = 32;
   /// A wider batch must afford so many epochs, unless it makes an epoch slower by no more than this factor.
   double least_gpu_epochs = 1000;
   double least_network_epochs = 1500;
@@ -217,9 +216,6 @@ constexpr struct {
   double least_gain = 0.02;
   int least_rounds = 12;
   double idle_share = 0.5;
-  /// Fewer rounds do if they are long, and together this share of the budget.
-  int least_long_rounds = 2;
-  double long_share = 0.1;
   /// The rest of the budget refines the incumbent.
   double most_share = 0.8;
 } kRestarts;

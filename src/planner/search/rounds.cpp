@@ -47,7 +47,7 @@ RoundShape plan_round(const Setup& setup, const Budget& budget, double epochs) {
     }
   }
   // A batch of moves fills the device as an epoch does.
-  const int filling = setup.members * std::min(setup.samples, shape.move_samples) / shape.move_samples;
+  const int filling = setup.members * std::min(setup.samples, kFill.plan_samples) / shape.move_samples;
   shape.move_plans = std::max(shape.move_plans,
                               static_cast<int>(std::min<double>(filling, kFill.most_parameters / plan_size)));
   shape.move_batches = budget.epochs ? 0 : std::min(rollouts / shape.move_plans / shape.move_samples, epochs);

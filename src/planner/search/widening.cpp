@@ -54,15 +54,13 @@ void widen_for_gpu(const Task& task, Setup& setup, const Backend& gpu, double we
                                   ? kFill.networks
                                   : std::min<double>(setup.stochastic ? kFill.noisy_plans : kFill.plans,
                                                      parameters / setup.plan_size());
-  const int first_samples = setup.stochastic && !setup.is_network() ? kFill.plan_samples : setup.samples;
-  const int most_samples = setup.stochastic && setup.is_network() ? kFill.network_samples : first_samples;
+  const int most_samples = setup.stochastic && !setup.is_network() ? kFill.plan_samples : setup.samples;
   while (epoch(2 * setup.members * setup.samples) <= longest) {
-    // A plan's samples come first, since a gradient of one sample is mostly noise.
-    if (setup.samples >= first_samples &&
-        2 * setup.members <= std::min(most_members, most_ranked_plans(setup))) {
-      setup.members *= 2;
-    } else if (setup.samples < most_samples) {
+    // Samples come first, since a gradient of one sample is mostly noise.
+    if (setup.samples < most_samples) {
       setup.samples *= 2;
+    } else if (2 * setup.members <= std::min(most_members, most_ranked_plans(setup))) {
+      setup.members *= 2;
     } else {
       break;
     }

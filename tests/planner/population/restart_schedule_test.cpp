@@ -51,18 +51,6 @@ TEST_CASE_METHOD(Rounds, "Stalled plans restart until the time is needed for the
   CHECK_FALSE(schedule.is_behind());
 }
 
-TEST_CASE("A few long rounds without a gain are a stall", "[planner]") {
-  const Score still{.illegal = 0, .broken = 0, .value = -100};
-  const auto third_round = [&](double length) {
-    RestartSchedule schedule;
-    CHECK(schedule.after_round(still, still, length) == Step::GoOn);
-    CHECK(schedule.after_round(still, still, 2 * length) == Step::GoOn);
-    return schedule.after_round(still, still, 3 * length);
-  };
-  CHECK(third_round(0.01) == Step::GoOn);
-  CHECK(third_round(0.11) == Step::Restart);
-}
-
 TEST_CASE_METHOD(Rounds, "Two starts that end alike are the last", "[planner]") {
   REQUIRE(settle_at(-100) == Step::Restart);
   REQUIRE(settle_at(-50) == Step::Restart);

@@ -31,7 +31,7 @@ struct Widening {
 TEST_CASE_METHOD(Widening, "A GPU has more plans, and under noise more samples first", "[planner]") {
   CHECK(batch(bowl()) == Batch(4096, 1));
   CHECK(gpu.starts == 1);
-  CHECK(batch(network(10)) == Batch(128, 16));
+  CHECK(batch(network(10)) == Batch(128, 32));
 }
 
 TEST_CASE_METHOD(Widening, "A short time has a narrower batch on a GPU", "[planner]") {
@@ -43,18 +43,18 @@ TEST_CASE_METHOD(Widening, "A short time has a narrower batch on a GPU", "[plann
 
 TEST_CASE_METHOD(Widening, "A GPU has more networks if they fit its shared memory", "[planner]") {
   options.policy = PolicyKind::Network;
-  CHECK(batch(network(10), 1e4) == Batch(64, 32));
+  CHECK(batch(network(10), 1e4) == Batch(64, 8));
   CHECK(batch(bowl(), 1e4) == Batch(64, 1));
   CHECK(batch(network(10), 1e6) == Batch(8, 8));
 }
 
-TEST_CASE_METHOD(Widening, "A short time has fewer samples of a network first, and then fewer networks",
-                 "[planner]") {
+TEST_CASE_METHOD(Widening, "A GPU has fewer networks where their layers would take too long", "[planner]") {
   options.policy = PolicyKind::Network;
   options.budget.seconds = 0.5;
   CHECK(batch(network(10), 1.5e4) == Batch(64, 8));
-  options.budget.seconds = 0.001;
+  options.budget.seconds = 0.1;
   CHECK(batch(network(10), 1.5e4).first < 64);
+  CHECK(batch(network(10), 100).first == 64);
 }
 
 TEST_CASE_METHOD(Widening,
