@@ -27,6 +27,7 @@ file(GLOB thread_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}
 if(thread_sources)
   add_executable(gradplan_threads EXCLUDE_FROM_ALL ${thread_sources})
   set_target_properties(gradplan_threads PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+  target_include_directories(gradplan_threads PRIVATE "${PROJECT_SOURCE_DIR}/src")
   target_link_libraries(gradplan_threads PRIVATE gradplan::gradplan Threads::Threads)
   gradplan_add_warnings(gradplan_threads)
 endif()

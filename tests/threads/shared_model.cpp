@@ -1,6 +1,8 @@
 // Planners of every kind share one model across threads, while another thread cancels and resumes them.
 // scripts/check-threads runs this under ThreadSanitizer.
 
+#include "planner/agents/agent.hpp"
+
 #include <gradplan/gradplan.hpp>
 
 #include <atomic>
@@ -61,6 +63,39 @@ bool survives_cancelling(const Model& model) {
   return planner.evaluate({.episodes = 1}).mean > -0.3;
 }
 
+/// Other threads wait at each reading until a further budget has begun. It orders none of their accesses.
+struct InterleavingClock final : Clock {
+  [[nodiscard]] double now() const override {
+    const int begun = budgets.load(std::memory_order_relaxed);
+    while (std::this_thread::get_id() != owner && budgets.load(std::memory_order_relaxed) < begun + 2) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    return kWallClock.now();
+  }
+
+  std::thread::id owner = std::this_thread::get_id();
+  std::atomic<int> budgets = 0;
+};
+
+/// The reference device stands in for a GPU, which starts while the model is updated and budgets are spent.
+bool moves_to_a_gpu(const Model& model, PlanOptions options) {
+  const std::atomic<bool> cancelled = false;
+  const OpenBackend open = [](DeviceKind kind, const Execution& execution) {
+    return Backend::open(kind == DeviceKind::Gpu ? DeviceKind::Reference : kind, execution);
+  };
+  InterleavingClock clock;
+  options.execution.device = DeviceKind::Auto;
+  options.budget = {.epochs = {}, .seconds = 1e6};
+  const std::unique_ptr<Agent> agent =
+      make_agent(model, options, {cancelled, open, clock, [] { return std::string(); }});
+  const auto has_moved = [&] { return agent->statistics().device != DeviceKind::Cpu; };
+  agent->update(model.with_non_fluent("GOAL", 2));
+  while (!has_moved() && clock.budgets.fetch_add(1, std::memory_order_relaxed) < 10'000) {
+    agent->improve({.epochs = {}, .seconds = 0.005});
+  }
+  return has_moved();
+}
+
 bool packs_episodes(const Model& model) {
   return Planner(model, options_for(Mode::Online)).evaluate({.episodes = 3}).mean > -0.3;
 }
@@ -92,6 +127,9 @@ int run() {
        {resuming, resuming, network, network, options_for(Mode::Online, DeviceKind::Auto),
         options_for(Mode::Hindsight), options_for(Mode::Offline, DeviceKind::Reference)}) {
     start([&model, options] { return plans_well(model, options); });
+  }
+  for (const PlanOptions& options : {options_for(Mode::Offline), network}) {
+    start([&model, options] { return moves_to_a_gpu(model, options); });
   }
   start([&] { return packs_episodes(model); });
   for (int twin = 0; twin < 2; ++twin) {

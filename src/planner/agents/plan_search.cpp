@@ -55,7 +55,7 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContex
   // Plans are drawn now, outside the budget, unless not even one epoch will fit it.
   population_.reset(
       !setup.is_online() && budget.seconds &&
-      Pacer(setup, context, budget, search_.state.costs, search_.start.horizon, false).is_over());
+      Pacer(setup, context, budget, search_.state.costs, search_.start.horizon, false).fits_no_round());
 }
 
 PlanSearch::PlanSearch(const Task& task, const Setup& setup, PlanSearch& before)

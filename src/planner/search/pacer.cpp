@@ -43,14 +43,18 @@ double Pacer::share_spent(double from, double to) const {
                                  : 0);
 }
 
-bool Pacer::is_over() const {
+bool Pacer::fits_no_round() const {
   const double least_round =
       horizon_ * (costs_.epoch * members_ +
                   costs_.evaluation * shape_round(setup_, budget_, 1).evaluated_rollouts(members_));
   const double grace = epochs_ == 0 && stage_end_ > start_
                            ? std::max(kDeadline.grace_share * (stage_end_ - start_), kDeadline.grace_seconds)
                            : 0;
-  if (is_cancelled() || setup_.actions == 0 || now() + least_round >= stage_end_ + grace) {
+  return now() + least_round >= stage_end_ + grace;
+}
+
+bool Pacer::is_over() const {
+  if (is_cancelled() || setup_.actions == 0 || fits_no_round()) {
     return true;
   }
   if (is_limited()) {

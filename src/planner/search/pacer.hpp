@@ -41,6 +41,8 @@ public:
   [[nodiscard]] bool is_cancelled() const {
     return context_.cancelled || (context_.interrupted != nullptr && *context_.interrupted);
   }
+  /// Of the context it reads only the clock, so a search that is built on another thread may ask.
+  [[nodiscard]] bool fits_no_round() const;
   /// Whether the stage is.
   [[nodiscard]] bool is_over() const;
   /// Whether there is time for more than ending the round.
