@@ -106,6 +106,21 @@ TEST_CASE_METHOD(Session, "The parts of real rounds add up to no more than the w
   CHECK(round.device_share == Approx(round.rollout_steps_per_second / round.filling_steps_per_second));
 }
 
+TEST_CASE_METHOD(Session, "A problem with no legal action has its kernels timed, but no rounds",
+                 "[profile]") {
+  model = testing::model_of(R"(pvariables { x : { state-fluent, real, default = 1 };
+                                            a : { action-fluent, real, default = 0 }; };
+                               cpfs { x' = x + a; };
+                               reward = x';
+                               action-preconditions { a >= 2; a <= 1; };)");
+  options.sweep = false;
+  options.plan.execution.device = DeviceKind::Cpu;
+  const Profile result = run();
+  CHECK_FALSE(result.kernels.empty());
+  CHECK_FALSE(result.cpu.value().round);
+  CHECK_THAT(result.warnings.back(), Contains("no value of 'a' is legal"));
+}
+
 TEST_CASE_METHOD(Session, "A failing GPU is left out of a profile, unless it was asked for", "[profile]") {
   gpu.fault = FakeGpu::Fault::Crashes;
   options.quick = true;

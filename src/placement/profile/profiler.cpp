@@ -132,7 +132,8 @@ private:
     try {
       device->round = measure_rounds(search_, *side.bench, sampler(side.kind), options_.sample_seconds);
     } catch (const Error& error) {
-      if (error.kind() != Error::Kind::Resource) {
+      // The kernels can be timed even where no action is legal, and so no search can begin.
+      if (error.kind() != Error::Kind::Resource && error.kind() != Error::Kind::Infeasible) {
         throw;
       }
       result_.warnings.push_back("the " + side.label + "'s rounds were not timed: " + error.what());
