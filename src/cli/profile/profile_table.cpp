@@ -14,18 +14,6 @@ std::string throughput(double per_second) {
   return fmt::format("{:.2e}", per_second);
 }
 
-std::string describe_batch(const Profile& profile, int plans, int samples) {
-  return counted(plans, name_of(policy_kinds, profile.policy)) + " x " + counted(samples, "sample");
-}
-
-std::string describe_batches(const Profile& profile) {
-  const std::string first = describe_batch(profile, profile.plans, profile.samples);
-  const std::string on_gpu =
-      profile.gpu ? describe_batch(profile, profile.gpu->plans, profile.gpu->samples) : first;
-  return (on_gpu == first ? first : first + " on the CPU and " + on_gpu + " on the GPU") + ", over " +
-         counted(profile.horizon, "step");
-}
-
 std::string describe_devices(const Profile& profile) {
   std::string names;
   std::vector<Row> one_off{{"one-off", "context", "compile", "first run"}};
@@ -125,6 +113,18 @@ std::string describe_sweep(const Profile& profile) {
 }
 
 } // namespace
+
+std::string describe_batch(const Profile& profile, int plans, int samples) {
+  return counted(plans, name_of(policy_kinds, profile.policy)) + " x " + counted(samples, "sample");
+}
+
+std::string describe_batches(const Profile& profile) {
+  const std::string first = describe_batch(profile, profile.plans, profile.samples);
+  const std::string on_gpu =
+      profile.gpu ? describe_batch(profile, profile.gpu->plans, profile.gpu->samples) : first;
+  return (on_gpu == first ? first : first + " on the CPU and " + on_gpu + " on the GPU") + ", over " +
+         counted(profile.horizon, "step");
+}
 
 std::string describe_profile(const Model& model, const Profile& profile) {
   std::string text = summary_line("problem", model.domain_name() + ", " + model.instance_name());

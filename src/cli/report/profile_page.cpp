@@ -1,4 +1,3 @@
-#include "arguments/option_values.hpp"
 #include "profile/profile_report.hpp"
 #include "report/block_charts.hpp"
 #include "report/line_chart.hpp"
@@ -13,8 +12,10 @@
 namespace gradplan::cli {
 namespace {
 
-void add_tile(Page& page, const char* label, const std::optional<DeviceProfile>& device) {
-  page.tile(label, device ? duration(device->epoch.median) : "not timed", device ? device->name : "");
+void add_tile(Page& page, const char* label, const Profile& profile,
+              const std::optional<DeviceProfile>& device) {
+  page.tile(label, device ? duration(device->epoch.median) : "not timed",
+            device ? describe_batch(profile, device->plans, device->samples) + ", " + device->name : "");
 }
 
 TimedPair pair_of(const Profile& profile, const char* name, double (*seconds)(const DeviceProfile&)) {
@@ -59,16 +60,15 @@ std::string draw_setup(const Profile& profile) {
 
 std::string profile_page(const Model& model, const Profile& profile) {
   Page page(model.domain_name() + ", instance " + model.instance_name(),
-            fmt::format("Profile of {} x {} over {}",
-                        counted(profile.plans, name_of(policy_kinds, profile.policy)),
-                        counted(profile.samples, "sample"), counted(profile.horizon, "step")));
-  add_tile(page, "An epoch on the CPU", profile.cpu);
-  add_tile(page, "An epoch on the GPU", profile.gpu);
+            "Profile of " + describe_batches(profile));
+  add_tile(page, "An epoch on the CPU", profile, profile.cpu);
+  add_tile(page, "An epoch on the GPU", profile, profile.gpu);
   if (profile.gpu_wins_from) {
     page.tile("The GPU is quicker from", std::to_string(*profile.gpu_wins_from), "rollouts an epoch");
   }
   page.section("CPU against GPU", "Shorter is better. The scales are logarithmic.");
-  page.card("By kernel", "The time of one epoch, round, move or step", draw_kernels(profile));
+  page.card("By kernel", "The time of one epoch, round, move or step, at each device's own batch",
+            draw_kernels(profile));
   if (!profile.sweep.empty()) {
     page.card("By batch size", "An epoch's median, with the middle 80% shaded", draw_sweep(profile));
   }
