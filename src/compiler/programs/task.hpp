@@ -27,8 +27,8 @@ struct PlanSlot {
 
 struct TrainingOptions {
   bool relax = true;
-  /// Whether the constraints that decoding does not meet are penalised, and whether they also get multipliers,
-  /// which follow the slots.
+  /// Whether the constraints that decoding does not meet are penalised, and whether they also get
+  /// multipliers, which follow the slots.
   bool penalties = false;
   bool multipliers = penalties;
   /// If given, they replace the step's reward and each decoded action fluent.

@@ -46,7 +46,7 @@ void NetworkTrainer::load() {
   }
 }
 
-/// Cuts each network's samples into chunks. The buffers are new, since rows that fill a chunk up must be zero.
+/// Cuts each network's samples into chunks. The buffers are new, since a chunk's spare rows must be zero.
 void NetworkTrainer::divide(int pooled) {
   pooled_ = pooled;
   recorded_ = nullptr;

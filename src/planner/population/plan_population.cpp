@@ -17,8 +17,7 @@ PlanPopulation::PlanPopulation(Search& search, std::unique_ptr<Trainer> trainer)
       steps_(task_.slots().size() * setup_.look_ahead) {}
 
 std::span<const double> PlanPopulation::policy(int plan) {
-  const std::span<double> steps =
-      steps_.all().first(std::size_t{1} * setup_.actions * search_.start.horizon);
+  const std::span<double> steps = steps_.all().first(std::size_t{1} * setup_.actions * search_.start.horizon);
   edits_.read(plan, steps);
   return steps;
 }
