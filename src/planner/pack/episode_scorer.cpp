@@ -86,6 +86,8 @@ PlanStatistics EpisodeScorer::added_to(PlanStatistics agents) const {
   if (latest_ && agents.optimize_seconds == own_seconds_then_) {
     agents.device = latest_->device;
     agents.epochs = latest_->epochs;
+    agents.plans = latest_->plans;
+    agents.samples = latest_->samples;
     agents.shares = latest_->shares;
   }
   add_work(agents, work_);

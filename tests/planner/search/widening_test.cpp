@@ -1,6 +1,7 @@
 #include "planner/search/widening.hpp"
 
 #include "core/resources.hpp"
+#include "planner/pack/episode_scorer.hpp"
 #include "runtime/cpu/processor.hpp"
 #include "support/fake_gpu.hpp"
 #include "support/problems.hpp"
@@ -92,6 +93,22 @@ TEST_CASE_METHOD(Widening, "A CPU has a plan for every lane, if it has a time li
   CHECK(batch(bowl()).first == std::max(32, identify_processor().vector_bytes / 4 * usable_cores()));
   options.budget = {};
   CHECK(batch(bowl()).first == 32);
+}
+
+TEST_CASE_METHOD(Widening, "Several online episodes report the batch that each had in their pack",
+                 "[planner]") {
+  options.mode = Mode::Online;
+  options.budget.seconds = 0.01;
+  const Model model = bowl();
+  const std::atomic<bool> cancelled = false;
+  const PlannerContext context{cancelled, gpu.opener()};
+  const std::unique_ptr<Agent> agent = make_agent(model, options, context);
+  REQUIRE(agent->statistics().plans > 32);
+  EpisodeScorer scorer(context);
+  scorer.evaluate(model, *agent, {.episodes = 2});
+  const PlanStatistics statistics = scorer.added_to(agent->statistics());
+  CHECK(statistics.plans <= 32);
+  CHECK(statistics.plans == statistics.shares.at(0).plans);
 }
 
 } // namespace gradplan::testing
