@@ -24,13 +24,14 @@ int main(int argc, char** argv) try {
   ProfiledJob job = profiled_job(task, {.batch = batch});
   const Program& step = job.training.step;
   const Mapping chosen = choose_mapping(step, gpu, batch);
+  GpuCostModel model(step);
   std::printf("lanes\tin a thread\tworkers\tform\texpected\tmeasured\n");
   for (const Mapping& mapping : gpu_mappings(step, gpu, batch)) {
     job.training.mapping = mapping;
     const std::unique_ptr<Trainer> trainer = Trainer::make({gpu}, job.training);
     trainer->load();
     job.fill(*trainer);
-    const double cycles = estimated_cycles(step, mapping, batch, gpu.device->info()) * job.training.horizon;
+    const double cycles = model.cycles(mapping, batch, gpu.device->info()) * job.training.horizon;
     std::printf("%d\t%d\t%d\t%s%s\t%.1f\t%.1f%s\n", mapping.lanes, mapping.thread_lanes, mapping.workers,
                 mapping.grid ? "grid" : "block", mapping.unrolled ? ", unrolled" : "",
                 1e6 * cycles / kFill.gpu_hertz,

@@ -12,8 +12,11 @@ namespace gradplan::kernel {
   }
 #define GRADPLAN_EACH(Result, value)                                                                         \
   Result result;                                                                                             \
-  GRADPLAN_IN_LANE(0, value)                                                                                 \
-  GRADPLAN_IN_LANE(1, value) GRADPLAN_IN_LANE(2, value) GRADPLAN_IN_LANE(3, value) return result;
+  GRADPLAN_IN_LANE(0, value);                                                                                \
+  GRADPLAN_IN_LANE(1, value);                                                                                \
+  GRADPLAN_IN_LANE(2, value);                                                                                \
+  GRADPLAN_IN_LANE(3, value);                                                                                \
+  return result;
 
 template <class T> struct alignas(sizeof(T) * GRADPLAN_THREAD_LANES) Several {
   T at[GRADPLAN_THREAD_LANES];
@@ -69,24 +72,24 @@ GRADPLAN_INLINE Real to_real(const Bits& x) { GRADPLAN_EACH(Real, static_cast<Sc
 GRADPLAN_INLINE Bits to_bits(const Mask& x) { GRADPLAN_EACH(Bits, x.at[i] ? 1 : 0) }
 GRADPLAN_INLINE Mask logical_not(const Mask& a) { GRADPLAN_EACH(Mask, !a.at[i]) }
 GRADPLAN_INLINE Mask logical_and(const Mask& a, const Mask& b) { GRADPLAN_EACH(Mask, a.at[i] & b.at[i]) }
-GRADPLAN_INLINE Mask logical_or(const Mask& a, const Mask& b) { GRADPLAN_EACH(Mask, a.at[i] | b.at[i]) } // clang-format on
+GRADPLAN_INLINE Mask logical_or(const Mask& a, const Mask& b) { GRADPLAN_EACH(Mask, a.at[i] | b.at[i]) } GRADPLAN_INLINE Bits high_words(const Bits& x, unsigned y) { GRADPLAN_EACH(Bits, __umulhi(x.at[i], y)) }
 
-GRADPLAN_INLINE Real
-    select(const Mask& condition, Real a, Real b){GRADPLAN_EACH(Real, condition.at[i] ? a.at[i] : b.at[i])}
+GRADPLAN_INLINE Real select(const Mask& condition, Real a, Real b) {
+  GRADPLAN_EACH(Real, condition.at[i] ? a.at[i] : b.at[i])
+}
 
-GRADPLAN_INLINE Mask has_bit(const Real& a, const Real& bit){
-    GRADPLAN_EACH(Mask, (static_cast<int>(a.at[i]) & static_cast<int>(bit.at[i])) != 0)}
-
-GRADPLAN_INLINE Bits
-    high_words(const Bits& x, unsigned factor){GRADPLAN_EACH(Bits, __umulhi(x.at[i], factor))}
-
-GRADPLAN_INLINE void multiply_wide(Bits x, unsigned factor, Bits& high, Bits& low) {
-  high = high_words(x, factor);
-  low = x * factor;
+GRADPLAN_INLINE Mask has_bit(const Real& a, const Real& bit) {
+  GRADPLAN_EACH(Mask, (static_cast<int>(a.at[i]) & static_cast<int>(bit.at[i])) != 0)
 }
 
 template <class Function, class... Reals> GRADPLAN_INLINE Real each_lane(Function function, Reals... x) {
   GRADPLAN_EACH(Real, static_cast<Scalar>(function(x.at[i]...)))
 }
+
+GRADPLAN_INLINE void multiply_wide(Bits x, unsigned factor, Bits& high, Bits& low) {
+  high = high_words(x, factor);
+  low = x * factor;
+}
+// clang-format on
 
 } // namespace gradplan::kernel

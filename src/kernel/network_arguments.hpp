@@ -54,7 +54,18 @@ struct NetworkLayout {
 
 /// What one launch does. The first is a fused epoch's; the next five are a stepwise one's, between which
 /// a library multiplies the layers. `Sum` and `Update` are apart only if other devices have more samples.
-enum class Phase : int { Sweep, Begin, Activate, Advance, BackStep, Slope, Sum, Update, SumAndUpdate, Evaluate };
+enum class Phase : int {
+  Sweep,
+  Begin,
+  Activate,
+  Advance,
+  BackStep,
+  Slope,
+  Sum,
+  Update,
+  SumAndUpdate,
+  Evaluate
+};
 
 struct NetworkArguments {
   /// `plans` counts networks, and `samples` those of each that are run here.
@@ -93,8 +104,8 @@ struct NetworkArguments {
   /// What a stepwise tile keeps between launches.
   void* tiles;
   long long tile_slots;
-  /// Evaluation writes tiled totals. If `seen` is set, it keeps there the features of each network's first tile
-  /// of samples, and then writes each one's count, mean and sum of squared deviations to `moments`.
+  /// Evaluation writes tiled totals. If `seen` is set, it keeps there the features of each network's first
+  /// tile of samples, and then writes each one's count, mean and sum of squared deviations to `moments`.
   double discount;
   void* totals;
   void* seen;

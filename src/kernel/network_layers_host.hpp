@@ -16,8 +16,8 @@ public:
     for (int index = 0; index < layout.layer_count; ++index) {
       const LayerLayout& layer = layout.layers[index];
       const bool hidden = index + 1 < layout.layer_count;
-      multiply_rows({signals + layer.input, weights_ + layer.weights, signals + layer.output, layout.row, rows,
-                     layer.depth, layer.columns},
+      multiply_rows({signals + layer.input, weights_ + layer.weights, signals + layer.output, layout.row,
+                     rows, layer.depth, layer.columns},
                     [&](Real x, int /*at*/) { return hidden ? activate(layout.activation, x) : x; });
     }
   }
@@ -48,8 +48,8 @@ public:
     GRADPLAN_UNROLL(9)
     for (int index = layout.layer_count - 1; index >= 0; --index) {
       const LayerLayout& layer = layout.layers[index];
-      multiply_rows({errors + layer.output, transposed_ + layer.back_weights, errors + layer.input, layout.row,
-                     rows, layer.back_depth, layer.back_columns},
+      multiply_rows({errors + layer.output, transposed_ + layer.back_weights, errors + layer.input,
+                     layout.row, rows, layer.back_depth, layer.back_columns},
                     [&](Real x, int at) {
                       return x * input_slope(layout.activation, index, pack(signals + layer.input + at));
                     });

@@ -16,7 +16,8 @@ GRADPLAN_INLINE Scalar* network_settings(const NetworkArguments& arguments, int 
 
 /// At the epoch's start, since the teams that update the weights all read the age.
 GRADPLAN_INLINE void add_to_ages(const NetworkArguments& arguments) {
-  for_each_in_team(arguments.common.plans, [&](int network) { network_settings(arguments, network)[Age] += 1; });
+  for_each_in_team(arguments.common.plans,
+                   [&](int network) { network_settings(arguments, network)[Age] += 1; });
 }
 
 /// A rare rollout can have a gradient thousands of times the usual one. Unclipped, it would swamp the
@@ -62,7 +63,8 @@ GRADPLAN_INLINE void update_weights(const Model& model, const NetworkArguments& 
     });
     GRADPLAN_OVERLAP(8)
     for (int chunk = 0; chunk < (arguments.phase == Phase::Update ? 0 : arguments.chunks); ++chunk) {
-      for_packs([&](int i, int at) { gradient[i] += pack(partial + chunk * arguments.common.plan_slots + at); });
+      for_packs(
+          [&](int i, int at) { gradient[i] += pack(partial + chunk * arguments.common.plan_slots + at); });
     }
     for_packs([&](int i, int at) {
       pack(gradients + at) = gradient[i];

@@ -1,6 +1,7 @@
 #include "placement/gpu_scaling.hpp"
 
 #include "runtime/mapping_choice.hpp"
+#include "runtime/mapping_cost.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -31,9 +32,10 @@ double shard_time(const Trainer& trainer, const Shard& shard, bool by_samples) {
     // An epoch is no shorter for fewer rollouts than give each multiprocessor a warp of them.
     return std::max(rollouts, 32 * gpu.device->info().processors);
   }
+  GpuCostModel model(trainer.job().step);
   return by_samples || trainer.code().form.shared_plan
-             ? gpu_step_cycles(trainer.job().step, gpu, rollouts)
-             : gpu_step_cycles(trainer.job().step, gpu, shard.members) * shard.samples;
+             ? gpu_step_cycles(model, gpu, rollouts)
+             : gpu_step_cycles(model, gpu, shard.members) * shard.samples;
 }
 
 } // namespace

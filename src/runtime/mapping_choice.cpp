@@ -12,6 +12,8 @@ namespace {
 /// The unrolling budgets, in nodes of one step.
 constexpr double kMostUnrolledOnCpu = 160;
 constexpr double kMostUnrolledOnGpu = 400;
+/// Each of a thread's lanes is a copy of the step's code, which NVRTC must compile.
+constexpr std::size_t kMostNodesInFourLanes = 400;
 /// Past this much work a step, lanes that would idle cost more memory than a vector is worth.
 constexpr double kHugeStep = 1e6;
 
@@ -19,11 +21,10 @@ constexpr int kMostBlockThreads = 1024;
 /// Every card's multiprocessor holds this many, and has 64 registers for each.
 constexpr int kResidentThreads = 1024;
 
-Mapping choose_gpu_mapping(const Program& step, const Backend& backend, int rollouts, int groups) {
-  const std::vector<Mapping> candidates = gpu_mappings(step, backend, rollouts, groups);
-  const std::vector<double> cycles = map_to_vector(candidates, [&](const Mapping& m) {
-    return estimated_cycles(step, m, rollouts, backend.device->info());
-  });
+Mapping choose_gpu_mapping(GpuCostModel& model, const Backend& backend, int rollouts, int groups) {
+  const std::vector<Mapping> candidates = gpu_mappings(model.step(), backend, rollouts, groups);
+  const std::vector<double> cycles = map_to_vector(
+      candidates, [&](const Mapping& m) { return model.cycles(m, rollouts, backend.device->info()); });
   return candidates[std::ranges::min_element(cycles) - cycles.begin()];
 }
 
@@ -34,7 +35,7 @@ std::vector<Mapping> gpu_mappings(const Program& step, const Backend& backend, i
   const bool is_huge = work(step) > kHugeStep;
   const int processors = backend.device->info().processors;
   // A thread's lanes are one load of at most 16 bytes.
-  const int most_in_thread = 16 / static_cast<int>(backend.scalar_bytes());
+  const int most_in_thread = backend.f64 || step.nodes().size() > kMostNodesInFourLanes ? 2 : 4;
   std::vector<Mapping> candidates;
   for (int lanes = 1; lanes <= kWarp && (lanes == 1 || lanes <= rollouts / groups); lanes *= 2) {
     for (int each = 1; each <= std::min(lanes, most_in_thread); each *= 2) {
@@ -64,14 +65,14 @@ Mapping gpu_mapping(const Backend& backend, int rollouts, int lanes, int workers
           unrolled, true,        thread_lanes};
 }
 
-double gpu_step_cycles(const Program& step, const Backend& backend, int rollouts) {
-  return estimated_cycles(step, choose_gpu_mapping(step, backend, rollouts, 1), rollouts,
-                          backend.device->info());
+double gpu_step_cycles(GpuCostModel& model, const Backend& backend, int rollouts) {
+  return model.cycles(choose_gpu_mapping(model, backend, rollouts, 1), rollouts, backend.device->info());
 }
 
 Mapping choose_mapping(const Program& step, const Backend& backend, int rollouts, int groups) {
   if (backend.kind == DeviceKind::Gpu) {
-    return choose_gpu_mapping(step, backend, rollouts, groups);
+    GpuCostModel model(step);
+    return choose_gpu_mapping(model, backend, rollouts, groups);
   }
   Mapping mapping;
   mapping.f64 = backend.f64;

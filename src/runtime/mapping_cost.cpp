@@ -9,31 +9,6 @@
 namespace gradplan {
 namespace {
 
-/// What each warp does in one step.
-struct WarpCost {
-  /// Instructions for each of a thread's lanes, and those that its lanes share.
-  double arithmetic = 0;
-  double moves = 0;
-  /// Constants and indices that a thread would keep in registers.
-  double kept = 0;
-  /// Arithmetic outside loops, whose values crowd the registers.
-  double unlooped = 0;
-  double barriers = 0;
-  double shuffles = 0;
-  /// Iterations of loops whose loads wait for each other: over terms, and over rows that are not in
-  /// registers.
-  double terms = 0;
-  double rows = 0;
-  /// Iterations of loops over a step's plan and state, which come from the tape.
-  double fetches = 0;
-  /// Iterations of the loop that draws noise.
-  double noise = 0;
-  /// About how many slots a tile keeps in shared memory.
-  double slots = 0;
-  int parameters = 0;
-  bool noisy = false;
-};
-
 /// Returns how often each worker computes a term.
 double add_reduction(Value node, const Mapping& mapping, WarpCost& cost) {
   const double terms =
@@ -103,8 +78,13 @@ WarpCost warp_cost(const Program& step, const Mapping& mapping) {
 
 /// A warp's dependency chain, and its share of the issue slots. The weights are fitted to epochs on an H200;
 /// bench/mappings.cpp shows how well they hold on a card.
-double estimated_cycles(const Program& step, const Mapping& mapping, int rollouts, const DeviceInfo& info) {
-  const WarpCost cost = warp_cost(mapping.grid ? split_reductions(step, mapping.workers) : step, mapping);
+double GpuCostModel::cycles(const Mapping& mapping, int rollouts, const DeviceInfo& info) {
+  const auto [entry, is_new] =
+      warp_costs_.try_emplace({mapping.workers, mapping.worker_threads(), mapping.unrolled, mapping.grid});
+  if (is_new) {
+    entry->second = warp_cost(mapping.grid ? split_reductions(step_, mapping.workers) : step_, mapping);
+  }
+  const WarpCost& cost = entry->second;
   const double tiles = ceil_ratio(rollouts, mapping.lanes);
   const double blocks = mapping.grid ? mapping.resident_blocks : ceil_ratio(tiles, info.processors);
   const double fitting =

@@ -3,6 +3,7 @@
 #include "core/resources.hpp"
 #include "runtime/cpu/processor.hpp"
 #include "runtime/mapping_choice.hpp"
+#include "runtime/mapping_cost.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -39,11 +40,11 @@ void widen_for_gpu(const Task& task, Setup& setup, const Backend& gpu, double we
       static_cast<double>(gpu.device->info().shared_bytes)) {
     return;
   }
-  const Program step = task.training({setup.options.relax, false}).program;
+  GpuCostModel model(task.training({setup.options.relax, false}).program);
   const auto epoch = [&](int rollouts) {
     const double lanes = std::ceil(1.0 * rollouts / gpu.device->info().processors);
     const double layers = setup.is_network() ? kFill.layer_cycles + kFill.weight_cycles * weights * lanes : 0;
-    return (gpu_step_cycles(step, gpu, rollouts) + layers) * setup.look_ahead / kFill.gpu_hertz;
+    return (gpu_step_cycles(model, gpu, rollouts) + layers) * setup.look_ahead / kFill.gpu_hertz;
   };
   const double epochs = setup.is_network() ? kFill.least_network_epochs : kFill.least_gpu_epochs;
   const double longest = std::max(setup.options.budget.seconds.value_or(kFill.usual_seconds) / epochs,
