@@ -37,7 +37,7 @@ public:
     const PlanRow<Number>& to = keeps ? plan_ : candidate_;
     const Patches& patches = arguments_.patches[chain_];
     for (int index = 0; index < patches.count; ++index) {
-      for_each(patches.items[index], [&](int step, int slot) { to(step, slot) = from(step, slot); });
+      assign<kCopiedSteps>(to, patches.items[index], from);
     }
     Workers::sync();
     if (keeps && Workers::index() == 0) {
@@ -47,26 +47,40 @@ public:
 
 private:
   static constexpr int kAllSlots = -1;
+  /// For the moves that copy much of a plan.
+  static constexpr int kCopiedSteps = Workers::kCount > 1 ? 8 : 1;
 
-  template <class Visit> void for_each(Patch patch, const Visit& visit) const {
+  /// Sets a part of `to`. A worker loads for `AtOnce` steps before it stores, since a store holds up later
+  /// loads.
+  template <int AtOnce, class Value>
+  void assign(const PlanRow<Number>& to, Patch patch, const Value& value) const {
     const int first_slot = patch.slot == kAllSlots ? 0 : patch.slot;
-    const int slots = patch.slot == kAllSlots ? width_ : 1;
+    const int end_slot = patch.slot == kAllSlots ? width_ : first_slot + 1;
     // Workers run along the slots, or along the steps if there are few slots.
-    const bool along_slots = 2 * slots >= Workers::kCount;
+    const bool along_slots = 2 * (end_slot - first_slot) >= Workers::kCount;
+    const int stride = along_slots ? 1 : Workers::kCount;
     for (int step = patch.first + (along_slots ? 0 : Workers::index()); step < patch.last;
-         step += along_slots ? 1 : Workers::kCount) {
-      for (int slot = along_slots ? Workers::index() : 0; slot < slots;
+         step += AtOnce * stride) {
+      for (int slot = first_slot + (along_slots ? Workers::index() : 0); slot < end_slot;
            slot += along_slots ? Workers::kCount : 1) {
-        visit(step, first_slot + slot);
+        Number values[AtOnce];
+        for (int i = 0; i < AtOnce; ++i) {
+          values[i] =
+              static_cast<Number>(value(step + i * stride < patch.last ? step + i * stride : step, slot));
+        }
+        for (int i = 0; i < AtOnce; ++i) {
+          if (step + i * stride < patch.last) {
+            to(step + i * stride, slot) = values[i];
+          }
+        }
       }
     }
   }
 
   /// Sets a part of the candidate to `value(step, slot)`, and notes that part.
-  template <class Value> void write(Patch patch, const Value& value) {
+  template <int AtOnce = 1, class Value> void write(Patch patch, const Value& value) {
     Workers::sync();
-    for_each(patch,
-             [&](int step, int slot) { candidate_(step, slot) = static_cast<Number>(value(step, slot)); });
+    assign<AtOnce>(candidate_, patch, value);
     const bool is_full = patch_count_ == Patches::kMost;
     patch_count_ += is_full ? 0 : 1;
     if (Workers::index() == 0) {
@@ -148,9 +162,11 @@ private:
         change_run(near, before_end(near + length));
       }
     } else if (choice < chances_.skip) {
-      write({first, end - 1, kAllSlots}, [&](int step, int slot) { return plan_(step + 1, slot); });
+      write<kCopiedSteps>({first, end - 1, kAllSlots},
+                          [&](int step, int slot) { return plan_(step + 1, slot); });
     } else if (choice < chances_.insert) {
-      write({first + 1, end, kAllSlots}, [&](int step, int slot) { return plan_(step - 1, slot); });
+      write<kCopiedSteps>({first + 1, end, kAllSlots},
+                          [&](int step, int slot) { return plan_(step - 1, slot); });
       change_run(first, first + 1);
     } else {
       const int other = before_end(last + 1) - 1;
@@ -173,7 +189,7 @@ private:
         return within<double>(plan_(step, source), picked.lower, picked.upper);
       });
     } else if (random_.chance(chances_.whole_steps)) {
-      write({first, first + 1 + random_.below(horizon_ - first), kAllSlots}, donor);
+      write<kCopiedSteps>({first, first + 1 + random_.below(horizon_ - first), kAllSlots}, donor);
     } else {
       for (int next = 0; next < width_; ++next) {
         next += Workers::find(width_ - next, [&](int ahead) {
@@ -181,7 +197,7 @@ private:
           return slot.objects == picked.objects && slot.object == picked.object;
         });
         if (next < width_) {
-          write({first, horizon_, next}, donor);
+          write<kCopiedSteps>({first, horizon_, next}, donor);
         }
       }
     }
@@ -197,9 +213,11 @@ private:
     }
     const PlanRow<Number> rival(arguments_.plans, best);
     const PlanRow<Number> start(arguments_.start, 0);
-    write({0, horizon_, kAllSlots}, [&](int step, int slot) {
+    write<kCopiedSteps>({0, horizon_, kAllSlots}, [&](int step, int slot) {
       const Number value = rival(step, slot);
-      return whole || value != start(step, slot) ? value : plan_(step, slot);
+      const Number before = start(step, slot);
+      const Number own = plan_(step, slot);
+      return whole || value != before ? value : own;
     });
   }
 

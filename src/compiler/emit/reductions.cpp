@@ -84,9 +84,9 @@ void StepWriter::write_padded_terms(const std::vector<Value>& group, Cursor& out
           ? ""
           : define("int", text("f.index(", layout_.tables.add_indices(counts), " + ", outer.counter, ")"),
                    outer.fixed);
-  const MapPtr padded = listed_map(std::move(order), group[0][0]->size);
+  const MapPtr order_of_terms = listed_map(std::move(order), group[0][0]->size);
   for (int k = 0; k < longest; ++k) {
-    Cursor inner{0, text("(", k * rows, " + ", outer.counter, ")"), padded};
+    Cursor inner{0, text("(", k * rows, " + ", outer.counter, ")"), order_of_terms};
     inner.fixed = outer.fixed;
     write_terms(group, outer, inner, k < shortest ? "" : text(k, " < ", count));
   }

@@ -30,6 +30,14 @@ StepWriter::Cursor& StepWriter::owned_cursor(int size) {
   return entry->second;
 }
 
+/// A GPU's compiler joins neighbouring loads into 16 bytes, which must not reach slots that are being
+/// written.
+int StepWriter::padded(int slots) const {
+  const Mapping& mapping = layout_.mapping;
+  const int joined = mapping.gpu ? std::max(16 / (mapping.lanes * mapping.scalar_bytes()), 1) : 1;
+  return (slots + joined - 1) / joined * joined;
+}
+
 void StepWriter::open_own_rows(const std::string& row, int rows, int overlapped) {
   const int most_unrolled = kMostUnrolledTurns / layout_.mapping.thread_lanes;
   const int turns = (rows + layout_.mapping.workers - 1) / layout_.mapping.workers;
@@ -91,7 +99,7 @@ void StepWriter::write_stage(const Stage& stage) {
     if (schedule_.stored[node]) {
       const int number = static_cast<int>(lifetimes_.size());
       stored_[node->id] = number;
-      lifetimes_.push_back({node->size});
+      lifetimes_.push_back({padded(node->size)});
       write_store(text(memory(node, cursor.counter), " = ", real(node, cursor)), cursor);
       written.push_back(node->id);
     }
@@ -155,6 +163,7 @@ std::string StepWriter::write(const std::string& name) {
     }
   }
   if (in_memory > 0) {
+    in_memory = padded(in_memory);
     members_.add("Slots state, next;");
     setup_.add("state = f.work + (kStageSlots + ", layout_.state_slots, "), next = state + ", in_memory, ";");
     commit_.add("const Slots spare = state;");

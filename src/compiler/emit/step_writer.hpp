@@ -58,6 +58,7 @@ private:
   // step_writer.cpp
   void write_stage(const Stage& stage);
   void write_root(int root, Cursor& cursor);
+  [[nodiscard]] int padded(int slots) const;
   /// A GPU unrolls a loop of a few turns, and runs `overlapped` turns of a longer one together.
   void open_own_rows(const std::string& row, int rows, int overlapped);
   /// Stores from a row's own worker only.
