@@ -75,9 +75,9 @@ void PlanTrainer::plan_memory(KernelBody body) {
   const Mapping& mapping = body.mapping;
   const double tape_bytes = 1.0 * job().horizon * sizes.tape * mapping.lanes * mapping.scalar_bytes();
   segment_ = job().horizon;
-  // The whole grid is the only team.
+  // The whole grid is the only team, so it has more room if the card does.
   const double most_bytes =
-      mapping.grid ? std::min(16 * job().tape_bytes, static_cast<double>(backend().device->free_bytes()) / 8)
+      mapping.grid ? std::min(16 * job().tape_bytes, static_cast<double>(backend().device->free_bytes()) / 2)
                    : job().tape_bytes;
   if (tape_bytes > most_bytes) {
     // The length at which the tape and the checkpoints take the same room.
