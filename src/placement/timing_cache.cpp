@@ -43,7 +43,8 @@ CacheKey describe_kernels(const CacheKey& machine, const PlacementJob& placed, b
   return {machine.digest(),
           to_string(job.step),
           policy,
-          kernel_support("train.hpp"),
+          kernel_support("train_independent.hpp"),
+          kernel_support("train_shared.hpp"),
           kernel_support("sweeps.hpp"),
           with_batch ? listed(job.members, job.samples) : listed(placed.mobility.moves),
           listed(job.horizon, job.rule, job.objective.kind, job.tied, placed.execution.precision)};
