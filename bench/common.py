@@ -3,6 +3,7 @@
 import argparse
 import csv
 import json
+import math
 import os
 import queue
 import re
@@ -134,6 +135,11 @@ def run(command: Sequence[str], environment: Mapping[str, str] | None = None) ->
     if result.returncode != 0:
         raise failure(result.returncode, result.stderr)
     return Run(result.stdout, seconds)
+
+
+def tolerance(bar: float, bar_stderr: float, stderr: float) -> float:
+    """How far below `bar` a return still meets it: 1%, or two standard errors if that is more."""
+    return max(0.01 * abs(bar), 2 * math.hypot(stderr, bar_stderr))
 
 
 def peak_megabytes(command: Sequence[str]) -> float:

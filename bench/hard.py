@@ -8,7 +8,6 @@ rate that `gradplan profile` finds for the training kernel at batch 4096.
 """
 
 import argparse
-import math
 import sys
 from typing import Any
 
@@ -61,7 +60,7 @@ def main() -> None:
             table.note(f"{name} failed: {error}")
             return False
         mean, stderr, bar = run["return"]["mean"], run["return"]["stderr"], float(row["bar"])
-        met = bool(mean >= bar - max(0.01 * abs(bar), 2 * math.hypot(stderr, float(row["stderr"]))))
+        met = bool(mean >= bar - common.tolerance(bar, float(row["stderr"]), stderr))
         table.row(*name, run["plans"], run["samples"], mean, stderr, bar, "yes" if met else "NO", rate, share)
         return met
 

@@ -74,8 +74,7 @@ def measure(args: argparse.Namespace, problem: Problem, job: Job, device: str) -
 
 def is_clearly_below(run: Run, other: Run) -> bool:
     own, bar = run.document["return"], other.document["return"]
-    tolerance = max(0.01 * abs(bar["mean"]), 2 * math.hypot(own["stderr"], bar["stderr"]))
-    return bool(own["mean"] < bar["mean"] - tolerance)
+    return bool(own["mean"] < bar["mean"] - common.tolerance(bar["mean"], bar["stderr"], own["stderr"]))
 
 
 def passes(job: Job, auto: Run, named: list[Run]) -> bool:

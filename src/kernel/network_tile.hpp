@@ -10,6 +10,10 @@ GRADPLAN_INLINE HeadShape shape_of(const Scalar* head) {
   return static_cast<HeadShape>(static_cast<int>(read_only(head)));
 }
 
+GRADPLAN_INLINE Scalar* network_settings(const NetworkArguments& arguments, int network) {
+  return static_cast<Scalar*>(arguments.settings) + 1LL * network * kNetworkSettingCount;
+}
+
 /// One network over one tile, with the slots that it exchanges with the generated step.
 struct Tile {
 #ifdef __CUDACC_RTC__
@@ -38,9 +42,9 @@ struct Tile {
 #endif
         norms(static_cast<const Scalar*>(arguments.norms) + 2LL * network * (layout.features + 1)),
         heads(static_cast<const Scalar*>(arguments.heads) + 3LL * network * layout.heads),
-        settings(static_cast<const Scalar*>(arguments.settings) + 1LL * network * kNetworkSettingCount),
-        features(noise_end), feedback(features + layout.features),
-        parameters(feedback + (layout.features + 1)), gradient(parameters + model.parameters) {
+        settings(network_settings(arguments, network)), features(noise_end),
+        feedback(features + layout.features), parameters(feedback + (layout.features + 1)),
+        gradient(parameters + model.parameters) {
   }
 
   [[nodiscard]] GRADPLAN_INLINE int output() const { return layout.layers[layout.layer_count - 1].output; }

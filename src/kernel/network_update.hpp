@@ -10,10 +10,6 @@ namespace gradplan::kernel {
 constexpr int kPacksAtOnce = 4;
 constexpr int kPackStride = kUpdatedWeights / kPacksAtOnce;
 
-GRADPLAN_INLINE Scalar* network_settings(const NetworkArguments& arguments, int network) {
-  return static_cast<Scalar*>(arguments.settings) + 1LL * network * kNetworkSettingCount;
-}
-
 /// At the epoch's start, since the teams that update the weights all read the age.
 GRADPLAN_INLINE void add_to_ages(const NetworkArguments& arguments) {
   for_each_in_team(arguments.common.plans,

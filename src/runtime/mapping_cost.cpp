@@ -68,8 +68,9 @@ WarpCost warp_cost(const Program& step, const Mapping& mapping) {
   const int draws = step.extent(Array::Uniform) + step.extent(Array::Normal);
   cost.noisy = draws > 0;
   cost.parameters = step.extent(Array::Parameter);
-  cost.noise = draws < mapping.workers ? std::max(1.0 * draws / mapping.workers, draws > 0 ? 0.125 : 0)
-                                       : ceil_ratio(draws, mapping.workers);
+  cost.noise = draws < mapping.workers
+                   ? std::max(1.0 * draws / mapping.workers, draws > 0 ? 1.0 / kMostNoiseBlocks : 0)
+                   : ceil_ratio(draws, mapping.workers);
   cost.slots += 4.0 * draws;
   return cost;
 }

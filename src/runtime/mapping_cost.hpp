@@ -10,8 +10,6 @@
 
 namespace gradplan {
 
-constexpr int kWarp = 32;
-
 inline double ceil_ratio(double a, double b) {
   return std::ceil(a / b);
 }

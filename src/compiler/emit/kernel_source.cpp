@@ -14,7 +14,6 @@ namespace {
 /// In nodes. A tile of one rollout waits for each instruction, so it also gains from unrolling a longer step.
 constexpr std::size_t kTinyStep = 80;
 constexpr std::size_t kShortStep = 300;
-constexpr int kMostNoiseBlocks = 8;
 
 /// A support file with those that it includes, each once, and only the ones for this platform.
 void append_support(std::string_view name, const Mapping& mapping, std::set<std::string_view>& seen,

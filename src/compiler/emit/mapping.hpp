@@ -4,6 +4,9 @@
 
 namespace gradplan {
 
+constexpr int kWarp = 32;
+constexpr int kMostNoiseBlocks = 8;
+
 /// How a kernel is mapped to a device's threads and vector lanes; see kernel/platform.hpp.
 struct Mapping {
   bool gpu = false;

@@ -11,8 +11,6 @@
 namespace gradplan {
 namespace {
 
-constexpr int kWarp = 32;
-
 /// Whole cache lines, so that what follows is aligned whatever the lanes are.
 std::int64_t slots_for(std::int64_t scalars, int lanes) {
   return (scalars / lanes / kWarp + 1) * kWarp;

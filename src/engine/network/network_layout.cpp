@@ -1,5 +1,6 @@
 #include "engine/network/network_layout.hpp"
 
+#include "compiler/emit/mapping.hpp"
 #include "compiler/emit/text.hpp"
 
 #include <algorithm>
@@ -47,7 +48,6 @@ double NetworkShape::weights() const {
 }
 
 kernel::NetworkLayout lay_out(const NetworkShape& shape, const Backend& backend) {
-  constexpr int kWarp = 32;
   const bool gpu = backend.kind == DeviceKind::Gpu;
   const int vector = backend.device->info().vector_bytes / static_cast<int>(backend.scalar_bytes());
   const int panel = gpu ? kWarp : vector;

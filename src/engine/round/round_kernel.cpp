@@ -8,7 +8,6 @@ namespace gradplan {
 namespace {
 
 constexpr int kRoundBlockThreads = 128;
-constexpr std::int64_t kWarpThreads = 32;
 
 struct OneWorker {
   static constexpr int kCount = 1;
@@ -90,15 +89,15 @@ void RoundKernel::edit(const kernel::EditArguments& arguments) {
 }
 
 void RoundKernel::score(const kernel::ScoreArguments& arguments) {
-  run({.step = kernel::RoundStep::Score, .score = arguments}, arguments.plans * kWarpThreads);
+  run({.step = kernel::RoundStep::Score, .score = arguments}, arguments.plans * std::int64_t{kWarp});
 }
 
 void RoundKernel::propose(const kernel::MoveArguments& arguments) {
-  run({.step = kernel::RoundStep::Propose, .move = arguments}, arguments.chains * kWarpThreads);
+  run({.step = kernel::RoundStep::Propose, .move = arguments}, arguments.chains * std::int64_t{kWarp});
 }
 
 void RoundKernel::settle(const kernel::MoveArguments& arguments) {
-  run({.step = kernel::RoundStep::Settle, .move = arguments}, arguments.chains * kWarpThreads);
+  run({.step = kernel::RoundStep::Settle, .move = arguments}, arguments.chains * std::int64_t{kWarp});
 }
 
 } // namespace gradplan
