@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <numeric>
 
 namespace gradplan {
@@ -50,8 +51,10 @@ public:
 
   [[nodiscard]] const KernelPlan& plan() const override { return rollouts_.plan(); }
   void load() override {
+    auto loading = std::async(round().must_compile() ? std::launch::async : std::launch::deferred,
+                              [this] { round().load(); });
     rollouts_.load();
-    round().load();
+    loading.get();
   }
 
   [[nodiscard]] ParameterStore make_store(int rows) const override {

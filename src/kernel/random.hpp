@@ -2,6 +2,15 @@
 
 #include "kernel/special.hpp"
 
+// The round kernel is compiled while the user waits, and inlining and unrolling all of it doubles that time.
+#ifdef __CUDACC_RTC__
+#define GRADPLAN_OUTLINED __noinline__
+#define GRADPLAN_ROLLED _Pragma("unroll 1")
+#else
+#define GRADPLAN_OUTLINED
+#define GRADPLAN_ROLLED
+#endif
+
 namespace gradplan::kernel {
 
 /// Random numbers for the search's choices. The sequence is the same with every standard library.
@@ -11,8 +20,8 @@ public:
 
   double uniform() { return stream_.uniform(); }
   double between(double low, double high) { return low + (high - low) * uniform(); }
-  double log_between(double low, double high) { return low * pow(high / low, uniform()); }
-  double normal() { return stream_.normal(); }
+  GRADPLAN_OUTLINED double log_between(double low, double high) { return low * pow(high / low, uniform()); }
+  GRADPLAN_OUTLINED double normal() { return stream_.normal(); }
   bool chance(double probability) { return uniform() < probability; }
   int below(int count) { return static_cast<int>(uniform() * count); }
   /// For another stream.

@@ -59,8 +59,10 @@ private:
     // Workers run along the slots, or along the steps if there are few slots.
     const bool along_slots = 2 * (end_slot - first_slot) >= Workers::kCount;
     const int stride = along_slots ? 1 : Workers::kCount;
+    GRADPLAN_ROLLED
     for (int step = patch.first + (along_slots ? 0 : Workers::index()); step < patch.last;
          step += AtOnce * stride) {
+      GRADPLAN_ROLLED
       for (int slot = first_slot + (along_slots ? Workers::index() : 0); slot < end_slot;
            slot += along_slots ? Workers::kCount : 1) {
         Number values[AtOnce];
@@ -128,7 +130,7 @@ private:
     });
   }
 
-  void change_run(int first, int last) {
+  GRADPLAN_OUTLINED void change_run(int first, int last) {
     const int index = pick_slot(first);
     const ActionSlot& slot = arguments_.slots[index];
     if (slot.kind == ActionSlot::Kind::Bool || slot.kind == ActionSlot::Kind::Object) {
@@ -207,6 +209,7 @@ private:
   /// interact then add up, whichever chains found them.
   void take_from_rival(bool whole) {
     int best = random_.below(arguments_.chains);
+    GRADPLAN_ROLLED
     for (int round = 1; round < chances_.tournament; ++round) {
       const int other = random_.below(arguments_.chains);
       best = arguments_.scores[other].beats(arguments_.scores[best]) ? other : best;

@@ -96,7 +96,7 @@ void TimingCache::record_gpu_compiled() {
 }
 
 double TimingCache::round_kernel_seconds() const {
-  constexpr double kCompileSeconds = 2;
+  constexpr double kCompileSeconds = 1;
   return round_kernel_ && !cache_.get(*round_kernel_) ? kCompileSeconds : 0;
 }
 
@@ -115,8 +115,8 @@ void TimingCache::record_gpu_start(double seconds) {
 
 double gpu_setup_seconds(const PlacementJob& job, const TimingCache& cache) {
   return cache.gpu_start_seconds() + kGpuExitSeconds + gpu_library_seconds(job.training) +
-         cache.round_kernel_seconds() +
-         (cache.gpu_is_compiled() ? 0 : likely_gpu_compile_seconds(job.training));
+         std::max(cache.round_kernel_seconds(),
+                  cache.gpu_is_compiled() ? 0 : likely_gpu_compile_seconds(job.training));
 }
 
 } // namespace gradplan

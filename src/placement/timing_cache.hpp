@@ -23,7 +23,8 @@ public:
   /// has started, since their source depends on the card.
   [[nodiscard]] bool gpu_is_compiled() const;
   void record_gpu_compiled();
-  /// What compiling the round kernel adds. All jobs share it, so this is 0 once any has recorded its kernels.
+  /// What compiling the round kernel takes. All jobs share it, so this is 0 once any has recorded its
+  /// kernels.
   [[nodiscard]] double round_kernel_seconds() const;
 
   /// The same for every job.

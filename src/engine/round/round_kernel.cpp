@@ -51,6 +51,10 @@ RoundKernel::RoundKernel(Backend backend, bool wanted)
     : backend_(std::move(backend)),
       on_gpu_(wanted && backend_.kind == DeviceKind::Gpu && !backend_.device->is_packed()) {}
 
+bool RoundKernel::must_compile() const {
+  return on_gpu_ && !kernel_ && !backend_.device->holds(round_kernel_source(backend_.f64));
+}
+
 void RoundKernel::load() {
   if (on_gpu_ && !kernel_) {
     kernel_ = backend_.device->share(round_kernel_source(backend_.f64));

@@ -13,6 +13,7 @@ public:
 
   [[nodiscard]] const Backend& backend() const { return backend_; }
   [[nodiscard]] bool is_on_gpu() const { return on_gpu_; }
+  [[nodiscard]] bool must_compile() const;
   /// Compiles, if that is needed and has not been done.
   void load();
 
