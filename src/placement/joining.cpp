@@ -30,7 +30,10 @@ bool gpu_may_join(const PlacementJob& job) {
   // With fewer epochs than these, the CPU would have nothing to hand over, or make poor decisions.
   constexpr double kLeastCpuEpochs = 100;
   constexpr double kLeastDecisionEpochs = 10;
-  if (job.mobility.moves == Mobility::Moves::Never || job_seconds(job) < 2 * kUsualGpuStartSeconds) {
+  // Neither the cache nor earlier starts count. A start that comes too late still caches its kernels, whereas
+  // a GPU that is never started would never turn out to be quick.
+  if (job.mobility.moves == Mobility::Moves::Never ||
+      job_seconds(job) < 2 * (kUsualGpuStartSeconds + kGpuExitSeconds + gpu_library_seconds(job.training))) {
     return false;
   }
   if (!moves_between_decisions(job.mobility)) {
@@ -39,10 +42,6 @@ bool gpu_may_join(const PlacementJob& job) {
   const double on_cpu = typical_cpu_cost(job).epoch;
   return kLeastDecisionEpochs * on_cpu <= job.workload.seconds &&
          fits_enough_epochs(job.mobility, on_cpu, optimistic_gpu_cost(job).epoch + kGpuRoundShare);
-}
-
-bool gpu_starts_in_time(const PlacementJob& job, const TimingCache& cache, double head_start) {
-  return 2 * std::max(gpu_setup_seconds(job, cache) - head_start, kGpuExitSeconds) <= job_seconds(job);
 }
 
 bool fits_enough_epochs(const Mobility& mobility, double cpu_epoch, double gpu_epoch) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "placement/timing_cache.hpp"
+#include "placement/time_estimate.hpp"
 
 namespace gradplan {
 
@@ -14,8 +14,6 @@ struct EpochSize {
 
 /// From estimates alone: whether the job is long enough, the CPU can begin it, and a GPU could do better.
 bool gpu_may_join(const PlacementJob& job);
-/// Whether the GPU would have most of the job's time, if it starts so long before the CPU begins to plan.
-bool gpu_starts_in_time(const PlacementJob& job, const TimingCache& cache, double head_start);
 /// Sequential work stays on the CPU: its epochs are slower on the GPU, and too few of them would fit.
 bool fits_enough_epochs(const Mobility& mobility, double cpu_epoch, double gpu_epoch);
 bool move_pays(const Mobility& mobility, const EpochSize& on_cpu, const EpochSize& on_gpu);

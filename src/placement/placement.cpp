@@ -6,6 +6,7 @@
 #include "placement/joining.hpp"
 #include "placement/round_timing.hpp"
 #include "placement/sharding.hpp"
+#include "placement/timing_cache.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -85,8 +86,7 @@ private:
 
   Kernels automatically() {
     try {
-      if (hooks_.start && gpu_may_join(job_) && !has_no_gpu() &&
-          gpu_starts_in_time(job_, cache(), cpu_compile_seconds())) {
+      if (hooks_.start && gpu_may_join(job_) && !has_no_gpu()) {
         hooks_.start(job_);
         return take(Schedule::Cpu);
       }

@@ -1,7 +1,5 @@
 #include "placement/joining.hpp"
 
-#include "core/files.hpp"
-#include "support/environment.hpp"
 #include "support/searches.hpp"
 
 #include <catch2/catch.hpp>
@@ -17,8 +15,6 @@ struct Joining {
     return made;
   }
 
-  ScratchFolder folder;
-  ScopedVariable cache{"GRADPLAN_CACHE_DIR", folder.path()};
   Model model = bowl();
   Task task{checked_model(model), true};
   PlanOptions options{.budget = {.seconds = 100}};
@@ -54,16 +50,6 @@ TEST_CASE_METHOD(Joining, "Small decisions under a short deadline start no GPU",
   options.receding = true;
   options.budget.seconds = 0.002;
   CHECK_FALSE(gpu_may_join(job(10)));
-}
-
-TEST_CASE_METHOD(Joining, "A GPU joins a short run once any batch of it has been compiled", "[placement]") {
-  options.budget.seconds = 1;
-  CHECK_FALSE(gpu_starts_in_time(job(), TimingCache(job()), 0));
-  CHECK(gpu_starts_in_time(job(), TimingCache(job()), 10));
-  PlacementJob wide = job();
-  wide.training.members = 4096;
-  TimingCache(wide).record_gpu_compiled();
-  CHECK(gpu_starts_in_time(job(), TimingCache(job()), 0));
 }
 
 TEST_CASE("Decisions move to a GPU that does more, in enough epochs", "[placement]") {

@@ -1,5 +1,6 @@
 #include "core/background_work.hpp"
 #include "core/files.hpp"
+#include "placement/timing_cache.hpp"
 #include "planner/pack/episode_scorer.hpp"
 #include "support/environment.hpp"
 #include "support/fake_gpu.hpp"
@@ -108,6 +109,21 @@ struct OnlineMachine : SlowGpuMachine {
 };
 
 } // namespace
+
+TEST_CASE_METHOD(SlowGpuMachine,
+                 "A short run starts the GPU though nothing is compiled and it was slow before",
+                 "[planner]") {
+  options.budget.seconds = 1;
+  const Task task(checked_model(model), true);
+  const Setup setup(task, options);
+  TimingCache timings(placement_job(task, setup, plan_job(task, setup)));
+  timings.record_gpu_start(5);
+  timings.record_gpu_start(5);
+  agent = make_agent(model, options, context);
+  let_open();
+  wait_for_background();
+  CHECK(opened == 1);
+}
 
 TEST_CASE_METHOD(SlowGpuMachine, "Auto plans on the CPU until the GPU has started, and then goes on there",
                  "[planner]") {
