@@ -76,6 +76,9 @@ struct PlanEdit {
   /// A share of each action's range, and the plain step of the multipliers.
   double rate;
   double multiplier_rate;
+  /// A risk objective's.
+  int sets_level;
+  double level;
 };
 
 struct EditArguments {

@@ -138,7 +138,11 @@ template <class Number> void copy_plan(const CopyArguments& arguments, int index
 }
 
 template <class Number> void edit_plan(const EditArguments& arguments, int plan, int first, int last) {
-  if (arguments.edits[plan].kind == PlanEdit::Kind::Keep && arguments.edits[plan].sets_rates == 0) {
+  const PlanEdit& edit = arguments.edits[plan];
+  if (edit.sets_level != 0 && first == 0) {
+    PlanRow<Number>(arguments.parameters, plan).slot(0) = static_cast<Number>(edit.level);
+  }
+  if (edit.kind == PlanEdit::Kind::Keep && edit.sets_rates == 0) {
     return;
   }
   const PlanEditor<Number> editor(arguments, plan);

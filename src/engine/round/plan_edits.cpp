@@ -72,8 +72,21 @@ void PlanEdits::set_rates(int plan, double rate, double multiplier_rate) {
   sets_rates_ = true;
 }
 
+void PlanEdits::set_levels(std::span<const Score> scores) {
+  flush();
+  for (int plan = 0; plan < std::ssize(scores); ++plan) {
+    if (scores[plan].is_number()) {
+      edits_.items[plan].sets_level = 1;
+      edits_.items[plan].level = scores[plan].level;
+      trainer_->settings().set(plan, kernel::Spread, scores[plan].spread);
+      sets_levels_ = true;
+    }
+  }
+  flush();
+}
+
 void PlanEdits::flush() {
-  if (!replaces_plans_ && !sets_rates_) {
+  if (!replaces_plans_ && !sets_rates_ && !sets_levels_) {
     return;
   }
   const TrainingJob& job = trainer_->job();
@@ -82,7 +95,7 @@ void PlanEdits::flush() {
     return is_needed ? round_.writes(trainer_->array(which), job.step_slots())
                      : kernel::PlanArray{nullptr, 0, 1, job.step_slots()};
   };
-  round_.edit({.parameters = part(ParameterStore::Parameters, replaces_plans_),
+  round_.edit({.parameters = part(ParameterStore::Parameters, replaces_plans_ || sets_levels_),
                .first_moments = part(ParameterStore::FirstMoments, replaces_plans_),
                .second_moments = part(ParameterStore::SecondMoments, replaces_plans_),
                .rates = plan_rates(*trainer_, part(ParameterStore::Rates, sets_rates_)),
@@ -97,7 +110,7 @@ void PlanEdits::flush() {
                .fixed_rate = fixed_rate_});
   std::ranges::fill(edits_.items, kernel::PlanEdit{});
   std::fill(is_parent_.begin(), is_parent_.end(), false);
-  replaces_plans_ = sets_rates_ = false;
+  replaces_plans_ = sets_rates_ = sets_levels_ = false;
 }
 
 void PlanEdits::read(int plan, std::span<double> steps) {
@@ -132,11 +145,15 @@ void PlanEdits::shift() {
   }
 }
 
-void PlanEdits::take_actions(Trainer& other) {
+void PlanEdits::take_steps(Trainer& other, ParameterStore::Part part, int width, int horizon) {
   const TrainingJob& job = trainer_->job();
-  round_.copy({round_.reads(other.parameters(), other.job().step_slots()),
-               round_.writes(trainer_->parameters(), job.step_slots()), -1, 0, 0, 1, job.members, job.actions,
-               start_.horizon, nullptr});
+  round_.copy({round_.reads(other.array(part), other.job().step_slots()),
+               round_.writes(trainer_->array(part), job.step_slots()), -1, 0, 0, 1, job.members, width,
+               horizon, nullptr});
+}
+
+void PlanEdits::take_actions(Trainer& other) {
+  take_steps(other, ParameterStore::Parameters, trainer_->job().actions, start_.horizon);
   trainer_->backend().device->finish(); // The other may be freed next.
 }
 
@@ -148,9 +165,8 @@ void PlanEdits::take_over(Trainer& other) {
     return;
   }
   for (const auto part : kStepParts) {
-    if (TiledArray& rows = trainer_->array(part); rows.slots() > 0) {
-      round_.copy({round_.reads(other.array(part), job.step_slots()), round_.writes(rows, job.step_slots()),
-                   -1, 0, 0, 1, job.members, job.step_slots(), job.horizon, nullptr});
+    if (trainer_->array(part).slots() > 0) {
+      take_steps(other, part, job.step_slots(), job.horizon);
     }
   }
   trainer_->take_part(other, ParameterStore::Settings);

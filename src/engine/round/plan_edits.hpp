@@ -34,6 +34,8 @@ public:
   void clear_moments(int plan);
   /// `rate` is a share of each action's range.
   void set_rates(int plan, double rate, double multiplier_rate);
+  /// Each plan whose score is a number gets that score's level and spread, for a risk objective. At once.
+  void set_levels(std::span<const Score> scores);
   void flush();
 
   // These take effect at once. `steps` have a value for each of `Task::slots`.
@@ -51,6 +53,7 @@ public:
 
 private:
   kernel::PlanEdit& replace(int plan);
+  void take_steps(Trainer& other, ParameterStore::Part part, int width, int horizon);
 
   const std::unique_ptr<Trainer>& trainer_;
   const Start& start_;
@@ -65,6 +68,7 @@ private:
   std::vector<bool> is_parent_;
   bool replaces_plans_ = false;
   bool sets_rates_ = false;
+  bool sets_levels_ = false;
 };
 
 } // namespace gradplan

@@ -152,11 +152,8 @@ std::span<const Score> PlanPopulation::calibrate(std::span<const Score> scores) 
   if (reward_scale_ == 0 || !has_multipliers()) {
     set_reward_scale(*std::ranges::max_element(scores, {}, &Score::value));
   }
-  for (int plan = 0; plan < size_ && trainer_->job().has_risk(); ++plan) {
-    if (scores[plan].is_number()) {
-      trainer_->parameters().set(plan, 0, scores[plan].level);
-      trainer_->settings().set(plan, kernel::Spread, scores[plan].spread);
-    }
+  if (trainer_->job().has_risk()) {
+    edits_.set_levels(scores);
   }
   return scores;
 }

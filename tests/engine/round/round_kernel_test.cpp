@@ -170,7 +170,21 @@ double moved_return(DeviceKind kind, int batches) {
   return value;
 }
 
+void check_levels(DeviceKind kind) {
+  Farm farm(kind, 4, true, {Objective::Kind::Cvar, 0.5});
+  farm.edits.set_levels(std::array{Score{0, 0, -1, -3}, Score{}, Score{0, 0, -1, -5}});
+  farm.edits.copy(2, 3);
+  farm.edits.flush();
+  const TiledArray& plans = farm.kernels.trainer->parameters();
+  CHECK(std::array{plans.get(0, 0), plans.get(1, 0), plans.get(2, 0), plans.get(3, 0)} ==
+        std::array{-3.0, 0.0, -5.0, -5.0});
+}
+
 } // namespace
+
+TEST_CASE("Risk levels are set before plans are copied", "[round]") {
+  check_levels(DeviceKind::Cpu);
+}
 
 TEST_CASE("Edits of plans take effect as if one after another", "[round]") {
   check_edits(DeviceKind::Cpu, GENERATE(1, 64));
@@ -229,6 +243,11 @@ TEST_CASE("A GPU edits plans as the host does", "[gpu][kernels]") {
       CHECK_THAT(found[plan], Catch::Approx(expected[plan]).margin(1e-6));
     }
   }
+}
+
+TEST_CASE("A GPU sets risk levels before plans are copied", "[gpu][kernels]") {
+  SKIP_WITHOUT_GPU();
+  check_levels(DeviceKind::Gpu);
 }
 
 TEST_CASE("A GPU scores plans as the host does", "[gpu][kernels]") {
