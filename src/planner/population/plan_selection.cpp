@@ -53,7 +53,9 @@ void PlanPopulation::restart_all() {
 
 PlanDraw PlanPopulation::random_draw() {
   return {random_.log_between(0.5 / search_.start.horizon, 1),
-          std::min(random_.log_between(kPlanSelection.least_reach, kPlanSelection.most_reach), 1.0),
+          std::min(random_.log_between(kPlanSelection.least_reach * restarts_.widening(),
+                                       kPlanSelection.most_reach),
+                   1.0),
           random_.chance(0.5), random_.seed()};
 }
 
@@ -142,7 +144,8 @@ void PlanPopulation::replace_losers(std::span<const Score> scores) {
 /// Many plans help to find a good optimum early on, and many samples help to converge to it.
 bool PlanPopulation::should_halve(const Pacer& pacer) const {
   const double fewest = kBatch.plans;
-  const double share = std::min(pacer.spent() / kFill.pooled_by, 1.0);
+  const double since_start = (pacer.spent() - restarts_.started_at()) / (1 - restarts_.started_at());
+  const double share = std::min(since_start / kFill.pooled_by, 1.0);
   return setup_.can_widen() && !setup_.is_online() && trainer_->can_pool() && size_ % 2 == 0 &&
          size_ / 2.0 >= setup_.members * std::pow(fewest / setup_.members, share) - 0.5;
 }
@@ -170,6 +173,7 @@ void PlanPopulation::halve(std::span<const Score> scores) {
 void PlanPopulation::restart_if_stalled(const Score& leader, const Pacer& pacer) {
   const RestartSchedule::Step step = restarts_.after_round(leader, search_.incumbent.score(), pacer.spent());
   if (step == RestartSchedule::Step::Restart) {
+    size_ *= std::exchange(pooled_, 1); // The plans that were dropped come back.
     restart_all();
     edits_.flush();
   } else if (step == RestartSchedule::Step::Return) {
@@ -198,7 +202,7 @@ void PlanPopulation::select(const RoundResult& result, Pacer& pacer) {
     should_halve(pacer) ? halve(scores) : replace_losers(scores);
   }
   edits_.flush();
-  if (selects && !setup_.stochastic && !setup_.is_online() && std::isfinite(pacer.seconds_left())) {
+  if (selects && !setup_.is_online() && std::isfinite(pacer.seconds_left())) {
     restart_if_stalled(scores[ranking_[0]], pacer);
   }
   // Most constraints never bind. Multipliers are compiled in once the plan with the highest return breaks

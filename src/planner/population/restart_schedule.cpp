@@ -2,6 +2,7 @@
 
 #include "planner/search/constants.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace gradplan {
@@ -16,6 +17,7 @@ RestartSchedule::Step RestartSchedule::after_round(const Score& leader, const Sc
   if (is_finished_ || spent > kRestarts.most_share) {
     return finish();
   }
+  first_ = first_.value_or(leader.value);
   is_behind_ = is_behind_ && incumbent.beats(leader);
   const double least_gain = kRestarts.least_gain * std::abs(leader.value);
   Score pessimistic = leader;
@@ -31,7 +33,9 @@ RestartSchedule::Step RestartSchedule::after_round(const Score& leader, const Sc
     return Step::GoOn;
   }
   // Two starts that end alike suggest a single optimum, where the time is better spent on precision.
-  const bool has_repeated = to_beat_ && std::abs(leader.value - *to_beat_) <= least_gain;
+  // Not so if neither gained anything: that is a plateau.
+  const bool has_repeated =
+      to_beat_ && std::abs(leader.value - *to_beat_) <= least_gain && leader.value != first_;
   if (has_repeated || spent + gained_at_ - started_at_ > kRestarts.most_share) {
     return finish();
   }
@@ -40,6 +44,7 @@ RestartSchedule::Step RestartSchedule::after_round(const Score& leader, const Sc
   idle_rounds_ = 0;
   to_beat_ = incumbent.value;
   is_behind_ = true;
+  widening_ = std::min(widening_ * kRestarts.widening, kRestarts.most_widening);
   return Step::Restart;
 }
 

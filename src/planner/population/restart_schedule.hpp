@@ -7,7 +7,7 @@
 namespace gradplan {
 
 /// Says when a population that has stalled starts afresh, and when it goes back to the incumbent. It is for
-/// one budget, and for scores without noise.
+/// one budget.
 class RestartSchedule {
 public:
   enum class Step { GoOn, Restart, Return };
@@ -16,6 +16,11 @@ public:
   Step after_round(const Score& leader, const Score& incumbent, double spent);
   /// Whether the population has restarted and is still behind. The incumbent would take it over if it joined.
   [[nodiscard]] bool is_behind() const { return is_behind_; }
+  /// A factor on how far from the default actions new plans are drawn, at the least. It grows with each
+  /// restart.
+  [[nodiscard]] double widening() const { return widening_; }
+  /// The budget's share that was spent at the last restart.
+  [[nodiscard]] double started_at() const { return started_at_; }
 
 private:
   Step finish();
@@ -27,6 +32,9 @@ private:
   int idle_rounds_ = 0;
   /// The incumbent's value at the last restart.
   std::optional<double> to_beat_;
+  /// The first round's leader's value.
+  std::optional<double> first_;
+  double widening_ = 1;
   bool is_behind_ = false;
   bool is_finished_ = false;
 };

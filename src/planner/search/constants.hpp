@@ -209,7 +209,7 @@ constexpr struct {
   double most_reach = 3;
 } kPlanSelection;
 
-/// Restarting all the plans of a deterministic problem, offline and under a time limit.
+/// Restarting all the plans, offline and under a time limit.
 constexpr struct {
   /// They have stalled if the best has not gained this share of its value for so many rounds, and for this
   /// share of the time that it took to get there.
@@ -218,6 +218,9 @@ constexpr struct {
   double idle_share = 0.5;
   /// The rest of the budget refines the incumbent.
   double most_share = 0.8;
+  /// Each restart multiplies the least reach of random plans by this, up to a limit.
+  double widening = 4;
+  double most_widening = 16;
 } kRestarts;
 
 constexpr struct {

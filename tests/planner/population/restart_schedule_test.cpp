@@ -51,6 +51,13 @@ TEST_CASE_METHOD(Rounds, "Stalled plans restart until the time is needed for the
   CHECK_FALSE(schedule.is_behind());
 }
 
+TEST_CASE_METHOD(Rounds, "Plans on a plateau keep restarting, ever wider", "[planner]") {
+  for (const double widening : {4, 16, 16}) {
+    REQUIRE(run([](int /*age*/) { return 0.0; }) == Step::Restart);
+    CHECK(schedule.widening() == widening);
+  }
+}
+
 TEST_CASE_METHOD(Rounds, "Two starts that end alike are the last", "[planner]") {
   REQUIRE(settle_at(-100) == Step::Restart);
   REQUIRE(settle_at(-50) == Step::Restart);
