@@ -51,17 +51,19 @@ PlanTrainer::PlanTrainer(const Backend& backend, TrainingJob given, const Assign
   const Mapping mapping =
       job().mapping ? *job().mapping
                     : choose_mapping(job().step, backend, rollouts, shared_plan ? shard.members : 1);
-  code_.sweeps =
-      make_sweeps(mapping.unrolled ? unroll(job().step) : job().step, job().step_slots(), job().has_risk());
+  const bool may_have_prologue = shared_plan && backend.kind != DeviceKind::Reference;
+  code_.sweeps = make_sweeps(mapping.unrolled ? unroll(job().step) : job().step, job().step_slots(),
+                             job().has_risk(), may_have_prologue ? job().samples : 1);
   code_.lanes = shared_plan ? "samples" : "plans";
   map_to(mapping);
 }
 
 void PlanTrainer::map_to(const Mapping& mapping) {
   plan_memory(kernel_body(backend(), code_.sweeps.forward, &code_.sweeps.backward, job().step_slots(),
-                          mapping, mapping.gpu));
+                          mapping, mapping.gpu, code_.sweeps.prologue));
   code_.notes = std::string(code_.form.staged ? ", tape in shared memory" : "") +
-                (mapping.unrolled ? ", unrolled" : "") + (code_.form.checkpoints ? ", checkpoints" : "");
+                (mapping.unrolled ? ", unrolled" : "") + (code_.form.checkpoints ? ", checkpoints" : "") +
+                (code_.plan.body.sizes.prepared > 0 ? ", prologue" : "");
 }
 
 std::int64_t PlanTrainer::plan_slots() const {
@@ -104,8 +106,11 @@ void PlanTrainer::load() {
   const double copies = code_.form.shared_plan
                             ? (two_moments ? 5.0 : 4.0) * assignment_.rows + 2
                             : (two_moments ? 3.0 : 2.0) * code_.plan.tiles(assignment_.rows) * lanes;
-  backend().require_memory(copies * plan_bytes + static_cast<double>(code_.plan.scratch_slots) *
-                                                     mapping.lanes * mapping.scalar_bytes(),
+  const std::int64_t prepared_slots = std::int64_t{job().horizon} * code_.plan.body.sizes.prepared;
+  const double prepared_bytes = 1.0 * plans * static_cast<double>(prepared_slots) * mapping.scalar_bytes();
+  backend().require_memory(copies * plan_bytes + prepared_bytes +
+                               static_cast<double>(code_.plan.scratch_slots) * mapping.lanes *
+                                   mapping.scalar_bytes(),
                            "training");
   store_[Part::Parameters] = TiledArray(backend(), assignment_.rows, plan_slots(), lanes);
   store_[Part::SecondMoments] = TiledArray(backend(), assignment_.rows, plan_slots(), lanes);
@@ -125,6 +130,7 @@ void PlanTrainer::load() {
                       : nullptr,
                   [this](const Mapping& smaller) { map_to(smaller); });
   partial_ = TiledArray(backend(), plans, job().tied ? job().step_slots() : 0, lanes);
+  prepared_ = TiledArray(backend(), plans, prepared_slots);
   divide(1);
   first_step_.resize(job().tied ? job().step_slots() : 0);
   if (assignment_.by_samples) {
@@ -175,6 +181,7 @@ kernel::TrainArguments PlanTrainer::arguments_for(const Launch& launch) {
   arguments.lower = lower_.input();
   arguments.upper = upper_.input();
   arguments.partial = partial_.output();
+  arguments.prepared = prepared_.output();
   arguments.chunks = chunks_;
   arguments.epochs = launch.epochs;
   arguments.segment = std::min(segment_, launch.start.horizon);

@@ -39,6 +39,7 @@ private:
   TiledArray lower_;
   TiledArray upper_;
   TiledArray partial_;
+  TiledArray prepared_;
   /// What is summed over shards: the plans' gradient, or that of the scenarios' first step.
   TiledArray gradient_;
   std::vector<double> first_step_;

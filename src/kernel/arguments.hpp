@@ -88,6 +88,8 @@ struct TrainArguments {
   const void* upper;
   /// The gradient of each chunk of each shared plan, or the first step's of each tied tile.
   void* partial;
+  /// What the prologue makes of each shared plan, if there is one.
+  void* prepared;
   int chunks;
   int epochs;
   /// Steps between checkpoints.

@@ -18,6 +18,7 @@ GRADPLAN_INLINE Mask logical_not(Mask a) { return !a; }
 GRADPLAN_INLINE Mask logical_and(Mask a, Mask b) { return a && b; }
 GRADPLAN_INLINE Mask logical_or(Mask a, Mask b) { return a || b; }
 GRADPLAN_INLINE Real select(Mask condition, Real a, Real b) { return condition ? a : b; }
+GRADPLAN_INLINE bool surely_less(Real /*a*/, Real /*b*/) { return false; }
 GRADPLAN_INLINE Mask has_bit(Real a, Real bit) { return (static_cast<int>(a) & static_cast<int>(bit)) != 0; }
 // clang-format on
 

@@ -73,6 +73,7 @@ GRADPLAN_INLINE Bits to_bits(const Mask& x) { GRADPLAN_EACH(Bits, x.at[i] ? 1 : 
 GRADPLAN_INLINE Mask logical_not(const Mask& a) { GRADPLAN_EACH(Mask, !a.at[i]) }
 GRADPLAN_INLINE Mask logical_and(const Mask& a, const Mask& b) { GRADPLAN_EACH(Mask, a.at[i] & b.at[i]) }
 GRADPLAN_INLINE Mask logical_or(const Mask& a, const Mask& b) { GRADPLAN_EACH(Mask, a.at[i] | b.at[i]) }
+GRADPLAN_INLINE bool surely_less(const Real& /*a*/, const Real& /*b*/) { return false; }
 GRADPLAN_INLINE Bits high_words(const Bits& x, unsigned y) { GRADPLAN_EACH(Bits, __umulhi(x.at[i], y)) }
 
 GRADPLAN_INLINE Real select(const Mask& condition, Real a, Real b) {

@@ -110,6 +110,18 @@ GRADPLAN_BY_LANE(round_even, rint)
 
 #endif
 
+/// True only if it holds in every lane. Always false where a branch would cost more than it saves.
+GRADPLAN_INLINE bool surely_less([[maybe_unused]] Real a, [[maybe_unused]] Real b) {
+  bool holds = false;
+#ifdef __AVX512VL__
+  asm("vcmpngt" GRADPLAN_PACKED " %1, %2, %%k1; kortestw %%k1, %%k1"
+      : "=@ccz"(holds)
+      : "v"(a), "v"(b)
+      : "k1");
+#endif
+  return __builtin_expect(holds, true);
+}
+
 #if GRADPLAN_AVX && !GRADPLAN_F64
 
 #ifdef __AVX512VL__

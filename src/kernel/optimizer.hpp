@@ -49,6 +49,9 @@ GRADPLAN_INLINE Real ascent(Rule rule, Real gradient, Real& first, Real& second,
 
 /// A gradient whose square is finite. One that is not a number becomes zero, and sets `faulted`.
 GRADPLAN_INLINE Real sanitize_gradient(Real gradient, Real& faulted) {
+  if (surely_less(gradient * gradient, splat(1e33))) {
+    return gradient;
+  }
   const Mask number = equal(gradient, gradient);
   faulted = select(number, faulted, splat(1));
   return select(number, clamp(gradient, splat(-1e17), splat(1e17)), splat(0));

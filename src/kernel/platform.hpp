@@ -16,6 +16,7 @@
 #define GRADPLAN_STAGED 0
 #define GRADPLAN_SUMS_SAMPLES 1
 #define GRADPLAN_STEP_UNROLL 1
+#define GRADPLAN_STEP_BLOCK 0
 #endif
 #ifndef GRADPLAN_NOISE_BLOCKS
 #define GRADPLAN_NOISE_BLOCKS 1
@@ -24,6 +25,7 @@
 #define GRADPLAN_PRAGMA(text) _Pragma(#text)
 #ifdef __CUDACC_RTC__
 #define GRADPLAN_INLINE __forceinline__
+#define GRADPLAN_INLINE_LAMBDA __attribute__((always_inline))
 #define GRADPLAN_UNROLL(count) GRADPLAN_PRAGMA(unroll count)
 #define GRADPLAN_OVERLAP(count) GRADPLAN_UNROLL(count)
 #if __CUDA_ARCH__ >= 700
@@ -36,6 +38,7 @@
 // A CPU overlaps the loads of consecutive iterations by itself; a GPU needs them unrolled.
 #define GRADPLAN_OVERLAP(count)
 #define GRADPLAN_INLINE inline __attribute__((always_inline))
+#define GRADPLAN_INLINE_LAMBDA __attribute__((always_inline))
 #endif
 
 // A loop over this worker's share of the rows. All workers take as many turns, so that a GPU's compiler knows

@@ -17,6 +17,8 @@ constexpr int kSummedSlots = 128;
 /// The plan, working memory and noise key of one tile of rollouts.
 struct Rollout {
   PlanSlots plan;
+  /// The plan's steps, or what the prologue has made of them.
+  PlanSlots steps;
   Slots tape;
   Slots checkpoints;
   Slots gradient;
@@ -34,27 +36,57 @@ GRADPLAN_INLINE Slots gradient_at(Slots gradient, long long slot) {
              : gradient + slot;
 }
 
+/// The slots that a step reads of `Rollout::steps`.
+template <class Model> GRADPLAN_INLINE int step_inputs(const Model& model) {
+  return model.prepared > 0 ? model.prepared : model.parameters;
+}
+
+template <class Model> GRADPLAN_INLINE void prefetch_step(const Model& model, Slots step) {
+  prefetch(step.first, GRADPLAN_STAGED ? 0 : model.parameters);
+}
+
+/// A shared plan's own parameters are prefetched all at once.
+template <class Model> GRADPLAN_INLINE void prefetch_step(const Model& model, Repeated step) {
+  prefetch_values(step.first, model.prepared);
+}
+
+/// Runs `step(index)` for the first of `count` tiny steps, in blocks, and returns how many. The last step is
+/// in no block, so each one fetches for the next: a GPU waits at once for a load that may be skipped.
+template <class Step> GRADPLAN_INLINE int run_blocks(int count, Step step) {
+  int done = 0;
+  if constexpr (GRADPLAN_STEP_BLOCK > 0) {
+    GRADPLAN_OVERLAP(1)
+    for (; done + GRADPLAN_STEP_BLOCK < count; done += GRADPLAN_STEP_BLOCK) {
+      GRADPLAN_OVERLAP(GRADPLAN_STEP_BLOCK)
+      for (int i = 0; i < GRADPLAN_STEP_BLOCK; ++i) {
+        step(done + i);
+      }
+    }
+  }
+  return done;
+}
+
 /// Runs steps `first` to `last`, with the tape starting at `first`. Returns their discounted reward.
 template <class Model, class Forward>
 GRADPLAN_INLINE Real sweep_forward(Model& model, Forward& forward, Frame& frame, const Rollout& rollout,
                                    int first, int last) {
   const Slots noise = frame.work + model.work;
+  const int inputs = step_inputs(model);
   Real total{};
   Real weight = splat(1);
-  frame.next_parameters = rollout.plan + (kPlanHeader + 1LL * first * model.parameters);
+  frame.next_parameters = rollout.steps + 1LL * first * inputs;
   frame.tape = rollout.tape;
   forward.fetch(frame);
-  GRADPLAN_OVERLAP(GRADPLAN_STEP_UNROLL)
-  for (int step = first; step < last; ++step) {
+  const auto run = [&](int step, bool has_next) GRADPLAN_INLINE_LAMBDA {
     if (step % kDrawnSteps == 0 || (Model::kCheckpoints && step == first)) {
       draw_noise(noise, model.uniforms, model.normals, rollout.key, step);
     }
     frame.noise = noise + step % kDrawnSteps * (model.uniforms + model.normals);
     frame.parameters = frame.next_parameters;
-    frame.next_parameters = frame.parameters + model.parameters;
-    frame.has_next = step + 1 < last;
-    if (!GRADPLAN_STAGED && !kSharedPlan && step + kPrefetchSteps < last) {
-      prefetch((frame.parameters + kPrefetchSteps * model.parameters).first, model.parameters);
+    frame.next_parameters = frame.parameters + inputs;
+    frame.has_next = has_next;
+    if (step + kPrefetchSteps < last) {
+      prefetch_step(model, frame.parameters + kPrefetchSteps * inputs);
     }
     forward.step(frame);
     forward.commit();
@@ -63,6 +95,12 @@ GRADPLAN_INLINE Real sweep_forward(Model& model, Forward& forward, Frame& frame,
       total += weight * forward.results[Reward];
       weight *= rollout.discount;
     }
+  };
+  const int in_blocks =
+      run_blocks(last - first, [&](int done) GRADPLAN_INLINE_LAMBDA { run(first + done, true); });
+  GRADPLAN_OVERLAP(GRADPLAN_STEP_UNROLL)
+  for (int step = first + in_blocks; step < last; ++step) {
+    run(step, step + 1 < last);
   }
   sync_team();
   return total;
@@ -72,31 +110,29 @@ template <class Model, class Backward, class Use>
 GRADPLAN_INLINE void sweep_backward(Model& model, Backward& backward, Frame& frame, const Rollout& rollout,
                                     Real share, int first, int last, Use use) {
   const int window = kSharedPlan ? kSummedSlots / (model.parameters + 1) + 1 : 1;
+  const int inputs = step_inputs(model);
   // Dividing the weight back up would never recover from an underflow, so its logarithm is carried.
   const Real decay = logarithm(larger(rollout.discount, splat(1e-30)));
-  const bool discounted = kGpu || any_in_team(as_mask(decay)); // A GPU's branch costs more than this.
-  frame.next_parameters = rollout.plan + (kPlanHeader + (last - 1LL) * model.parameters);
+  frame.next_parameters = rollout.steps + (last - 1LL) * inputs;
   frame.next_tape = rollout.tape + (last - 1LL - first) * model.tape;
   frame.gradient = gradient_at(rollout.gradient, kPlanHeader + 1LL * last * model.parameters);
   frame.settings[Weight] = share;
   backward.fetch(frame);
-  GRADPLAN_OVERLAP(GRADPLAN_STEP_UNROLL)
-  for (int step = last - 1; step >= first; --step) {
+  const auto run = [&](int step, bool has_next, bool weighs) GRADPLAN_INLINE_LAMBDA {
     frame.parameters = frame.next_parameters;
     frame.tape = frame.next_tape;
-    frame.next_parameters = frame.parameters + -model.parameters;
+    frame.next_parameters = frame.parameters + -inputs;
     frame.next_tape = frame.tape + -model.tape;
-    frame.has_next = step > first;
-    if (!GRADPLAN_STAGED && step - kPrefetchSteps >= first) {
-      prefetch((frame.tape + -kPrefetchSteps * model.tape).first, model.tape);
-      prefetch((frame.parameters + -kPrefetchSteps * model.parameters).first,
-               kSharedPlan ? 0 : model.parameters);
+    frame.has_next = has_next;
+    if (step - kPrefetchSteps >= first) {
+      prefetch((frame.tape + -kPrefetchSteps * model.tape).first, GRADPLAN_STAGED ? 0 : model.tape);
+      prefetch_step(model, frame.parameters + -kPrefetchSteps * inputs);
     }
     frame.gradient = gradient_at(frame.gradient, -model.parameters);
     if constexpr (kUsesGradientEarly) {
       frame.gradient = rollout.gradient + (kPlanHeader + (step - first) % window * model.parameters);
     }
-    if (discounted) {
+    if (weighs) {
       frame.settings[Weight] = share * exponential(decay * splat(static_cast<Scalar>(step)));
     }
     backward.step(frame);
@@ -104,6 +140,17 @@ GRADPLAN_INLINE void sweep_backward(Model& model, Backward& backward, Frame& fra
     if (kUsesGradientEarly && (step - first) % window == 0) {
       use(step, window < last - step ? window : last - step);
     }
+  };
+  // Without a discount, what follows from the weight is computed once, which is much of a tiny step.
+  const bool discounted = (kGpu && GRADPLAN_STEP_BLOCK == 0) || any_in_team(as_mask(decay));
+  const int in_blocks =
+      discounted ? run_blocks(last - first,
+                              [&](int done) GRADPLAN_INLINE_LAMBDA { run(last - 1 - done, true, true); })
+                 : run_blocks(last - first,
+                              [&](int done) GRADPLAN_INLINE_LAMBDA { run(last - 1 - done, true, false); });
+  GRADPLAN_OVERLAP(GRADPLAN_STEP_UNROLL)
+  for (int step = last - 1 - in_blocks; step >= first; --step) {
+    run(step, step > first, kGpu || discounted); // A GPU's branch costs more than the weight.
   }
   sync_team();
 }

@@ -69,6 +69,14 @@ template <class Function> GRADPLAN_INLINE Real from_lanes(Function value) {
   return from_own_lanes<Real>([&](int i) { return value(own_lane() * kThreadLanes + i); });
 }
 
+/// `visit(lane, its value)` for this thread's lanes.
+template <class Function> GRADPLAN_INLINE void for_lanes(Real x, Function visit) {
+#pragma unroll
+  for (int i = 0; i < kThreadLanes; ++i) {
+    visit(own_lane() * kThreadLanes + i, lane_of(x, i));
+  }
+}
+
 GRADPLAN_INLINE bool any_own_lane(Mask mask) {
   bool any = false;
 #pragma unroll
@@ -88,15 +96,19 @@ GRADPLAN_INLINE void prefetch_line(const Scalar* at) {
   asm volatile("prefetch.L1 [%0];" : : "l"(at));
 }
 
-/// Prefetches a tile's slots from global memory. `first` is this thread's lane of the first.
-template <class T> GRADPLAN_INLINE void prefetch(const T* first, int slots) {
+/// Prefetches from global memory, with all the block's threads.
+GRADPLAN_INLINE void prefetch_values(const Scalar* first, int values) {
   constexpr int kLine = 128 / sizeof(Scalar);
-  const int values = slots * kLanes;
   for (int turn = 0; turn < values && values <= kMostPrefetched; turn += kBlockThreads * kLine) {
     if (const int at = turn + threadIdx.x * kLine; at < values) {
-      prefetch_line(reinterpret_cast<const Scalar*>(first - own_lane()) + at);
+      prefetch_line(first + at);
     }
   }
+}
+
+/// The same for a tile's slots. `first` is this thread's lane of the first.
+template <class T> GRADPLAN_INLINE void prefetch(const T* first, int slots) {
+  prefetch_values(reinterpret_cast<const Scalar*>(first - own_lane()), slots * kLanes);
 }
 
 /// Needs a cooperative launch. Block 0 adds what makes the top bit of the count flip.

@@ -25,6 +25,7 @@ GRADPLAN_INLINE int own_lane() { return 0; }
 GRADPLAN_INLINE void sync_team() {}
 GRADPLAN_INLINE void prefetch_line(const Scalar* /*at*/) {}
 GRADPLAN_INLINE void prefetch(const void* /*first*/, int /*slots*/) {}
+GRADPLAN_INLINE void prefetch_values(const Scalar* /*first*/, int /*values*/) {}
 template <class T> GRADPLAN_INLINE T read_only(const T* from) { return *from; }
 // clang-format on
 
@@ -47,6 +48,13 @@ template <class Function> GRADPLAN_INLINE Real from_lanes(Function value) {
     reinterpret_cast<Scalar*>(&x)[lane] = value(lane);
   }
   return x;
+}
+
+/// `visit(lane, its value)` for each lane.
+template <class Function> GRADPLAN_INLINE void for_lanes(Real x, Function visit) {
+  for (int lane = 0; lane < kLanes; ++lane) {
+    visit(lane, reinterpret_cast<const Scalar*>(&x)[lane]);
+  }
 }
 
 /// Adds the halves of the lanes until one is left.

@@ -5,6 +5,7 @@
 #include "kernel/train_state.hpp"
 
 #if GRADPLAN_SHARED_PLAN
+#include "kernel/prologue.hpp"
 #include "kernel/train_shared.hpp"
 #else
 #include "kernel/train_independent.hpp"

@@ -46,7 +46,7 @@ GRADPLAN_INLINE void update_tile(const Model& model, const TrainArguments& argum
       const int at = first + i * kWorkers < end ? first + i * kWorkers : first;
       entries[i] = state.load(model.rule, kPlanHeader + at);
       slopes[i] = gradient[kPlanHeader + at];
-      steps[i] = rates[static_cast<unsigned>(at) % width];
+      steps[i] = rates[static_cast<unsigned>(first + i * kWorkers) % width];
     }
     GRADPLAN_OVERLAP(8)
     for (int i = 0; i < kAtOnce; ++i) {
@@ -84,6 +84,7 @@ GRADPLAN_INLINE void train(Model& model, const TrainArguments& arguments, Team t
     }
     read_settings(settings, frame, rollout);
     rollout.plan = state.parameters;
+    rollout.steps = rollout.plan + kPlanHeader;
     rollout.key.plan = lane_numbers() + (arguments.first_plan + static_cast<unsigned>(tile * kLanes));
     Real age = settings[Age];
     Real faulted{};

@@ -13,10 +13,12 @@ GRADPLAN_INLINE void differentiate_chunk(Model& model, const TrainArguments& arg
   Scalar* partial = static_cast<Scalar*>(arguments.partial) + unit * common.plan_slots;
   read_settings({static_cast<const Scalar*>(arguments.settings) + plan * kPlanSettingCount}, frame, rollout);
   rollout.plan = {static_cast<const Scalar*>(arguments.parameters) + plan * common.plan_slots};
+  rollout.steps =
+      model.prepared > 0 ? Repeated{prepared_steps(model, arguments, plan)} : rollout.plan + kPlanHeader;
   rollout.key.plan = Bits{} + (arguments.first_plan + static_cast<unsigned>(plan));
   if constexpr (kGpu) {
     rollout.gradient = {reinterpret_cast<Real*>(partial)};
-    prefetch(rollout.plan.first + own_lane(), common.horizon * model.parameters / kLanes);
+    prefetch_values(rollout.steps.first, model.prepared > 0 ? 0 : common.horizon * model.parameters);
   }
   const Real samples = splat(static_cast<Scalar>(common.samples));
   for (int tile = unit % arguments.chunks; tile * kLanes < common.samples; tile += arguments.chunks) {
@@ -121,6 +123,12 @@ GRADPLAN_INLINE void train(Model& model, const TrainArguments& arguments, Team t
   const int units = arguments.part == EpochPart::Update ? 0 : arguments.common.plans * arguments.chunks;
   for (int epoch = 0; epoch < arguments.epochs; ++epoch) {
     rollout.key.epoch = arguments.common.epoch + epoch;
+    if constexpr (Model::prepared > 0) {
+      if (units > 0) {
+        prepare_plans(model, arguments, team, frame);
+        sync_teams(arguments.common.barrier, team);
+      }
+    }
     for (int unit = team.index; unit < units; unit += team.count) {
       differentiate_chunk(model, arguments, frame, rollout, unit);
     }

@@ -66,9 +66,10 @@ bool fits_in_shared(const Backend& backend, const Mapping& mapping, std::int64_t
 }
 
 KernelBody kernel_body(const Backend& backend, const Program& forward, const Program* backward,
-                       int parameters, const Mapping& mapping, bool prefetch) {
-  return backend.kind == DeviceKind::Reference ? KernelBody{mapping, sizes_of(forward, parameters), {}, {}}
-                                               : emit_steps(forward, backward, parameters, mapping, prefetch);
+                       int parameters, const Mapping& mapping, bool prefetch, const Program& prologue) {
+  return backend.kind == DeviceKind::Reference
+             ? KernelBody{mapping, sizes_of(forward, parameters), {}, {}}
+             : emit_steps(forward, backward, parameters, mapping, prefetch, prologue);
 }
 
 KernelPlan plan_kernel(const Backend& backend, KernelBody body, const TrainingForm* form,

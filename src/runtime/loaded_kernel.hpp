@@ -27,7 +27,8 @@ struct KernelPlan {
 bool fits_in_shared(const Backend& backend, const Mapping& mapping, std::int64_t slots, int blocks);
 /// `emit_steps`, except on the reference device, which needs only the sizes.
 KernelBody kernel_body(const Backend& backend, const Program& forward, const Program* backward,
-                       int parameters, const Mapping& mapping, bool prefetch = false);
+                       int parameters, const Mapping& mapping, bool prefetch = false,
+                       const Program& prologue = {});
 /// Decides where the work slots lie, and writes the source. `extra_slots` follow the work slots.
 KernelPlan plan_kernel(const Backend& backend, KernelBody body, const TrainingForm* form,
                        std::int64_t extra_slots);

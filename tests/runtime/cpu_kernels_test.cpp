@@ -71,6 +71,14 @@ TEST_CASE("The experiments reach the kernel forms and the events that they are f
   }
 }
 
+TEST_CASE("A prologue leaves a CPU's gradient as it is", "[kernels]") {
+  check_prologue(backend_of(DeviceKind::Cpu));
+}
+
+TEST_CASE("Tiny steps in blocks leave a CPU's gradient as it is", "[kernels]") {
+  check_tiny_steps(backend_of(DeviceKind::Cpu));
+}
+
 TEST_CASE("Looped CPU kernels agree with the reference on reals", "[kernels]") {
   check_cpu(tanks, GENERATE(Precision::F32, Precision::F64), false);
 }

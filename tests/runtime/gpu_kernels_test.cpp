@@ -121,6 +121,16 @@ TEST_CASE("A GPU's workers share the sum of a gradient's many chunks", "[gpu][ke
                    .mapping = gpu_mapping(gpu, 2002, 8, 32, false, thread_lanes)});
 }
 
+TEST_CASE("A prologue leaves a GPU's gradient as it is", "[gpu][kernels]") {
+  SKIP_WITHOUT_GPU();
+  check_prologue(backend_of(DeviceKind::Gpu));
+}
+
+TEST_CASE("Tiny steps in blocks leave a GPU's gradient as it is", "[gpu][kernels]") {
+  SKIP_WITHOUT_GPU();
+  check_tiny_steps(backend_of(DeviceKind::Gpu));
+}
+
 TEST_CASE("NVRTC compiles a kernel of each GPU mapping", "[nvrtc][kernels]") {
   SKIP_IF(why_no_nvrtc());
   const int index = GENERATE(range(0, static_cast<int>(kLayouts.size())));

@@ -2,6 +2,8 @@
 
 #include "compiler/programs/simulation.hpp"
 #include "runtime/reference/interpreter.hpp"
+#include "support/models.hpp"
+#include "support/problems.hpp"
 
 #include <catch2/catch.hpp>
 
@@ -25,6 +27,32 @@ void check_gradients(const Backend& backend, const Task& task, Experiment experi
   const Rows expected = gradients(backend_of(DeviceKind::Reference), task, experiment, plans);
   CHECK(largest(expected[0]) > 0.01);
   CHECK(distance(found, expected) < tolerance(backend));
+}
+
+void check_prologue(const Backend& backend) {
+  const Task task(checked_model(dials(13)), false);
+  for (const bool checkpoints : {false, true}) {
+    const Experiment experiment{
+        .plans = 3, .samples = 149, .horizon = 37, .checkpoints = checkpoints, .discount = 0.9};
+    REQUIRE(Trainer::make({backend}, descent_job(task, experiment))->code().plan.body.sizes.prepared > 0);
+    check_gradients(backend, task, experiment);
+  }
+}
+
+void check_tiny_steps(const Backend& backend) {
+  const Task task(checked_model(model_of(R"(
+    pvariables { x : { state-fluent, real, default = 1.0 }; u : { action-fluent, real, default = 0.0 }; };
+    cpfs { x' = 0.9 * x + u; };
+    reward = -x * x - u * u;)")),
+                  false);
+  for (const int horizon : {1, 8, 9, 21}) {
+    for (const double discount : {1.0, 0.9}) {
+      CAPTURE(horizon, discount);
+      const Experiment experiment{.plans = 37, .horizon = horizon, .discount = discount};
+      REQUIRE(Trainer::make({backend}, descent_job(task, experiment))->code().plan.body.step_block > 0);
+      check_gradients(backend, task, experiment);
+    }
+  }
 }
 
 void check_against_interpreter(const Backend& backend, const Task& task, Experiment experiment) {

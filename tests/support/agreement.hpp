@@ -13,6 +13,10 @@ inline double tolerance(const Backend& backend) {
 void check_episodes(const Backend& backend, const Task& task, Experiment experiment);
 /// Checks a back end's gradients against the reference device's, which keeps its whole tape.
 void check_gradients(const Backend& backend, const Task& task, Experiment experiment);
+/// Checks the gradients of plans that get a prologue, over a horizon that fills no tile.
+void check_prologue(const Backend& backend);
+/// Checks the gradients of a step so small that the horizon is run in blocks, with a discount and without.
+void check_tiny_steps(const Backend& backend);
 /// Checks an episode of a model without noise against the interpreter.
 void check_against_interpreter(const Backend& backend, const Task& task, Experiment experiment);
 

@@ -108,4 +108,21 @@ Model workshop(int machines, bool chance) {
                   instance.str());
 }
 
+Model dials(int count) {
+  return model_of(R"(
+    types { dial : object; };
+    pvariables {
+      reading(dial) : { state-fluent, real, default = 0.5 };
+      share(dial) : { interm-fluent, real };
+      turn(dial) : { action-fluent, real, default = 0.0 };
+    };
+    cpfs {
+      share(?d) = exp[turn(?d)] / (sum_{?e : dial} exp[sin[turn(?d) * turn(?e)]]);
+      reading'(?d) = 0.9 * reading(?d) + share(?d) * Normal(1, 0.1);
+    };
+    reward = -(sum_{?d : dial} pow[reading'(?d) - 2, 2]);
+    action-preconditions { forall_{?d : dial} [turn(?d) >= -1 ^ turn(?d) <= 1]; };)",
+                  "objects { dial : {" + object_list(count) + "}; };");
+}
+
 } // namespace gradplan::testing

@@ -15,5 +15,7 @@ Model network(int tanks, double rain = 0.01, double leak = 0.1);
 /// Machines that wear out: bool, int and enum states and actions, switch, argmax, nested fluents and
 /// max-nondef-actions. Without `chance` it has no draws.
 Model workshop(int machines, bool chance = true);
+/// Dials whose settings take much work before they meet the state and its noise.
+Model dials(int count);
 
 } // namespace gradplan::testing

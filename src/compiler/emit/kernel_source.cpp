@@ -14,6 +14,7 @@ namespace {
 /// In nodes. A tile of one rollout waits for each instruction, so it also gains from unrolling a longer step.
 constexpr std::size_t kTinyStep = 80;
 constexpr std::size_t kShortStep = 300;
+constexpr int kGpuStepBlock = 8;
 
 /// A support file with those that it includes, each once, and only the ones for this platform.
 void append_support(std::string_view name, const Mapping& mapping, std::set<std::string_view>& seen,
@@ -54,6 +55,7 @@ std::string definitions(const KernelBody& body, const TrainingForm* form, const 
     flag("TRAINING", true);
     flag("STAGED", form->staged);
     define("STEP_UNROLL", body.unrolled_steps);
+    define("STEP_BLOCK", body.step_block);
   }
   if (mapping.gpu) {
     flag("GRID", mapping.grid);
@@ -79,7 +81,11 @@ std::string model_struct(const KernelBody& body, const TrainingForm* form, const
   if (body.has_backward) {
     lines.add("GRADPLAN_INLINE Backward backward(const Frame& f) const { return Backward(f); }");
   }
+  if (sizes.prepared > 0) {
+    lines.add("GRADPLAN_INLINE Prologue prologue(const Frame& f) const { return Prologue(f); }");
+  }
   if (form != nullptr) {
+    lines.add("static constexpr int prepared = ", sizes.prepared, ";");
     lines.add("static constexpr Rule rule = Rule(", static_cast<int>(form->rule), ");");
     lines.add("static constexpr Risk risk = Risk(", static_cast<int>(form->risk), ");");
     lines.add("static constexpr bool multipliers = ", form->multipliers ? "true;" : "false;");
@@ -91,12 +97,12 @@ std::string model_struct(const KernelBody& body, const TrainingForm* form, const
 } // namespace
 
 KernelBody emit_steps(const Program& forward, const Program* backward, int parameters, const Mapping& mapping,
-                      bool prefetch) {
+                      bool prefetch, const Program& prologue) {
   KernelSizes sizes = sizes_of(forward, parameters);
   KernelLayout layout{mapping, prefetch, sizes.uniforms};
-  const auto write = [&](const Program& program, const char* name) {
+  const auto write = [&](const Program& program, const char* name, const char* frame = "Frame") {
     const Program split = mapping.grid ? split_reductions(program, mapping.workers) : program;
-    return StepWriter(split, layout).write(name);
+    return StepWriter(split, layout).write(name, frame);
   };
   std::string steps = write(forward, "Forward");
   std::size_t nodes = forward.nodes().size();
@@ -104,17 +110,27 @@ KernelBody emit_steps(const Program& forward, const Program* backward, int param
     steps += write(*backward, "Backward");
     nodes += backward->nodes().size();
   }
+  sizes.prepared = prologue.extent(Array::Record);
+  if (sizes.prepared > 0) {
+    layout.prefetch = false;
+    steps += write(prologue, "Prologue", "PrologueFrame");
+  }
   steps.insert(0, text("constexpr int kStageSlots = ", layout.stage_slots, ";\n\n"));
   sizes.work = layout.stage_slots + layout.state_slots;
   if (const int draws = sizes.uniforms + sizes.normals; draws > 0 && !mapping.grid) {
     sizes.noise_blocks =
         static_cast<int>(std::bit_floor<unsigned>(std::clamp(mapping.workers / draws, 1, kMostNoiseBlocks)));
   }
+  const bool is_tiny = nodes <= kTinyStep && sizes.work == 0;
+  const int unrolled = is_tiny ? 4 : (nodes <= kShortStep && mapping.lanes == 1 ? 2 : 1);
+  // Each step of a block would hold a copy of the code that draws noise.
+  const bool in_blocks = is_tiny && sizes.uniforms + sizes.normals == 0;
   return {mapping,
           sizes,
           std::move(layout.tables),
           std::move(steps),
-          nodes <= kTinyStep && sizes.work == 0 ? 4 : (nodes <= kShortStep && mapping.lanes == 1 ? 2 : 1),
+          in_blocks ? 1 : unrolled,
+          in_blocks ? (mapping.gpu ? kGpuStepBlock : 1) : 0,
           backward != nullptr};
 }
 

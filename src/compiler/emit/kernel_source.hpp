@@ -22,6 +22,8 @@ struct KernelSizes {
   int work = 0;
   /// Blocks of steps whose noise is drawn at once.
   int noise_blocks = 1;
+  /// What a prologue makes of a step's parameters; 0 without one. These are not tiled.
+  int prepared = 0;
 
   /// With the noise and, for a simulation, its copy of the parameters.
   [[nodiscard]] long long work_with_inputs(bool training) const {
@@ -51,6 +53,8 @@ struct KernelBody {
   std::string steps;
   /// How many short steps a GPU's loop runs in one turn.
   int unrolled_steps = 1;
+  /// Tiny steps go in blocks of this many, or 0; see `run_blocks` in kernel/sweeps.hpp.
+  int step_block = 0;
   bool has_backward = false;
 };
 
@@ -68,7 +72,7 @@ struct Harness {
 KernelSizes sizes_of(const Program& forward, int parameters);
 /// To `prefetch` is to load parameters and tape a step early.
 KernelBody emit_steps(const Program& forward, const Program* backward, int parameters, const Mapping& mapping,
-                      bool prefetch);
+                      bool prefetch, const Program& prologue = {});
 
 /// A self-contained source. `form` is null for a simulation.
 std::string harnessed_source(const KernelBody& body, const TrainingForm* form, const Harness& harness);

@@ -10,7 +10,7 @@ constexpr int kMostPaddedTerms = 24;
 constexpr int kMostPaddedTermsInLoop = 4;
 constexpr int kMostPaddedTotals = 48;
 /// A dense loop of up to this many instructions is written out too.
-constexpr int kMostUnrolledCost = 64;
+constexpr int kMostUnrolledCost = 256;
 
 /// Masks are accumulated as reals, which loops carry more cheaply.
 std::string_view combiner(Value reduction) {
@@ -135,7 +135,7 @@ void StepWriter::write_reductions(const std::vector<Value>& group, Cursor& outer
     outer.values[node->id] = {total};
   }
   const IndexMap& map = *group[0]->map;
-  if (outer.size == 1 && layout_.mapping.workers > 1) {
+  if (outer.size == 1 && layout_.mapping.workers > 1 && !reduces_alone(group[0], layout_.mapping)) {
     write_team_reduction(group, outer);
     return;
   }
@@ -147,7 +147,17 @@ void StepWriter::write_reductions(const std::vector<Value>& group, Cursor& outer
       return;
     }
   }
+  // Warps that have only spare workers would crowd shared memory with their loads.
+  const int warp_workers = kWarp / layout_.mapping.worker_threads();
+  const int busy = (outer.size + warp_workers - 1) / warp_workers * warp_workers;
+  const bool skips = outer.fixed && outer.size > 1 && busy < layout_.mapping.workers;
+  if (skips) {
+    body_.add("if (worker() < ", busy, ") {");
+  }
   map.is_projection() ? write_dense_loop(group, outer) : write_list_loop(group, outer);
+  if (skips) {
+    body_.add("}");
+  }
 }
 
 } // namespace gradplan

@@ -29,9 +29,24 @@ constexpr int kBarrierCost = 40;
 /// More would crowd a block's shared memory.
 constexpr int kMostSpreadTerms = 4096;
 
+/// Up to this many terms, each worker sums them all rather than wait for the others twice.
+constexpr int kMostUnsharedTerms = 8;
+/// Each try at moving a reduction schedules the whole step again.
+constexpr int kMostMergeTries = 16;
+
+/// One instruction on values that are only read.
+bool is_nearly_a_read(Value node) {
+  return is_rowwise(node->op) && operation(node->op).cost == 1 && node->operands.size() <= 2 &&
+         std::ranges::all_of(node->operands, [](Value x) { return x.is_constant() || x->op == Op::Gather; });
+}
+
+/// The least depths of some nodes, by id.
+using LeastDepths = std::map<int, int>;
+
 class Scheduler {
 public:
-  Scheduler(const Program& program, const Mapping& mapping, bool prefetch) : mapping_(mapping) {
+  Scheduler(const Program& program, const Mapping& mapping, bool prefetch, LeastDepths least = {})
+      : mapping_(mapping), least_depths_(std::move(least)) {
     const std::vector<Value> roots = program.roots();
     for (const Value root : roots) {
       demands_[root].root = true;
@@ -48,6 +63,25 @@ public:
     }
   }
 
+  /// For each reduction that could share the loop of an earlier one, the depths that would make it.
+  [[nodiscard]] std::vector<std::pair<int, int>> merges() {
+    std::vector<std::pair<int, int>> found;
+    for (const Value node : reductions_) {
+      const auto earlier = std::ranges::find_if(reductions_, [&](Value other) {
+        return other->map == node->map && depths_[other] == depths_[node] + 1;
+      });
+      if (earlier != reductions_.end()) {
+        found.emplace_back(node->id, depths_[*earlier]);
+      }
+    }
+    return found;
+  }
+
+  /// Whether it has fewer loops, with no more barriers or stores.
+  [[nodiscard]] bool improves_on(const Scheduler& other) const {
+    return loops() < other.loops() && deepest() <= other.deepest() && stored_rows_ <= other.stored_rows_;
+  }
+
   Schedule finish() {
     for (Stage& stage : std::views::values(stages_)) {
       std::ranges::reverse(stage.nodes);
@@ -57,6 +91,9 @@ public:
   }
 
 private:
+  [[nodiscard]] std::size_t loops() const { return stages_.size() + inner_loops_.size(); }
+  [[nodiscard]] int deepest() const { return -stages_.begin()->first.first; }
+
   /// Deepest first, and at one depth the scalars first, which the loops may read.
   Stage& stage(int depth, int size) {
     Stage& found = stages_[{-depth, size}];
@@ -69,7 +106,8 @@ private:
       return true;
     }
     // Computing again is cheaper than a store for a mere read, and than memory for a great many terms.
-    const bool repeatable = node->op == Op::Gather || (node->size > widest_ && node->op != Op::Stop);
+    const bool repeatable = node->op == Op::Gather || (node->size > widest_ && node->op != Op::Stop) ||
+                            (!mapping_.owns(node->size) && is_nearly_a_read(node));
     return demand.loops.size() > 1 && !repeatable;
   }
 
@@ -77,7 +115,8 @@ private:
     const Demand demand = demands_[node];
     std::set<Loop> loops = demand.loops;
     if (needs_stage(node, demand)) {
-      int depth = std::max(demand.gathered, 0);
+      const auto least = least_depths_.find(node->id);
+      int depth = std::max(demand.gathered, least != least_depths_.end() ? least->second : 0);
       for (const Loop& loop : demand.loops) {
         depth = std::max(depth, loop.depth + (loop.inner != nullptr ? 1 : 0));
       }
@@ -86,7 +125,12 @@ private:
       };
       result_.stored[node] =
           node->size > 1 && (demand.gathered >= 0 || std::ranges::any_of(demand.loops, elsewhere));
+      stored_rows_ += result_.stored[node] ? node->size : 0;
       depths_[node] = depth;
+      if (is_reduction(node->op)) {
+        reductions_.push_back(node);
+        inner_loops_.insert({depth, node->size, node->map.get()});
+      }
       stage(depth, node->size).nodes.push_back(node);
       loops = {{depth, node->size, nullptr}};
     }
@@ -104,7 +148,7 @@ private:
       demand.gathered = std::max(demand.gathered, loop.depth + (ready_in_time ? 0 : 1));
     } else if (!is_reduction(user->op)) {
       demand.loops.insert(loop);
-    } else if (operand->size == 1 || spreads_terms(user, mapping_)) {
+    } else if (operand->size == 1 || spreads_terms(user, mapping_) || reduces_alone(user, mapping_)) {
       demand.gathered = std::max(demand.gathered, loop.depth + 1);
     } else if (reduces_registers(user, mapping_)) {
       demand.loops.insert({loop.depth + 1, operand->size, nullptr});
@@ -115,10 +159,14 @@ private:
   }
 
   Mapping mapping_;
+  LeastDepths least_depths_;
   int widest_ = 1024;
   NodeTable<Demand> demands_;
   NodeTable<int> depths_;
   std::map<std::pair<int, int>, Stage> stages_;
+  std::vector<Value> reductions_;
+  std::set<Loop> inner_loops_;
+  long long stored_rows_ = 0;
   Schedule result_;
 };
 
@@ -126,7 +174,8 @@ private:
 
 bool is_in_registers(Value input, const Mapping& mapping, bool prefetch) {
   const bool carried = input->array == Array::State || input->array == Array::Adjoint;
-  const bool fetched = prefetch && (input->array == Array::Parameter || input->array == Array::Tape);
+  const bool fetched = prefetch && (input->array == Array::Parameter || input->array == Array::Prepared ||
+                                    input->array == Array::Tape);
   return mapping.owns(input->size) && (carried || fetched);
 }
 
@@ -155,12 +204,30 @@ bool spreads_terms(Value reduction, const Mapping& mapping) {
   return (in_loop - 2 * turns(terms->size)) * cost_of_term(terms) > kBarrierCost + in_loop;
 }
 
+bool reduces_alone(Value reduction, const Mapping& mapping) {
+  return reduction->size == 1 && reduction[0]->size <= kMostUnsharedTerms && mapping.workers > 1 &&
+         mapping.block_threads() > kWarp;
+}
+
 bool reduces_registers(Value reduction, const Mapping& mapping) {
   return reduction->size == 1 && mapping.owns(reduction[0]->size);
 }
 
 Schedule schedule(const Program& program, const Mapping& mapping, bool prefetch) {
-  return Scheduler(program, mapping, prefetch).finish();
+  Scheduler best(program, mapping, prefetch);
+  // While a few workers go through a reduction's loop the others wait, so two should share one if they can.
+  auto merges = mapping.workers > 1 ? best.merges() : std::vector<std::pair<int, int>>();
+  merges.resize(std::min<std::size_t>(merges.size(), kMostMergeTries));
+  LeastDepths kept;
+  for (const auto& merge : merges) {
+    LeastDepths least = kept;
+    least.insert(merge);
+    if (Scheduler tried(program, mapping, prefetch, least); tried.improves_on(best)) {
+      best = std::move(tried);
+      kept = std::move(least);
+    }
+  }
+  return best.finish();
 }
 
 } // namespace gradplan

@@ -25,7 +25,9 @@ bool is_in_registers(Value input, const Mapping& mapping, bool prefetch);
 int cost_of_term(Value term);
 /// Whether a reduction has so few rows that all the workers should first compute its terms, in a stage.
 bool spreads_terms(Value reduction, const Mapping& mapping);
-/// Whether a reduction to one row combines the workers' registers.
+/// Whether a reduction to one row is so short that each worker of a block goes through all its terms.
+bool reduces_alone(Value reduction, const Mapping& mapping);
+/// Whether a reduction to one row otherwise combines the workers' registers.
 bool reduces_registers(Value reduction, const Mapping& mapping);
 
 /// Fuses nodes into as few loops as their gathers and reductions allow, each as late as possible.

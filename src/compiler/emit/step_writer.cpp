@@ -145,7 +145,7 @@ Lines StepWriter::write_state_loops(
   return lines;
 }
 
-std::string StepWriter::write(const std::string& name) {
+std::string StepWriter::write(const std::string& name, const char* frame) {
   std::map<int, int> checkpoint_offsets;
   int checkpoint_slots = 0;
   int in_memory = 0;
@@ -210,7 +210,8 @@ std::string StepWriter::write(const std::string& name) {
               method(text("explicit ", name, "(const Frame& f)"), setup_),
               method("void start(const Frame& f)", start), method("void save(Slots checkpoint)", save),
               method("void restore(Slots checkpoint)", restore), method("void fetch(const Frame& f)", fetch_),
-              method("void step(const Frame& f)", early_), method("void commit()", commit_), "};\n\n");
+              method(text("void step(const ", frame, "& f)"), early_), method("void commit()", commit_),
+              "};\n\n");
 }
 
 } // namespace gradplan

@@ -30,7 +30,8 @@ class StepWriter {
 public:
   StepWriter(const Program& program, KernelLayout& layout);
 
-  std::string write(const std::string& name);
+  /// `frame` is the type that the step reads and writes through.
+  std::string write(const std::string& name, const char* frame);
 
 private:
   struct Variable {

@@ -76,7 +76,8 @@ std::string StepWriter::memory(Value node, const std::string& row) {
   const std::string at =
       text("[", node->offset + (node->array == Array::Normal ? layout_.uniforms : 0), " + ", row, "]");
   switch (node->array) {
-  case Array::Parameter: return "f.parameters" + at;
+  case Array::Parameter:
+  case Array::Prepared: return "f.parameters" + at;
   case Array::Tape: return "f.tape" + at;
   case Array::Feedback: return "f.feedback" + at;
   case Array::Setting: return "f.settings" + at;

@@ -127,6 +127,10 @@ bool is_risky(const Node& node) {
   if (node.op == Op::Through) {
     return node.operands[0]->risky;
   }
+  // It stands for a value that may have been, so the gates against that must stay.
+  if (node.is_input(Array::Prepared)) {
+    return true;
+  }
   return can_fail(node) || std::ranges::any_of(node.operands, [](Value x) { return x->risky; });
 }
 

@@ -22,6 +22,7 @@ enum class Array : std::uint8_t {
   Adjoint, ///< The backward program's state.
   Action,
   Parameter, ///< This step's part of a plan.
+  Prepared,  ///< What a prologue has made of that.
   Uniform,
   Normal,
   Setting, ///< Indexed by `kernel::Setting`.

@@ -70,7 +70,7 @@ double work(const Program& program) {
 
 std::string to_string(const Program& program) {
   static constexpr std::array<const char*, kArrayCount> kArrays{
-      "state",   "adjoint", "action",   "parameter", "uniform",  "normal",
+      "state",   "adjoint", "action",   "parameter", "prepared", "uniform", "normal",
       "setting", "tape",    "gradient", "record",    "feedback", "result"};
   static constexpr std::array<const char*, 3> kTypes{"bool", "int", "real"};
   const auto name = [](Value node) { return "%" + std::to_string(node->id); };

@@ -37,6 +37,7 @@ std::vector<Value> choose_tape(const Program& forward, const Program& backward, 
   std::set<MapPtr> forward_loops;
   for (const Value node : forward.nodes()) {
     in_forward[node] = true;
+    widest = std::max(widest, node->is_input(Array::Prepared) ? node->size : 0);
     if (is_reduction(node->op)) {
       forward_loops.insert(node->map);
     }

@@ -7,6 +7,8 @@ namespace gradplan {
 struct Sweeps {
   Program forward;
   Program backward;
+  /// Without outputs, unless `split_prologue` has made it.
+  Program prologue = {};
 };
 
 /// Chooses the fewest values for the forward sweep to keep, such that the backward sweep draws no noise
