@@ -22,6 +22,7 @@ option(GRADPLAN_UNITY "Compile the sources of a folder together" ON)
 include(cmake/Toolchain.cmake)
 include(cmake/Grammar.cmake)
 include(cmake/KernelSupport.cmake)
+include(cmake/LinearSolver.cmake)
 
 find_package(Threads REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
@@ -54,7 +55,7 @@ endif()
 set_property(SOURCE src/engine/network/host_network.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=off)
 # The host's loops over the rows of large nodes and plans. These flags let them vectorise, and change no value.
 set_property(SOURCE src/compiler/ir/map_runs.cpp src/compiler/ir/operations.cpp src/runtime/tiled_array.cpp
-             PROPERTY COMPILE_OPTIONS -ftree-vectorize -fno-trapping-math -fno-math-errno)
+                    src/solver/riccati.cpp PROPERTY COMPILE_OPTIONS -ftree-vectorize -fno-trapping-math -fno-math-errno)
 gradplan_add_warnings(gradplan_lib)
 gradplan_unity_build(gradplan_lib "^src/((compiler|planner|runtime)/[a-z_]+/|[a-z]+/)")
 
@@ -62,6 +63,7 @@ gradplan_unity_build(gradplan_lib "^src/((compiler|planner|runtime)/[a-z_]+/|[a-
 add_custom_target(gradplan_generated)
 add_dependencies(gradplan_lib gradplan_generated)
 gradplan_add_grammar(gradplan_lib)
+gradplan_add_linear_solver(gradplan_lib)
 gradplan_embed_kernel_support(gradplan_lib)
 
 if(GRADPLAN_BUILD_PROGRAM)

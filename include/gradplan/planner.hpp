@@ -118,6 +118,8 @@ struct PlanOptions {
   /// Offline, receives the best plan or network: every half minute, and when a budget ends, is cancelled or
   /// fails. Until the budget is spent it holds the optimizer's moments, which `start` resumes with.
   std::function<void(Policy)> on_checkpoint = {};
+  /// Under noise, each ground state-invariant is to hold at each step with at least this probability.
+  double confidence = 0.95;
 };
 
 /// Finds actions for a model. Use one per thread: only `cancel` and `resume` may be called from another.

@@ -62,6 +62,15 @@ struct EvaluationOptions {
 };
 
 /// The discounted return of a policy in the exact model.
+/// How often one state-invariant was broken.
+struct BrokenInvariant {
+  /// `FILE:LINE:COLUMN`
+  std::string place;
+  /// Over all episodes, and as a share of all their steps.
+  std::int64_t steps = 0;
+  double share = 0;
+};
+
 struct Evaluation {
   double mean = 0;
   double standard_error = 0;
@@ -74,6 +83,8 @@ struct Evaluation {
   std::vector<Trajectory> trajectories;
   /// With `EvaluationOptions::details`: the fixed bounds that the invariants set on each state fluent.
   std::vector<Range> state_bounds;
+  /// Those that any step broke, in the order of the domain.
+  std::vector<BrokenInvariant> broken_invariants = {};
 };
 
 struct Moments {

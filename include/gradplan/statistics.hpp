@@ -24,6 +24,14 @@ struct DeviceShare {
   int episodes = 0;
 };
 
+/// Why a budget ended, from the best outcome to the worst.
+enum class Status {
+  Converged,   ///< The result meets the conditions of an optimum, and no better one is expected.
+  Stalled,     ///< The search had stopped gaining. There may be a better result.
+  Budget,      ///< The epochs or the time were spent. With no budget, that is the cap.
+  Interrupted, ///< It was cancelled.
+};
+
 /// What a planner has done so far.
 struct PlanStatistics {
   /// Where training runs; never `Auto`.
@@ -42,6 +50,15 @@ struct PlanStatistics {
   std::vector<DeviceShare> shares = {};
   /// The steps that planning simulated in the exact model, to rank, compare and try local moves.
   std::int64_t evaluated_steps = 0;
+  /// Of the offline result, or of the latest episode's decision with the worst status.
+  Status status = Status::Budget;
+  /// What found it: `gradient`, `local-search`, `interior-point`, `linear-program`, `mixed-integer-program`,
+  /// `beam-search`, or `start` if nothing improved on where it began.
+  std::string method = {};
+  /// If it has converged: its estimated distance from that optimum, as a share of the return.
+  std::optional<double> residual = {};
+  /// What the kernels compute in; never `Auto`.
+  Precision precision = Precision::F32;
 };
 
 } // namespace gradplan

@@ -62,8 +62,12 @@ public:
     if (is_order(x)) {
       require_order(guard, x[wanted ? 0 : 1], x[wanted ? 1 : 0], (x->op == Op::Less) == wanted);
     } else if (x->op == Op::Equal && wanted) {
+      const std::size_t first = atoms.size();
       require_order(guard, x[0], x[1], false);
       require_order(guard, x[1], x[0], false);
+      for (Atom& atom : std::span(atoms).subspan(first)) {
+        atom.is_equality = compares_reals(x);
+      }
     } else {
       const Value margin = compares_reals(x) ? robustness(x, wanted) : count_literals(x, wanted) - 1;
       atoms.push_back({guard, margin, x->graph->literal(0, x->size), wanted ? x : ~x, false, span_});

@@ -16,6 +16,8 @@ struct Atom {
   /// Whether a margin of zero breaks it.
   bool strict = false;
   Span span;
+  /// Whether it is one side of an equality of reals.
+  bool is_equality = false;
 };
 
 /// Splits a condition at conjunctions, `forall`, implications from the state, `abs`, `min` and `max`.

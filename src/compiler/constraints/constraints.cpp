@@ -191,6 +191,7 @@ Constraints analyse_constraints(const Dynamics& dynamics, bool with_invariants) 
     constraints.bounds.push_back(bounds_of(action, atoms, constraints));
   }
   for (const Requirement& requirement : atoms) {
+    constraints.has_equalities |= requirement.atom.is_equality && !requirement.invariant;
     const bool bound = is_bound(requirement);
     const bool coupling = !bound && is_coupling(requirement, dynamics);
     if (coupling) {

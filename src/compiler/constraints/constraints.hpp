@@ -45,6 +45,8 @@ struct Constraints {
   std::vector<Bounds> bounds;
   std::vector<Coupling> couplings;
   std::vector<Check> checks;
+  /// Whether a precondition makes two reals equal.
+  bool has_equalities = false;
   /// The first precondition that leaves an action no value in any state, and that action's slot.
   std::optional<std::pair<Span, int>> contradiction;
 };

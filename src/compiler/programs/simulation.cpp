@@ -28,26 +28,51 @@ std::vector<Condition> all_preconditions(const CheckedModel& model, const Dynami
   return conditions;
 }
 
+Value is_tolerated(const Atom& atom) {
+  return atom.is_equality ? less_equal(-atom.margin, equality_tolerance(atom.scale)) : atom.holds;
+}
+
+std::vector<Condition> made_lenient(std::vector<Condition> conditions) {
+  for (Condition& condition : conditions) {
+    const std::vector<Atom> atoms = split_into_atoms(condition);
+    if (std::ranges::any_of(atoms, &Atom::is_equality)) {
+      condition.holds = condition.holds->graph->literal(1, 1, ValueKind::Bool);
+      for (const Atom& atom : atoms) {
+        condition.holds = condition.holds & reduce(Op::All, ~atom.guard | is_tolerated(atom));
+      }
+    }
+  }
+  return conditions;
+}
+
 Program checking_program(const Dynamics& dynamics, const std::vector<Condition>& conditions,
                          kernel::Result amount, kernel::Result code) {
   Graph& graph = *dynamics.reward->graph;
   Value violation = graph.literal(0);
+  Value intolerable = violation;
   for (const Condition& condition : conditions) {
     for (const Atom& atom : split_into_atoms(condition)) {
-      violation = violation + reduce(Op::Sum, select(atom.guard & ~atom.holds, max(-atom.margin, 1e-300), 0));
+      const auto missed = [&](Value holds) {
+        return reduce(Op::Sum, select(atom.guard & ~holds, max(-atom.margin, 1e-300), 0));
+      };
+      violation = violation + missed(atom.holds);
+      intolerable = intolerable + missed(is_tolerated(atom));
     }
   }
   Program program{
-      {}, {{Array::Result, amount, violation}, {Array::Result, code, broken_code(graph, conditions)}}};
+      {}, {{Array::Result, amount, violation}, {Array::Result, code, broken_code(graph, conditions)}, {Array::Record, 0, intolerable}}};
   return compact_noise(harden(keep_nans(program)));
 }
 
-Program exact_step(const CheckedModel& model, const Dynamics& dynamics, bool details) {
+Program exact_step(const CheckedModel& model, const Dynamics& dynamics, bool details, bool lenient = false) {
   Graph& graph = *dynamics.reward->graph;
   const Episode episode = make_episode(dynamics);
   const std::vector<Value> faults = map_to_vector(dynamics.faults, &Fault::occurs);
-  const Value illegal = broken_code(graph, all_preconditions(model, dynamics));
-  const Value broken = broken_code(graph, dynamics.invariants);
+  const auto code_of = [&](const std::vector<Condition>& conditions) {
+    return broken_code(graph, lenient ? made_lenient(conditions) : conditions);
+  };
+  const Value illegal = code_of(all_preconditions(model, dynamics));
+  const Value broken = code_of(dynamics.invariants);
   Program program{episode.states, {{Array::Record, 0, dynamics.reward}}};
   for (const auto& [result, value] : {std::pair{kernel::Reward, dynamics.reward},
                                       {kernel::Illegal, less(0, illegal)},
@@ -111,14 +136,28 @@ void record_actions(Program& program, const Dynamics& dynamics, int offset) {
   }
 }
 
-} // namespace
-
-Program simulation_program(const CheckedModel& model, const Dynamics& dynamics, bool details) {
+Program under_given_actions(const Program& step, const Dynamics& dynamics) {
   const std::vector<Value> given = map_to_vector(dynamics.actions, [](Value action) {
     return action->graph->input(Array::Parameter, action->offset, action->size, action->type);
   });
-  return compact_noise(
-      drop_unused_states(harden(with_actions(exact_step(model, dynamics, details), dynamics, given))));
+  return compact_noise(drop_unused_states(harden(with_actions(step, dynamics, given))));
+}
+
+} // namespace
+
+Program simulation_program(const CheckedModel& model, const Dynamics& dynamics, bool details) {
+  return under_given_actions(exact_step(model, dynamics, details), dynamics);
+}
+
+Program played_program(const CheckedModel& model, const Dynamics& dynamics, bool details, bool lenient) {
+  Program step = exact_step(model, dynamics, details, lenient);
+  Program flags;
+  int offset = step.extent(Array::Record);
+  for (const Condition& invariant : lenient ? made_lenient(dynamics.invariants) : dynamics.invariants) {
+    flags.outputs.push_back({Array::Record, offset++, ~invariant.holds});
+  }
+  std::ranges::copy(keep_nans(flags).outputs, std::back_inserter(step.outputs));
+  return under_given_actions(step, dynamics);
 }
 
 Program random_policy_program(const CheckedModel& model, const Dynamics& dynamics, bool details) {
@@ -139,6 +178,32 @@ Program legality_program(const CheckedModel& model, const Dynamics& dynamics) {
 
 Program invariant_program(const Dynamics& dynamics) {
   return checking_program(dynamics, dynamics.invariants, kernel::Broken, kernel::BrokenCode);
+}
+
+Program margins_program(const Dynamics& dynamics, bool with_invariants, std::vector<char>& is_equality) {
+  std::vector<Condition> conditions = dynamics.preconditions;
+  if (with_invariants) {
+    conditions.insert(conditions.end(), dynamics.invariants.begin(), dynamics.invariants.end());
+  }
+  Program program;
+  std::vector<Output> sizes;
+  for (const Condition& condition : conditions) {
+    for (const Atom& atom : split_into_atoms(condition)) {
+      if (atom.margin->type == ValueKind::Real) {
+        const int offset = static_cast<int>(is_equality.size());
+        // The least that is taken from a strict margin keeps zero from counting as met.
+        const Value margin = atom.strict ? atom.margin - 1e-300 : atom.margin;
+        program.outputs.push_back({Array::Record, offset, select(atom.guard, margin, kInfinity)});
+        sizes.push_back({Array::Record, offset, atom.scale});
+        is_equality.insert(is_equality.end(), program.outputs.back().value->size, atom.is_equality ? 1 : 0);
+      }
+    }
+  }
+  for (Output& size : sizes) {
+    size.offset += static_cast<int>(is_equality.size());
+    program.outputs.push_back(size);
+  }
+  return compact_noise(harden(program));
 }
 
 Program bounds_program(const Dynamics& dynamics) {

@@ -45,6 +45,7 @@ public:
   Task(std::shared_ptr<const CheckedModel> model, bool with_invariants, bool reactive = false);
 
   [[nodiscard]] const CheckedModel& model() const { return *model_; }
+  [[nodiscard]] const std::shared_ptr<const CheckedModel>& shared_model() const { return model_; }
   [[nodiscard]] const Dynamics& dynamics() const { return dynamics_; }
   [[nodiscard]] const Constraints& constraints() const { return constraints_; }
   [[nodiscard]] const std::vector<PlanSlot>& slots() const { return slots_; }

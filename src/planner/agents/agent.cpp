@@ -162,6 +162,11 @@ Progress Agent::spend(const Budget& budget) {
     }
     throw;
   }
+  const Outcome latest = outcome();
+  if (!setup().is_online() || statistics_.epochs == 0 ||
+      std::pair(latest.status, latest.residual) >= std::pair(outcome_.status, outcome_.residual)) {
+    outcome_ = latest;
+  }
   statistics_.epochs += progress.epochs;
   statistics_.optimize_seconds += progress.seconds;
   improved_ = true;
@@ -184,10 +189,25 @@ std::function<void()> Agent::checkpoint_taker() {
   };
 }
 
+Agent::Outcome Agent::outcome() const {
+  return {search().last_status(), search().method(), setup().actions == 0 ? std::optional(0.0) : std::nullopt};
+}
+
+void Agent::warn_if_inexact(const Executor& executor) {
+  if (executor.inexact_equality() && !std::exchange(warned_of_equality_, true)) {
+    setup().warn(task().model().quote(executor.inexact_equality().value_or(Span()),
+                                      "warning: no nearby numbers meet this equality exactly, so it holds within 1e-9"));
+  }
+}
+
 PlanStatistics Agent::statistics() const {
   PlanStatistics result = statistics_;
   result.device = trainer().backend().kind;
   result.shares = trainer().shares();
+  result.status = outcome_.status;
+  result.method = outcome_.method;
+  result.residual = outcome_.residual;
+  result.precision = trainer().backend().f64 ? Precision::F64 : Precision::F32;
   // Scenarios train as plans, but are samples of one decision.
   result.plans = setup().is_hindsight() ? setup().samples : setup().members;
   result.samples = setup().is_hindsight() ? setup().members : setup().samples;

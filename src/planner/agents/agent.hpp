@@ -2,6 +2,7 @@
 
 #include "engine/trainer.hpp"
 #include "planner/agents/gpu_start.hpp"
+#include "planner/execution/executor.hpp"
 #include "planner/policy/policy_data.hpp"
 #include "planner/search/search.hpp"
 
@@ -42,6 +43,13 @@ public:
   void compare_with_gpu();
 
 protected:
+  /// How a budget ended.
+  struct Outcome {
+    Status status = Status::Budget;
+    const char* method = "start";
+    std::optional<double> residual = {};
+  };
+
   Agent(Model model, PlanOptions options, PlannerContext context);
 
   /// Spends a budget on `search_for`, counts its work, and takes a checkpoint however it ends.
@@ -73,6 +81,11 @@ protected:
   }
   /// For `Search::take_checkpoint`. Empty if nobody listens.
   std::function<void()> checkpoint_taker();
+
+  /// Of the latest budget.
+  [[nodiscard]] virtual Outcome outcome() const;
+  /// Warns once that an equality holds only within its tolerance.
+  void warn_if_inexact(const Executor& executor);
 
   virtual Progress search_for(const Budget& budget) = 0;
   /// Goes on from the incumbent with the same task and new kernels, and without a call to the old ones'
@@ -106,6 +119,9 @@ private:
   /// Set when one of the user's callbacks throws, which is no fault of the device. Copies of the options
   /// share it.
   std::shared_ptr<std::atomic<bool>> callback_failed_ = std::make_shared<std::atomic<bool>>(false);
+  /// Online, of the episode's worst decision.
+  Outcome outcome_;
+  bool warned_of_equality_ = false;
   /// The epochs of the budget's whole rounds at its last checkpoint.
   std::int64_t checkpointed_epochs_ = 0;
   /// The one that callers may still refer to, after a move to a GPU's search with a task of its own.

@@ -11,6 +11,7 @@
 #include <gradplan/error.hpp>
 
 #include <algorithm>
+#include <set>
 
 namespace gradplan {
 namespace {
@@ -70,7 +71,11 @@ public:
     if (planned_step_ < 0) {
       begin(0, task().model().initial_state, budget);
     }
-    return spend(budget);
+    const Progress progress = spend(budget);
+    if (!setup().is_online() && progress.epochs > 0 && options_.execution.on_warning) {
+      warn_of_poor_plan();
+    }
+    return progress;
   }
 
   void set_start(int step, std::span<const double> state, const Budget& budget) override {
@@ -130,6 +135,40 @@ private:
 
   Progress search_for(const Budget& budget) override { return solver_->plans->improve(budget); }
 
+  [[nodiscard]] Outcome outcome() const override {
+    Outcome found = Agent::outcome();
+    if (const Solution* solution = solver_->plans->solution()) {
+      const bool is_optimum = solution->residual && !setup().stochastic && solution->score.is_feasible();
+      found.status = found.status == Status::Stalled && is_optimum ? Status::Converged : found.status;
+      found.method = solution->method;
+      found.residual = found.status == Status::Converged ? solution->residual : std::nullopt;
+    } else if (found.status == Status::Converged && setup().actions > 0) {
+      found.status = Status::Stalled; // The incumbent has just overtaken the solver's optimum.
+    }
+    return found;
+  }
+
+  void warn_once(const std::string& message) {
+    if (warned_.insert(message).second) {
+      setup().warn("warning: " + message);
+    }
+  }
+
+  void warn_of_poor_plan() {
+    const std::span<const double> steps = solver_->plans->steps();
+    bool does_nothing = true;
+    for (std::size_t i = 0; i < steps.size() && does_nothing; ++i) {
+      const PlanSlot& slot = task().slots()[i % task().slots().size()];
+      does_nothing = std::abs(steps[i] - slot.default_value) <= (slot.kind == ValueKind::Real ? 0 : 0.49);
+    }
+    if (does_nothing && outcome().status != Status::Converged) {
+      warn_once("no plan was found that does better than the default actions");
+    }
+    if (!setup().stochastic && !solver_->plans->played_score().is_feasible()) {
+      warn_once("no plan was found that keeps all the constraints");
+    }
+  }
+
   void rebuild(const PlanOptions& options) override {
     resume_in(std::make_shared<PlanSolver>(solver_->shared_task, options, context_));
   }
@@ -155,7 +194,7 @@ private:
     const Leader leader = population.leader();
     PolicyData data = policy();
     auto& plan = std::get<StepPlan>(data.content);
-    if (within_round && leader.beats_incumbent) {
+    if (within_round && leader.beats_incumbent && solver_->plans->solution() == nullptr) {
       std::ranges::copy(population.policy(leader.member),
                         plan.parameters.begin() + planned_step_ * std::ssize(plan.slots));
     }
@@ -184,6 +223,7 @@ private:
     if (!setup().is_online()) {
       StepPlan fitted = no_op_plan(task(), setup().horizon);
       fit_plan(task(), plan_, 0, fitted.parameters);
+      fitted.feedback = fit_feedback(task(), plan_, 0, setup().horizon);
       plan_ = std::move(fitted);
     }
   }
@@ -196,6 +236,8 @@ private:
       }
       std::ranges::copy(solver_->plans->steps(),
                         plan.parameters.begin() + planned_step_ * std::ssize(plan.slots));
+      const Solution* solution = solver_->plans->solution();
+      plan.feedback.replace_from(planned_step_, setup().horizon, solution != nullptr ? solution->feedback : Feedback());
     }
   }
 
@@ -251,7 +293,9 @@ private:
     encode_start(task().dynamics(), state, state_);
     std::span<const double> parameters;
     with_fallback([&] { parameters = solver_->plans->act(step, state_); });
-    return solver_->executor.act(state_, parameters, step);
+    const std::span<const double> action = solver_->executor.act(state_, parameters, step);
+    warn_if_inexact(solver_->executor);
+    return action;
   }
 
   std::shared_ptr<PlanSolver> solver_;
@@ -260,6 +304,7 @@ private:
   StepPlan plan_;
   std::vector<double> state_;
   DeadlineMargin margin_;
+  std::set<std::string> warned_;
   /// The step that the search's plans start at, or -1, and whether it has been acted on.
   int planned_step_ = -1;
   bool acted_ = false;

@@ -6,6 +6,7 @@
 #include "planner/policy/policy_data.hpp"
 #include "planner/population/training_jobs.hpp"
 #include "planner/search/plan_steps.hpp"
+#include "planner/solvers/solver_search.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -15,11 +16,12 @@ namespace gradplan {
 namespace {
 
 /// The methods that search for plans, in the order of their turns.
-void add_methods(Search& search, PlanPopulation& population) {
+void add_methods(Search& search, PlanPopulation& population, Solutions& solutions) {
   if (search.setup.is_hindsight()) {
     search.add<Hindsight>(population);
   } else {
     search.add<PopulationSearch>(population);
+    search.add<SolverSearch>(population, solutions);
     search.add<LocalSearch>(population);
   }
 }
@@ -29,9 +31,9 @@ void add_methods(Search& search, PlanPopulation& population) {
 PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context, Kernels kernels)
     : task_(task), setup_(setup), evaluator_(std::move(kernels.evaluator)),
       search_(task, setup, context, *evaluator_), population_(search_, std::move(kernels.trainer)),
-      look_ahead_(search_), no_op_step_(task.slots().size()) {
+      solutions_(search_), look_ahead_(search_), no_op_step_(task.slots().size()) {
   fill_no_op(task, no_op_step_);
-  add_methods(search_, population_);
+  add_methods(search_, population_, solutions_);
   // A new incumbent is all zeros, and takes no memory until it is written.
   if (std::ranges::any_of(no_op_step_, [](double value) { return value != 0 || std::signbit(value); })) {
     reset_incumbent();
@@ -67,9 +69,9 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, PlanSearch& before)
   StepPlan best = no_op_plan(before.task_, setup.look_ahead);
   std::ranges::copy(before.search_.incumbent.policy(setup.look_ahead), best.parameters.begin());
   fit_plan(task, best, 0, search_.incumbent.overwrite());
+  const bool has_same_slots = std::ranges::equal(task.slots(), before.task_.slots(), {}, &PlanSlot::slot, &PlanSlot::slot);
   if (setup.members == before.setup_.members &&
-      trainer().job().step_slots() == before.trainer().job().step_slots() &&
-      std::ranges::equal(task.slots(), before.task_.slots(), {}, &PlanSlot::slot, &PlanSlot::slot)) {
+      trainer().job().step_slots() == before.trainer().job().step_slots() && has_same_slots) {
     population_.take_over(before.population_);
   } else {
     population_.reset();
@@ -77,6 +79,10 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, PlanSearch& before)
   }
   search_.start.state = before.search_.start.state;
   search_.start.horizon = before.search_.start.horizon;
+  if (const Solution* solution = before.solutions_.winner(); solution != nullptr && has_same_slots) {
+    solutions_.set(*solution);
+    solutions_.forget_scores();
+  }
 }
 
 void PlanSearch::resume(const PlanSearch& before) {
@@ -86,6 +92,9 @@ void PlanSearch::resume(const PlanSearch& before) {
   search_.start = before.search_.start;
   warm_ = before.warm_;
   search_.incumbent.set(before.search_.incumbent.policy(setup_.look_ahead), before.search_.incumbent.score());
+  if (const Solution* solution = before.solutions_.winner()) {
+    solutions_.set(*solution);
+  }
   if (search_.state.has_begun) {
     // Many copies of one plan would waste a wider population, but a decision has too few rounds to spread
     // one.
@@ -137,6 +146,8 @@ void PlanSearch::fit_horizon(const Budget& budget) {
 void PlanSearch::begin(int step, std::span<const double> state, const Budget& budget) {
   preparation_seconds_ = search_.context.clock.seconds_of([&] {
     warm_ = false;
+    solutions_.clear();
+    search_.state.method = "start";
     set_start(step, state);
     if (std::exchange(search_.state.has_begun, true)) {
       search_.state.looks_short = false; // A new episode starts with the whole horizon.
@@ -151,6 +162,10 @@ void PlanSearch::seed(const StepPlan& plan) {
   preparation_seconds_ += search_.context.clock.seconds_of([&] {
     fit_plan(task_, plan, search_.state.step, search_.incumbent.overwrite());
     population_.seed(search_.incumbent.policy(setup_.look_ahead));
+    if (const Feedback feedback = fit_feedback(task_, plan, search_.state.step, setup_.look_ahead); !feedback.links.empty()) {
+      const std::span<const double> steps = search_.incumbent.policy(setup_.look_ahead);
+      solutions_.set({{steps.begin(), steps.end()}, feedback, "start", {}, false, {}});
+    }
   });
 }
 
@@ -160,14 +175,29 @@ void PlanSearch::advance(int step, std::span<const double> state, const Budget& 
     for (int shifts = std::min(step - search_.state.step, search_.start.horizon); shifts > 0; --shifts) {
       population_.shift();
       search_.incumbent.shift(search_.start.horizon);
+      solutions_.shift(search_.start.horizon);
     }
     search_.incumbent.forget_scores();
+    solutions_.forget_scores();
     set_start(step, state);
     fit_horizon(budget);
     if (!search_.context.cancelled) {
       search_.start.horizon = look_ahead_.choose();
     }
   });
+}
+
+std::span<const double> PlanSearch::steps() const {
+  const std::span<const double> incumbent = search_.incumbent.policy(search_.start.horizon);
+  return solution() != nullptr ? std::span(solution()->steps).first(incumbent.size()) : incumbent;
+}
+
+Score PlanSearch::played_score() {
+  if (solution() != nullptr) {
+    return solution()->score;
+  }
+  const Score& claimed = search_.incumbent.score();
+  return claimed.is_feasible() ? claimed : solutions_.player().play(search_.start, steps(), Feedback());
 }
 
 /// Often no reward sees the last action, and then it should do nothing.
@@ -181,7 +211,7 @@ Progress PlanSearch::improve(const Budget& budget) {
   const Progress progress = search_.improve(budget, warm_, std::exchange(preparation_seconds_, 0));
   const bool is_final =
       !setup_.is_online() || (!setup_.options.receding && search_.state.step + 1 == setup_.horizon);
-  if (is_final && progress.epochs > 0 && !setup_.is_hindsight() && !search_.context.cancelled) {
+  if (is_final && progress.epochs > 0 && solution() == nullptr && !setup_.is_hindsight() && !search_.context.cancelled) {
     end_with_no_op();
   }
   return progress;

@@ -2,6 +2,7 @@
 
 #include "planner/agents/look_ahead.hpp"
 #include "planner/population/plan_population.hpp"
+#include "planner/solvers/solutions.hpp"
 
 namespace gradplan {
 
@@ -33,9 +34,11 @@ public:
   }
 
   /// The best plan, from the current step on.
-  [[nodiscard]] std::span<const double> steps() const {
-    return search_.incumbent.policy(search_.start.horizon);
-  }
+  [[nodiscard]] std::span<const double> steps() const;
+  /// The solution that those are, or null if they are the incumbent's.
+  [[nodiscard]] const Solution* solution() const { return solutions_.winner(); }
+  /// The best plan's score as it will be executed. It needs a problem with no noise.
+  Score played_score();
   void set_checkpoint_taker(std::function<void()> take) { search_.take_checkpoint = std::move(take); }
   [[nodiscard]] PlanPopulation& population() { return population_; }
   [[nodiscard]] const Search& search() const { return search_; }
@@ -55,6 +58,7 @@ private:
   std::unique_ptr<Evaluator> evaluator_;
   Search search_;
   PlanPopulation population_;
+  Solutions solutions_;
   LookAhead look_ahead_;
   std::vector<double> no_op_step_;
   bool warm_ = false;

@@ -23,11 +23,13 @@ struct Outcome {
   std::vector<double> observation;
 };
 
+bool is_same_place(const Span& a, const Span& b) {
+  return a.source == b.source && a.line == b.line && a.column == b.column;
+}
+
 /// Returns whether the place is new.
 bool add_once(std::vector<Span>& places, const Span& place) {
-  const bool is_new = std::ranges::none_of(places, [&](const Span& other) {
-    return other.source == place.source && other.line == place.line && other.column == place.column;
-  });
+  const bool is_new = std::ranges::none_of(places, std::bind_front(is_same_place, place));
   if (is_new) {
     places.push_back(place);
   }
@@ -43,7 +45,7 @@ public:
     if (options.reference) {
       interpreter_ = std::make_unique<Interpreter>(model);
     } else {
-      exact_ = std::make_unique<HostStep>(simulation_program(model, dynamics, options.recording.details));
+      exact_ = std::make_unique<HostStep>(played_program(model, dynamics, options.recording.details, options.lenient));
     }
   }
 
@@ -52,6 +54,16 @@ public:
                   Step* details) {
     return interpreter_ ? interpret(state, action, step, random, details)
                         : run_program(state, action, step, random, details);
+  }
+
+  /// Adds 1 for each invariant that the last step broke. The interpreter knows only of the first.
+  void count_breaks(const Span& first, std::vector<std::int64_t>& counts) const {
+    counts.resize(dynamics_.invariants.size());
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      const bool is_broken = exact_ ? exact_->record().last(counts.size())[i] != 0
+                                    : is_same_place(dynamics_.invariants[i].span, first);
+      counts[i] += is_broken ? 1 : 0;
+    }
   }
 
 private:
@@ -144,7 +156,9 @@ PlayedEpisode EpisodePlayer::play(int number, const Actor& actor) {
     }
     if (outcome.broken) {
       episode.broken.add(*outcome.broken);
+      stepper_->count_breaks(*outcome.broken, episode.breaks);
     }
+    ++episode.steps;
     if (record != nullptr) {
       record->reward = outcome.reward;
     }
@@ -161,6 +175,9 @@ void EvaluationBuilder::add(PlayedEpisode episode) {
   squares_ += gap * (episode.discounted_return - evaluation_.mean);
   evaluation_.precondition_violations += episode.illegal.steps;
   evaluation_.invariant_violations += episode.broken.steps;
+  steps_ += episode.steps;
+  breaks_.resize(std::max(breaks_.size(), episode.breaks.size()));
+  std::ranges::transform(episode.breaks, breaks_, breaks_.begin(), std::plus());
   note(episode.illegal, "an action broke this constraint");
   note(episode.broken, "a state broke this invariant");
   if (episode.trajectory) {
@@ -198,6 +215,13 @@ void EvaluationBuilder::note(const Violations& violations, const char* message) 
 Evaluation EvaluationBuilder::finish() {
   const double count = evaluation_.episodes;
   evaluation_.standard_error = count > 1 ? std::sqrt(squares_ / (count - 1) / count) : 0;
+  for (std::size_t i = 0; i < breaks_.size(); ++i) {
+    if (breaks_[i] > 0) {
+      const Span& place = dynamics_.invariants[i].span;
+      evaluation_.broken_invariants.push_back(
+          {model_.place(place), breaks_[i], static_cast<double>(breaks_[i]) / static_cast<double>(steps_)});
+    }
+  }
   if (options_.recording.details) {
     add_bounds(model_, dynamics_, evaluation_);
   }

@@ -25,6 +25,8 @@ struct EpisodeOptions {
   bool observes = false;
   /// Once there are enough episodes for a standard error, no more begin this long after the first ended.
   double most_seconds = std::numeric_limits<double>::infinity();
+  /// Whether an equality of reals holds within its tolerance, as it may for a planner's actions.
+  bool lenient = false;
 };
 
 /// The steps of an episode that broke constraints of one kind.
@@ -41,6 +43,9 @@ struct PlayedEpisode {
   Violations illegal{};
   Violations broken{};
   std::optional<Trajectory> trajectory{};
+  /// For each invariant, the steps that broke it. Empty if none did.
+  std::vector<std::int64_t> breaks{};
+  std::int64_t steps = 0;
 };
 
 /// Plays single episodes in the exact model, in f64. An episode's noise depends only on the seed and its
@@ -87,6 +92,8 @@ private:
   double next_report_ = 0;
   Evaluation evaluation_;
   double squares_ = 0;
+  std::vector<std::int64_t> breaks_;
+  std::int64_t steps_ = 0;
   std::vector<Span> noted_;
 };
 

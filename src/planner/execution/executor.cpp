@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <numeric>
 #include <utility>
 
 namespace gradplan {
@@ -49,7 +50,7 @@ std::string describe_state(const CheckedModel& model, const Encoding& encoding,
 Executor::Executor(const Task& task, std::uint64_t seed)
     : task_(task), decoding_(task.decoding()), legality_(legality_program(task.model(), task.dynamics())),
       repair_(task, legality_, seed), slots_(map_to_vector(task.slots(), &PlanSlot::slot)),
-      parameters_(task.dynamics().action_encoding.encoded(task.model().default_action)), action_(parameters_),
+      parameters_(task.dynamics().action_encoding.encoded(task.model().default_action)), action_(parameters_), nearby_(action_),
       flat_(task.model().default_action) {
   if (const auto& contradiction = task.constraints().contradiction) {
     const std::vector<Field>& fields = task.dynamics().action_encoding.fields();
@@ -61,8 +62,12 @@ Executor::Executor(const Task& task, std::uint64_t seed)
                 task.model().quote(contradiction->first, "no value of '" + name + "' is legal in any state"));
   }
   const auto bounds_action = [](const Check& check) { return check.invariant && check.projected; };
-  if (std::ranges::any_of(task.constraints().checks, bounds_action)) {
+  decodes_invariants_ = std::ranges::any_of(task.constraints().checks, bounds_action);
+  if (decodes_invariants_ || (!task.is_stochastic() && std::ranges::any_of(task.constraints().checks, &Check::invariant))) {
     invariants_.emplace(invariant_program(task.dynamics()));
+  }
+  if (invariants_ && (!task.is_stochastic() || !invariants_->is_noisy())) {
+    projector_.emplace(task, true);
   }
 }
 
@@ -79,10 +84,10 @@ bool Executor::decode(std::span<const double> state) {
     if (legality_.result(kernel::IllegalCode) != 0) {
       continue;
     }
-    if (invariants_) {
+    if (decodes_invariants_) {
       invariants_->run(state, decoding_.record());
     }
-    const double broken = invariants_ ? invariants_->result(kernel::Broken) : 0;
+    const double broken = decodes_invariants_ ? invariants_->result(kernel::Broken) : 0;
     if (!(broken >= least_broken)) {
       least_broken = std::isnan(broken) ? 0 : broken;
       if (margin > 0) {
@@ -94,6 +99,29 @@ bool Executor::decode(std::span<const double> state) {
     }
   }
   return least_broken < kInfinity;
+}
+
+void Executor::keep_invariants(std::span<const double> state) {
+  // Larger misses and moves are the plan's own doing.
+  constexpr double kRounding = 1e-7;
+  invariants_->run(state, action_);
+  const double missed = invariants_->result(kernel::Broken);
+  const auto magnitude = [](std::span<const double> values) {
+    return std::transform_reduce(values.begin(), values.end(), 1.0, std::plus(), [](double x) { return std::abs(x); });
+  };
+  if (missed > 0 && missed <= kRounding * (magnitude(state) + magnitude(action_))) {
+    nearby_ = action_;
+    const auto is_near = [&](double a, double b) { return std::abs(a - b) <= 100 * kRounding * (1 + std::abs(a)); };
+    if (projector_->project(state, nearby_) && std::ranges::equal(action_, nearby_, is_near)) {
+      legality_.run(state, nearby_);
+      action_ = legality_.record()[0] == 0 ? nearby_ : action_;
+      invariants_->run(state, action_);
+    }
+  }
+  broken_ = invariants_->record()[0];
+  if (const int code = static_cast<int>(invariants_->result(kernel::BrokenCode)); code > 0 && broken_ == 0) {
+    inexact_equality_ = inexact_equality_.value_or(task_.dynamics().invariants[code - 1].span);
+  }
 }
 
 void Executor::fail(std::span<const double> state, int step) {
@@ -109,6 +137,13 @@ void Executor::fail(std::span<const double> state, int step) {
 
 std::span<const double> Executor::act(std::span<const double> state, std::span<const double> parameters,
                                       int step) {
+  if (!try_act(state, parameters)) {
+    fail(state, step);
+  }
+  return flat_;
+}
+
+bool Executor::try_act(std::span<const double> state, std::span<const double> parameters) {
   std::uint64_t changed_bits = 0;
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const double value = std::isfinite(parameters[i]) ? parameters[i] : task_.slots()[i].default_value;
@@ -116,15 +151,24 @@ std::span<const double> Executor::act(std::span<const double> state, std::span<c
     changed_bits |= std::bit_cast<std::uint64_t>(value) ^ std::bit_cast<std::uint64_t>(last);
   }
   if (holds_in_any_state_ && changed_bits == 0) {
-    return flat_;
+    return true;
   }
   const bool is_legal = decode(state);
   holds_in_any_state_ = is_legal && !decoding_.reads_state() && !legality_.reads_state() && !invariants_;
   if (!is_legal && !repair_.make_legal(state, parameters_, action_)) {
-    fail(state, step);
+    return false;
+  }
+  if (projector_) {
+    keep_invariants(state);
+  }
+  if (!is_legal && !inexact_equality_) {
+    legality_.run(state, action_);
+    if (const int code = static_cast<int>(legality_.result(kernel::IllegalCode)); code > 0) {
+      inexact_equality_ = illegal_place(task_.model(), task_.dynamics(), code);
+    }
   }
   task_.dynamics().action_encoding.decode(action_, flat_);
-  return flat_;
+  return true;
 }
 
 } // namespace gradplan

@@ -1,13 +1,28 @@
 #include "planner/execution/repair.hpp"
 
+#include "compiler/ground/known_data.hpp"
 #include "compiler/programs/simulation.hpp"
+#include "planner/execution/projector.hpp"
+#include "solver/linear_model.hpp"
 
 #include <algorithm>
 
 namespace gradplan {
 
+struct Repair::Solvers {
+  explicit Solvers(const Task& shared)
+      : task(shared.shared_model(), shared.keeps_invariants()), projector(task, false), ground(ground_task(task)) {}
+
+  /// Its own, since they add to its graph, and other threads may be using the shared one.
+  Task task;
+  Projector projector;
+  std::unique_ptr<GroundModel> ground;
+};
+
+Repair::~Repair() = default;
+
 Repair::Repair(const Task& task, HostStep& legality, std::uint64_t seed)
-    : legality_(legality), random_(seed),
+    : task_(task), legality_(legality), random_(seed),
       usual_(task.dynamics().action_encoding.encoded(task.model().default_action)),
       most_tries_(static_cast<int>(
           std::clamp(1e9 / (work(legality_program(task.model(), task.dynamics())) + 1), 100.0, 2e5))),
@@ -37,32 +52,39 @@ double Repair::violation(std::span<const double> action) {
   return amount > 0 ? amount : 1;
 }
 
-/// An equality that is missed by a rounding error has no slope to descend, and a walk would end far away.
-/// So each real action in turn tries to take up the error alone.
-bool Repair::absorb_rounding(std::span<double> action) {
-  constexpr int kTriesOfEach = 8;
-  const double gap = violation(action);
-  for (const Ground& ground :
-       std::span(grounds_).first(std::min<std::size_t>(grounds_.size(), most_tries_ / kTriesOfEach))) {
-    const double value = action[ground.slot];
-    const double nudge = 1e-7 * (1 + std::abs(value));
-    if (ground.kind != ValueKind::Real || gap > 1e-3 * nudge) {
-      continue;
-    }
-    action[ground.slot] = value + nudge;
-    const double slope = (violation(action) - gap) / nudge;
-    // The error is itself rounded, so the right step may be a little longer or shorter.
-    for (const double share : {1.0, -1.0, 0.6, -0.6, 1.4, -1.4}) {
-      if (const double step = share * gap / slope; std::abs(step) < nudge) {
-        action[ground.slot] = std::clamp(value + step, ground.lower, ground.upper);
-        if (violation(action) == 0) {
-          return true;
-        }
-      }
-    }
-    action[ground.slot] = value;
+bool Repair::project(std::span<double> action) {
+  if (!solvers_) {
+    solvers_ = std::make_unique<Solvers>(task_);
   }
-  return false;
+  std::ranges::copy(action, trial_.begin());
+  solvers_->projector.project(state_, trial_);
+  legality_.run(state_, trial_);
+  if (legality_.record()[0] != 0) {
+    return false;
+  }
+  std::ranges::copy(trial_, action.begin());
+  return true;
+}
+
+/// It finds an action whenever there is one, if the preconditions are piecewise linear. `project` comes first.
+bool Repair::solve_linear(std::span<double> action) {
+  const std::unique_ptr<GroundModel>& ground = solvers_->ground;
+  if (!ground) {
+    return false;
+  }
+  Columns data(ground->data.size(), 1);
+  KnownData(*ground).fill(state_, 1, data);
+  const std::vector<double> wanted = map_to_vector(ground->slots, [&](const PlanSlot& slot) { return wanted_[slot.slot]; });
+  const std::vector<double> nearest = nearest_legal_action(*ground, state_, data, wanted);
+  std::vector<double> found = wanted_;
+  for (std::size_t i = 0; i < nearest.size(); ++i) {
+    found[ground->slots[i].slot] = std::clamp(nearest[i], ground->slots[i].lower, ground->slots[i].upper);
+  }
+  if (nearest.empty() || !project(found)) {
+    return false;
+  }
+  std::ranges::copy(found, action.begin());
+  return true;
 }
 
 /// Newton steps on the violation over the real actions, each a little too long so as to land inside.
@@ -182,13 +204,7 @@ void Repair::approach(std::span<const double> preferences, std::span<double> act
   }
 }
 
-bool Repair::make_legal(std::span<const double> state, std::span<const double> preferences,
-                        std::span<double> action) {
-  state_ = state;
-  std::ranges::copy(action, wanted_.begin());
-  if (absorb_rounding(action) || descend_gradient(action)) {
-    return true;
-  }
+bool Repair::search(std::span<const double> preferences, std::span<double> action) {
   std::ranges::copy(violation(usual_) == 0 ? usual_ : wanted_, action.begin());
   if (!walk(action)) {
     std::ranges::copy(usual_, action.begin());
@@ -198,6 +214,16 @@ bool Repair::make_legal(std::span<const double> state, std::span<const double> p
   }
   approach(preferences, action);
   return true;
+}
+
+bool Repair::make_legal(std::span<const double> state, std::span<const double> preferences,
+                        std::span<double> action) {
+  state_ = state;
+  std::ranges::copy(action, wanted_.begin());
+  const auto search_nearby = [&] { return descend_gradient(action) || search(preferences, action); };
+  const auto solve = [&] { return project(action) || solve_linear(action); };
+  // Trying actions is quick and allocates nothing, but it seldom meets an equality.
+  return task_.constraints().has_equalities ? solve() || search_nearby() : search_nearby() || solve();
 }
 
 } // namespace gradplan

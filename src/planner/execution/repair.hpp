@@ -11,7 +11,9 @@ public:
   /// `legality` runs `legality_program`.
   Repair(const Task& task, HostStep& legality, std::uint64_t seed);
 
-  /// All are encoded. On failure `action` is the one with the least violation.
+  ~Repair();
+
+  /// All are encoded. Equalities may hold only within their tolerance. On failure `action` is the one with the least violation.
   bool make_legal(std::span<const double> state, std::span<const double> preferences,
                   std::span<double> action);
 
@@ -27,12 +29,19 @@ private:
 
   /// Zero exactly if the action is legal.
   double violation(std::span<const double> action);
-  bool absorb_rounding(std::span<double> action);
+  bool project(std::span<double> action);
+  bool solve_linear(std::span<double> action);
+  bool search(std::span<const double> preferences, std::span<double> action);
   bool descend_gradient(std::span<double> action);
   bool walk(std::span<double> action);
   void move(const Ground& ground, double gap, std::span<double> action);
   void approach(std::span<const double> preferences, std::span<double> action);
 
+  struct Solvers;
+
+  const Task& task_;
+  /// Made when they are first needed.
+  std::unique_ptr<Solvers> solvers_;
   HostStep& legality_;
   Random random_;
   std::vector<Ground> grounds_;

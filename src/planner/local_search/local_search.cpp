@@ -37,7 +37,7 @@ void LocalSearch::try_due_moves(Pacer& pacer) {
   const double gain_of_others = incumbent.take_gain();
   if (const auto best = steps_.all().first(incumbent.policy(horizon).size()); moves_->take_best(best)) {
     incumbent.add_challenger(best);
-    search_.compare(pacer);
+    search_.compare(pacer, "local-search");
     population_.adopt(incumbent.policy(horizon));
   }
   const bool gains_more = incumbent.take_gain() > gain_of_others * state.move_share;

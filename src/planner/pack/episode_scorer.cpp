@@ -55,7 +55,7 @@ Evaluation EpisodeScorer::evaluate(const Model& model, Agent& agent, const Evalu
                                 stream_seed(setup.options.execution.seed, Stream::Scoring),
                                 before.device == DeviceKind::Reference,
                                 agent.observes(),
-                                most_scoring_seconds(setup.options.budget, options)};
+                                most_scoring_seconds(setup.options.budget, options), true};
   if (setup.is_online() && episodes.episodes > 1) {
     EvaluationBuilder builder(task.model(), task.dynamics(), episodes);
     const PlanOptions others = on_devices_of(setup.options, before);
@@ -89,6 +89,9 @@ PlanStatistics EpisodeScorer::added_to(PlanStatistics agents) const {
     agents.plans = latest_->plans;
     agents.samples = latest_->samples;
     agents.shares = latest_->shares;
+    agents.status = latest_->status;
+    agents.method = latest_->method;
+    agents.residual = latest_->residual;
   }
   add_work(agents, work_);
   return agents;

@@ -117,9 +117,9 @@ Json parse_json(const std::filesystem::path& path) {
 
 } // namespace
 
-std::string print(Json document) {
+std::string print(Json document, int version) {
   document["format"] = kFormat;
-  document["version"] = kVersion;
+  document["version"] = version;
   std::string digest = checksum(document);
   document["checksum"] = std::move(digest);
   std::string text;

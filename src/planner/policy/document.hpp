@@ -11,7 +11,9 @@ namespace gradplan::saved {
 using Json = nlohmann::json;
 
 constexpr std::string_view kFormat = "gradplan-policy";
-constexpr int kVersion = 1;
+/// Only a plan with feedback needs the latest, so other files stay readable by earlier releases.
+constexpr int kFirstVersion = 1;
+constexpr int kVersion = 2;
 
 // Each in the order of its enum.
 inline constexpr std::array kPolicyKinds = {"plan", "network"};
@@ -29,7 +31,7 @@ struct Refusal : std::runtime_error {
 };
 
 /// The text of a document, with its format, version and checksum added.
-std::string print(Json document);
+std::string print(Json document, int version = kFirstVersion);
 /// A whole, undamaged document of a version that can be read.
 Json parse(const std::filesystem::path& file);
 

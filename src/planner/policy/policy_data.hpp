@@ -2,6 +2,7 @@
 
 #include "engine/network/network.hpp"
 #include "engine/optimizer_state.hpp"
+#include "planner/policy/feedback.hpp"
 
 #include <map>
 #include <string>
@@ -14,6 +15,7 @@ struct StepPlan {
   std::vector<int> slots;
   /// A parameter for each of them, step after step.
   std::vector<double> parameters;
+  Feedback feedback = {};
 };
 
 /// The result of training, as a saved file holds it.

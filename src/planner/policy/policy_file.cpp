@@ -33,7 +33,7 @@ Vector vector_read_by(const Network& network) {
 double finite(double value) {
   if (!std::isfinite(value)) {
     throw Error(Error::Kind::Internal,
-                "the network holds a number that is not finite, so it cannot be saved");
+                "the policy holds a number that is not finite, so it cannot be saved");
   }
   return value;
 }
@@ -59,11 +59,23 @@ Json names_json(const FluentRecord& record, const std::vector<int>& slots) {
   return map_to_vector(slots, [&](int slot) { return record.name_of(slot); });
 }
 
+Json feedback_json(const Records& records, const Feedback& feedback, int horizon) {
+  Json json;
+  json["states"] = names_json(records.of(Vector::State), feedback.states);
+  json["links"] = map_to_vector(feedback.links, [](Feedback::Link link) { return Json::array({link.output, link.state}); });
+  json["expected"] = table_json(feedback.expected, horizon, feedback.states.size(), finite);
+  json["gains"] = table_json(feedback.gains, horizon, feedback.links.size(), finite);
+  return json;
+}
+
 Json plan_json(const Records& records, const StepPlan& plan, int horizon) {
   Json json;
   json["outputs"] = names_json(records.of(Vector::Action), plan.slots);
   json["steps"] = table_json(plan.parameters, horizon, plan.slots.size(),
                              [](double value) { return std::isfinite(value) ? Json(value) : Json(); });
+  if (!plan.feedback.links.empty()) {
+    json["feedback"] = feedback_json(records, plan.feedback, horizon);
+  }
   return json;
 }
 
@@ -108,10 +120,28 @@ std::vector<int> read_slots(const FluentRecord& record, const Part& names) {
   return slots;
 }
 
-StepPlan read_plan(const Records& records, const Part& part, int horizon) {
+Feedback read_feedback(const Records& records, const Part& part, int outputs, int horizon) {
+  Feedback feedback{read_slots(records.of(Vector::State), part["states"]), {}, {}, {}};
+  for (const Part& link : part["links"].items()) {
+    const std::vector<Part> ends = link.items(2);
+    feedback.links.push_back({ends[0].integer(0, outputs - 1), ends[1].integer(0, static_cast<int>(feedback.states.size()) - 1)});
+  }
+  for (const Part& step : part["expected"].items(horizon)) {
+    step.append_to(feedback.expected, feedback.states.size());
+  }
+  for (const Part& step : part["gains"].items(horizon)) {
+    step.append_to(feedback.gains, feedback.links.size());
+  }
+  return feedback;
+}
+
+StepPlan read_plan(const Records& records, const Part& part, int horizon, bool may_have_feedback) {
   StepPlan plan{read_slots(records.of(Vector::Action), part["outputs"]), {}};
   for (const Part& step : part["steps"].items(horizon)) {
     step.append_to(plan.parameters, plan.slots.size(), true);
+  }
+  if (may_have_feedback && part.has("feedback")) {
+    plan.feedback = read_feedback(records, part["feedback"], static_cast<int>(plan.slots.size()), horizon);
   }
   return plan;
 }
@@ -189,7 +219,7 @@ PolicyData read_document(const Model& model, const Part& document) {
   data.horizon = document["horizon"].integer(1, limits::horizon);
   data.keeps_invariants = document["keeps_invariants"].flag();
   if (document["kind"].choice<PolicyKind>(saved::kPolicyKinds) == PolicyKind::Plan) {
-    data.content = read_plan(records, document["plan"], data.horizon);
+    data.content = read_plan(records, document["plan"], data.horizon, document["version"].number() > saved::kFirstVersion);
   } else {
     data.content = read_network(records, document["network"]);
   }
@@ -229,7 +259,8 @@ std::string policy_text(const Model& model, const PolicyData& data) {
   if (data.optimizer) {
     document["optimizer_state"] = optimizer_json(*data.optimizer);
   }
-  return saved::print(std::move(document));
+  const bool has_feedback = plan != nullptr && !plan->feedback.links.empty();
+  return saved::print(std::move(document), has_feedback ? saved::kVersion : saved::kFirstVersion);
 }
 
 PolicyData read_policy(const Model& model, const std::filesystem::path& file) {

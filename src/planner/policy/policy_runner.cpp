@@ -24,6 +24,8 @@ PolicyRunner::PolicyRunner(const Task& task, std::shared_ptr<const PolicyData> d
   if (network_ != nullptr) {
     host_network_.emplace(*network_);
     inputs_.resize(network_->inputs());
+  } else {
+    outputs_.resize(set_slots.size());
   }
 }
 
@@ -60,6 +62,13 @@ std::span<const double> PolicyRunner::run_network(int step) {
   return host_network_->run(inputs_);
 }
 
+std::span<const double> PolicyRunner::run_plan(int step) {
+  const auto& plan = std::get<StepPlan>(data_->content);
+  std::ranges::copy(std::span(plan.parameters).subspan(step * outputs_.size(), outputs_.size()), outputs_.begin());
+  plan.feedback.apply(step, state_, outputs_);
+  return outputs_;
+}
+
 std::span<const double> PolicyRunner::act(int step, std::span<const double> input) {
   check_step(step);
   const Dynamics& dynamics = task_.dynamics();
@@ -70,9 +79,7 @@ std::span<const double> PolicyRunner::act(int step, std::span<const double> inpu
     check_values(task_.model(), dynamics.observation_encoding, input, "observation");
     dynamics.observation_encoding.encode(input, observation_);
   }
-  const auto* plan = std::get_if<StepPlan>(&data_->content);
-  const double* outputs =
-      plan != nullptr ? plan->parameters.data() + step * plan->slots.size() : run_network(step).data();
+  const std::span<const double> outputs = network_ != nullptr ? run_network(step) : run_plan(step);
   for (std::size_t i = 0; i < sources_.size(); ++i) {
     parameters_[i] = sources_[i] < 0 ? task_.slots()[i].default_value : outputs[sources_[i]];
   }

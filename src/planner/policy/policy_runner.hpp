@@ -23,6 +23,7 @@ public:
 private:
   void check_step(int step) const;
   std::span<const double> run_network(int step);
+  std::span<const double> run_plan(int step);
 
   const Task& task_;
   std::shared_ptr<const PolicyData> data_;
@@ -33,6 +34,8 @@ private:
   /// For each of the task's slots, which of the data's outputs sets it, or -1.
   std::vector<int> sources_;
   std::vector<double> parameters_;
+  /// A plan's step, after its feedback.
+  std::vector<double> outputs_;
   /// Both are encoded.
   std::vector<double> state_;
   std::vector<double> observation_;

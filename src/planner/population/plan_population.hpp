@@ -32,6 +32,7 @@ public:
   void adopt(std::span<const double> steps);
 
   void begin(Pacer& pacer) override;
+  bool restart() override;
   void finish() override;
   std::span<const Score> evaluate(int samples) override;
   std::span<const double> policy(int plan) override;
@@ -58,8 +59,9 @@ private:
   void add_multipliers(Pacer& pacer);
 
   // In plan_selection.cpp.
-  void restart(int plan);
+  void restart_plan(int plan);
   void restart_all();
+  void start_afresh();
   PlanDraw random_draw();
   void mutate(int plan);
   void restart_faulty(std::span<const Score> scores);

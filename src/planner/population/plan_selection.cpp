@@ -11,7 +11,7 @@
 
 namespace gradplan {
 
-void PlanPopulation::restart(int plan) {
+void PlanPopulation::restart_plan(int plan) {
   Member& member = members_[plan];
   HyperParameters& values = values_[plan] = standard_values(spaces::kPlans);
   const SearchSpace space = spaces::kPlans;
@@ -47,7 +47,7 @@ void PlanPopulation::restart(int plan) {
 void PlanPopulation::restart_all() {
   for (int plan = 0; plan < size_; ++plan) {
     members_[plan].explores_once = false;
-    restart(plan);
+    restart_plan(plan);
   }
 }
 
@@ -101,7 +101,7 @@ void PlanPopulation::restart_faulty(std::span<const Score> scores) {
       if (!std::exchange(search_.state.warned_of_nan, true)) {
         warn_of_nan(plan, scores[plan]);
       }
-      restart(plan);
+      restart_plan(plan);
     }
   }
 }
@@ -124,12 +124,12 @@ void PlanPopulation::replace_losers(std::span<const Score> scores) {
         edits_.clear_moments(plan);
       }
       if (member.age >= member.lifetime && place >= winners) {
-        restart(plan);
+        restart_plan(plan);
       }
     } else if (is_loser && !scores[ranking_[0]].beats(scores[ranking_[size_ / 2]])) {
       // Half the plans tie for the lead, so another copy would add nothing.
       member.explores_once = true;
-      restart(plan);
+      restart_plan(plan);
     } else if (is_loser) {
       const int parent = pick_parent(winners);
       edits_.copy(parent, plan);
@@ -170,12 +170,22 @@ void PlanPopulation::halve(std::span<const Score> scores) {
   ranking_.resize(size_);
 }
 
+void PlanPopulation::start_afresh() {
+  size_ *= std::exchange(pooled_, 1); // The plans that were dropped come back.
+  restart_all();
+  edits_.flush();
+}
+
+bool PlanPopulation::restart() {
+  restarts_.restart(search_.incumbent.score(), 0);
+  start_afresh();
+  return true;
+}
+
 void PlanPopulation::restart_if_stalled(const Score& leader, const Pacer& pacer) {
-  const RestartSchedule::Step step = restarts_.after_round(leader, search_.incumbent.score(), pacer.spent());
+  const RestartSchedule::Step step = restarts_.after_round(leader, search_.incumbent.score(), pacer.spent(), pacer.round().evaluation_samples * pooled_);
   if (step == RestartSchedule::Step::Restart) {
-    size_ *= std::exchange(pooled_, 1); // The plans that were dropped come back.
-    restart_all();
-    edits_.flush();
+    start_afresh();
   } else if (step == RestartSchedule::Step::Return) {
     seed(search_.incumbent.policy(search_.start.horizon));
   }
@@ -204,6 +214,8 @@ void PlanPopulation::select(const RoundResult& result, Pacer& pacer) {
   edits_.flush();
   if (selects && !setup_.is_online() && std::isfinite(pacer.seconds_left())) {
     restart_if_stalled(scores[ranking_[0]], pacer);
+  } else if (selects) {
+    restarts_.catch_up(scores[ranking_[0]], search_.incumbent.score());
   }
   // Most constraints never bind. Multipliers are compiled in once the plan with the highest return breaks
   // one.

@@ -76,7 +76,7 @@ Incumbent::Comparison PopulationSearch::challenge(int challengers, Pacer& pacer)
   for (const int member : std::span(order_).first(challengers)) {
     population_.challenge(member);
   }
-  return search_.compare(pacer);
+  return search_.compare(pacer, "gradient");
 }
 
 void PopulationSearch::improve(Pacer& pacer) {

@@ -34,6 +34,8 @@ public:
 
   /// A budget, or a stage of one, begins.
   virtual void begin(Pacer& pacer) = 0;
+  /// As `Method::restart`.
+  virtual bool restart() { return false; }
   /// It is spent.
   virtual void finish() {}
   /// Runs one round's epochs.
@@ -90,6 +92,7 @@ public:
   }
   void begin(Pacer& pacer) override { population_.begin(pacer); }
   void improve(Pacer& pacer) override;
+  bool restart() override { return population_.restart(); }
   void finish() override { population_.finish(); }
 
 private:

@@ -3,6 +3,7 @@
 #include "planner/search/constants.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace gradplan {
@@ -13,12 +14,14 @@ RestartSchedule::Step RestartSchedule::finish() {
 }
 
 RestartSchedule::Step RestartSchedule::after_round(const Score& leader, const Score& incumbent,
-                                                   double spent) {
+                                                   double spent, int samples) {
   if (is_finished_ || spent > kRestarts.most_share) {
     return finish();
   }
   first_ = first_.value_or(leader.value);
-  is_behind_ = is_behind_ && incumbent.beats(leader);
+  catch_up(leader, incumbent);
+  // Two scores on different noise differ by this much by chance.
+  const double noise = kIncumbent.standard_errors * leader.spread * std::sqrt(2.0 / samples);
   const double least_gain = kRestarts.least_gain * std::abs(leader.value);
   Score pessimistic = leader;
   pessimistic.value -= least_gain;
@@ -35,17 +38,21 @@ RestartSchedule::Step RestartSchedule::after_round(const Score& leader, const Sc
   // Two starts that end alike suggest a single optimum, where the time is better spent on precision.
   // Not so if neither gained anything: that is a plateau.
   const bool has_repeated =
-      to_beat_ && std::abs(leader.value - *to_beat_) <= least_gain && leader.value != first_;
+      to_beat_ && std::abs(leader.value - *to_beat_) <= least_gain + noise && std::abs(leader.value - first_.value_or(0)) > noise;
   if (has_repeated || spent + gained_at_ - started_at_ > kRestarts.most_share) {
     return finish();
   }
+  restart(incumbent, spent);
+  return Step::Restart;
+}
+
+void RestartSchedule::restart(const Score& incumbent, double spent) {
   started_at_ = gained_at_ = spent;
   at_gain_ = {};
   idle_rounds_ = 0;
   to_beat_ = incumbent.value;
   is_behind_ = true;
   widening_ = std::min(widening_ * kRestarts.widening, kRestarts.most_widening);
-  return Step::Restart;
 }
 
 } // namespace gradplan

@@ -16,6 +16,8 @@ public:
   virtual void begin(Pacer& /*pacer*/) {}
   /// Spends its part of one round.
   virtual void improve(Pacer& pacer) = 0;
+  /// The search has stalled. Returns whether the method starts afresh, to see if that finds more.
+  virtual bool restart() { return false; }
   /// The budget is spent.
   virtual void finish() {}
   /// For a method that reacts to the state: the parameters for this encoded state, so many steps after the

@@ -35,6 +35,9 @@ public:
   [[nodiscard]] double seconds() const { return now() - start_; }
   /// Infinite unless the budget has a time limit.
   [[nodiscard]] double seconds_left() const { return budget_.seconds ? end_ - now() : kInfinity; }
+  /// The same, or with no budget, until the cap.
+  [[nodiscard]] double seconds_to_cap() const { return std::min(end_ - now(), kOfflineCapSeconds); }
+  [[nodiscard]] bool has_fixed_epochs() const { return budget_.epochs.has_value(); }
   /// The share of the epochs or of the time, whichever is the greater: of the budget, and of the stage.
   [[nodiscard]] double spent() const { return share_spent(start_, end_); }
   [[nodiscard]] double stage_spent() const { return share_spent(stage_start_, stage_end_); }
@@ -45,6 +48,8 @@ public:
   [[nodiscard]] bool fits_no_round() const;
   /// Whether the stage is.
   [[nodiscard]] bool is_over() const;
+  /// Why, once it is.
+  [[nodiscard]] Status status() const;
   /// Whether there is time for more than ending the round.
   [[nodiscard]] bool has_spare_time() const;
   /// A factor on the learning rates, which falls as the stage is spent.
@@ -59,6 +64,12 @@ public:
   int next_launch();
   /// The incumbent is clearly better, or the problem has changed.
   void note_progress();
+  /// Whether a method expects nothing better than its result. With no budget, that ends it.
+  void set_converged(bool has_converged) { has_converged_ = has_converged; }
+  /// A method expects to gain, so this round does not end in a stall.
+  void postpone_stall() { idle_rounds_ = std::min(idle_rounds_, patience_ - 1); }
+  /// After a stall, gives a new start the patience that the first had.
+  void restart_rounds();
   /// Leaves time out of the budget, or with a negative number, counts time from before it began.
   void exclude(double seconds);
 
@@ -101,7 +112,10 @@ private:
   /// Whether the round goes on to the deadline.
   bool is_last_round_ = false;
   std::int64_t epochs_at_progress_ = 0;
+  std::int64_t epochs_at_restart_ = 0;
   int idle_rounds_ = 0;
+  bool has_converged_ = false;
+  bool has_stalled_stage_ = false;
 };
 
 } // namespace gradplan

@@ -40,6 +40,27 @@ void fit_plan(const Task& task, const StepPlan& plan, int first, std::span<doubl
   clamp_steps(task, steps);
 }
 
+Feedback fit_feedback(const Task& task, const StepPlan& plan, int first, int steps) {
+  const Feedback& given = plan.feedback;
+  Feedback fitted{given.states, {}, std::vector<double>(steps * given.states.size()), {}};
+  std::vector<std::size_t> sources;
+  for (std::size_t i = 0; i < given.links.size(); ++i) {
+    const auto own = std::ranges::find(task.slots(), plan.slots[given.links[i].output], &PlanSlot::slot);
+    if (own != task.slots().end()) {
+      fitted.links.push_back({static_cast<int>(own - task.slots().begin()), given.links[i].state});
+      sources.push_back(i);
+    }
+  }
+  fitted.gains.resize(steps * sources.size());
+  for (int step = 0; step < steps && (first + step) * given.links.size() < given.gains.size(); ++step) {
+    std::copy_n(&given.expected[(first + step) * given.states.size()], given.states.size(), &fitted.expected[step * given.states.size()]);
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      fitted.gains[step * sources.size() + i] = given.gains[(first + step) * given.links.size() + sources[i]];
+    }
+  }
+  return fitted;
+}
+
 StepPlan no_op_plan(const Task& task, int horizon) {
   StepPlan plan;
   for (const PlanSlot& slot : task.slots()) {

@@ -3,6 +3,7 @@
 #include "compiler/programs/episode.hpp"
 #include "core/trace_range.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace gradplan {
@@ -37,7 +38,7 @@ void Search::reserve() {
 
 Progress Search::progress(const Pacer& pacer) const {
   const Progress& earlier = context.earlier;
-  return {state.step, earlier.epochs + pacer.epochs(), earlier.seconds + pacer.seconds(), incumbent.value(),
+  return {state.step, earlier.epochs + pacer.epochs(), earlier.seconds + pacer.seconds(), solved_value.value_or(incumbent.value()),
           earlier.spent + (1 - earlier.spent) * pacer.spent()};
 }
 
@@ -59,24 +60,19 @@ void Search::report_if_due(const Pacer& pacer) {
   }
 }
 
-Incumbent::Comparison Search::compare(Pacer& pacer) {
+Incumbent::Comparison Search::compare(Pacer& pacer, const char* method) {
   const TraceRange range("compare");
   const Incumbent::Comparison comparison = incumbent.compare(
       {.start = start, .samples = pacer.round().comparison_samples, .noise = ++state.noise});
   if (comparison.is_clear_gain) {
     pacer.note_progress();
   }
+  state.method = comparison.winner >= 0 ? method : state.method;
   stage_gain_ += comparison.lead;
   return comparison;
 }
 
-void Search::run_stage(Pacer& pacer) {
-  if (pacer.is_over()) {
-    return;
-  }
-  for (const auto& method : methods_) {
-    method->begin(pacer);
-  }
+void Search::run_rounds(Pacer& pacer) {
   while (!pacer.is_over()) {
     pacer.begin_round();
     for (const auto& method : methods_) {
@@ -87,6 +83,26 @@ void Search::run_stage(Pacer& pacer) {
     }
     last_progress_ = progress(pacer);
     report(pacer);
+  }
+}
+
+void Search::run_stage(Pacer& pacer) {
+  if (pacer.is_over()) {
+    return;
+  }
+  for (const auto& method : methods_) {
+    method->begin(pacer);
+  }
+  run_rounds(pacer);
+  for (int fruitless = 0; fruitless < kFruitlessRestarts && pacer.status() == Status::Stalled && !setup.is_online();) {
+    if (std::ranges::count_if(methods_, &Method::restart) == 0) {
+      break;
+    }
+    const double before = progress(pacer).best_return;
+    const double error = kIncumbent.standard_errors * incumbent.score().spread / std::sqrt(pacer.round().comparison_samples);
+    pacer.restart_rounds();
+    run_rounds(pacer);
+    fruitless = progress(pacer).best_return > before + kRestarts.worthwhile * std::abs(before) + error ? 0 : fruitless + 1;
   }
 }
 
@@ -113,11 +129,11 @@ Progress Search::improve(const Budget& budget, bool warm, double spent_seconds) 
   }
   state.evaluated_steps += evaluator.steps() - evaluated_before;
   last_round_ = pacer.round();
-  const Progress result = progress(pacer);
   for (const auto& method : methods_) {
     method->finish();
   }
-  return result;
+  last_status_ = pacer.status();
+  return progress(pacer);
 }
 
 std::span<const double> Search::act(int steps, std::span<const double> encoded) {

@@ -31,6 +31,7 @@ struct SearchState {
   double late_compile_seconds = 0;
   std::int64_t rollout_steps = 0;
   std::int64_t evaluated_steps = 0;
+  const char* method = "start";
   bool warned_of_nan = false;
   bool warned_of_time = false;
 };
@@ -55,8 +56,12 @@ public:
   /// The latest budget's, when its last whole round ended.
   [[nodiscard]] const Progress& last_progress() const { return last_progress_; }
 
-  /// For methods: compares the challengers with the incumbent on fresh noise.
-  Incumbent::Comparison compare(Pacer& pacer);
+  [[nodiscard]] Status last_status() const { return last_status_; }
+  /// What found the incumbent.
+  [[nodiscard]] const char* method() const { return state.method; }
+
+  /// For methods: compares the challengers, which this `method` found, with the incumbent on fresh noise.
+  Incumbent::Comparison compare(Pacer& pacer, const char* method);
   /// For methods: does one part of a round, and times it if a profile is taken.
   template <class Work> void in_part(double RoundProfile::* part, const Work& work) {
     if (context.rounds == nullptr) {
@@ -78,17 +83,21 @@ public:
   Start start;
   SearchState state;
   Incumbent incumbent;
+  /// The value of a solver's plan, while that is ahead of the incumbent.
+  std::optional<double> solved_value;
   /// Optional. It must leave the search as it is, since the clock says when it is called.
   std::function<void()> take_checkpoint;
 
 private:
   [[nodiscard]] Progress progress(const Pacer& pacer) const;
   void report(const Pacer& pacer);
+  void run_rounds(Pacer& pacer);
   void run_stage(Pacer& pacer);
 
   std::vector<std::unique_ptr<Method>> methods_;
   RoundShape last_round_;
   Progress last_progress_;
+  Status last_status_ = Status::Budget;
   double reported_at_ = 0;
   double checkpointed_at_ = 0;
   /// The sum of the leads, which is far less noisy than the difference of two scores on different noise.

@@ -32,6 +32,7 @@ void check_options(const Task& task, const PlanOptions& options) {
           "counts of steps, plans, samples and threads cannot be negative");
   const double rate = options.learning_rate.value_or(1);
   require(rate > 0 && std::isfinite(rate), "the learning rate must be above zero");
+  require(options.confidence > 0 && options.confidence <= 1, "the confidence must be above 0 and at most 1");
   const double parameter = options.objective.parameter;
   require(std::isfinite(parameter), "the objective's parameter must be finite");
   require(options.objective.kind != Objective::Kind::Cvar || (parameter > 0 && parameter <= 1),

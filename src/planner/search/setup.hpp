@@ -43,7 +43,12 @@ struct Setup {
   [[nodiscard]] bool chooses_batch() const {
     return options.plans == 0 && options.samples == 0 && options.batch == 0;
   }
-  /// Lowers that number, if they do.
+  /// Whether solvers may run beside the population. A rate or an optimizer asks for gradient steps.
+  [[nodiscard]] bool uses_solvers() const {
+    return !options.learning_rate && !options.optimizer && !is_hindsight() && !is_network() && actions > 0 &&
+           options.objective.kind == Objective::Kind::Mean && !spans_ranks(options.execution);
+  }
+  /// Lowers the number of members, if it is ours to choose.
   void limit_members(int most);
   /// Whether a larger device may have a larger batch. Fixed epochs give the same search on every one.
   [[nodiscard]] bool can_widen() const {

@@ -1,0 +1,196 @@
+#include "planner/search/plan_steps.hpp"
+#include "planner/solvers/solver.hpp"
+#include "solver/linear_model.hpp"
+
+#include <algorithm>
+
+namespace gradplan {
+namespace {
+
+/// First the whole program is solved. If that is not finished within a small tree, neighbourhoods of the best plan
+/// are solved in turn, and grow while they can be finished.
+class LinearSolver final : public Solver {
+public:
+  LinearSolver(SolverContext& context, UnrolledModel first) : context_(context), first_(std::move(first)) {}
+
+  static LinearRequest whole_request(const SolverContext& context, const std::set<int>& exact_kinks) {
+    const Start& start = context.search.start;
+    return {start.state, &context.data, start.horizon, start.discount, &context.backoffs, 0, &exact_kinks};
+  }
+
+  void begin(const Solution* /*previous*/) override {
+    if (std::exchange(has_begun_, true)) {
+      first_.reset();
+    }
+    phase_ = Phase::Whole;
+    window_ = kLinear.first_window;
+    fruitless_ = 0;
+  }
+
+  const Solution* advance() override {
+    candidate_.score = {};
+    phase_ == Phase::Whole ? solve_whole() : solve_neighbourhood();
+    return candidate_.score.is_number() ? &candidate_ : nullptr;
+  }
+
+  [[nodiscard]] bool has_work() const override {
+    return phase_ == Phase::Whole ||
+           (phase_ == Phase::Neighbourhoods && (context_.solutions.best() != nullptr || context_.search.incumbent.score().is_number()));
+  }
+  [[nodiscard]] bool is_promising() const override { return has_work() && fruitless_ < kLinear.patience; }
+  [[nodiscard]] bool is_settled() const override { return phase_ == Phase::Proven; }
+
+private:
+  enum class Phase : std::uint8_t { Whole, Neighbourhoods, Proven, Failed };
+
+  /// Makes exact the relaxed kinks that a solution is above, and says whether there were any.
+  bool tighten_kinks(const UnrolledModel& model, std::span<const double> values) {
+    const std::size_t before = exact_kinks_.size();
+    for (const UnrolledModel::Kink& kink : model.kinks) {
+      const double argument = kink.argument.at(values);
+      if (kink.result.at(values) > std::max(argument, 0.0) + 1e-6 * (1 + std::abs(argument))) {
+        exact_kinks_.insert(kink.id);
+      }
+    }
+    return exact_kinks_.size() > before;
+  }
+
+  /// Whether the plan does as well when it is played as the program says.
+  bool write_candidate(const UnrolledModel& model, const LinearResult& result) {
+    const std::vector<PlanSlot>& slots = context_.ground.slots;
+    candidate_.steps.resize(slots.size() * context_.search.setup.look_ahead);
+    fill_no_op(context_.search.task, candidate_.steps);
+    for (std::size_t i = 0; i < model.actions.size(); ++i) {
+      const PlanSlot& slot = slots[i % slots.size()];
+      const double value = model.actions[i].at(result.values);
+      // The simplex method leaves whole numbers with errors that would break an equality.
+      const double whole = std::round(value) + 0.0;
+      candidate_.steps[i] = std::clamp(std::abs(value - whole) < 1e-11 * (1 + std::abs(value)) ? whole : value, slot.lower, slot.upper);
+    }
+    candidate_.method = model.builder.program.integers.empty() ? "linear-program" : "mixed-integer-program";
+    const Score played = context_.solutions.player().play(context_.search.start, candidate_.steps, Feedback());
+    return played.is_feasible() && played.value >= -result.cost - kLinear.replay_tolerance * (1e-3 + std::abs(result.cost));
+  }
+
+  /// Solves, again with exact kinks or with a safety margin while the plan does not play as it should.
+  LinearResult::Status solve_until_true(LinearRequest request, const LinearLimits& limits, bool is_whole) {
+    using enum LinearResult::Status;
+    while (true) {
+      const std::optional<UnrolledModel> model = first_ ? std::exchange(first_, std::nullopt) : unroll_linear(context_.ground, request);
+      if (!model || model->builder.is_infeasible) {
+        return model ? Infeasible : Unbounded;
+      }
+      const LinearResult result = solve(model->builder.program, limits);
+      if (result.status == Unbounded && !model->kinks.empty()) {
+        std::ranges::transform(model->kinks, std::inserter(exact_kinks_, exact_kinks_.end()), &UnrolledModel::Kink::id);
+        continue;
+      }
+      if (result.values.empty() && (result.status != Optimal || !model->builder.program.cost.empty())) {
+        return result.status;
+      }
+      const bool is_true = write_candidate(*model, result);
+      candidate_.is_global = is_true && is_whole && result.status == Optimal && !model->builder.is_restricted;
+      candidate_.residual = candidate_.is_global ? std::optional(std::max(result.cost - result.bound, 0.0) / (1e-9 + std::abs(result.cost))) : std::nullopt;
+      context_.solutions.offer(candidate_);
+      if (is_true || context_.should_stop()) {
+        return is_true ? result.status : Unfinished;
+      }
+      if (!tighten_kinks(*model, result.values)) {
+        if (request.safety >= kLinear.most_safety) {
+          return Unfinished;
+        }
+        request.safety = request.safety == 0 ? kLinear.least_safety : request.safety * 100;
+      }
+    }
+  }
+
+  void solve_whole() {
+    using enum LinearResult::Status;
+    const bool is_noisy = context_.search.setup.stochastic;
+    const LinearResult::Status status = solve_until_true(
+        whole_request(context_, exact_kinks_), {is_noisy ? 0 : kLinear.first_nodes, kInfinity, context_.should_stop}, true);
+    const bool has_choices = !std::string_view(candidate_.method).starts_with("linear");
+    if (status == Optimal && candidate_.is_global) {
+      phase_ = Phase::Proven;
+    } else {
+      phase_ = status == Unfinished && has_choices && !is_noisy ? Phase::Neighbourhoods : Phase::Failed;
+    }
+  }
+
+  /// Plays the better of the best solution and the incumbent.
+  Score play_reference() {
+    Search& search = context_.search;
+    Solutions& solutions = context_.solutions;
+    solutions.compare_with_incumbent();
+    const Solution* best = solutions.winner();
+    return best != nullptr ? solutions.player().play(search.start, best->steps, best->feedback, &context_.path)
+                           : solutions.player().play(search.start, search.incumbent.policy(search.start.horizon), Feedback(), &context_.path);
+  }
+
+  void solve_neighbourhood() {
+    using enum LinearResult::Status;
+    Random& random = context_.search.state.random;
+    const int horizon = context_.search.start.horizon;
+    const Score before = play_reference();
+    LinearRequest request = whole_request(context_, exact_kinks_);
+    const std::vector<PlanSlot>& slots = context_.ground.slots;
+    const auto flags = static_cast<double>(std::ranges::count_if(slots, &PlanSlot::is_categorical));
+    const bool is_whole = window_ >= horizon;
+    std::vector<char> free_slots;
+    if (flags > 2 && random.chance(0.4) && !is_whole) {
+      // As many choices as a window has, but along the whole horizon.
+      const double share = std::max(window_ / horizon, 2 / flags);
+      free_slots = map_to_vector(slots, [&](const PlanSlot&) { return static_cast<char>(random.chance(share)); });
+      request.free_slots = free_slots;
+    } else {
+      const int length = static_cast<int>(std::ceil(window_));
+      request.first_free_step = std::clamp(random.below(horizon + length / 2) - length * 3 / 4, 0, std::max(horizon - length, 0));
+      request.last_free_step = request.first_free_step + length - 1;
+    }
+    // After an early end there is no plan to keep.
+    request.reference = is_whole ? nullptr : &context_.path.actions;
+    request.horizon = is_whole ? horizon : context_.path.steps;
+    const double slack = kLinear.replay_tolerance * std::abs(before.value);
+    const int nodes = is_whole ? kLinear.first_nodes * (2 + fruitless_) : kLinear.nodes;
+    // The whole program may find the best plan again, which proves it.
+    const double cutoff = before.is_feasible() ? -before.value + (is_whole ? slack : -slack) : kInfinity;
+    const LinearResult::Status status = solve_until_true(request, {nodes, cutoff, context_.should_stop}, is_whole);
+    Score bar = before;
+    bar.value += kLinear.worthwhile * std::abs(before.value);
+    const bool has_gained = candidate_.score.is_number() && (!before.is_number() || candidate_.score.beats(bar));
+    fruitless_ = has_gained ? 0 : fruitless_ + 1;
+    window_ = std::max(window_ * (status == Unfinished ? kLinear.shrink : (has_gained ? 1 : kLinear.growth)), 1.0);
+    if (is_whole && status != Unfinished) {
+      phase_ = status == Optimal && candidate_.is_global ? Phase::Proven : Phase::Failed;
+    }
+  }
+
+  SolverContext& context_;
+  /// What showed that the model is linear.
+  std::optional<UnrolledModel> first_;
+  bool has_begun_ = false;
+  std::set<int> exact_kinks_;
+  Phase phase_ = Phase::Whole;
+  /// The steps that a neighbourhood frees, and how many in a row have gained nothing.
+  double window_ = 0;
+  int fruitless_ = 0;
+  Solution candidate_;
+};
+
+} // namespace
+
+std::unique_ptr<Solver> make_linear_solver(SolverContext& context) {
+  const std::set<int> no_kinks;
+  const LinearRequest request = LinearSolver::whole_request(context, no_kinks);
+  if (1.0 * context.ground.graph->size() * request.horizon > kLinear.most_nodes) {
+    return nullptr;
+  }
+  std::optional<UnrolledModel> model = unroll_linear(context.ground, request);
+  // Without noise in it, a program says little of what discrete choices are worth.
+  if (!model || (context.search.setup.stochastic && !model->builder.program.integers.empty())) {
+    return nullptr;
+  }
+  return std::make_unique<LinearSolver>(context, std::move(*model));
+}
+
+} // namespace gradplan

@@ -1,0 +1,124 @@
+#include "planner/solvers/newton_starts.hpp"
+
+#include <algorithm>
+
+namespace gradplan {
+
+NewtonStarts::NewtonStarts(SolverContext& context, const SmoothModel& model)
+    : context_(context), model_(model), random_(context.search.state.random),
+      path_(context.ground, context.search.setup.look_ahead),
+      steps_(context.ground.slots.size() * context.search.setup.look_ahead) {
+  for (int i = 0; i < std::ssize(context.ground.slots); ++i) {
+    if (context.ground.slots[i].kind != ValueKind::Real) {
+      discrete_slots_.push_back(i);
+    }
+  }
+}
+
+void NewtonStarts::begin(const Solution* previous) {
+  count_ = 0;
+  polished_ = {};
+  is_warm_ = previous != nullptr && follow(previous->steps, previous->feedback);
+}
+
+bool NewtonStarts::is_incumbent_ahead() const {
+  Score bar = polished_;
+  bar.value += kNewton.worthwhile * std::abs(bar.value);
+  bar.broken *= 0.5;
+  bar.illegal *= 0.5;
+  return !context_.search.setup.stochastic && context_.solutions.may_be_beaten() &&
+         (!polished_.is_number() || context_.search.incumbent.score().beats(bar));
+}
+
+bool NewtonStarts::has_next(bool is_settled) const {
+  if (count_ == 0) {
+    return is_warm_ || !model_.has_discrete || context_.search.incumbent.score().is_number();
+  }
+  const Setup& setup = context_.search.setup;
+  // Under noise the population knows more of the return than a model without it.
+  const bool has_tried_enough = setup.stochastic && count_ >= (setup.is_online() || model_.has_frozen ? 1 : kNewton.patience);
+  return is_incumbent_ahead() || (!is_settled && !has_tried_enough);
+}
+
+bool NewtonStarts::follow(std::span<const double> steps, const Feedback& feedback) {
+  barrier_ = kNewton.warm_barrier;
+  simulates_ = false;
+  const Score score = context_.solutions.player().play(context_.search.start, steps, feedback, &path_);
+  return score.is_number() && score.illegal == 0;
+}
+
+void NewtonStarts::rest() {
+  const Start& start = context_.search.start;
+  const GroundModel& ground = context_.ground;
+  path_.steps = start.horizon;
+  for (std::size_t i = 0; i < ground.states.size(); ++i) {
+    std::fill_n(path_.states[i], start.horizon, start.state[ground.states[i].slot]);
+  }
+  for (std::size_t i = 0; i < ground.slots.size(); ++i) {
+    std::fill_n(path_.actions[i], start.horizon, ground.slots[i].default_value);
+  }
+  barrier_ = kNewton.cold_barrier;
+  simulates_ = false;
+}
+
+void NewtonStarts::draw_actions() {
+  const double change = random_.log_between(1.0 / path_.steps, 0.5);
+  const double reach = std::min(random_.log_between(0.2, 3), 1.0);
+  for (std::size_t i = 0; i < context_.ground.slots.size(); ++i) {
+    const PlanSlot& slot = context_.ground.slots[i];
+    const auto [lower, upper] = slot.start_range();
+    double value = 0;
+    for (int step = 0; step < path_.steps; ++step) {
+      value = step == 0 || random_.chance(change) ? std::lerp(slot.default_value, random_.between(lower, upper), reach) : value;
+      path_.actions[i][step] = value;
+    }
+  }
+  barrier_ = random_.log_between(kNewton.warm_barrier, kNewton.cold_barrier);
+  simulates_ = random_.chance(0.5);
+}
+
+/// A discrete move is judged only after the real actions have adapted to it.
+bool NewtonStarts::change_choices(const Solution& best) {
+  const int horizon = context_.search.start.horizon;
+  const std::size_t width = context_.ground.slots.size();
+  std::copy_n(best.steps.begin(), horizon * width, steps_.begin());
+  const int index = discrete_slots_[random_.below(static_cast<int>(discrete_slots_.size()))];
+  const PlanSlot& slot = context_.ground.slots[index];
+  const int first = random_.below(horizon);
+  const int last = std::min(first + static_cast<int>(random_.log_between(1, horizon / 2.0 + 1)), horizon);
+  const double before = steps_[first * width + index];
+  const double value = slot.is_categorical() ? (before > 0.5 ? 0 : 1) : before + (random_.chance(0.5) ? 1 : -1);
+  for (int step = first; step < last; ++step) {
+    // An enum takes its highest slot.
+    steps_[step * width + index] = slot.kind == ValueKind::Object ? 3 * value - 1 : std::clamp(value, slot.lower, slot.upper);
+  }
+  return follow(steps_, best.feedback);
+}
+
+bool NewtonStarts::choose(bool is_settled) {
+  const Search& search = context_.search;
+  const bool is_first = count_++ == 0;
+  is_polishing_ = !(is_first && (is_warm_ || !model_.has_discrete)) && (is_first || is_settled || is_incumbent_ahead());
+  if (is_polishing_) {
+    polished_ = search.incumbent.score();
+    return follow(search.incumbent.policy(search.start.horizon), Feedback());
+  }
+  if (is_first) {
+    if (!is_warm_) {
+      rest();
+    }
+    return true;
+  }
+  if (const Solution* best = context_.solutions.best(); best != nullptr && !discrete_slots_.empty() && count_ % 3 != 0) {
+    return change_choices(*best);
+  }
+  if (search.incumbent.score().is_number() && (model_.has_frozen || count_ % 3 == 0)) {
+    PlanPopulation& population = context_.population;
+    return follow(population.policy(random_.below(population.size())), Feedback());
+  }
+  rest();
+  draw_actions();
+  return !model_.has_frozen;
+}
+
+} // namespace gradplan

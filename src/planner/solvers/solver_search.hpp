@@ -1,0 +1,50 @@
+#pragma once
+
+#include "planner/solvers/solver.hpp"
+
+namespace gradplan {
+
+/// Runs the solvers that suit the model, on the host, in a share of the time that follows what they gain.
+class SolverSearch final : public Method {
+public:
+  SolverSearch(Search& search, PlanPopulation& population, Solutions& solutions);
+
+  void reserve(const RoundShape& largest) override;
+  void begin(Pacer& pacer) override;
+  void improve(Pacer& pacer) override;
+  void finish() override;
+  std::span<const double> act(int steps, std::span<const double> state) override;
+
+private:
+  /// Makes the solvers if it has not tried to yet, and says whether there are any.
+  bool prepare(double seconds);
+  bool prepare_noise(double seconds);
+  [[nodiscard]] Solver* next_solver() const;
+  /// Returns whether it gave a solution.
+  bool advance(Solver& solver, Pacer& pacer);
+  void share_solution(const Solution& solution, Pacer& pacer);
+  void review(Pacer& pacer);
+
+  Search& search_;
+  PlanPopulation& population_;
+  Solutions& solutions_;
+  bool is_prepared_ = false;
+  bool is_active_ = false;
+  std::unique_ptr<GroundModel> ground_;
+  std::optional<KnownData> known_;
+  std::optional<SolverContext> context_;
+  std::optional<NoiseSamples> samples_;
+  int backoff_updates_ = 0;
+  std::vector<std::unique_ptr<Solver>> solvers_;
+  /// Of this budget: each solver's time, and the time that they are due.
+  std::vector<double> seconds_;
+  double credit_ = 0;
+  double credited_at_ = 0;
+  /// When a long call should end, and the budget that says so.
+  double deadline_ = 0;
+  const Pacer* pacer_ = nullptr;
+  bool is_ahead_ = true;
+  std::vector<double> parameters_;
+};
+
+} // namespace gradplan

@@ -1,0 +1,145 @@
+#include "solver/linear_program.hpp"
+
+#include <CbcEventHandler.hpp>
+#include <CbcHeuristicDiveCoefficient.hpp>
+#include <CbcHeuristicFPump.hpp>
+#include <CbcHeuristicRINS.hpp>
+#include <CbcModel.hpp>
+#include <CglFlowCover.hpp>
+#include <CglGomory.hpp>
+#include <CglMixedIntegerRounding2.hpp>
+#include <CglProbing.hpp>
+#include <ClpEventHandler.hpp>
+#include <OsiClpSolverInterface.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace gradplan {
+namespace {
+
+/// A solution within this share of the bound counts as optimal.
+constexpr double kOptimalGap = 1e-6;
+
+class SimplexStop final : public ClpEventHandler {
+public:
+  explicit SimplexStop(const LinearLimits& limits) : limits_(&limits) {}
+  int event(Event which) override { return which == endOfFactorization && limits_->should_stop() ? 0 : -1; }
+  [[nodiscard]] ClpEventHandler* clone() const override { return new SimplexStop(*this); }
+
+private:
+  const LinearLimits* limits_;
+};
+
+class BranchingStop final : public CbcEventHandler {
+public:
+  explicit BranchingStop(const LinearLimits& limits) : limits_(&limits) {}
+  CbcAction event(CbcEvent which) override {
+    if (limits_->should_stop()) {
+      // Cuts and heuristics heed only the time limit.
+      model_->setMaximumSeconds(0);
+      return which == node ? stop : noAction;
+    }
+    return noAction;
+  }
+  using CbcEventHandler::event;
+  [[nodiscard]] CbcEventHandler* clone() const override { return new BranchingStop(*this); }
+
+private:
+  const LinearLimits* limits_;
+};
+
+void load(const LinearProgram& program, ClpSimplex& simplex) {
+  const CoinPackedMatrix matrix(false, static_cast<int>(program.cost.size()), static_cast<int>(program.row_lower.size()),
+                                static_cast<int>(program.entries.size()), program.entries.data(),
+                                program.columns.data(), program.starts.data(), nullptr);
+  simplex.setLogLevel(0);
+  simplex.loadProblem(matrix, program.lower.data(), program.upper.data(), program.cost.data(),
+                      program.row_lower.data(), program.row_upper.data());
+}
+
+LinearResult solve_relaxation(const LinearProgram& program, ClpSimplex& simplex) {
+  using enum LinearResult::Status;
+  simplex.dual();
+  // The dual method can take a problem that is unbounded for infeasible, and may leave errors of its scaling.
+  if (simplex.isProvenPrimalInfeasible() || simplex.isProvenDualInfeasible() || simplex.secondaryStatus() != 0) {
+    simplex.primal();
+  }
+  if (!simplex.isProvenOptimal()) {
+    return {simplex.isProvenPrimalInfeasible() ? Infeasible : (simplex.isProvenDualInfeasible() ? Unbounded : Unfinished)};
+  }
+  const double cost = simplex.objectiveValue() + program.offset;
+  const double* values = simplex.primalColumnSolution();
+  return {Optimal, {values, values + program.cost.size()}, cost, cost};
+}
+
+LinearResult branch(const LinearProgram& program, const ClpSimplex& relaxed, const LinearLimits& limits) {
+  ClpSimplex copy(relaxed);
+  const ClpEventHandler never;
+  copy.passInEventHandler(&never);
+  OsiClpSolverInterface solver(&copy);
+  solver.messageHandler()->setLogLevel(0);
+  solver.setInteger(program.integers.data(), static_cast<int>(program.integers.size()));
+  CbcModel model(solver);
+  model.setLogLevel(0);
+  model.setMaximumNodes(limits.nodes);
+  model.setAllowableFractionGap(kOptimalGap);
+  model.setIntegerTolerance(1e-8);
+  model.setCutoff(std::min(limits.cutoff - program.offset, model.getCutoff()));
+  model.setMaximumCutPassesAtRoot(20);
+  const BranchingStop handler(limits);
+  model.passInEventHandler(&handler);
+
+  CglProbing probing;
+  CglGomory gomory;
+  CglMixedIntegerRounding2 rounding_cuts;
+  CglFlowCover covers;
+  for (CglCutGenerator* cuts : std::initializer_list<CglCutGenerator*>{&probing, &gomory, &rounding_cuts, &covers}) {
+    model.addCutGenerator(cuts, -99);
+  }
+  CbcRounding rounding(model);
+  CbcHeuristicDiveCoefficient diving(model);
+  model.addHeuristic(&rounding);
+  model.addHeuristic(&diving);
+  model.branchAndBound();
+
+  const double* best = model.bestSolution();
+  const bool is_finished = model.status() == 0 && model.getMaximumSeconds() > 0;
+  using enum LinearResult::Status;
+  return {is_finished ? (best != nullptr ? Optimal : Infeasible) : Unfinished,
+          best != nullptr ? std::vector(best, best + program.cost.size()) : std::vector<double>(),
+          model.getObjValue() + program.offset, model.getBestPossibleObjValue() + program.offset};
+}
+
+} // namespace
+
+LinearResult solve(const LinearProgram& program, const LinearLimits& limits) {
+  ClpSimplex simplex;
+  load(program, simplex);
+  const SimplexStop handler(limits);
+  simplex.passInEventHandler(&handler);
+  LinearResult result = solve_relaxation(program, simplex);
+  if (result.values.empty() || result.cost >= limits.cutoff) {
+    return {result.values.empty() ? result.status : LinearResult::Status::Infeasible};
+  }
+  const auto is_whole = [&](int column) { return result.values[column] == std::round(result.values[column]); };
+  if (std::ranges::all_of(program.integers, is_whole)) {
+    return result;
+  }
+  result = branch(program, simplex, limits);
+  if (!result.values.empty()) {
+    for (const int column : program.integers) {
+      const double whole = result.values[column] = std::round(result.values[column]);
+      simplex.setColumnBounds(column, whole, whole);
+    }
+    const ClpEventHandler never;
+    simplex.passInEventHandler(&never);
+    if (LinearResult fixed = solve_relaxation(program, simplex); !fixed.values.empty()) {
+      result.values = std::move(fixed.values);
+      result.cost = fixed.cost;
+    }
+  }
+  return result;
+}
+
+} // namespace gradplan
