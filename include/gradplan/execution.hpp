@@ -14,7 +14,11 @@ enum class DeviceKind {
   Reference, ///< Interpreted in f64; needs nothing.
 };
 
-enum class Precision { F32, F64 };
+enum class Precision {
+  F32,
+  F64,
+  Auto, ///< F32, unless a trial shows that its rounding hides what the actions do.
+};
 
 class Ranks;
 

@@ -2,16 +2,25 @@
 #include "core/float_mode.hpp"
 #include "planner/execution/baselines.hpp"
 #include "planner/execution/episodes.hpp"
+#include "planner/execution/precision.hpp"
 #include "planner/execution/transitions.hpp"
 #include "runtime/reference/sampling.hpp"
 
 #include <gradplan/error.hpp>
 #include <gradplan/simulator.hpp>
 
+#include <algorithm>
+#include <cmath>
+
 namespace gradplan {
 
 struct Simulator::Impl {
   Impl(const Model& problem, const Execution& given) : model(checked_model(problem)), execution(given) {
+    // A trial would slow every start, so it is made only where a value is large enough to hide a step.
+    const auto is_large = [](double value) { return std::abs(value) > 1e4; };
+    if (execution.precision == Precision::Auto && std::ranges::any_of(model->initial_state, is_large)) {
+      execution.precision = choose_precision(Task(model, false), execution);
+    }
     if (execution.device != DeviceKind::Auto) {
       backend = Backend::open(execution.device, execution);
     }

@@ -42,7 +42,7 @@ struct Options {
   std::filesystem::path results;
 
   /// Its execution, horizon and samples serve `simulate` and `step` too.
-  PlanOptions plan;
+  PlanOptions plan{.execution = {.precision = Precision::Auto}};
   /// Null in the plain program, and in a job of one rank.
   Peers* peers = nullptr;
   std::optional<EpochSchedule> schedule;

@@ -48,8 +48,9 @@ inline double multiplier_change(double slack, double slack_change, double multip
   return (barrier - multiplier * slack_change) / slack - multiplier;
 }
 
-/// A row at one step, as `value + shortfall - surplus = 0` with a price on the shortfall, and for an equality on
-/// the surplus. So every point is feasible, and a problem that is not gets the plan that misses by the least.
+/// A row at one step, as `value + shortfall - surplus = 0` with a price on the shortfall, and for an equality
+/// on the surplus. So every point is feasible, and a problem that is not gets the plan that misses by the
+/// least.
 struct ElasticRow {
   /// Zero where the row does not apply.
   double price = 0;
@@ -86,9 +87,15 @@ struct ElasticRow {
   [[nodiscard]] double gap(double function, double barrier) const {
     return function - shift + barrier / shortfall_dual - barrier / surplus_dual;
   }
-  /// After this share of the step.
-  [[nodiscard]] double residual(double function, double share) const {
-    return function - shift + (shortfall + share * shortfall_change) - (surplus + share * surplus_change);
+  /// The shortfall and the surplus after this share of the step, where the function has this value. An
+  /// inequality's surplus takes up what the function has gained beyond its linear model, which costs nothing.
+  [[nodiscard]] std::pair<double, double> slacks_after(double share, double function) const {
+    if (share == 0) {
+      return {shortfall, surplus};
+    }
+    const double below = shortfall + share * shortfall_change;
+    const double above = surplus + share * surplus_change;
+    return {below, surplus_price == 0 ? std::max(above, function - shift + below) : above};
   }
 };
 

@@ -2,8 +2,6 @@
 
 #include "solver/interior_constants.hpp"
 
-#include <cstdio>
-
 namespace gradplan {
 
 double InteriorPoint::final_barrier() const {
@@ -25,9 +23,11 @@ void InteriorPoint::build_system() {
   for (std::size_t i = 0; i < part_.rows.size(); ++i) {
     const double least = kInterior.compliance * row_size(i) * row_size(i);
     for (int step = 0; const ElasticRow& each : row(i)) {
-      const double stiffness = system_.stiffness[i][step] = each.price > 0 ? 1 / (each.compliance() + least) : 0;
+      const double stiffness = system_.stiffness[i][step] =
+          each.price > 0 ? 1 / (each.compliance() + least) : 0;
       row_sums_[i][step] =
-          each.price > 0 ? stiffness * each.gap(functions_[first_row_ + i][step], barrier_) - each.multiplier : 0;
+          each.price > 0 ? stiffness * each.gap(functions_[first_row_ + i][step], barrier_) - each.multiplier
+                         : 0;
       ++step;
     }
   }
@@ -42,7 +42,8 @@ void InteriorPoint::build_system() {
   }
   for (std::size_t i = 0; i + 1 < first_row_; ++i) {
     for (int step = 0; step < horizon_; ++step) {
-      system_.defects[i][step] = step + 1 < horizon_ ? functions_[i + 1][step] - point_[actions_ + i][step + 1] : 0;
+      system_.defects[i][step] =
+          step + 1 < horizon_ ? functions_[i + 1][step] - point_[actions_ + i][step + 1] : 0;
     }
   }
 }
@@ -104,13 +105,15 @@ StepLimits InteriorPoint::find_step() {
       limits.add(each.shortfall, each.shortfall_change, each.shortfall_dual, -each.change, barrier_);
       limits.add(each.surplus, each.surplus_change, each.surplus_dual, each.change, barrier_);
       limits.slope += each.price * each.shortfall_change + each.surplus_price * each.surplus_change;
-      limits.error += std::abs((each.multiplier + each.change) * each.residual(function, 0));
+      limits.error +=
+          std::abs((each.multiplier + each.change) * (function - each.shift + each.shortfall - each.surplus));
     }
   }
   return limits;
 }
 
-InteriorPoint::Merit InteriorPoint::merit(const Columns& point, const Columns& functions, double share) const {
+InteriorPoint::Merit InteriorPoint::merit(const Columns& point, const Columns& functions,
+                                          double share) const {
   Merit total;
   LogSum logarithms;
   for (int step = 0; step < horizon_; ++step) {
@@ -132,8 +135,7 @@ InteriorPoint::Merit InteriorPoint::merit(const Columns& point, const Columns& f
     double sum = 0;
     for (int step = 0; step < horizon_; ++step) {
       if (const ElasticRow& each = row(i)[step]; each.price > 0) {
-        const double shortfall = each.shortfall + (share > 0 ? share * each.shortfall_change : 0);
-        const double surplus = each.surplus + (share > 0 ? share * each.surplus_change : 0);
+        const auto [shortfall, surplus] = each.slacks_after(share, functions[first_row_ + i][step]);
         logarithms.add(shortfall * surplus);
         total.objective += each.price * shortfall + each.surplus_price * surplus;
         sum += std::abs(functions[first_row_ + i][step] - each.shift + shortfall - surplus);
@@ -176,8 +178,9 @@ void InteriorPoint::take_step(double share, double dual_share) {
     const Side& side = sides_[i];
     for (int step = 0; step < horizon_; ++step) {
       double& multiplier = side_multipliers_[i][step];
-      multiplier += dual_share * multiplier_change(side.slack(point_[side.action][step]),
-                                                   side.sign * change_[side.action][step], multiplier, barrier_);
+      multiplier +=
+          dual_share * multiplier_change(side.slack(point_[side.action][step]),
+                                         side.sign * change_[side.action][step], multiplier, barrier_);
     }
   }
   for (std::size_t i = 0; i + 1 < first_row_; ++i) {
@@ -188,8 +191,8 @@ void InteriorPoint::take_step(double share, double dual_share) {
   for (std::size_t i = 0; i < part_.rows.size(); ++i) {
     for (int step = 0; step < horizon_; ++step) {
       if (ElasticRow& each = row(i)[step]; each.price > 0) {
-        each.shortfall += share * each.shortfall_change;
-        each.surplus += share * each.surplus_change;
+        std::tie(each.shortfall, each.surplus) =
+            each.slacks_after(share, trial_functions_[first_row_ + i][step]);
         each.shortfall_dual -= dual_share * each.change;
         each.surplus_dual += dual_share * each.change;
         multipliers_[first_row_ + i][step] = -(each.multiplier += dual_share * each.change);
@@ -238,7 +241,8 @@ bool InteriorPoint::raise_prices() {
   return true;
 }
 
-/// After a failed line search: a simulation under the gains removes the defects, and damping shortens the steps.
+/// After a failed line search: a simulation under the gains removes the defects, and damping shortens the
+/// steps.
 bool InteriorPoint::recover() {
   if (++failures_ > kInterior.most_failures) {
     return false;
@@ -261,23 +265,30 @@ bool InteriorPoint::iterate() {
   const double final = final_barrier();
   const double size = 3 * final * terms_ / kInterior.tolerance;
   residual_ = (limits.error + barrier_ * terms_) / size;
-  const bool is_solved = limits.error <= 2 * std::max(barrier_, final) * terms_;
+  // Damping shrinks the estimate of what is left to gain.
+  const bool is_solved = limits.error <= (is_damped_ ? 0.01 : 1) * std::max(barrier_, final) * terms_;
   const bool is_final = barrier_ <= 1.5 * final;
-  if (getenv("IP")) fprintf(stderr, "%3d cost %.9g inf %.1e viol %.1e err %.1e mu %.1e damp %.1e price %.0e unit %.2g lim %.2g %.2g\n", iterations_, cost(), merit(point_, functions_, 0).infeasibility, violation(), limits.error, barrier_, is_damped_ ? last_damping_ : 0, price_, unit_, limits.primal, limits.dual);
   if (is_solved && raise_prices()) {
     return true;
   }
   // A saddle point needs damping, and a step that leaves it starts out small.
   idle_iterations_ = is_solved && is_final ? idle_iterations_ + 1 : 0;
   const bool is_feasible = is_solved && merit(point_, functions_, 0).infeasibility <= kInterior.feasible;
-  if (idle_iterations_ > 10 || (is_final && is_feasible && !is_damped_) || ++iterations_ > kInterior.most_iterations) {
+  if (idle_iterations_ > 10 || (is_final && is_feasible && !is_damped_) ||
+      ++iterations_ > kInterior.most_iterations) {
     has_converged_ = is_final && is_solved && (!is_damped_ || last_damping_ < kInterior.first_damping);
     return false;
   }
   const double share = search_line(limits);
-  least_damping_ = least_damping_ > kInterior.first_damping ? least_damping_ / 10 : 0;
+  least_damping_ = least_damping_ > kInterior.first_damping ? least_damping_ / 5 : 0;
+  // Far from the minimum, a weak barrier lets every step run into a boundary.
+  if (limits.primal > kInterior.jammed && limits.error > kInterior.far * barrier_ * terms_ &&
+      barrier_ < most_barrier_) {
+    set_barrier(barrier_ * kInterior.barrier_growth);
+  }
   if (is_solved && !is_final) {
-    set_barrier(std::max(barrier_ * (share == 1 ? kInterior.quick_barrier_decay : kInterior.barrier_decay), final));
+    set_barrier(
+        std::max(barrier_ * (share == 1 ? kInterior.quick_barrier_decay : kInterior.barrier_decay), final));
   } else if (share == 0) {
     has_converged_ = residual_ < kInterior.acceptable && !is_damped_;
     return !has_converged_ && recover();

@@ -129,6 +129,7 @@ private:
   /// The usual size of a step's cost.
   double unit_ = 1;
   double barrier_ = 0;
+  double most_barrier_ = 0;
   /// How many logarithms the barrier has, and at least one for each step.
   double terms_ = 1;
   double price_ = 0;

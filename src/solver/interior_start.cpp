@@ -13,10 +13,10 @@ constexpr double kLeastWidth = 1e-9;
 } // namespace
 
 InteriorPoint::InteriorPoint(const SmoothPart& part, const std::vector<PlanSlot>& slots, int steps)
-    : part_(part), actions_(part.actions.size()), first_row_(part.first_row()),
-      functions_of_(part.functions), derivatives_of_(part.derivatives), point_(part.variables(), steps),
-      functions_(part.functions.size(), steps), trial_point_(point_), trial_functions_(functions_), change_(point_),
-      multipliers_(functions_), costates_(part.states.size(), steps), smoothing_(1, steps),
+    : part_(part), actions_(part.actions.size()), first_row_(part.first_row()), functions_of_(part.functions),
+      derivatives_of_(part.derivatives), point_(part.variables(), steps),
+      functions_(part.functions.size(), steps), trial_point_(point_), trial_functions_(functions_),
+      change_(point_), multipliers_(functions_), costates_(part.states.size(), steps), smoothing_(1, steps),
       rows_(part.rows.size() * point_.stride()), row_sums_(part.rows.size(), steps), system_(part, steps),
       riccati_(part, steps), scaling_(part), damping_(part.variables()), stage_(damping_) {
   for (int i = 0; i < std::ssize(part.actions); ++i) {
@@ -89,7 +89,8 @@ void InteriorPoint::choose_scales(const SmoothStart& start) {
   unit_ = scaling_.functions[0];
   for (std::size_t entry = part_.jacobian.size(); const auto [i, j] : part_.hessian) {
     const double curvature = std::abs(system_.derivatives[entry++][horizon_ / 2]);
-    unit_ = unit_ == 0 && std::isfinite(curvature) ? curvature * scaling_.variables[i] * scaling_.variables[j] : unit_;
+    unit_ = unit_ == 0 && std::isfinite(curvature) ? curvature * scaling_.variables[i] * scaling_.variables[j]
+                                                   : unit_;
   }
   for (std::size_t i = 0; i < part_.rows.size(); ++i) {
     double& size = scaling_.functions[first_row_ + i];
@@ -111,11 +112,13 @@ void InteriorPoint::set_prices(const SmoothStart& start) {
   for (std::size_t i = 0; i < part_.rows.size(); ++i) {
     const SmoothRow& kind = part_.rows[i];
     const bool is_hinge = kind.kind == SmoothRow::Kind::Hinge;
-    const double price = price_ * (kind.kind == SmoothRow::Kind::Precondition ? kInterior.precondition_factor : 1);
+    const double price =
+        price_ * (kind.kind == SmoothRow::Kind::Precondition ? kInterior.precondition_factor : 1);
     const double* weights = (*start.parameters)[kind.weight];
     const bool backs_off = start.backoffs != nullptr && kind.constraint >= 0 && !kind.equality;
-    for (int step = 0; ElasticRow& each : row(i)) {
-      each.price = is_hinge ? weights[step] * multipliers_[0][step] : (weights[step] != 0 ? price / row_size(i) : 0);
+    for (int step = 0; ElasticRow & each : row(i)) {
+      each.price =
+          is_hinge ? weights[step] * multipliers_[0][step] : (weights[step] != 0 ? price / row_size(i) : 0);
       // A price too low to matter would put the row's slacks out of all scale.
       each.price = each.price * row_size(i) > 1e-14 ? each.price : 0;
       each.surplus_price = kind.equality ? each.price : 0;
@@ -144,7 +147,7 @@ void InteriorPoint::centre() {
     }
   }
   for (std::size_t i = 0; i < part_.rows.size(); ++i) {
-    for (int step = 0; ElasticRow& each : row(i)) {
+    for (int step = 0; ElasticRow & each : row(i)) {
       if (each.price > 0) {
         each.centre(functions_[first_row_ + i][step], barrier_);
       }
@@ -158,7 +161,8 @@ void InteriorPoint::start(const SmoothStart& start) {
   parameters_ = start.parameters;
   horizon_ = start.horizon;
   for (std::size_t i = 0; i < stage_.size(); ++i) {
-    std::copy_n(i < actions_ ? (*start.actions)[part_.actions[i]] : (*start.states)[part_.states[i - actions_]],
+    std::copy_n(i < actions_ ? (*start.actions)[part_.actions[i]]
+                             : (*start.states)[part_.states[i - actions_]],
                 horizon_, point_[i]);
   }
   for (int step = 0; step < horizon_; ++step) {
@@ -175,6 +179,7 @@ void InteriorPoint::start(const SmoothStart& start) {
   if (terms_ == 0 && !part_.has_kinks) {
     barrier_ = 0;
   }
+  most_barrier_ = kInterior.most_barrier_growth * barrier_;
   terms_ = std::max<double>(terms_, horizon_);
   centre();
   first_infeasibility_ = std::max(merit(point_, functions_, 0).infeasibility, 1.0);
@@ -187,7 +192,8 @@ void InteriorPoint::start(const SmoothStart& start) {
     for (Columns* unused : {&system_.gradient, &system_.diagonal, &system_.stiffness, &system_.defects}) {
       std::ranges::fill(unused->all(), 0);
     }
-    std::ranges::transform(scaling_.variables, damping_.begin(), [](double size) { return 1e-9 / (size * size); });
+    std::ranges::transform(scaling_.variables, damping_.begin(),
+                           [](double size) { return 1e-9 / (size * size); });
     is_convex_ = riccati_.factor(system_, damping_, horizon_);
   }
 }
@@ -232,7 +238,8 @@ bool InteriorPoint::is_idle(int action, int step) const {
     }
   }
   for (std::size_t entry = part_.jacobian.size(); const auto [i, j] : part_.hessian) {
-    if (const double curvature = system_.derivatives[entry++][step]; (i == action || j == action) && curvature != 0) {
+    if (const double curvature = system_.derivatives[entry++][step];
+        (i == action || j == action) && curvature != 0) {
       return false;
     }
   }
@@ -241,7 +248,8 @@ bool InteriorPoint::is_idle(int action, int step) const {
 
 void InteriorPoint::write(Columns& states, Columns& actions) const {
   for (std::size_t i = 0; i < stage_.size(); ++i) {
-    std::copy_n(point_[i], horizon_, i < actions_ ? actions[part_.actions[i]] : states[part_.states[i - actions_]]);
+    std::copy_n(point_[i], horizon_,
+                i < actions_ ? actions[part_.actions[i]] : states[part_.states[i - actions_]]);
   }
 }
 

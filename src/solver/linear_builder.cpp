@@ -6,7 +6,8 @@ namespace gradplan {
 namespace {
 
 constexpr double kNoLimit = std::numeric_limits<double>::infinity();
-/// Stands in for a missing limit, in multiples of a value's constant. More would drown the solver's tolerances.
+/// Stands in for a missing limit, in multiples of a value's constant. More would drown the solver's
+/// tolerances.
 constexpr double kAssumedLimit = 1e4;
 constexpr double kRounding = 1e-9;
 
@@ -82,7 +83,8 @@ std::pair<double, double> LinearBuilder::range(const Linear& x) const {
     lower += factor * (factor > 0 ? program.lower : program.upper)[variable];
     upper += factor * (factor > 0 ? program.upper : program.lower)[variable];
   }
-  return x.is_constant() ? std::pair(lower, upper) : std::pair(std::max(lower, x.lower), std::min(upper, x.upper));
+  return x.is_constant() ? std::pair(lower, upper)
+                         : std::pair(std::max(lower, x.lower), std::min(upper, x.upper));
 }
 
 std::pair<double, double> LinearBuilder::finite_range(const Linear& x) {

@@ -27,8 +27,8 @@ inline Linear operator-(const Linear& a, const Linear& b) {
   return a + -1 * b;
 }
 
-/// Writes logic and piecewise-linear functions as rows of a mixed-integer program. A flag is a `Linear` that is 0
-/// or 1 in every solution.
+/// Writes logic and piecewise-linear functions as rows of a mixed-integer program. A flag is a `Linear` that
+/// is 0 or 1 in every solution.
 class LinearBuilder {
 public:
   Linear variable(double lower, double upper, bool is_integer = false);

@@ -51,7 +51,8 @@ public:
       for (int i = 0; i < std::ssize(ground.constraints); ++i) {
         const GroundConstraint& constraint = ground.constraints[i];
         if (static_cast<bool>(constraint.margin) == compares && !(only_legality && constraint.invariant)) {
-          Stage stage{i, compares ? std::vector<Literal>{{constraint.margin}} : clause_of(constraint.holds), {}};
+          Stage stage{
+              i, compares ? std::vector<Literal>{{constraint.margin}} : clause_of(constraint.holds), {}};
           std::vector<Value> roots = map_to_vector(stage.literals, &Literal::condition);
           roots.push_back(constraint.guard);
           stage.nodes = schedule(roots);
@@ -78,12 +79,14 @@ public:
         stage.constraint >= 0 ? add_constraint(stage) : end_step();
       }
       const LinearProgram& program = builder_.program;
-      if (program.entries.size() + program.cost.size() > kMostEntries || program.integers.size() > kMostIntegers) {
+      if (program.entries.size() + program.cost.size() > kMostEntries ||
+          program.integers.size() > kMostIntegers) {
         return std::nullopt;
       }
     }
     const auto is_sane = [](double x) { return std::abs(x) < kHuge; };
-    if (!std::ranges::all_of(builder_.program.entries, is_sane) || !std::ranges::all_of(builder_.program.cost, is_sane)) {
+    if (!std::ranges::all_of(builder_.program.entries, is_sane) ||
+        !std::ranges::all_of(builder_.program.cost, is_sane)) {
       return std::nullopt;
     }
     return std::move(model_);
@@ -112,7 +115,8 @@ private:
     return nodes;
   }
 
-  /// A comparison that a number among the actions reaches is a choice of its own. Others follow from the flags.
+  /// A comparison that a number among the actions reaches is a choice of its own. Others follow from the
+  /// flags.
   void find_choices() {
     if (request_.reference == nullptr) {
       return;
@@ -120,9 +124,10 @@ private:
     const std::vector<Value> nodes = ancestors(ground_.roots());
     for (bool has_grown = true; std::exchange(has_grown, false);) {
       for (const Value node : nodes) {
-        const bool is_reached = node->is_input(Array::Action) ||
-                                (node->is_input(Array::State) && is_numeric_[ground_.states[node->offset].next]) ||
-                                std::ranges::any_of(node->operands, [&](Value x) { return is_numeric_[x]; });
+        const bool is_reached =
+            node->is_input(Array::Action) ||
+            (node->is_input(Array::State) && is_numeric_[ground_.states[node->offset].next]) ||
+            std::ranges::any_of(node->operands, [&](Value x) { return is_numeric_[x]; });
         has_grown |= is_reached && node->type != ValueKind::Bool && !std::exchange(is_numeric_[node], true);
         has_choices_ |= is_reached && node->type == ValueKind::Bool && node->op != Op::Input;
       }
@@ -130,16 +135,19 @@ private:
   }
 
   [[nodiscard]] bool is_kept() const {
-    return request_.reference != nullptr && (step_ < request_.first_free_step || step_ > request_.last_free_step);
+    return request_.reference != nullptr &&
+           (step_ < request_.first_free_step || step_ > request_.last_free_step);
   }
 
   void add_actions() {
     for (std::size_t i = 0; i < ground_.slots.size(); ++i) {
       const PlanSlot& slot = ground_.slots[i];
       const bool is_choice = slot.is_categorical() || (slot.kind == ValueKind::Int && !has_choices_);
-      const bool is_fixed = is_kept() && is_choice && (request_.free_slots.empty() || request_.free_slots[i] == 0);
-      model_.actions.push_back(is_fixed ? Linear{(*request_.reference)[i][step_]}
-                                        : builder_.variable(slot.lower, slot.upper, slot.kind != ValueKind::Real));
+      const bool is_fixed =
+          is_kept() && is_choice && (request_.free_slots.empty() || request_.free_slots[i] == 0);
+      model_.actions.push_back(is_fixed
+                                   ? Linear{(*request_.reference)[i][step_]}
+                                   : builder_.variable(slot.lower, slot.upper, slot.kind != ValueKind::Real));
     }
     for (const std::vector<int>& group : ground_.one_hot) {
       Linear sum;
@@ -150,7 +158,9 @@ private:
     }
   }
 
-  [[nodiscard]] const Linear& action(int slot) const { return model_.actions[step_ * ground_.slots.size() + slot]; }
+  [[nodiscard]] const Linear& action(int slot) const {
+    return model_.actions[step_ * ground_.slots.size() + slot];
+  }
 
   [[nodiscard]] double size_of(const Linear& x) const {
     const auto [lower, upper] = builder_.range(x);
@@ -284,7 +294,8 @@ private:
     case Op::Max:
     case Op::Min: {
       const int first = x(0).is_constant() ? 1 : 0;
-      return extremum(node, x(first), x(1 - first), reference(first) - reference(1 - first), node->op == Op::Max ? 1 : -1);
+      return extremum(node, x(first), x(1 - first), reference(first) - reference(1 - first),
+                      node->op == Op::Max ? 1 : -1);
     }
     case Op::Floor:
     case Op::Round: return rounded(x(0), node->op == Op::Round ? 0.5 : 0);
@@ -316,7 +327,8 @@ private:
     std::ranges::transform(node->operands, operands.begin(), [&](Value x) { return &references_[x->id]; });
     operation(node->op).evaluate(&reference, 1, operands.data());
     if (std::ranges::all_of(node->operands, [&](Value x) { return values_[x->id].is_constant(); })) {
-      std::ranges::transform(node->operands, operands.begin(), [&](Value x) { return &values_[x->id].constant; });
+      std::ranges::transform(node->operands, operands.begin(),
+                             [&](Value x) { return &values_[x->id].constant; });
       value = {};
       operation(node->op).evaluate(&value.constant, 1, operands.data());
       return true;
@@ -397,8 +409,8 @@ std::optional<UnrolledModel> unroll_linear(const GroundModel& ground, const Line
   return Unroller(ground, request, false).unroll();
 }
 
-std::vector<double> nearest_legal_action(const GroundModel& ground, std::span<const double> state, const Columns& data,
-                                         std::span<const double> wanted) {
+std::vector<double> nearest_legal_action(const GroundModel& ground, std::span<const double> state,
+                                         const Columns& data, std::span<const double> wanted) {
   constexpr int kMostNodes = 20000;
   const LinearRequest request{.state = state, .data = &data};
   std::optional<UnrolledModel> model = Unroller(ground, request, true).unroll();
@@ -407,7 +419,8 @@ std::vector<double> nearest_legal_action(const GroundModel& ground, std::span<co
   }
   for (std::size_t i = 0; i < wanted.size(); ++i) {
     const Linear change = model->actions[i] - Linear{wanted[i]};
-    model->builder.add_cost(1 / std::max(ground.slots[i].range(), 1e-9) * (2 * model->builder.positive_part(change, false) - change));
+    model->builder.add_cost(1 / std::max(ground.slots[i].range(), 1e-9) *
+                            (2 * model->builder.positive_part(change, false) - change));
   }
   const LinearResult result = solve(model->builder.program, {.nodes = kMostNodes});
   if (result.status != LinearResult::Status::Optimal && result.values.empty()) {

@@ -44,12 +44,13 @@ struct UnrolledModel {
   std::vector<Kink> kinks;
 };
 
-/// Empty unless every step is piecewise linear in the actions and states, and the program is of moderate size.
+/// Empty unless every step is piecewise linear in the actions and states, and the program is of moderate
+/// size.
 std::optional<UnrolledModel> unroll_linear(const GroundModel& ground, const LinearRequest& request);
 
-/// The action for each slot that meets the preconditions and is nearest to the wanted one, or none if that was not
-/// found. With linear preconditions, there then is none. `data` has the step in its first lane.
-std::vector<double> nearest_legal_action(const GroundModel& ground, std::span<const double> state, const Columns& data,
-                                         std::span<const double> wanted);
+/// The action for each slot that meets the preconditions and is nearest to the wanted one, or none if that
+/// was not found. With linear preconditions, there then is none. `data` has the step in its first lane.
+std::vector<double> nearest_legal_action(const GroundModel& ground, std::span<const double> state,
+                                         const Columns& data, std::span<const double> wanted);
 
 } // namespace gradplan

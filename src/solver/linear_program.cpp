@@ -50,7 +50,8 @@ private:
 };
 
 void load(const LinearProgram& program, ClpSimplex& simplex) {
-  const CoinPackedMatrix matrix(false, static_cast<int>(program.cost.size()), static_cast<int>(program.row_lower.size()),
+  const CoinPackedMatrix matrix(false, static_cast<int>(program.cost.size()),
+                                static_cast<int>(program.row_lower.size()),
                                 static_cast<int>(program.entries.size()), program.entries.data(),
                                 program.columns.data(), program.starts.data(), nullptr);
   simplex.setLogLevel(0);
@@ -62,11 +63,13 @@ LinearResult solve_relaxation(const LinearProgram& program, ClpSimplex& simplex)
   using enum LinearResult::Status;
   simplex.dual();
   // The dual method can take a problem that is unbounded for infeasible, and may leave errors of its scaling.
-  if (simplex.isProvenPrimalInfeasible() || simplex.isProvenDualInfeasible() || simplex.secondaryStatus() != 0) {
+  if (simplex.isProvenPrimalInfeasible() || simplex.isProvenDualInfeasible() ||
+      simplex.secondaryStatus() != 0) {
     simplex.primal();
   }
   if (!simplex.isProvenOptimal()) {
-    return {simplex.isProvenPrimalInfeasible() ? Infeasible : (simplex.isProvenDualInfeasible() ? Unbounded : Unfinished)};
+    return {simplex.isProvenPrimalInfeasible() ? Infeasible
+                                               : (simplex.isProvenDualInfeasible() ? Unbounded : Unfinished)};
   }
   const double cost = simplex.objectiveValue() + program.offset;
   const double* values = simplex.primalColumnSolution();
@@ -94,7 +97,8 @@ LinearResult branch(const LinearProgram& program, const ClpSimplex& relaxed, con
   CglGomory gomory;
   CglMixedIntegerRounding2 rounding_cuts;
   CglFlowCover covers;
-  for (CglCutGenerator* cuts : std::initializer_list<CglCutGenerator*>{&probing, &gomory, &rounding_cuts, &covers}) {
+  for (CglCutGenerator* cuts :
+       std::initializer_list<CglCutGenerator*>{&probing, &gomory, &rounding_cuts, &covers}) {
     model.addCutGenerator(cuts, -99);
   }
   CbcRounding rounding(model);
@@ -122,7 +126,9 @@ LinearResult solve(const LinearProgram& program, const LinearLimits& limits) {
   if (result.values.empty() || result.cost >= limits.cutoff) {
     return {result.values.empty() ? result.status : LinearResult::Status::Infeasible};
   }
-  const auto is_whole = [&](int column) { return result.values[column] == std::round(result.values[column]); };
+  const auto is_whole = [&](int column) {
+    return result.values[column] == std::round(result.values[column]);
+  };
   if (std::ranges::all_of(program.integers, is_whole)) {
     return result;
   }

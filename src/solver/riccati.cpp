@@ -23,7 +23,8 @@ Riccati::Riccati(const SmoothPart& part, int steps)
       stage_(width_ * width_), products_(width_ * states_), transposed_(products_), change_(width_),
       factors_(steps * actions_ * width_), costs_to_go_(steps * states_ * (states_ + 1)) {
   for (int function = 0; function <= std::ssize(part.functions); ++function) {
-    starts_.push_back(std::ranges::lower_bound(part.jacobian, function, {}, &MatrixEntry::row) - part.jacobian.begin());
+    starts_.push_back(std::ranges::lower_bound(part.jacobian, function, {}, &MatrixEntry::row) -
+                      part.jacobian.begin());
   }
 }
 
@@ -59,7 +60,8 @@ void Riccati::add_cost_to_go(const NewtonSystem& system, int step) {
     slope[i] += row[states_];
     add_multiple(slope, row, system.defects[i][step], states_);
     for (std::size_t entry = starts_[i + 1]; entry < starts_[i + 2]; ++entry) {
-      add_multiple(&products_[part_.jacobian[entry].column * states_], row, system.derivatives[entry][step], states_);
+      add_multiple(&products_[part_.jacobian[entry].column * states_], row, system.derivatives[entry][step],
+                   states_);
     }
   }
   for (std::size_t column = 0; column < width_; ++column) {

@@ -25,7 +25,8 @@ class Riccati {
 public:
   Riccati(const SmoothPart& part, int steps);
 
-  /// The backward pass. `damping` is added to each variable's curvature. It fails unless the minimum is unique.
+  /// The backward pass. `damping` is added to each variable's curvature. It fails unless the minimum is
+  /// unique.
   bool factor(const NewtonSystem& system, std::span<const double> damping, int horizon);
   /// The forward pass: the change of the variables, and the multipliers of the dynamics.
   void solve(const NewtonSystem& system, int horizon, Columns& change, Columns& costates);

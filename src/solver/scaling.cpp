@@ -19,7 +19,8 @@ double largest_finite(const double* values, int count) {
 Scaling::Scaling(const SmoothPart& part)
     : variables(part.variables()), functions(part.functions.size()), slopes(part.jacobian.size()) {}
 
-void Scaling::measure(const SmoothPart& part, const Columns& derivatives, const Columns& values, int horizon) {
+void Scaling::measure(const SmoothPart& part, const Columns& derivatives, const Columns& values,
+                      int horizon) {
   for (std::size_t entry = 0; entry < slopes.size(); ++entry) {
     slopes[entry] = largest_finite(derivatives[entry], horizon);
   }

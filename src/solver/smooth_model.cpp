@@ -23,7 +23,8 @@ struct GroundRow {
 /// Which variables are connected through the nodes that they share.
 class Components {
 public:
-  Components(const std::vector<Value>& nodes, Dependence& varies) : parents_(nodes.empty() ? 0 : nodes.back()->id + 1) {
+  Components(const std::vector<Value>& nodes, Dependence& varies)
+      : parents_(nodes.empty() ? 0 : nodes.back()->id + 1) {
     std::iota(parents_.begin(), parents_.end(), 0);
     for (const Value node : nodes) {
       for (const Value operand : node->operands) {
@@ -50,7 +51,8 @@ private:
 
 class SmoothBuilder {
 public:
-  explicit SmoothBuilder(const GroundModel& ground) : ground_(ground), cost_(split_cost(-ground.reward, varies_)) {
+  explicit SmoothBuilder(const GroundModel& ground)
+      : ground_(ground), cost_(split_cost(-ground.reward, varies_)) {
     model_.parameters = {cost_.constant, ground.terminal};
     for (const CostTerm& hinge : cost_.hinges) {
       rows_.push_back({{SmoothRow::Kind::Hinge}, hinge.factor, -hinge.value});
@@ -206,7 +208,8 @@ private:
     case Op::Max:
     case Op::Min: return smooth_choice(x[0], x[1], node->op == Op::Max, size_of(node[0], node[1]));
     case Op::Clamp:
-      return smooth_choice(x[1].is(-kInfinity) ? x[0] : smooth_choice(x[0], x[1], true, size_of(node[0], node[1])),
+      return smooth_choice(x[1].is(-kInfinity) ? x[0]
+                                               : smooth_choice(x[0], x[1], true, size_of(node[0], node[1])),
                            min(x[2], 1e100), false, size_of(node[0], node[2]));
     case Op::Sqrt: return apply(Op::Sqrt, x[0] + rounding(node));
     default: return part_->graph->apply(node->op, std::move(x));
@@ -279,7 +282,8 @@ private:
       }
     }
     for (const Partial& first : partials(lagrangian, varies)) {
-      for (const Partial& second : graph.size() < most_nodes ? partials(first.value, varies) : std::vector<Partial>()) {
+      for (const Partial& second :
+           graph.size() < most_nodes ? partials(first.value, varies) : std::vector<Partial>()) {
         if (column_of(first.variable) <= column_of(second.variable)) {
           part.hessian.push_back({column_of(first.variable), column_of(second.variable)});
           part.derivatives.push_back(second.value);
@@ -299,8 +303,10 @@ private:
     const auto states = static_cast<double>(part.states.size());
     const auto entries = static_cast<double>(part.jacobian.size());
     const double width = part.variables() + 1;
-    model_.work += part.graph->size() + width * (width * (actions + 2) + 2 * entries) + 50.0 * static_cast<double>(part.rows.size());
-    model_.memory += states * states + width * (actions + 12) + static_cast<double>(part.derivatives.size() + 20 * part.rows.size());
+    model_.work += part.graph->size() + width * (width * (actions + 2) + 2 * entries) +
+                   50.0 * static_cast<double>(part.rows.size());
+    model_.memory += states * states + width * (actions + 12) +
+                     static_cast<double>(part.derivatives.size() + 20 * part.rows.size());
   }
 
   const GroundModel& ground_;

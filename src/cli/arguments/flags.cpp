@@ -27,7 +27,7 @@ public:
     choice("--device", execution.device, devices, "Where kernels run (default: auto)");
     value("--gpus", "I,...", execution.gpus, parse_gpus, "Which GPUs share the work");
     value("--num-gpus,--num-gpu", "N", execution.gpu_count, parse_whole, "How many GPUs share the work");
-    choice("--precision", execution.precision, precisions, "The kernels' arithmetic (default: f32)");
+    choice("--precision", execution.precision, precisions, "The kernels' arithmetic (default: auto)");
     value("--threads", "N", execution.threads, parse_threads, "CPU threads (default: every usable core)");
     value("--seed", "N", execution.seed, parse_seed, "Seeds all noise (default: 0)");
     return *this;
@@ -68,6 +68,8 @@ public:
           "mean (default), cvar:A, mean-variance:B or entropic:B");
     choice("--relax", plan_.relax, relaxations, "Smooth discrete operations (default: auto)");
     toggle("--ignore-invariants", plan_.ignore_invariants, "Plan with no regard to state-invariants");
+    value("--confidence", "P", plan_.confidence, parse_probability,
+          "How surely each invariant holds under noise (default: 0.95)");
     choice("--policy", plan_.policy, policy_kinds, "A sequence of actions (default), or a reactive network");
     value("--from", "FILE", options_.from, parse_name, "Start from a saved plan or network");
 

@@ -36,6 +36,14 @@ double parse_positive(std::string_view text) {
   return number;
 }
 
+double parse_probability(std::string_view text) {
+  const double number = parse_number<double>(text).value_or(0);
+  if (number <= 0 || number > 1) {
+    throw BadValue("a probability above 0 and at most 1, such as 0.95");
+  }
+  return number;
+}
+
 std::vector<int> parse_widths(std::string_view text) {
   return parse_list(text, 1, "widths above 0 with commas between them, such as 128,64");
 }

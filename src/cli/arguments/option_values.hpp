@@ -31,7 +31,12 @@ inline constexpr Choices<DeviceKind, 4> devices = {{{"auto", DeviceKind::Auto},
                                                     {"cpu", DeviceKind::Cpu},
                                                     {"gpu", DeviceKind::Gpu},
                                                     {"reference", DeviceKind::Reference}}};
-inline constexpr Choices<Precision, 2> precisions = {{{"f32", Precision::F32}, {"f64", Precision::F64}}};
+inline constexpr Choices<Precision, 3> precisions = {
+    {{"auto", Precision::Auto}, {"f32", Precision::F32}, {"f64", Precision::F64}}};
+inline constexpr Choices<Status, 4> statuses = {{{"converged", Status::Converged},
+                                                 {"stalled", Status::Stalled},
+                                                 {"budget", Status::Budget},
+                                                 {"interrupted", Status::Interrupted}}};
 inline constexpr Choices<Mode, 3> modes = {
     {{"offline", Mode::Offline}, {"online", Mode::Online}, {"hindsight", Mode::Hindsight}}};
 inline constexpr Choices<PolicyKind, 2> policy_kinds = {
@@ -114,6 +119,7 @@ inline constexpr auto parse_whole = parse_integer<int, 0>;
 inline constexpr auto parse_threads = parse_integer<int, 1, 1024>;
 inline constexpr auto parse_seed = parse_integer<std::uint64_t, 0>;
 double parse_positive(std::string_view text);
+double parse_probability(std::string_view text);
 std::vector<int> parse_widths(std::string_view text);
 std::vector<int> parse_gpus(std::string_view text);
 std::string parse_name(std::string_view text);

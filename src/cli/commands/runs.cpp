@@ -28,12 +28,31 @@ PlanStatistics pooled_statistics(const std::vector<Run>& runs, double passed) {
     total.evaluate_seconds += run.statistics.evaluate_seconds;
     total.evaluated_steps += run.statistics.evaluated_steps;
     total.rollout_steps += run.statistics.rollout_steps;
+    if (run.statistics.status > total.status) {
+      std::tie(total.status, total.method, total.residual) =
+          std::tie(run.statistics.status, run.statistics.method, run.statistics.residual);
+    }
   }
   const double sum = total.compile_seconds + total.optimize_seconds + total.evaluate_seconds;
   for (double* seconds : {&total.compile_seconds, &total.optimize_seconds, &total.evaluate_seconds}) {
     *seconds *= sum > passed ? passed / sum : 1;
   }
   return total;
+}
+
+/// A share is the mean of the runs'.
+std::vector<BrokenInvariant> pooled_breaks(const std::vector<Run>& runs) {
+  std::vector<BrokenInvariant> pooled;
+  for (const Run& run : runs) {
+    for (const BrokenInvariant& invariant : run.evaluation.broken_invariants) {
+      const auto found = std::ranges::find(pooled, invariant.place, &BrokenInvariant::place);
+      BrokenInvariant& total =
+          found != pooled.end() ? *found : pooled.emplace_back(BrokenInvariant{invariant.place});
+      total.steps += invariant.steps;
+      total.share += invariant.share / static_cast<double>(runs.size());
+    }
+  }
+  return pooled;
 }
 
 Evaluation pooled_evaluation(const std::vector<Run>& runs) {
@@ -51,6 +70,7 @@ Evaluation pooled_evaluation(const std::vector<Run>& runs) {
   }
   const auto count = static_cast<double>(runs.size());
   total.mean /= count;
+  total.broken_invariants = pooled_breaks(runs);
   double squares = 0;
   for (const Run& run : runs) {
     squares += std::pow(run.evaluation.mean - total.mean, 2);

@@ -75,8 +75,13 @@ void add_result(Record& record, const Options& options, const Model& model, cons
   if (options.json || !options.results.empty()) {
     const double seconds = parse_seconds + statistics.compile_seconds + statistics.optimize_seconds +
                            statistics.evaluate_seconds;
-    write_result(planning_json(options, statistics, {parse_seconds, seconds}, result.cancelled), options,
-                 model, evaluation, {{"warnings", record.warnings}}, &record.document);
+    Json planning = planning_json(options, statistics, {parse_seconds, seconds}, result.cancelled);
+    // Here `status` is the exit status of an entry that failed.
+    const Json status = planning["status"];
+    planning.erase("status");
+    planning["plan_status"] = status;
+    write_result(std::move(planning), options, model, evaluation, {{"warnings", record.warnings}},
+                 &record.document);
   }
   record.warnings.insert(record.warnings.end(), evaluation.broken.begin(), evaluation.broken.end());
 }

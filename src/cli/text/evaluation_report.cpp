@@ -115,6 +115,11 @@ void write_result(Json before, const Options& options, const Model& model, const
   before.update({{"domain", model.domain_name()}, {"instance", model.instance_name()}});
   before.update(score_json(evaluation));
   before["broken"] = evaluation.broken;
+  before["broken_invariants"] = Json::array();
+  for (const BrokenInvariant& invariant : evaluation.broken_invariants) {
+    before["broken_invariants"].push_back(
+        {{"place", invariant.place}, {"steps", invariant.steps}, {"share", invariant.share}});
+  }
   std::string text = json_text(before);
   text.pop_back(); // The closing brace.
   if (!evaluation.trajectories.empty() && is_shown(options, model)) {
@@ -129,10 +134,16 @@ void write_result(Json before, const Options& options, const Model& model, const
 }
 
 std::string describe_evaluation(const Model& model, const Evaluation& evaluation) {
+  std::string breaks;
+  for (const BrokenInvariant& invariant : evaluation.broken_invariants) {
+    breaks += summary_line("invariant", fmt::format("{} was broken in {:.3g}% of the steps",
+                                                    printable(invariant.place), 100 * invariant.share));
+  }
   return summary_line("problem", model.domain_name() + ", instance " + model.instance_name()) +
          summary_line("return", styled(describe_return(evaluation), Style::Bold)) +
          summary_line("violations", styled(describe_violations(evaluation),
-                                           evaluation.broken.empty() ? Style::Green : Style::Red));
+                                           evaluation.broken.empty() ? Style::Green : Style::Red)) +
+         breaks;
 }
 
 std::string describe_files(const Options& options, const std::vector<std::filesystem::path>& logs) {

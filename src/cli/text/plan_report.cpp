@@ -46,6 +46,15 @@ std::string describe_shares(const Options& options, const std::vector<DeviceShar
   return text;
 }
 
+std::string describe_status(const PlanStatistics& statistics, bool interrupted) {
+  const Status status = interrupted ? Status::Interrupted : statistics.status;
+  return fmt::format("{}{}; method: {}{}", name_of(statuses, status),
+                     status == Status::Converged && statistics.residual
+                         ? fmt::format(" (residual {:.1e})", *statistics.residual)
+                         : "",
+                     statistics.method, statistics.precision == Precision::F64 ? "; kernels in f64" : "");
+}
+
 } // namespace
 
 Json planning_json(const Options& options, const PlanStatistics& statistics, Seconds seconds,
@@ -63,6 +72,10 @@ Json planning_json(const Options& options, const PlanStatistics& statistics, Sec
   return {{"mode", name_of(modes, options.plan.mode)},
           {"policy", name_of(policy_kinds, kind_trained(options.plan))},
           {"device", name_of(devices, statistics.device)},
+          {"precision", name_of(precisions, statistics.precision)},
+          {"status", name_of(statuses, interrupted ? Status::Interrupted : statistics.status)},
+          {"method", statistics.method},
+          {"residual", or_null(statistics.residual)},
           {"epochs", statistics.epochs},
           {"plans", statistics.plans},
           {"samples", statistics.samples},
@@ -88,6 +101,7 @@ std::string describe_work(const Options& options, const PlanStatistics& statisti
                           bool interrupted) {
   std::string text =
       summary_line("planning", describe_search(options, statistics) + (interrupted ? ", interrupted" : ""));
+  text += summary_line("status", describe_status(statistics, interrupted));
   if (statistics.shares.size() > 1) {
     text += describe_shares(options, statistics.shares);
   }

@@ -25,7 +25,8 @@ bool Dependence::operator()(Value node) {
     }
     const bool is_variable = (top->is_input(Array::State) || top->is_input(Array::Action)) &&
                              (!smoothly_ || top->type == ValueKind::Real);
-    answers_[top] = !is_cut && (is_variable || has(Answer::Yes) != top->operands.end()) ? Answer::Yes : Answer::No;
+    answers_[top] =
+        !is_cut && (is_variable || has(Answer::Yes) != top->operands.end()) ? Answer::Yes : Answer::No;
     pending.pop_back();
   }
   return answers_[node] == Answer::Yes;
@@ -82,7 +83,8 @@ void ConstraintSplitter::add_order(Value guard, Value small, Value large, bool s
     } else if (varies_(high) && high->op == Op::Min) {
       sides.insert(sides.end(), {{low, high[1]}, {low, high[0]}});
     } else if (!low.is(-kInfinity) && !high.is(kInfinity)) {
-      found_.push_back({guard, strict ? less(low, high) : less_equal(low, high), high - low, false, strict, invariant_});
+      found_.push_back(
+          {guard, strict ? less(low, high) : less_equal(low, high), high - low, false, strict, invariant_});
     }
   }
 }

@@ -35,8 +35,8 @@ private:
 /// decide. Parts that no action can change are left out.
 class ConstraintSplitter {
 public:
-  /// With `chooses_branches` it splits all alternatives, for a smooth solver: the new guards pick the one that
-  /// is nearest to holding, and only comparisons of reals are kept.
+  /// With `chooses_branches` it splits all alternatives, for a smooth solver: the new guards pick the one
+  /// that is nearest to holding, and only comparisons of reals are kept.
   explicit ConstraintSplitter(bool chooses_branches = false)
       : chooses_branches_(chooses_branches), varies_(chooses_branches) {}
 

@@ -28,7 +28,8 @@ public:
     for (int i = 0; i < std::ssize(task.slots()); ++i) {
       const PlanSlot& slot = task.slots()[i];
       index_of_slot_[slot.slot] = i;
-      model.actions.push_back(graph_.input(Array::Action, i, 1, slot.is_categorical() ? ValueKind::Bool : slot.kind));
+      model.actions.push_back(
+          graph_.input(Array::Action, i, 1, slot.is_categorical() ? ValueKind::Bool : slot.kind));
     }
   }
 
@@ -49,7 +50,8 @@ public:
       rows_[state.current].resize(state.current->size);
       for (int row = 0; row < state.current->size; ++row) {
         if (is_built(state.current, row)) {
-          const Value input = graph_.input(Array::State, static_cast<int>(model_.states.size()), 1, state.current->type);
+          const Value input =
+              graph_.input(Array::State, static_cast<int>(model_.states.size()), 1, state.current->type);
           model_.states.push_back({rows_[state.current][row] = input, {}, state.slots[row]});
           next_rows.emplace_back(state.next, row);
         }
@@ -96,7 +98,8 @@ public:
         model_.data[number] = offset++;
         rows.push_back(row);
       }
-      known.outputs.push_back({Array::Record, first, gather(entry.first, listed_map(rows, entry.first->size))});
+      known.outputs.push_back(
+          {Array::Record, first, gather(entry.first, listed_map(rows, entry.first->size))});
     }
     model_.known = compact_noise(drop_unused_states(known));
   }
@@ -132,7 +135,8 @@ private:
           rows[row] = apply(info.combine, rows[row], at(node[0], terms.rows[term]));
         }
       } else {
-        rows[row] = graph_.apply(node->op, map_to_vector(node->operands, [&](Value x) { return at(x, row); }));
+        rows[row] =
+            graph_.apply(node->op, map_to_vector(node->operands, [&](Value x) { return at(x, row); }));
       }
     }
   }
@@ -173,7 +177,8 @@ std::vector<std::vector<int>> one_hot_groups(const Task& task) {
   std::map<int, std::vector<int>> by_first_slot;
   for (int i = 0; i < std::ssize(task.slots()); ++i) {
     const PlanSlot& slot = task.slots()[i];
-    if (const Field& field = task.dynamics().action_encoding.fields()[slot.field]; slot.kind == ValueKind::Object) {
+    if (const Field& field = task.dynamics().action_encoding.fields()[slot.field];
+        slot.kind == ValueKind::Object) {
       by_first_slot[slot.slot - (slot.slot - field.offset) % field.width].push_back(i);
     }
   }
@@ -193,7 +198,8 @@ std::vector<Value> GroundModel::roots() const {
 
 std::unique_ptr<GroundModel> ground_task(const Task& task, bool with_decoding) {
   const Dynamics& dynamics = task.dynamics();
-  Program lifted{dynamics.states, {{Array::Result, 0, dynamics.reward}, {Array::Result, 0, dynamics.terminal}}};
+  Program lifted{dynamics.states,
+                 {{Array::Result, 0, dynamics.reward}, {Array::Result, 0, dynamics.terminal}}};
   if (work(lifted) > kMostLiftedWork) {
     return nullptr;
   }
@@ -209,8 +215,8 @@ std::unique_ptr<GroundModel> ground_task(const Task& task, bool with_decoding) {
   }
   const std::size_t first_decoded = lifted.outputs.size();
   if (with_decoding) {
-    for (const Value action : decode_action(task.model(), dynamics, task.constraints(), parameter_inputs(dynamics),
-                                            Decoding::Exact)) {
+    for (const Value action : decode_action(task.model(), dynamics, task.constraints(),
+                                            parameter_inputs(dynamics), Decoding::Exact)) {
       lifted.outputs.push_back({Array::Record, 0, action});
     }
   }

@@ -5,8 +5,8 @@
 namespace gradplan {
 
 KnownData::KnownData(const GroundModel& model)
-    : model_(model), evaluator_(model.known, StepEvaluator::Keep::Roots), uniform_(model.known.extent(Array::Uniform)),
-      normal_(model.known.extent(Array::Normal)),
+    : model_(model), evaluator_(model.known, StepEvaluator::Keep::Roots),
+      uniform_(model.known.extent(Array::Uniform)), normal_(model.known.extent(Array::Normal)),
       zeros_(std::max(model.known.extent(Array::Action), model.known.extent(Array::Parameter))),
       record_(model.data.size()) {}
 

@@ -58,8 +58,10 @@ LaneEvaluator::LaneEvaluator(const std::vector<Value>& outputs) {
       std::fill_n(block, kBlockLanes, nodes[i]->value(0));
       continue;
     }
-    Instruction& instruction = instructions_.emplace_back(Instruction{operation(nodes[i]->op).evaluate, block});
-    std::ranges::transform(nodes[i]->operands, instruction.operands.begin(), [&](Value x) { return place[x]; });
+    Instruction& instruction =
+        instructions_.emplace_back(Instruction{operation(nodes[i]->op).evaluate, block});
+    std::ranges::transform(nodes[i]->operands, instruction.operands.begin(),
+                           [&](Value x) { return place[x]; });
   }
 }
 

@@ -16,7 +16,9 @@ public:
     sources_[static_cast<int>(array)] = {first, stride};
   }
   /// The same from a lane of some columns on.
-  void bind(Array array, const Columns& columns, int lane = 0) { bind(array, columns[0] + lane, columns.stride()); }
+  void bind(Array array, const Columns& columns, int lane = 0) {
+    bind(array, columns[0] + lane, columns.stride());
+  }
   /// Writes each output to its column, from lane `first` on.
   void run(int lanes, Columns& results, int first = 0);
 

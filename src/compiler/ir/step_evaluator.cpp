@@ -165,6 +165,23 @@ void StepEvaluator::run(Value replaced, std::span<const double> rows) {
   }
 }
 
+void StepEvaluator::run_rounded() {
+  for (const Stage& stage : stages_) {
+    for (int first = 0; first < stage.count; first += kBlockRows) {
+      for (const Instruction& instruction : stage.instructions) {
+        run_block(instruction, first);
+        const int count = is_reduction(instruction.node->op)
+                              ? instruction.node->size
+                              : std::min(instruction.count - first, kBlockRows);
+        for (double& value :
+             std::span(instruction.rows + std::ptrdiff_t{first} * instruction.advance, count)) {
+          value = static_cast<float>(value);
+        }
+      }
+    }
+  }
+}
+
 double StepEvaluator::at(Value node, int row) const {
   return node.is_constant() ? node->value(row) : rows_[node->id][row];
 }

@@ -26,6 +26,8 @@ public:
   void bind(Array array, const double* data) { inputs_[static_cast<int>(array)] = data; }
   /// `rows`, if given, take the place of the rows of `replaced`.
   void run(Value replaced = {}, std::span<const double> rows = {});
+  /// The same with each node rounded to f32, much as a kernel would compute it.
+  void run_rounded();
   /// Copies one array's outputs.
   void write(Array array, double* to) const;
   /// Makes the next states current.

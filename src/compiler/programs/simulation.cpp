@@ -59,8 +59,10 @@ Program checking_program(const Dynamics& dynamics, const std::vector<Condition>&
       intolerable = intolerable + missed(is_tolerated(atom));
     }
   }
-  Program program{
-      {}, {{Array::Result, amount, violation}, {Array::Result, code, broken_code(graph, conditions)}, {Array::Record, 0, intolerable}}};
+  Program program{{},
+                  {{Array::Result, amount, violation},
+                   {Array::Result, code, broken_code(graph, conditions)},
+                   {Array::Record, 0, intolerable}}};
   return compact_noise(harden(keep_nans(program)));
 }
 

@@ -32,20 +32,20 @@ template <class Number> Number equality_tolerance(Number size) {
 
 /// The exact step, whose parameters are the encoded action.
 Program simulation_program(const CheckedModel& model, const Dynamics& dynamics, bool details = false);
-/// The same, and the last values of its record say which invariants are broken. If `lenient`, an equality of reals
-/// holds within its tolerance.
+/// The same, and the last values of its record say which invariants are broken. If `lenient`, an equality of
+/// reals holds within its tolerance.
 Program played_program(const CheckedModel& model, const Dynamics& dynamics, bool details, bool lenient);
 /// The exact step under an action drawn at random within its bounds and couplings.
 Program random_policy_program(const CheckedModel& model, const Dynamics& dynamics, bool details = false);
 /// Only the random action, recorded at 0.
 Program random_action_program(const CheckedModel& model, const Dynamics& dynamics);
-/// The `IllegalCode` of the action inputs, and as `Illegal` how far they are from being legal. It records that
-/// distance again without the equalities that hold within their tolerance.
+/// The `IllegalCode` of the action inputs, and as `Illegal` how far they are from being legal. It records
+/// that distance again without the equalities that hold within their tolerance.
 Program legality_program(const CheckedModel& model, const Dynamics& dynamics);
 /// The same as `BrokenCode` and `Broken`, for the invariants after the step that the action inputs take.
 Program invariant_program(const Dynamics& dynamics);
-/// Records a margin for each comparison of reals that the constraints make, infinite where it does not apply, and
-/// then their sizes. `is_equality` receives a flag for each.
+/// Records a margin for each comparison of reals that the constraints make, infinite where it does not apply,
+/// and then their sizes. `is_equality` receives a flag for each.
 Program margins_program(const Dynamics& dynamics, bool with_invariants, std::vector<char>& is_equality);
 /// Records the lower bounds that the preconditions set on the encoded action, and then the upper ones.
 Program bounds_program(const Dynamics& dynamics);

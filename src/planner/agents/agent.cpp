@@ -2,6 +2,7 @@
 
 #include "placement/placement.hpp"
 #include "placement/sharding.hpp"
+#include "planner/execution/precision.hpp"
 #include "runtime/reference/interpreter.hpp"
 
 #include <algorithm>
@@ -52,6 +53,12 @@ Agent::Agent(Model model, PlanOptions options, PlannerContext context)
     : model_(std::move(model)), options_(std::move(options)), context_(std::move(context)) {
   flag_failures(options_.on_progress, callback_failed_);
   flag_failures(options_.on_checkpoint, callback_failed_);
+}
+
+std::shared_ptr<const Task> Agent::first_task() {
+  std::shared_ptr<const Task> task = make_task(model_, options_);
+  options_.execution.precision = choose_precision(*task, options_.execution);
+  return task;
 }
 
 bool Agent::leave_gpu(const Error& failure) {
@@ -190,13 +197,15 @@ std::function<void()> Agent::checkpoint_taker() {
 }
 
 Agent::Outcome Agent::outcome() const {
-  return {search().last_status(), search().method(), setup().actions == 0 ? std::optional(0.0) : std::nullopt};
+  return {search().last_status(), search().method(),
+          setup().actions == 0 ? std::optional(0.0) : std::nullopt};
 }
 
 void Agent::warn_if_inexact(const Executor& executor) {
   if (executor.inexact_equality() && !std::exchange(warned_of_equality_, true)) {
-    setup().warn(task().model().quote(executor.inexact_equality().value_or(Span()),
-                                      "warning: no nearby numbers meet this equality exactly, so it holds within 1e-9"));
+    setup().warn(task().model().quote(
+        executor.inexact_equality().value_or(Span()),
+        "warning: no nearby numbers meet this equality exactly, so it holds within 1e-9"));
   }
 }
 

@@ -69,6 +69,8 @@ protected:
     return std::make_shared<const Task>(checked_model(model), !options.ignore_invariants,
                                         trains_network(options));
   }
+  /// The task of `model_`. It settles the precision, which updates then keep.
+  std::shared_ptr<const Task> first_task();
   /// To be called once `model_` has changed.
   void note_update();
   /// For `GpuHooks::start`.

@@ -72,8 +72,8 @@ public:
   NetworkAgent(const Model& model, const PlanOptions& options, const PlannerContext& context)
       : Agent(model, options, context) {
     statistics_.compile_seconds = context_.clock.seconds_of([&] {
-      solver_ = std::make_unique<NetworkSolver>(make_task(model, options_), options_, context_, nullptr,
-                                                gpu_starter());
+      std::shared_ptr<const Task> task = first_task();
+      solver_ = std::make_unique<NetworkSolver>(std::move(task), options_, context_, nullptr, gpu_starter());
     });
     solver_->search.take_checkpoint = checkpoint_taker();
   }
@@ -90,7 +90,9 @@ public:
     if (!improved_) {
       improve(options_.budget);
     }
-    return solver_->runner->act(step, input);
+    const std::span<const double> action = solver_->runner->act(step, input);
+    warn_if_inexact(solver_->runner->executor());
+    return action;
   }
 
   void update(const Model& model) override {

@@ -58,7 +58,8 @@ public:
   PlanAgent(const Model& model, const PlanOptions& options, const PlannerContext& context)
       : Agent(model, options, context) {
     statistics_.compile_seconds = context_.clock.seconds_of([&] {
-      adopt(std::make_unique<PlanSolver>(make_task(model, options_), options_, context_, gpu_starter()));
+      std::shared_ptr<const Task> task = first_task();
+      adopt(std::make_unique<PlanSolver>(std::move(task), options_, context_, gpu_starter()));
     });
     state_ = encode_start(task().dynamics(), task().model().initial_state);
     if (options.start) {
@@ -237,7 +238,8 @@ private:
       std::ranges::copy(solver_->plans->steps(),
                         plan.parameters.begin() + planned_step_ * std::ssize(plan.slots));
       const Solution* solution = solver_->plans->solution();
-      plan.feedback.replace_from(planned_step_, setup().horizon, solution != nullptr ? solution->feedback : Feedback());
+      plan.feedback.replace_from(planned_step_, setup().horizon,
+                                 solution != nullptr ? solution->feedback : Feedback());
     }
   }
 

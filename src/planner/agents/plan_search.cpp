@@ -69,7 +69,8 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, PlanSearch& before)
   StepPlan best = no_op_plan(before.task_, setup.look_ahead);
   std::ranges::copy(before.search_.incumbent.policy(setup.look_ahead), best.parameters.begin());
   fit_plan(task, best, 0, search_.incumbent.overwrite());
-  const bool has_same_slots = std::ranges::equal(task.slots(), before.task_.slots(), {}, &PlanSlot::slot, &PlanSlot::slot);
+  const bool has_same_slots =
+      std::ranges::equal(task.slots(), before.task_.slots(), {}, &PlanSlot::slot, &PlanSlot::slot);
   if (setup.members == before.setup_.members &&
       trainer().job().step_slots() == before.trainer().job().step_slots() && has_same_slots) {
     population_.take_over(before.population_);
@@ -162,7 +163,8 @@ void PlanSearch::seed(const StepPlan& plan) {
   preparation_seconds_ += search_.context.clock.seconds_of([&] {
     fit_plan(task_, plan, search_.state.step, search_.incumbent.overwrite());
     population_.seed(search_.incumbent.policy(setup_.look_ahead));
-    if (const Feedback feedback = fit_feedback(task_, plan, search_.state.step, setup_.look_ahead); !feedback.links.empty()) {
+    if (const Feedback feedback = fit_feedback(task_, plan, search_.state.step, setup_.look_ahead);
+        !feedback.links.empty()) {
       const std::span<const double> steps = search_.incumbent.policy(setup_.look_ahead);
       solutions_.set({{steps.begin(), steps.end()}, feedback, "start", {}, false, {}});
     }
@@ -211,7 +213,8 @@ Progress PlanSearch::improve(const Budget& budget) {
   const Progress progress = search_.improve(budget, warm_, std::exchange(preparation_seconds_, 0));
   const bool is_final =
       !setup_.is_online() || (!setup_.options.receding && search_.state.step + 1 == setup_.horizon);
-  if (is_final && progress.epochs > 0 && solution() == nullptr && !setup_.is_hindsight() && !search_.context.cancelled) {
+  if (is_final && progress.epochs > 0 && solution() == nullptr && !setup_.is_hindsight() &&
+      !search_.context.cancelled) {
     end_with_no_op();
   }
   return progress;

@@ -2,6 +2,7 @@
 
 #include "engine/round/plan_rates.hpp"
 #include "planner/agents/profiled_rounds.hpp"
+#include "planner/execution/precision.hpp"
 #include "planner/population/network_design.hpp"
 #include "planner/population/search_spaces.hpp"
 #include "planner/population/training_jobs.hpp"
@@ -66,8 +67,10 @@ ProfiledJob profiled_job(const Task& task, PlanOptions options, const Backend* d
           [&task, design](Trainer& trainer) { fill_with_networks(trainer, task, design); }};
 }
 
-Profile profile_model(const Model& model, const ProfileOptions& options, const OpenBackend& open) {
-  const Task task(checked_model(model), !options.plan.ignore_invariants, trains_network(options.plan));
+Profile profile_model(const Model& model, const ProfileOptions& given, const OpenBackend& open) {
+  const Task task(checked_model(model), !given.plan.ignore_invariants, trains_network(given.plan));
+  ProfileOptions options = given;
+  options.plan.execution.precision = choose_precision(task, given.plan.execution);
   const auto job_at = [&](int batch) {
     PlanOptions plan = options.plan;
     if (batch > 0) {

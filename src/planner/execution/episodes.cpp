@@ -45,7 +45,8 @@ public:
     if (options.reference) {
       interpreter_ = std::make_unique<Interpreter>(model);
     } else {
-      exact_ = std::make_unique<HostStep>(played_program(model, dynamics, options.recording.details, options.lenient));
+      exact_ = std::make_unique<HostStep>(
+          played_program(model, dynamics, options.recording.details, options.lenient));
     }
   }
 

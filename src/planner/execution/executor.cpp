@@ -50,8 +50,8 @@ std::string describe_state(const CheckedModel& model, const Encoding& encoding,
 Executor::Executor(const Task& task, std::uint64_t seed)
     : task_(task), decoding_(task.decoding()), legality_(legality_program(task.model(), task.dynamics())),
       repair_(task, legality_, seed), slots_(map_to_vector(task.slots(), &PlanSlot::slot)),
-      parameters_(task.dynamics().action_encoding.encoded(task.model().default_action)), action_(parameters_), nearby_(action_),
-      flat_(task.model().default_action) {
+      parameters_(task.dynamics().action_encoding.encoded(task.model().default_action)), action_(parameters_),
+      nearby_(action_), flat_(task.model().default_action) {
   if (const auto& contradiction = task.constraints().contradiction) {
     const std::vector<Field>& fields = task.dynamics().action_encoding.fields();
     const Field& field = *std::ranges::find_if(
@@ -63,7 +63,8 @@ Executor::Executor(const Task& task, std::uint64_t seed)
   }
   const auto bounds_action = [](const Check& check) { return check.invariant && check.projected; };
   decodes_invariants_ = std::ranges::any_of(task.constraints().checks, bounds_action);
-  if (decodes_invariants_ || (!task.is_stochastic() && std::ranges::any_of(task.constraints().checks, &Check::invariant))) {
+  if (decodes_invariants_ ||
+      (!task.is_stochastic() && std::ranges::any_of(task.constraints().checks, &Check::invariant))) {
     invariants_.emplace(invariant_program(task.dynamics()));
   }
   if (invariants_ && (!task.is_stochastic() || !invariants_->is_noisy())) {
@@ -107,11 +108,14 @@ void Executor::keep_invariants(std::span<const double> state) {
   invariants_->run(state, action_);
   const double missed = invariants_->result(kernel::Broken);
   const auto magnitude = [](std::span<const double> values) {
-    return std::transform_reduce(values.begin(), values.end(), 1.0, std::plus(), [](double x) { return std::abs(x); });
+    return std::transform_reduce(values.begin(), values.end(), 1.0, std::plus(),
+                                 [](double x) { return std::abs(x); });
   };
   if (missed > 0 && missed <= kRounding * (magnitude(state) + magnitude(action_))) {
     nearby_ = action_;
-    const auto is_near = [&](double a, double b) { return std::abs(a - b) <= 100 * kRounding * (1 + std::abs(a)); };
+    const auto is_near = [&](double a, double b) {
+      return std::abs(a - b) <= 100 * kRounding * (1 + std::abs(a));
+    };
     if (projector_->project(state, nearby_) && std::ranges::equal(action_, nearby_, is_near)) {
       legality_.run(state, nearby_);
       action_ = legality_.record()[0] == 0 ? nearby_ : action_;

@@ -128,7 +128,8 @@ private:
   }
 
   /// Differences leave dependent rows slightly independent, so the threshold is well above rounding.
-  [[nodiscard]] Eigen::CompleteOrthogonalDecomposition<Eigen::MatrixXd> decompose(const Eigen::VectorXd& weights) const {
+  [[nodiscard]] Eigen::CompleteOrthogonalDecomposition<Eigen::MatrixXd>
+  decompose(const Eigen::VectorXd& weights) const {
     Eigen::CompleteOrthogonalDecomposition<Eigen::MatrixXd> decomposition;
     return decomposition.setThreshold(1e-7).compute(slopes_ * weights.asDiagonal());
   }
@@ -144,7 +145,8 @@ private:
     const Eigen::Index rank = basis.rank();
     const Eigen::VectorXd rotated = basis.householderQ().transpose() * wanted;
     Eigen::VectorXd change = Eigen::VectorXd::Zero(basis.cols());
-    change.head(rank) = basis.matrixR().topLeftCorner(rank, rank).triangularView<Eigen::Upper>().solve(rotated.head(rank));
+    change.head(rank) =
+        basis.matrixR().topLeftCorner(rank, rank).triangularView<Eigen::Upper>().solve(rotated.head(rank));
     return basis.colsPermutation() * change;
   }
 
@@ -157,8 +159,8 @@ private:
     }
   }
 
-  /// Moves the variables of the missed rows to a grid, after the first attempts to a random point nearby. Returns
-  /// weights that choose which variables are solved for: last of all, those at a bound.
+  /// Moves the variables of the missed rows to a grid, after the first attempts to a random point nearby.
+  /// Returns weights that choose which variables are solved for: last of all, those at a bound.
   Eigen::VectorXd perturb(int attempt, Random& random) {
     owner_.margins_.run(state_, action_);
     const Eigen::VectorXd missed = (shortfalls(0).array() > 0).cast<double>();

@@ -11,7 +11,8 @@ namespace gradplan {
 
 struct Repair::Solvers {
   explicit Solvers(const Task& shared)
-      : task(shared.shared_model(), shared.keeps_invariants()), projector(task, false), ground(ground_task(task)) {}
+      : task(shared.shared_model(), shared.keeps_invariants()), projector(task, false),
+        ground(ground_task(task)) {}
 
   /// Its own, since they add to its graph, and other threads may be using the shared one.
   Task task;
@@ -66,7 +67,8 @@ bool Repair::project(std::span<double> action) {
   return true;
 }
 
-/// It finds an action whenever there is one, if the preconditions are piecewise linear. `project` comes first.
+/// It finds an action whenever there is one, if the preconditions are piecewise linear. `project` comes
+/// first.
 bool Repair::solve_linear(std::span<double> action) {
   const std::unique_ptr<GroundModel>& ground = solvers_->ground;
   if (!ground) {
@@ -74,7 +76,8 @@ bool Repair::solve_linear(std::span<double> action) {
   }
   Columns data(ground->data.size(), 1);
   KnownData(*ground).fill(state_, 1, data);
-  const std::vector<double> wanted = map_to_vector(ground->slots, [&](const PlanSlot& slot) { return wanted_[slot.slot]; });
+  const std::vector<double> wanted =
+      map_to_vector(ground->slots, [&](const PlanSlot& slot) { return wanted_[slot.slot]; });
   const std::vector<double> nearest = nearest_legal_action(*ground, state_, data, wanted);
   std::vector<double> found = wanted_;
   for (std::size_t i = 0; i < nearest.size(); ++i) {

@@ -13,7 +13,8 @@ public:
 
   ~Repair();
 
-  /// All are encoded. Equalities may hold only within their tolerance. On failure `action` is the one with the least violation.
+  /// All are encoded. Equalities may hold only within their tolerance. On failure `action` is the one with
+  /// the least violation.
   bool make_legal(std::span<const double> state, std::span<const double> preferences,
                   std::span<double> action);
 

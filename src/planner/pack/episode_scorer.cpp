@@ -55,7 +55,8 @@ Evaluation EpisodeScorer::evaluate(const Model& model, Agent& agent, const Evalu
                                 stream_seed(setup.options.execution.seed, Stream::Scoring),
                                 before.device == DeviceKind::Reference,
                                 agent.observes(),
-                                most_scoring_seconds(setup.options.budget, options), true};
+                                most_scoring_seconds(setup.options.budget, options),
+                                true};
   if (setup.is_online() && episodes.episodes > 1) {
     EvaluationBuilder builder(task.model(), task.dynamics(), episodes);
     const PlanOptions others = on_devices_of(setup.options, before);

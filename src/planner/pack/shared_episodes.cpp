@@ -8,7 +8,7 @@ namespace {
 /// Applies `visit` to each field, so that one list serves for both ways.
 template <class Episode, class Visit> void with_totals(Episode& episode, const Visit& visit) {
   visit(episode.discounted_return, episode.illegal.steps, episode.illegal.places, episode.broken.steps,
-        episode.broken.places);
+        episode.broken.places, episode.breaks, episode.steps);
 }
 
 template <class Recorded, class Visit> void with_steps(Recorded& trajectory, const Visit& visit) {

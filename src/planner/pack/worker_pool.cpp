@@ -132,7 +132,9 @@ public:
   [[nodiscard]] PlannerContext context(const PlannerContext& pack,
                                        const Execution& execution) const override {
     const auto open = [this](DeviceKind kind, const Execution& own) {
-      return kind == backend_.kind ? backend_ : open_backend(kind, own);
+      Backend backend = kind == backend_.kind ? backend_ : open_backend(kind, own);
+      backend.f64 = backend.f64 || own.precision == Precision::F64; // Under `Auto`, each member chooses.
+      return backend;
     };
     return {pack.cancelled, open, clock_, pack.why_no_gpu,
             pack.gpu_is_optional || named_device(execution) == DeviceKind::Auto};

@@ -13,7 +13,8 @@ void Feedback::replace_from(std::size_t first, std::size_t horizon, const Feedba
     *this = {rest.states, rest.links, std::vector<double>(horizon * rest.states.size()),
              std::vector<double>(horizon * rest.links.size())};
   }
-  std::copy_n(rest.expected.data(), (horizon - first) * states.size(), expected.data() + first * states.size());
+  std::copy_n(rest.expected.data(), (horizon - first) * states.size(),
+              expected.data() + first * states.size());
   std::copy_n(rest.gains.data(), (horizon - first) * links.size(), gains.data() + first * links.size());
 }
 

@@ -112,7 +112,8 @@ Evaluation Policy::evaluate(int horizon, const EvaluationOptions& options, std::
       .episodes = resolve_episodes(task.dynamics(), meets_noise(task, *impl_->data), steps, options.episodes),
       .recording = options,
       .seed = stream_seed(seed, Stream::Scoring),
-      .observes = runner.observes(), .lenient = true};
+      .observes = runner.observes(),
+      .lenient = true};
   return play_episodes(task.model(), task.dynamics(), std::bind_front(&PolicyRunner::act, &runner), episodes);
 }
 

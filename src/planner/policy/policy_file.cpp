@@ -32,8 +32,7 @@ Vector vector_read_by(const Network& network) {
 
 double finite(double value) {
   if (!std::isfinite(value)) {
-    throw Error(Error::Kind::Internal,
-                "the policy holds a number that is not finite, so it cannot be saved");
+    throw Error(Error::Kind::Internal, "the policy holds a number that is not finite, so it cannot be saved");
   }
   return value;
 }
@@ -62,7 +61,8 @@ Json names_json(const FluentRecord& record, const std::vector<int>& slots) {
 Json feedback_json(const Records& records, const Feedback& feedback, int horizon) {
   Json json;
   json["states"] = names_json(records.of(Vector::State), feedback.states);
-  json["links"] = map_to_vector(feedback.links, [](Feedback::Link link) { return Json::array({link.output, link.state}); });
+  json["links"] = map_to_vector(feedback.links,
+                                [](Feedback::Link link) { return Json::array({link.output, link.state}); });
   json["expected"] = table_json(feedback.expected, horizon, feedback.states.size(), finite);
   json["gains"] = table_json(feedback.gains, horizon, feedback.links.size(), finite);
   return json;
@@ -124,7 +124,8 @@ Feedback read_feedback(const Records& records, const Part& part, int outputs, in
   Feedback feedback{read_slots(records.of(Vector::State), part["states"]), {}, {}, {}};
   for (const Part& link : part["links"].items()) {
     const std::vector<Part> ends = link.items(2);
-    feedback.links.push_back({ends[0].integer(0, outputs - 1), ends[1].integer(0, static_cast<int>(feedback.states.size()) - 1)});
+    feedback.links.push_back(
+        {ends[0].integer(0, outputs - 1), ends[1].integer(0, static_cast<int>(feedback.states.size()) - 1)});
   }
   for (const Part& step : part["expected"].items(horizon)) {
     step.append_to(feedback.expected, feedback.states.size());
@@ -219,7 +220,8 @@ PolicyData read_document(const Model& model, const Part& document) {
   data.horizon = document["horizon"].integer(1, limits::horizon);
   data.keeps_invariants = document["keeps_invariants"].flag();
   if (document["kind"].choice<PolicyKind>(saved::kPolicyKinds) == PolicyKind::Plan) {
-    data.content = read_plan(records, document["plan"], data.horizon, document["version"].number() > saved::kFirstVersion);
+    data.content = read_plan(records, document["plan"], data.horizon,
+                             document["version"].number() > saved::kFirstVersion);
   } else {
     data.content = read_network(records, document["network"]);
   }

@@ -64,7 +64,8 @@ std::span<const double> PolicyRunner::run_network(int step) {
 
 std::span<const double> PolicyRunner::run_plan(int step) {
   const auto& plan = std::get<StepPlan>(data_->content);
-  std::ranges::copy(std::span(plan.parameters).subspan(step * outputs_.size(), outputs_.size()), outputs_.begin());
+  std::ranges::copy(std::span(plan.parameters).subspan(step * outputs_.size(), outputs_.size()),
+                    outputs_.begin());
   plan.feedback.apply(step, state_, outputs_);
   return outputs_;
 }

@@ -17,6 +17,7 @@ public:
   std::span<const double> act(int step, std::span<const double> input);
 
   [[nodiscard]] bool observes() const { return network_ != nullptr && network_->observes; }
+  [[nodiscard]] const Executor& executor() const { return executor_; }
   /// Continues the episode of another runner of the same data.
   void continue_from(const PolicyRunner& other);
 

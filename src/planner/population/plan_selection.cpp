@@ -183,7 +183,8 @@ bool PlanPopulation::restart() {
 }
 
 void PlanPopulation::restart_if_stalled(const Score& leader, const Pacer& pacer) {
-  const RestartSchedule::Step step = restarts_.after_round(leader, search_.incumbent.score(), pacer.spent(), pacer.round().evaluation_samples * pooled_);
+  const RestartSchedule::Step step = restarts_.after_round(leader, search_.incumbent.score(), pacer.spent(),
+                                                           pacer.round().evaluation_samples * pooled_);
   if (step == RestartSchedule::Step::Restart) {
     start_afresh();
   } else if (step == RestartSchedule::Step::Return) {

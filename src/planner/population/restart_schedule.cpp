@@ -13,8 +13,8 @@ RestartSchedule::Step RestartSchedule::finish() {
   return std::exchange(is_behind_, false) ? Step::Return : Step::GoOn;
 }
 
-RestartSchedule::Step RestartSchedule::after_round(const Score& leader, const Score& incumbent,
-                                                   double spent, int samples) {
+RestartSchedule::Step RestartSchedule::after_round(const Score& leader, const Score& incumbent, double spent,
+                                                   int samples) {
   if (is_finished_ || spent > kRestarts.most_share) {
     return finish();
   }
@@ -37,8 +37,8 @@ RestartSchedule::Step RestartSchedule::after_round(const Score& leader, const Sc
   }
   // Two starts that end alike suggest a single optimum, where the time is better spent on precision.
   // Not so if neither gained anything: that is a plateau.
-  const bool has_repeated =
-      to_beat_ && std::abs(leader.value - *to_beat_) <= least_gain + noise && std::abs(leader.value - first_.value_or(0)) > noise;
+  const bool has_repeated = to_beat_ && std::abs(leader.value - *to_beat_) <= least_gain + noise &&
+                            std::abs(leader.value - first_.value_or(0)) > noise;
   if (has_repeated || spent + gained_at_ - started_at_ > kRestarts.most_share) {
     return finish();
   }

@@ -16,7 +16,9 @@ public:
   Step after_round(const Score& leader, const Score& incumbent, double spent, int samples = 1);
   /// The parts of that for a search with no time limit, which decides for itself when to restart.
   void restart(const Score& incumbent, double spent);
-  void catch_up(const Score& leader, const Score& incumbent) { is_behind_ = is_behind_ && incumbent.beats(leader); }
+  void catch_up(const Score& leader, const Score& incumbent) {
+    is_behind_ = is_behind_ && incumbent.beats(leader);
+  }
   /// Whether the population has restarted and is still behind. The incumbent would take it over if it joined.
   [[nodiscard]] bool is_behind() const { return is_behind_; }
   /// A factor on how far from the default actions new plans are drawn, at the least. It grows with each

@@ -286,12 +286,14 @@ constexpr struct {
   /// Returns within the first share of each other are as good. The kernels' may be off by the second.
   double tie = 1e-6;
   double kernel_error = 1e-5;
-  /// Under noise they want so many samples, or enough for so many breaks of an invariant, and need the lesser counts.
+  /// Under noise they want so many samples, or enough for so many breaks of an invariant, and need the lesser
+  /// counts.
   double samples = 256;
   double least_samples = 32;
   double breaks = 100;
   double least_breaks = 8;
-  /// The share of the time for those, if so many plans are scored, and what a lifted addition costs in ground ones.
+  /// The share of the time for those, if so many plans are scored, and what a lifted addition costs in ground
+  /// ones.
   double sampling_share = 0.15;
   double sampled_plans = 8;
   double known_cost = 5;
@@ -299,23 +301,24 @@ constexpr struct {
 } kSolvers;
 
 constexpr struct {
-  /// It is used if so many iterations fit, at so many additions a second, and it holds at most so many numbers.
+  /// It is used if so many iterations fit, at so many additions a second, and it holds at most so many
+  /// numbers.
   double least_iterations = 15;
   double additions = 2e9;
   double most_memory = 3e7;
   /// The barrier's first weight far from a solution, and near one.
   double cold_barrier = 1e-2;
   double warm_barrier = 1e-5;
-  /// As shares: of a row's size that it may be missed by, of an action's range that counts as being at its limit,
-  /// of the cost within which two minima are the same, and that makes a gain worth more starts.
+  /// As shares: of a row's size that it may be missed by, of an action's range that counts as being at its
+  /// limit, of the cost within which two minima are the same, and that makes a gain worth more starts.
   double feasible = 1e-6;
   double at_limit = 1e-6;
   double same_cost = 2e-5;
   double worthwhile = 1e-4;
-  /// The best minimum is believed if it is most of at least so many, or was found so often and has stood for so
-  /// many starts.
+  /// The best minimum is believed if it is most of at least so many, or was found so often and has stood for
+  /// so many starts.
   int least_minima = 8;
-  double usual_share = 0.75;
+  double usual_share = 0.7;
   int least_finds = 3;
   int patience = 40;
   int frozen_patience = 10;
@@ -327,22 +330,24 @@ constexpr struct {
   /// The tree's size for the whole program, and for a neighbourhood.
   int first_nodes = 200;
   int nodes = 50;
-  /// A neighbourhood's first length in steps, and the factors on it when it is not finished, and when it is in vain.
+  /// A neighbourhood's first length in steps, and the factors on it when it is not finished, and when it is
+  /// in vain.
   double first_window = 6;
   double shrink = 0.8;
   double growth = 1.1;
   /// It expects nothing more after so many that gain less than this share.
   int patience = 30;
   double worthwhile = 1e-4;
-  /// The share of its return that a plan may lose when it is played, and the margins that are tried if it does.
+  /// The share of its return that a plan may lose when it is played, and the margins that are tried if it
+  /// does.
   double replay_tolerance = 1e-7;
   double least_safety = 1e-10;
   double most_safety = 1e-6;
 } kLinear;
 
 constexpr struct {
-  /// The states that are kept at first, and the actions tried in each. Each pass is four times as wide, up to so
-  /// many additions, until so many in a row have gained nothing.
+  /// The states that are kept at first, and the actions tried in each. Each pass is four times as wide, up to
+  /// so many additions, until so many in a row have gained nothing.
   int first_width = 16;
   int branching = 4;
   double most_work = 3e8;

@@ -60,7 +60,8 @@ bool Pacer::is_over() const {
   if (is_limited()) {
     return budget_.epochs && epochs_ >= *budget_.epochs;
   }
-  const bool has_stalled = idle_rounds_ >= patience_ && epochs_ >= epochs_at_progress_ + (epochs_at_progress_ - epochs_at_restart_) / 2;
+  const bool has_stalled = idle_rounds_ >= patience_ &&
+                           epochs_ >= epochs_at_progress_ + (epochs_at_progress_ - epochs_at_restart_) / 2;
   return has_stalled || (has_converged_ && epochs_ > 0);
 }
 
@@ -109,8 +110,9 @@ void Pacer::begin_round() {
     planned_ = std::min(fixed_round_epochs(pacing_, *budget_.epochs), *budget_.epochs - epochs_);
   } else {
     // Rounds lengthen, since late gains are slow to show.
-    planned_ = static_cast<std::int64_t>(std::clamp(static_cast<double>(epochs_ - epochs_at_restart_) * pacing_.round_growth,
-                                                    pacing_.least_round_epochs, pacing_.most_round_epochs));
+    planned_ = static_cast<std::int64_t>(
+        std::clamp(static_cast<double>(epochs_ - epochs_at_restart_) * pacing_.round_growth,
+                   pacing_.least_round_epochs, pacing_.most_round_epochs));
     round_end_ += std::isfinite(stage_end_) ? pacing_.least_time_share * (stage_end_ - stage_start_) : 0;
   }
   ++idle_rounds_;
@@ -156,9 +158,10 @@ bool Pacer::next_stage(const Score& before, double gain) {
   // A slow problem's first stages end before they have shown anything.
   const bool was_tried =
       stage_ > 0 && epochs_ > std::int64_t{pacing_.fixed_rounds} * pacing_.least_fixed_epochs;
-  has_stalled_stage_ = !budget_.epochs && !budget_.seconds &&
-      was_tried && before.is_feasible() && gain <= pacing_.least_stage_gain * std::abs(before.value);
-  if (budget_.epochs || budget_.seconds || is_cancelled() || has_stalled_stage_ || ++stage_ >= pacing_.stages) {
+  has_stalled_stage_ = !budget_.epochs && !budget_.seconds && was_tried && before.is_feasible() &&
+                       gain <= pacing_.least_stage_gain * std::abs(before.value);
+  if (budget_.epochs || budget_.seconds || is_cancelled() || has_stalled_stage_ ||
+      ++stage_ >= pacing_.stages) {
     return false;
   }
   stage_length_ *= 2;

@@ -53,7 +53,8 @@ Feedback fit_feedback(const Task& task, const StepPlan& plan, int first, int ste
   }
   fitted.gains.resize(steps * sources.size());
   for (int step = 0; step < steps && (first + step) * given.links.size() < given.gains.size(); ++step) {
-    std::copy_n(&given.expected[(first + step) * given.states.size()], given.states.size(), &fitted.expected[step * given.states.size()]);
+    std::copy_n(&given.expected[(first + step) * given.states.size()], given.states.size(),
+                &fitted.expected[step * given.states.size()]);
     for (std::size_t i = 0; i < sources.size(); ++i) {
       fitted.gains[step * sources.size() + i] = given.gains[(first + step) * given.links.size() + sources[i]];
     }

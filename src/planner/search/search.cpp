@@ -38,8 +38,8 @@ void Search::reserve() {
 
 Progress Search::progress(const Pacer& pacer) const {
   const Progress& earlier = context.earlier;
-  return {state.step, earlier.epochs + pacer.epochs(), earlier.seconds + pacer.seconds(), solved_value.value_or(incumbent.value()),
-          earlier.spent + (1 - earlier.spent) * pacer.spent()};
+  return {state.step, earlier.epochs + pacer.epochs(), earlier.seconds + pacer.seconds(),
+          solved_value.value_or(incumbent.value()), earlier.spent + (1 - earlier.spent) * pacer.spent()};
 }
 
 void Search::report(const Pacer& pacer) {
@@ -94,15 +94,19 @@ void Search::run_stage(Pacer& pacer) {
     method->begin(pacer);
   }
   run_rounds(pacer);
-  for (int fruitless = 0; fruitless < kFruitlessRestarts && pacer.status() == Status::Stalled && !setup.is_online();) {
+  for (int fruitless = 0;
+       fruitless < kFruitlessRestarts && pacer.status() == Status::Stalled && !setup.is_online();) {
     if (std::ranges::count_if(methods_, &Method::restart) == 0) {
       break;
     }
     const double before = progress(pacer).best_return;
-    const double error = kIncumbent.standard_errors * incumbent.score().spread / std::sqrt(pacer.round().comparison_samples);
+    const double error =
+        kIncumbent.standard_errors * incumbent.score().spread / std::sqrt(pacer.round().comparison_samples);
     pacer.restart_rounds();
     run_rounds(pacer);
-    fruitless = progress(pacer).best_return > before + kRestarts.worthwhile * std::abs(before) + error ? 0 : fruitless + 1;
+    fruitless = progress(pacer).best_return > before + kRestarts.worthwhile * std::abs(before) + error
+                    ? 0
+                    : fruitless + 1;
   }
 }
 

@@ -19,13 +19,13 @@ std::vector<Value> beam_outputs(const GroundModel& ground) {
   return outputs;
 }
 
-/// Goes forward with the best few distinct states, trying random actions in each. It reacts to every state that
-/// it reaches, so it can hold a plant that no change to a whole sequence of actions would.
+/// Goes forward with the best few distinct states, trying random actions in each. It reacts to every state
+/// that it reaches, so it can hold a plant that no change to a whole sequence of actions would.
 class BeamSolver final : public Solver {
 public:
   explicit BeamSolver(SolverContext& context)
-      : context_(context), ground_(context.ground), random_(context.search.state.random), decoder_(ground_.decoded),
-        step_(beam_outputs(ground_)) {
+      : context_(context), ground_(context.ground), random_(context.search.state.random),
+        decoder_(ground_.decoded), step_(beam_outputs(ground_)) {
     candidate_.method = "beam-search";
   }
 
@@ -92,8 +92,9 @@ private:
       if (random_.chance(share)) {
         const auto [lower, upper] = slot.start_range();
         const double overshoot = slot.kind == ValueKind::Object ? 1 : 0;
-        value = slot.kind != ValueKind::Real || random_.chance(0.5) ? random_.between(lower, upper + overshoot)
-                                                                     : (random_.chance(0.5) ? lower : upper);
+        value = slot.kind != ValueKind::Real || random_.chance(0.5)
+                    ? random_.between(lower, upper + overshoot)
+                    : (random_.chance(0.5) ? lower : upper);
       }
     }
   }
@@ -176,10 +177,12 @@ private:
       std::copy_n(&levels_[step].actions[place * width], width, &candidate_.steps[step * width]);
     }
     levels_.clear();
-    const bool gains = context_.solutions.offer(candidate_) && !context_.search.incumbent.score().beats(candidate_.score) &&
+    const bool gains = context_.solutions.offer(candidate_) &&
+                       !context_.search.incumbent.score().beats(candidate_.score) &&
                        candidate_.score.value != context_.search.incumbent.value();
     fruitless_ = gains ? 0 : fruitless_ + 1;
-    const double work = 1.0 * ground_.graph->size() * context_.search.start.horizon * kBeam.branching * width_;
+    const double work =
+        1.0 * ground_.graph->size() * context_.search.start.horizon * kBeam.branching * width_;
     width_ *= 4 * work < kBeam.most_work ? 4 : 1;
     return &candidate_;
   }
@@ -212,7 +215,8 @@ private:
 } // namespace
 
 std::unique_ptr<Solver> make_beam_solver(SolverContext& context) {
-  const double work = 1.0 * context.ground.graph->size() * context.search.start.horizon * kBeam.branching * kBeam.first_width;
+  const double work =
+      1.0 * context.ground.graph->size() * context.search.start.horizon * kBeam.branching * kBeam.first_width;
   return work < kBeam.most_work ? std::make_unique<BeamSolver>(context) : nullptr;
 }
 

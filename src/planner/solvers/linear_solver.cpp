@@ -7,8 +7,8 @@
 namespace gradplan {
 namespace {
 
-/// First the whole program is solved. If that is not finished within a small tree, neighbourhoods of the best plan
-/// are solved in turn, and grow while they can be finished.
+/// First the whole program is solved. If that is not finished within a small tree, neighbourhoods of the best
+/// plan are solved in turn, and grow while they can be finished.
 class LinearSolver final : public Solver {
 public:
   LinearSolver(SolverContext& context, UnrolledModel first) : context_(context), first_(std::move(first)) {}
@@ -35,7 +35,8 @@ public:
 
   [[nodiscard]] bool has_work() const override {
     return phase_ == Phase::Whole ||
-           (phase_ == Phase::Neighbourhoods && (context_.solutions.best() != nullptr || context_.search.incumbent.score().is_number()));
+           (phase_ == Phase::Neighbourhoods &&
+            (context_.solutions.best() != nullptr || context_.search.incumbent.score().is_number()));
   }
   [[nodiscard]] bool is_promising() const override { return has_work() && fruitless_ < kLinear.patience; }
   [[nodiscard]] bool is_settled() const override { return phase_ == Phase::Proven; }
@@ -65,24 +66,29 @@ private:
       const double value = model.actions[i].at(result.values);
       // The simplex method leaves whole numbers with errors that would break an equality.
       const double whole = std::round(value) + 0.0;
-      candidate_.steps[i] = std::clamp(std::abs(value - whole) < 1e-11 * (1 + std::abs(value)) ? whole : value, slot.lower, slot.upper);
+      candidate_.steps[i] = std::clamp(
+          std::abs(value - whole) < 1e-11 * (1 + std::abs(value)) ? whole : value, slot.lower, slot.upper);
     }
     candidate_.method = model.builder.program.integers.empty() ? "linear-program" : "mixed-integer-program";
-    const Score played = context_.solutions.player().play(context_.search.start, candidate_.steps, Feedback());
-    return played.is_feasible() && played.value >= -result.cost - kLinear.replay_tolerance * (1e-3 + std::abs(result.cost));
+    const Score played =
+        context_.solutions.player().play(context_.search.start, candidate_.steps, Feedback());
+    return played.is_feasible() &&
+           played.value >= -result.cost - kLinear.replay_tolerance * (1e-3 + std::abs(result.cost));
   }
 
   /// Solves, again with exact kinks or with a safety margin while the plan does not play as it should.
   LinearResult::Status solve_until_true(LinearRequest request, const LinearLimits& limits, bool is_whole) {
     using enum LinearResult::Status;
     while (true) {
-      const std::optional<UnrolledModel> model = first_ ? std::exchange(first_, std::nullopt) : unroll_linear(context_.ground, request);
+      const std::optional<UnrolledModel> model =
+          first_ ? std::exchange(first_, std::nullopt) : unroll_linear(context_.ground, request);
       if (!model || model->builder.is_infeasible) {
         return model ? Infeasible : Unbounded;
       }
       const LinearResult result = solve(model->builder.program, limits);
       if (result.status == Unbounded && !model->kinks.empty()) {
-        std::ranges::transform(model->kinks, std::inserter(exact_kinks_, exact_kinks_.end()), &UnrolledModel::Kink::id);
+        std::ranges::transform(model->kinks, std::inserter(exact_kinks_, exact_kinks_.end()),
+                               &UnrolledModel::Kink::id);
         continue;
       }
       if (result.values.empty() && (result.status != Optimal || !model->builder.program.cost.empty())) {
@@ -90,7 +96,10 @@ private:
       }
       const bool is_true = write_candidate(*model, result);
       candidate_.is_global = is_true && is_whole && result.status == Optimal && !model->builder.is_restricted;
-      candidate_.residual = candidate_.is_global ? std::optional(std::max(result.cost - result.bound, 0.0) / (1e-9 + std::abs(result.cost))) : std::nullopt;
+      candidate_.residual =
+          candidate_.is_global
+              ? std::optional(std::max(result.cost - result.bound, 0.0) / (1e-9 + std::abs(result.cost)))
+              : std::nullopt;
       context_.solutions.offer(candidate_);
       if (is_true || context_.should_stop()) {
         return is_true ? result.status : Unfinished;
@@ -107,8 +116,9 @@ private:
   void solve_whole() {
     using enum LinearResult::Status;
     const bool is_noisy = context_.search.setup.stochastic;
-    const LinearResult::Status status = solve_until_true(
-        whole_request(context_, exact_kinks_), {is_noisy ? 0 : kLinear.first_nodes, kInfinity, context_.should_stop}, true);
+    const LinearResult::Status status =
+        solve_until_true(whole_request(context_, exact_kinks_),
+                         {is_noisy ? 0 : kLinear.first_nodes, kInfinity, context_.should_stop}, true);
     const bool has_choices = !std::string_view(candidate_.method).starts_with("linear");
     if (status == Optimal && candidate_.is_global) {
       phase_ = Phase::Proven;
@@ -123,8 +133,10 @@ private:
     Solutions& solutions = context_.solutions;
     solutions.compare_with_incumbent();
     const Solution* best = solutions.winner();
-    return best != nullptr ? solutions.player().play(search.start, best->steps, best->feedback, &context_.path)
-                           : solutions.player().play(search.start, search.incumbent.policy(search.start.horizon), Feedback(), &context_.path);
+    return best != nullptr
+               ? solutions.player().play(search.start, best->steps, best->feedback, &context_.path)
+               : solutions.player().play(search.start, search.incumbent.policy(search.start.horizon),
+                                         Feedback(), &context_.path);
   }
 
   void solve_neighbourhood() {
@@ -140,11 +152,13 @@ private:
     if (flags > 2 && random.chance(0.4) && !is_whole) {
       // As many choices as a window has, but along the whole horizon.
       const double share = std::max(window_ / horizon, 2 / flags);
-      free_slots = map_to_vector(slots, [&](const PlanSlot&) { return static_cast<char>(random.chance(share)); });
+      free_slots =
+          map_to_vector(slots, [&](const PlanSlot&) { return static_cast<char>(random.chance(share)); });
       request.free_slots = free_slots;
     } else {
       const int length = static_cast<int>(std::ceil(window_));
-      request.first_free_step = std::clamp(random.below(horizon + length / 2) - length * 3 / 4, 0, std::max(horizon - length, 0));
+      request.first_free_step =
+          std::clamp(random.below(horizon + length / 2) - length * 3 / 4, 0, std::max(horizon - length, 0));
       request.last_free_step = request.first_free_step + length - 1;
     }
     // After an early end there is no plan to keep.
@@ -154,12 +168,15 @@ private:
     const int nodes = is_whole ? kLinear.first_nodes * (2 + fruitless_) : kLinear.nodes;
     // The whole program may find the best plan again, which proves it.
     const double cutoff = before.is_feasible() ? -before.value + (is_whole ? slack : -slack) : kInfinity;
-    const LinearResult::Status status = solve_until_true(request, {nodes, cutoff, context_.should_stop}, is_whole);
+    const LinearResult::Status status =
+        solve_until_true(request, {nodes, cutoff, context_.should_stop}, is_whole);
     Score bar = before;
     bar.value += kLinear.worthwhile * std::abs(before.value);
-    const bool has_gained = candidate_.score.is_number() && (!before.is_number() || candidate_.score.beats(bar));
+    const bool has_gained =
+        candidate_.score.is_number() && (!before.is_number() || candidate_.score.beats(bar));
     fruitless_ = has_gained ? 0 : fruitless_ + 1;
-    window_ = std::max(window_ * (status == Unfinished ? kLinear.shrink : (has_gained ? 1 : kLinear.growth)), 1.0);
+    window_ =
+        std::max(window_ * (status == Unfinished ? kLinear.shrink : (has_gained ? 1 : kLinear.growth)), 1.0);
     if (is_whole && status != Unfinished) {
       phase_ = status == Optimal && candidate_.is_global ? Phase::Proven : Phase::Failed;
     }

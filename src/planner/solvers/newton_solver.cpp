@@ -8,7 +8,8 @@
 namespace gradplan {
 namespace {
 
-/// Parts that interact with no others are solved apart, and where nothing is frozen each keeps its own best start.
+/// Parts that interact with no others are solved apart, and where nothing is frozen each keeps its own best
+/// start.
 class NewtonSolver final : public Solver {
 public:
   NewtonSolver(SolverContext& context, SmoothModel model)
@@ -65,11 +66,14 @@ public:
   [[nodiscard]] bool is_promising() const override {
     // Where there are many parts or choices, some start will always gain a little.
     const int patience = model_.has_frozen ? kNewton.frozen_patience : kNewton.patience;
-    return has_work() && (current_ < parts_.size() && starts_.is_polishing() ? true : starts_.is_independent() && fruitless_starts_ < patience);
+    return has_work() && (current_ < parts_.size() && starts_.is_polishing()
+                              ? true
+                              : starts_.is_independent() && fruitless_starts_ < patience);
   }
 
   [[nodiscard]] bool is_settled() const override {
-    return !model_.has_frozen && std::ranges::all_of(parts_, [](const Part& part) { return part.record.is_settled(); });
+    return !model_.has_frozen &&
+           std::ranges::all_of(parts_, [](const Part& part) { return part.record.is_settled(); });
   }
 
 private:
@@ -85,7 +89,8 @@ private:
 
     [[nodiscard]] bool is_settled() const {
       const bool is_usual = minima >= kNewton.least_minima && finds >= kNewton.usual_share * minima;
-      return residual && (is_global || is_usual || (starts_since >= kNewton.patience && finds >= kNewton.least_finds));
+      return residual &&
+             (is_global || is_usual || (starts_since >= kNewton.patience && finds >= kNewton.least_finds));
     }
   };
 
@@ -97,7 +102,8 @@ private:
   };
 
   [[nodiscard]] bool is_proven() const {
-    return !model_.has_frozen && std::ranges::all_of(parts_, [](const Part& part) { return part.record.is_global; });
+    return !model_.has_frozen &&
+           std::ranges::all_of(parts_, [](const Part& part) { return part.record.is_global; });
   }
 
   void freeze() {
@@ -148,12 +154,15 @@ private:
     const double cost = solver.cost();
     const double violation = solver.violation() < kNewton.feasible ? 0 : solver.violation();
     const bool is_minimum = solver.has_converged() && violation == 0;
-    const bool is_same = violation == record.violation && std::abs(cost - record.cost) <= kNewton.same_cost * std::abs(cost) + 1e-9;
-    const bool is_better = solver.is_consistent() && std::isfinite(cost) &&
-                           (is_same ? is_minimum && !record.residual
-                                    : std::pair(violation * 1.01, cost) < std::pair(record.violation, record.cost));
+    const bool is_same = violation == record.violation &&
+                         std::abs(cost - record.cost) <= kNewton.same_cost * std::abs(cost) + 1e-9;
+    const bool is_better =
+        solver.is_consistent() && std::isfinite(cost) &&
+        (is_same ? is_minimum && !record.residual
+                 : std::pair(violation * 1.01, cost) < std::pair(record.violation, record.cost));
     record.minima += is_minimum ? 1 : 0;
-    record.finds = (is_better && !is_same ? 0 : record.finds) + (is_minimum && (is_same || is_better) ? 1 : 0);
+    record.finds =
+        (is_better && !is_same ? 0 : record.finds) + (is_minimum && (is_same || is_better) ? 1 : 0);
     record.starts_since = is_better && !is_same ? 0 : record.starts_since + 1;
     if (!is_better && !model_.has_frozen && std::isfinite(record.cost)) {
       return;
@@ -227,7 +236,8 @@ private:
     }
     const Solution* best = context_.solutions.best();
     const Score before = best != nullptr ? best->score : Score();
-    if (model_.has_frozen && !context_.search.setup.stochastic && before.is_feasible() && starts_.count() > 1 && !(expected > before.value)) {
+    if (model_.has_frozen && !context_.search.setup.stochastic && before.is_feasible() &&
+        starts_.count() > 1 && !(expected > before.value)) {
       return nullptr;
     }
     candidate_.residual = residual;
@@ -236,7 +246,8 @@ private:
       write_candidate(is_tidy);
       context_.solutions.offer(candidate_);
       const Score& score = candidate_.score;
-      if (score.is_feasible() && (context_.search.setup.stochastic || score.value > expected - kSolvers.tie * std::abs(expected))) {
+      if (score.is_feasible() &&
+          (context_.search.setup.stochastic || score.value > expected - kSolvers.tie * std::abs(expected))) {
         break;
       }
     }

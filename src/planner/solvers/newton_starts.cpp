@@ -36,7 +36,8 @@ bool NewtonStarts::has_next(bool is_settled) const {
   }
   const Setup& setup = context_.search.setup;
   // Under noise the population knows more of the return than a model without it.
-  const bool has_tried_enough = setup.stochastic && count_ >= (setup.is_online() || model_.has_frozen ? 1 : kNewton.patience);
+  const bool has_tried_enough =
+      setup.stochastic && count_ >= (setup.is_online() || model_.has_frozen ? 1 : kNewton.patience);
   return is_incumbent_ahead() || (!is_settled && !has_tried_enough);
 }
 
@@ -69,7 +70,9 @@ void NewtonStarts::draw_actions() {
     const auto [lower, upper] = slot.start_range();
     double value = 0;
     for (int step = 0; step < path_.steps; ++step) {
-      value = step == 0 || random_.chance(change) ? std::lerp(slot.default_value, random_.between(lower, upper), reach) : value;
+      value = step == 0 || random_.chance(change)
+                  ? std::lerp(slot.default_value, random_.between(lower, upper), reach)
+                  : value;
       path_.actions[i][step] = value;
     }
   }
@@ -87,10 +90,12 @@ bool NewtonStarts::change_choices(const Solution& best) {
   const int first = random_.below(horizon);
   const int last = std::min(first + static_cast<int>(random_.log_between(1, horizon / 2.0 + 1)), horizon);
   const double before = steps_[first * width + index];
-  const double value = slot.is_categorical() ? (before > 0.5 ? 0 : 1) : before + (random_.chance(0.5) ? 1 : -1);
+  const double value =
+      slot.is_categorical() ? (before > 0.5 ? 0 : 1) : before + (random_.chance(0.5) ? 1 : -1);
   for (int step = first; step < last; ++step) {
     // An enum takes its highest slot.
-    steps_[step * width + index] = slot.kind == ValueKind::Object ? 3 * value - 1 : std::clamp(value, slot.lower, slot.upper);
+    steps_[step * width + index] =
+        slot.kind == ValueKind::Object ? 3 * value - 1 : std::clamp(value, slot.lower, slot.upper);
   }
   return follow(steps_, best.feedback);
 }
@@ -98,7 +103,8 @@ bool NewtonStarts::change_choices(const Solution& best) {
 bool NewtonStarts::choose(bool is_settled) {
   const Search& search = context_.search;
   const bool is_first = count_++ == 0;
-  is_polishing_ = !(is_first && (is_warm_ || !model_.has_discrete)) && (is_first || is_settled || is_incumbent_ahead());
+  is_polishing_ =
+      !(is_first && (is_warm_ || !model_.has_discrete)) && (is_first || is_settled || is_incumbent_ahead());
   if (is_polishing_) {
     polished_ = search.incumbent.score();
     return follow(search.incumbent.policy(search.start.horizon), Feedback());
@@ -109,7 +115,8 @@ bool NewtonStarts::choose(bool is_settled) {
     }
     return true;
   }
-  if (const Solution* best = context_.solutions.best(); best != nullptr && !discrete_slots_.empty() && count_ % 3 != 0) {
+  if (const Solution* best = context_.solutions.best();
+      best != nullptr && !discrete_slots_.empty() && count_ % 3 != 0) {
     return change_choices(*best);
   }
   if (search.incumbent.score().is_number() && (model_.has_frozen || count_ % 3 == 0)) {

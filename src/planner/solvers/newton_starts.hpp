@@ -5,8 +5,8 @@
 
 namespace gradplan {
 
-/// Chooses where the interior point starts: from the last solution or from rest, from the incumbent when that is
-/// ahead, and otherwise in turn from the population's plans and from random ones.
+/// Chooses where the interior point starts: from the last solution or from rest, from the incumbent when that
+/// is ahead, and otherwise in turn from the population's plans and from random ones.
 class NewtonStarts {
 public:
   NewtonStarts(SolverContext& context, const SmoothModel& model);

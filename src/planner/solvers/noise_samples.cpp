@@ -8,7 +8,8 @@
 namespace gradplan {
 namespace {
 
-/// A quantile is taken this many standard errors on the safe side, so that other noise keeps the confidence too.
+/// A quantile is taken this many standard errors on the safe side, so that other noise keeps the confidence
+/// too.
 constexpr double kStandardErrors = 1.5;
 
 std::vector<Value> step_outputs(const GroundModel& ground) {
@@ -18,8 +19,9 @@ std::vector<Value> step_outputs(const GroundModel& ground) {
     // Execution corrects what an action misses by rounding.
     const bool is_tolerant = constraint.margin && (constraint.equality || !constraint.invariant);
     const Value margin = constraint.equality ? -abs(constraint.margin) : constraint.margin;
-    outputs.insert(outputs.end(), {constraint.guard, is_tolerant ? less_equal(-margin, 1e-7) : constraint.holds,
-                                   margin ? margin : constraint.holds});
+    outputs.insert(outputs.end(),
+                   {constraint.guard, is_tolerant ? less_equal(-margin, 1e-7) : constraint.holds,
+                    margin ? margin : constraint.holds});
   }
   return outputs;
 }
@@ -105,13 +107,15 @@ Score NoiseSamples::score(std::span<const double> steps, const Feedback& feedbac
         breaks += alive_[lane] != 0 && outcome(i, Applies)[lane] != 0 && outcome(i, Holds)[lane] == 0 ? 1 : 0;
       }
       const bool is_invariant = ground_.constraints[i].invariant;
-      (is_invariant ? score.broken : score.illegal) += std::max(breaks / samples_ - (is_invariant ? risk_ : 0), 0.0);
+      (is_invariant ? score.broken : score.illegal) +=
+          std::max(breaks / samples_ - (is_invariant ? risk_ : 0), 0.0);
     }
   });
   return std::isfinite(score.value) ? score : Score();
 }
 
-bool NoiseSamples::update_backoffs(std::span<const double> steps, const Feedback& feedback, Columns& backoffs) {
+bool NoiseSamples::update_backoffs(std::span<const double> steps, const Feedback& feedback,
+                                   Columns& backoffs) {
   const double share = std::max(risk_ - kStandardErrors * std::sqrt(risk_ * (1 - risk_) / samples_), 0.0);
   const auto allowed = static_cast<std::ptrdiff_t>(share * samples_);
   bool has_changed = false;
@@ -120,7 +124,8 @@ bool NoiseSamples::update_backoffs(std::span<const double> steps, const Feedback
     for (std::size_t i = 0; i < ground_.constraints.size(); ++i) {
       const GroundConstraint& constraint = ground_.constraints[i];
       margins.clear();
-      for (int lane = 0; lane < samples_ && constraint.invariant && constraint.margin && !constraint.equality; ++lane) {
+      for (int lane = 0; lane < samples_ && constraint.invariant && constraint.margin && !constraint.equality;
+           ++lane) {
         if (alive_[lane] != 0 && outcome(i, Applies)[lane] != 0 && !std::isnan(outcome(i, Margin)[lane])) {
           margins.push_back(outcome(i, Margin)[lane]);
         }
@@ -134,7 +139,8 @@ bool NoiseSamples::update_backoffs(std::span<const double> steps, const Feedback
         const double before = std::exchange(backoffs[i][step], backoff);
         const double tolerance = 0.01 * std::abs(backoff) + 1e-6 * (1 + std::abs(nominal));
         // It matters only where the plan is at the old limit or past the new one.
-        has_changed |= std::abs(backoff - before) > tolerance && nominal < std::max(backoff, before) + tolerance;
+        has_changed |=
+            std::abs(backoff - before) > tolerance && nominal < std::max(backoff, before) + tolerance;
       }
     }
   });

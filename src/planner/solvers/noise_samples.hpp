@@ -8,17 +8,18 @@
 
 namespace gradplan {
 
-/// Fixed samples of a problem's noise, on which plans with feedback are scored in f64, and chance constraints are
-/// turned into margins that a plan without noise must keep.
+/// Fixed samples of a problem's noise, on which plans with feedback are scored in f64, and chance constraints
+/// are turned into margins that a plan without noise must keep.
 class NoiseSamples {
 public:
   /// The model needs its decoding. Each ground invariant should hold at each step with this `confidence`.
-  NoiseSamples(const GroundModel& ground, const Start& start, int samples, double confidence, std::uint64_t seed);
+  NoiseSamples(const GroundModel& ground, const Start& start, int samples, double confidence,
+               std::uint64_t seed);
 
   /// `broken` sums how far the invariants are broken more often than the confidence allows.
   Score score(std::span<const double> steps, const Feedback& feedback);
-  /// Sets, for each constraint and step, how far the plan's margin without noise lies above its quantile. Returns
-  /// whether a plan that keeps those would be another.
+  /// Sets, for each constraint and step, how far the plan's margin without noise lies above its quantile.
+  /// Returns whether a plan that keeps those would be another.
   bool update_backoffs(std::span<const double> steps, const Feedback& feedback, Columns& backoffs);
 
 private:
@@ -31,7 +32,8 @@ private:
     return results_[ground_.states.size() + Constraints + OutcomeCount * constraint + which];
   }
   /// Calls `visit(step)` when a step's results are there, and `alive_` says which samples take it.
-  template <class Visit> void simulate(std::span<const double> steps, const Feedback& feedback, const Visit& visit);
+  template <class Visit>
+  void simulate(std::span<const double> steps, const Feedback& feedback, const Visit& visit);
   void choose_parameters(int step, std::span<const double> steps, const Feedback& feedback);
 
   const GroundModel& ground_;

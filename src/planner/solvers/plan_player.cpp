@@ -10,7 +10,8 @@ PlanPlayer::PlanPlayer(const Task& task)
     : executor_(task, 0), step_(simulation_program(task.model(), task.dynamics())),
       state_(task.dynamics().state_encoding.size() + 1), parameters_(task.slots().size()) {}
 
-Score PlanPlayer::play(const Start& start, std::span<const double> steps, const Feedback& feedback, GroundPath* path) {
+Score PlanPlayer::play(const Start& start, std::span<const double> steps, const Feedback& feedback,
+                       GroundPath* path) {
   Score score{0, 0, 0};
   std::ranges::copy(start.state, state_.begin());
   double weight = 1;

@@ -21,14 +21,15 @@ struct GroundPath {
   int steps = 0;
 };
 
-/// Plays a plan exactly as it will be executed: in f64, with its feedback, and with each action made legal. Any
-/// draw is at the middle of its noise.
+/// Plays a plan exactly as it will be executed: in f64, with its feedback, and with each action made legal.
+/// Any draw is at the middle of its noise.
 class PlanPlayer {
 public:
   explicit PlanPlayer(const Task& task);
 
   /// A step with no legal action ends it, and the rest count as illegal.
-  Score play(const Start& start, std::span<const double> steps, const Feedback& feedback, GroundPath* path = nullptr);
+  Score play(const Start& start, std::span<const double> steps, const Feedback& feedback,
+             GroundPath* path = nullptr);
 
 private:
   Executor executor_;

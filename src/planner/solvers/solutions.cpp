@@ -29,7 +29,8 @@ void Solutions::reserve(const Solution& shape) {
 }
 
 Score Solutions::score(std::span<const double> steps, const Feedback& feedback) {
-  return samples_ != nullptr ? samples_->score(steps, feedback) : player().play(search_.start, steps, feedback);
+  return samples_ != nullptr ? samples_->score(steps, feedback)
+                             : player().play(search_.start, steps, feedback);
 }
 
 void Solutions::score_best() {
@@ -43,8 +44,9 @@ bool Solutions::offer(Solution& candidate) {
   candidate.score = score(candidate.steps, candidate.feedback);
   // Of two that are as good, the one that is known to be optimal says more.
   const bool says_more = candidate.residual && (!best_.residual || (candidate.is_global && !best_.is_global));
-  if (!candidate.score.is_number() || (has_best_ && !raised(candidate.score, says_more ? kSolvers.tie : 0).beats(best_.score) &&
-                                       !(says_more && !best_.score.beats(candidate.score)))) {
+  if (!candidate.score.is_number() ||
+      (has_best_ && !raised(candidate.score, says_more ? kSolvers.tie : 0).beats(best_.score) &&
+       !(says_more && !best_.score.beats(candidate.score)))) {
     return false;
   }
   best_ = candidate;
@@ -83,8 +85,9 @@ void Solutions::forget_scores() {
 
 bool Solutions::may_be_beaten() const {
   const Score& claimed = search_.incumbent.score();
-  return claimed.is_number() && (!has_best_ || !best_.score.is_feasible() ||
-                                 (claimed.is_feasible() && claimed.value > raised(best_.score, kSolvers.kernel_error).value));
+  return claimed.is_number() &&
+         (!has_best_ || !best_.score.is_feasible() ||
+          (claimed.is_feasible() && claimed.value > raised(best_.score, kSolvers.kernel_error).value));
 }
 
 void Solutions::compare_with_incumbent() {

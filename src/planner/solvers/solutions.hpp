@@ -18,8 +18,9 @@ struct Solution {
   Score score;
 };
 
-/// Keeps the best solution beside a search's incumbent. The kernels cannot judge one: they follow no feedback, and
-/// in f32 a plan that is exactly at a limit breaks it. So both are scored on the host, as they will be executed.
+/// Keeps the best solution beside a search's incumbent. The kernels cannot judge one: they follow no
+/// feedback, and in f32 a plan that is exactly at a limit breaks it. So both are scored on the host, as they
+/// will be executed.
 class Solutions {
 public:
   explicit Solutions(Search& search) : search_(search) {}

@@ -7,7 +7,8 @@
 namespace gradplan {
 
 SolverSearch::SolverSearch(Search& search, PlanPopulation& population, Solutions& solutions)
-    : search_(search), population_(population), solutions_(solutions), parameters_(search.task.slots().size()) {}
+    : search_(search), population_(population), solutions_(solutions),
+      parameters_(search.task.slots().size()) {}
 
 void SolverSearch::reserve(const RoundShape& /*largest*/) {
   if (search_.setup.uses_solvers() && !search_.setup.options.budget.epochs) {
@@ -17,19 +18,24 @@ void SolverSearch::reserve(const RoundShape& /*largest*/) {
 
 bool SolverSearch::prepare_noise(double seconds) {
   const Start& start = search_.start;
-  const double step = work(ground_->known) * kSolvers.known_cost + ground_->graph->size() * kSolvers.sampled_plans;
+  const double step =
+      work(ground_->known) * kSolvers.known_cost + ground_->graph->size() * kSolvers.sampled_plans;
   const double affordable = std::min(kSolvers.sampling_share * seconds * kNewton.additions / step,
-                                     kNewton.most_memory / static_cast<double>(ground_->data.size() + 1)) / start.horizon;
+                                     kNewton.most_memory / static_cast<double>(ground_->data.size() + 1)) /
+                            start.horizon;
   const bool has_invariants = std::ranges::any_of(ground_->constraints, &GroundConstraint::invariant);
   const double confidence = search_.setup.options.confidence;
-  const double wanted = has_invariants ? std::max(kSolvers.breaks / std::max(1 - confidence, 1e-3), kSolvers.samples) : kSolvers.samples;
-  const double needed = has_invariants ? wanted / kSolvers.breaks * kSolvers.least_breaks : kSolvers.least_samples;
+  const double wanted = has_invariants
+                            ? std::max(kSolvers.breaks / std::max(1 - confidence, 1e-3), kSolvers.samples)
+                            : kSolvers.samples;
+  const double needed =
+      has_invariants ? wanted / kSolvers.breaks * kSolvers.least_breaks : kSolvers.least_samples;
   solutions_.use_samples(nullptr);
   if (affordable < needed) {
     return false;
   }
-  solutions_.use_samples(&samples_.emplace(*ground_, start, static_cast<int>(std::min(wanted, affordable)), confidence,
-                                           search_.state.random.seed()));
+  solutions_.use_samples(&samples_.emplace(*ground_, start, static_cast<int>(std::min(wanted, affordable)),
+                                           confidence, search_.state.random.seed()));
   return true;
 }
 
@@ -38,7 +44,8 @@ bool SolverSearch::prepare(double seconds) {
     return !solvers_.empty();
   }
   const Setup& setup = search_.setup;
-  const bool has_choices = std::ranges::any_of(search_.task.slots(), [](const PlanSlot& slot) { return slot.kind != ValueKind::Real; });
+  const bool has_choices = std::ranges::any_of(
+      search_.task.slots(), [](const PlanSlot& slot) { return slot.kind != ValueKind::Real; });
   const bool is_offline = !setup.is_online();
   if ((setup.stochastic && has_choices) || (!is_offline && setup.discrete) ||
       work(search_.task.exact_step()) > kSolvers.work_of_second * seconds) {
@@ -49,7 +56,8 @@ bool SolverSearch::prepare(double seconds) {
     return false;
   }
   const int steps = setup.look_ahead;
-  context_.emplace(SolverContext{search_, population_, solutions_, *ground_, Columns(ground_->data.size(), steps),
+  context_.emplace(SolverContext{search_, population_, solutions_, *ground_,
+                                 Columns(ground_->data.size(), steps),
                                  Columns(ground_->constraints.size(), steps), GroundPath(*ground_, steps),
                                  [this] { return pacer_->is_cancelled() || pacer_->seconds() > deadline_; }});
   known_.emplace(*ground_).fill(search_.start.state, search_.start.horizon, context_->data);
@@ -86,7 +94,8 @@ void SolverSearch::begin(Pacer& pacer) {
     solver->begin(solutions_.best());
   }
   // The first solution may well be the last, and then the population need hardly run.
-  const double head_start = pacer.seconds() + (is_ahead_ ? kSolvers.leading_share : kSolvers.trailing_share) * seconds;
+  const double head_start =
+      pacer.seconds() + (is_ahead_ ? kSolvers.leading_share : kSolvers.trailing_share) * seconds;
   deadline_ = head_start;
   Solver& first = *solvers_.front();
   while (first.has_work() && !context_->should_stop() && !advance(first, pacer)) {
@@ -109,7 +118,8 @@ Solver* SolverSearch::next_solver() const {
 }
 
 void SolverSearch::share_solution(const Solution& solution, Pacer& pacer) {
-  const std::span<const double> steps = std::span(solution.steps).first(parameters_.size() * search_.start.horizon);
+  const std::span<const double> steps =
+      std::span(solution.steps).first(parameters_.size() * search_.start.horizon);
   search_.incumbent.add_challenger(steps);
   if (search_.compare(pacer, solution.method).winner == 0) {
     population_.adopt(steps);
@@ -146,7 +156,8 @@ void SolverSearch::review(Pacer& pacer) {
   const Solution* best = solutions_.best();
   if (!search_.setup.stochastic) {
     is_ahead_ = best == nullptr ? is_ahead_ : !solutions_.may_be_beaten();
-    const bool is_settled = std::ranges::any_of(solvers_, &Solver::is_settled) && best != nullptr && best->residual && best->score.is_feasible();
+    const bool is_settled = std::ranges::any_of(solvers_, &Solver::is_settled) && best != nullptr &&
+                            best->residual && best->score.is_feasible();
     pacer.set_converged(is_settled && (best->is_global || is_ahead_));
   }
   if (std::ranges::any_of(solvers_, &Solver::is_promising) && (is_ahead_ || next_solver() != nullptr)) {
@@ -186,7 +197,8 @@ std::span<const double> SolverSearch::act(int steps, std::span<const double> sta
   if (solution == nullptr) {
     return {};
   }
-  std::ranges::copy(std::span(solution->steps).subspan(steps * parameters_.size(), parameters_.size()), parameters_.begin());
+  std::ranges::copy(std::span(solution->steps).subspan(steps * parameters_.size(), parameters_.size()),
+                    parameters_.begin());
   solution->feedback.apply(steps, state, parameters_);
   return parameters_;
 }
