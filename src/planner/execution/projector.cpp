@@ -11,7 +11,9 @@ namespace {
 
 constexpr std::size_t kMostVariables = 600;
 constexpr int kMostNewtonSteps = 30;
-constexpr int kMostRoundingTries = 48;
+/// The first tries move only the variables that are solved for. The rest take ever coarser grids.
+constexpr int kPlainTries = 8;
+constexpr int kMostRoundingTries = 72;
 /// Below this share of its size, what a row is missed by is left to the search among neighbouring doubles.
 constexpr double kRoundingError = 1e-12;
 
@@ -159,7 +161,7 @@ private:
     }
   }
 
-  /// Moves the variables of the missed rows to a grid, after the first attempts to a random point nearby.
+  /// Moves the variables of the missed rows to a point of a grid nearby.
   /// Returns weights that choose which variables are solved for: last of all, those at a bound.
   Eigen::VectorXd perturb(int attempt, Random& random) {
     owner_.margins_.run(state_, action_);
@@ -169,12 +171,15 @@ private:
       const Variable& variable = owner_.variables_[i];
       double& value = action_[variable.slot];
       const bool is_inside = value > variable.lower && value < variable.upper;
-      if (attempt >= 2 && is_inside && slopes_.col(i).cwiseAbs().dot(missed) > 0) {
-        const double grid = std::ldexp(1.0, std::ilogb(1 + std::abs(value)) - (attempt < 4 ? 30 : 36));
-        const double offset = attempt < 4 ? 0 : random.below(64) - 32;
+      if (attempt >= kPlainTries && is_inside && slopes_.col(i).cwiseAbs().dot(missed) > 0) {
+        const int coarseness = (attempt - kPlainTries) / 3;
+        const double grid = std::ldexp(1.0, std::ilogb(1 + std::abs(value)) - 50 + coarseness);
+        const double offset = random.chance(0.5) ? 0 : random.below(9) - 4;
         value = std::clamp((std::round(value / grid) + offset) * grid, variable.lower, variable.upper);
       }
-      weights[i] = (is_inside ? 1 : 1e-3) * (attempt < 4 ? 1 : random.between(0.2, 1));
+      // The smaller a variable's slope, the more finely it sets a row, so all get their turn.
+      const double size = attempt % 4 < 2 ? 1 : std::max(slopes_.col(i).norm(), 1e-9);
+      weights[i] = (is_inside ? 1 : 1e-3) * (attempt == 0 ? 1 : random.between(0.1, 1)) / size;
     }
     owner_.margins_.run(state_, action_);
     return weights;

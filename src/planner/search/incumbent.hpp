@@ -56,7 +56,8 @@ public:
   [[nodiscard]] std::span<const double> step(int index) const { return policy(index + 1).last(size(1)); }
   [[nodiscard]] const Score& score() const { return score_; }
   /// As it will be executed, where that is known.
-  [[nodiscard]] double value() const { return replayed_.value_or(score_).value; }
+  [[nodiscard]] Score executed_score() const { return replayed_.value_or(score_); }
+  [[nodiscard]] double value() const { return executed_score().value; }
 
 private:
   [[nodiscard]] std::size_t size(int horizon) const {

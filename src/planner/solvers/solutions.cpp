@@ -51,7 +51,7 @@ bool Solutions::offer(Solution& candidate) {
   }
   best_ = candidate;
   has_best_ = is_scored_ = true;
-  if (!search_.setup.stochastic && !search_.incumbent.score().beats(best_.score)) {
+  if (!search_.setup.stochastic && !search_.incumbent.executed_score().beats(best_.score)) {
     search_.solved_value = best_.score.value;
     wins_ = true;
   }
@@ -84,7 +84,7 @@ void Solutions::forget_scores() {
 }
 
 bool Solutions::may_be_beaten() const {
-  const Score& claimed = search_.incumbent.score();
+  const Score claimed = search_.incumbent.executed_score();
   return claimed.is_number() &&
          (!has_best_ || !best_.score.is_feasible() ||
           (claimed.is_feasible() && claimed.value > raised(best_.score, kSolvers.kernel_error).value));
@@ -95,7 +95,7 @@ void Solutions::compare_with_incumbent() {
     return;
   }
   score_best();
-  const Score& claimed = search_.incumbent.score();
+  const Score claimed = search_.incumbent.executed_score();
   if (search_.setup.stochastic && samples_ == nullptr) {
     // Nothing here can judge feedback under noise, so it stays only until a plan has been trained.
     wins_ = !claimed.is_number() && !search_.setup.is_online();

@@ -163,8 +163,8 @@ TEST_CASE_METHOD(Kiln, "A truncation or a changed digit is noticed, wherever it 
 
 TEST_CASE_METHOD(Kiln, "What is not a policy of a known version is refused as such", "[policy]") {
   const std::string text = text_of("plan.json");
-  CHECK_THAT(refusal(replaced(text, R"("version": 1)", R"("version": 2)"), kiln),
-             Contains("format version 2"));
+  CHECK_THAT(refusal(replaced(text, R"("version": 1)", R"("version": 3)"), kiln),
+             Contains("format version 3"));
   CHECK_THAT(refusal("", kiln), Contains("is empty"));
   CHECK_THAT(refusal(text + text, kiln), Contains("stops being JSON"));
   CHECK_THAT(refusal(replaced(text, "2.4", "1e999"), kiln), Contains("too large"));

@@ -19,7 +19,7 @@ public:
     calls_ += 'i';
     plan_.at(round_++) = 1;
     search_.incumbent.add_challenger(plan_);
-    search_.compare(pacer);
+    search_.compare(pacer, "test");
     clock_.advance(1);
   }
   void finish() override { calls_ += 'f'; }
