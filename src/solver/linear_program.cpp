@@ -35,7 +35,7 @@ class BranchingStop final : public CbcEventHandler {
 public:
   explicit BranchingStop(const LinearLimits& limits) : limits_(&limits) {}
   CbcAction event(CbcEvent which) override {
-    if (limits_->should_stop()) {
+    if (limits_->should_stop() || limits_->should_stop_branching()) {
       // Cuts and heuristics heed only the time limit.
       model_->setMaximumSeconds(0);
       return which == node ? stop : noAction;

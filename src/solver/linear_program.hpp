@@ -29,6 +29,8 @@ struct LinearLimits {
   /// Only a solution that costs less is wanted.
   double cutoff = std::numeric_limits<double>::infinity();
   std::function<bool()> should_stop = [] { return false; };
+  /// Ends the branching, but not the relaxation that it starts from.
+  std::function<bool()> should_stop_branching = [] { return false; };
 };
 
 struct LinearResult {

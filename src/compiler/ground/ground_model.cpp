@@ -115,6 +115,20 @@ private:
     return node->array == Array::Action ? model_.actions[index] : graph_.input(Array::Parameter, index, 1);
   }
 
+  /// Models often clip an action to its box again, which would put a kink just where plans like to be.
+  Value combine(Op op, std::vector<Value> operands) {
+    for (int i = 0; i < 2 && (op == Op::Min || op == Op::Max); ++i) {
+      if (operands[i]->is_input(Array::Action) && operands[1 - i].is_constant()) {
+        const PlanSlot& slot = model_.slots[operands[i]->offset];
+        const double limit = operands[1 - i]->value(0);
+        if (op == Op::Min ? slot.upper <= limit : slot.lower >= limit) {
+          return operands[i];
+        }
+      }
+    }
+    return graph_.apply(op, std::move(operands));
+  }
+
   void build_rows(Value node) {
     const Transposed terms = is_reduction(node->op) ? transpose(*node->map) : Transposed();
     const Operation& info = operation(node->op);
@@ -135,8 +149,7 @@ private:
           rows[row] = apply(info.combine, rows[row], at(node[0], terms.rows[term]));
         }
       } else {
-        rows[row] =
-            graph_.apply(node->op, map_to_vector(node->operands, [&](Value x) { return at(x, row); }));
+        rows[row] = combine(node->op, map_to_vector(node->operands, [&](Value x) { return at(x, row); }));
       }
     }
   }
@@ -227,8 +240,8 @@ std::unique_ptr<GroundModel> ground_task(const Task& task, bool with_decoding) {
   if (work(lifted) > kMostLiftedWork || !grounder.fits()) {
     return nullptr;
   }
-  grounder.build(lifted.states);
   model->slots = task.slots();
+  grounder.build(lifted.states);
   model->one_hot = one_hot_groups(task);
   model->reward = grounder.at(lifted.outputs[0].value, 0);
   model->terminal = grounder.at(lifted.outputs[1].value, 0);

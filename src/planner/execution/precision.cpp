@@ -17,6 +17,8 @@ constexpr double kMostWork = 3e5;
 constexpr int kMostSteps = 32;
 /// The share of the signal that rounding may take.
 constexpr double kMostError = 0.05;
+/// A smaller state that hardly moves is more likely just starting from rest.
+constexpr double kLargeState = 100;
 
 /// Sums of what happens, and of how far f32 is from it.
 struct Tally {
@@ -74,7 +76,8 @@ public:
   [[nodiscard]] bool is_lost() const {
     for (std::size_t i = 0; i < state_.size(); ++i) {
       // Where a comparison rounds the other way the error is large too, but then so is the movement.
-      if (movements_[i].is_lost(std::abs(state_[i])) && movements_[i].signal < 1e-3 * std::abs(state_[i])) {
+      const double magnitude = std::abs(state_[i]);
+      if (magnitude > kLargeState && movements_[i].is_lost(magnitude) && movements_[i].signal < 1e-3 * magnitude) {
         return true;
       }
     }

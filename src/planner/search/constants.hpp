@@ -275,10 +275,19 @@ constexpr struct {
 
 /// The solvers that run on the host beside the population.
 constexpr struct {
-  /// Their shares of the time: for the first solution, while they expect to gain, and otherwise.
-  double leading_share = 0.3;
-  double promising_share = 0.7;
+  /// Their shares of the time: for the first solution, while they lead, once the population has stalled, and otherwise.
+  double first_share = 0.3;
+  double leading_share = 0.6;
+  double last_share = 0.9;
   double trailing_share = 0.05;
+  /// For how long they may go on before the first round.
+  double quick_seconds = 0.05;
+  /// A minimum that is not proven to be the best is believed only once the population has had so many epochs.
+  int least_epochs = 100;
+  /// The share of the return that makes a gain worth more work.
+  double worthwhile = 1e-4;
+  /// They expect to gain for as long again as their last gain took, and at least this long.
+  double least_patience_seconds = 1;
   /// The most pieces of work between two rounds.
   int most_turns = 2000;
   /// For each second of the budget, the largest step, in additions, that is looked at.
@@ -309,17 +318,18 @@ constexpr struct {
   /// The barrier's first weight far from a solution, and near one.
   double cold_barrier = 1e-2;
   double warm_barrier = 1e-5;
-  /// As shares: of a row's size that it may be missed by, of an action's range that counts as being at its
-  /// limit, of the cost within which two minima are the same, and that makes a gain worth more starts.
+  /// Of the random starts, those whose states follow from their actions. The others stay at the first state.
+  double simulated_share = 0.75;
+  /// As shares: of a row's size that it may be missed by, of an action's range that counts as being at its limit,
+  /// and of the cost within which two minima are the same.
   double feasible = 1e-6;
   double at_limit = 1e-6;
   double same_cost = 2e-5;
-  double worthwhile = 1e-4;
   /// The best minimum is believed if it is most of at least so many, or was found so often and has stood for
   /// so many starts.
-  int least_minima = 8;
+  int least_minima = 10;
   double usual_share = 0.7;
-  int least_finds = 3;
+  int least_finds = 2;
   int patience = 40;
   int frozen_patience = 10;
 } kNewton;
@@ -335,9 +345,8 @@ constexpr struct {
   double first_window = 6;
   double shrink = 0.8;
   double growth = 1.1;
-  /// It expects nothing more after so many that gain less than this share.
+  /// It expects nothing more after so many that gain little.
   int patience = 30;
-  double worthwhile = 1e-4;
   /// The share of its return that a plan may lose when it is played, and the margins that are tried if it
   /// does.
   double replay_tolerance = 1e-7;

@@ -66,6 +66,8 @@ public:
   void note_progress();
   /// Whether a method expects nothing better than its result. With no budget, that ends it.
   void set_converged(bool has_converged) { has_converged_ = has_converged; }
+  /// Whether the rounds have long gained nothing, and that will end the budget.
+  [[nodiscard]] bool is_stalling() const { return !is_limited() && 2 * idle_rounds_ >= patience_; }
   /// A method expects to gain, so this round does not end in a stall.
   void postpone_stall() { idle_rounds_ = std::min(idle_rounds_, patience_ - 1); }
   /// After a stall, gives a new start the patience that the first had.

@@ -118,7 +118,7 @@ private:
     const bool is_noisy = context_.search.setup.stochastic;
     const LinearResult::Status status =
         solve_until_true(whole_request(context_, exact_kinks_),
-                         {is_noisy ? 0 : kLinear.first_nodes, kInfinity, context_.should_stop}, true);
+                         {is_noisy ? 0 : kLinear.first_nodes, kInfinity, context_.should_stop, context_.should_pause}, true);
     const bool has_choices = !std::string_view(candidate_.method).starts_with("linear");
     if (status == Optimal && candidate_.is_global) {
       phase_ = Phase::Proven;
@@ -169,11 +169,8 @@ private:
     // The whole program may find the best plan again, which proves it.
     const double cutoff = before.is_feasible() ? -before.value + (is_whole ? slack : -slack) : kInfinity;
     const LinearResult::Status status =
-        solve_until_true(request, {nodes, cutoff, context_.should_stop}, is_whole);
-    Score bar = before;
-    bar.value += kLinear.worthwhile * std::abs(before.value);
-    const bool has_gained =
-        candidate_.score.is_number() && (!before.is_number() || candidate_.score.beats(bar));
+        solve_until_true(request, {nodes, cutoff, context_.should_stop, context_.should_pause}, is_whole);
+    const bool has_gained = is_worthwhile(candidate_.score, before);
     fruitless_ = has_gained ? 0 : fruitless_ + 1;
     window_ =
         std::max(window_ * (status == Unfinished ? kLinear.shrink : (has_gained ? 1 : kLinear.growth)), 1.0);

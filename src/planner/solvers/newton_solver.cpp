@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include "knob.hpp" // KNOB
 
 namespace gradplan {
 namespace {
@@ -48,6 +49,8 @@ public:
     starts_.begin(previous);
   }
 
+  void suggest(const Solution& solution) override { starts_.suggest(solution); }
+
   const Solution* advance() override {
     if (current_ == parts_.size()) {
       start_next();
@@ -64,11 +67,12 @@ public:
   }
 
   [[nodiscard]] bool is_promising() const override {
-    // Where there are many parts or choices, some start will always gain a little.
     const int patience = model_.has_frozen ? kNewton.frozen_patience : kNewton.patience;
-    return has_work() && (current_ < parts_.size() && starts_.is_polishing()
-                              ? true
-                              : starts_.is_independent() && fruitless_starts_ < patience);
+    return has_work() && !starts_.is_warm() && fruitless_starts_ < patience;
+  }
+
+  [[nodiscard]] bool is_finishing() const override {
+    return current_ < parts_.size() ? is_polishing() : starts_.is_incumbent_ahead() && !is_proven();
   }
 
   [[nodiscard]] bool is_settled() const override {
@@ -83,6 +87,7 @@ private:
     double violation = kInfinity;
     std::optional<double> residual;
     bool is_global = false;
+    /// Of the independent starts.
     int minima = 0;
     int finds = 0;
     int starts_since = 0;
@@ -100,6 +105,8 @@ private:
     std::size_t first_link;
     Record record = {};
   };
+
+  [[nodiscard]] bool is_polishing() const { return starts_.kind() == NewtonStarts::Kind::Polishing; }
 
   [[nodiscard]] bool is_proven() const {
     return !model_.has_frozen &&
@@ -136,7 +143,7 @@ private:
 
   void start_part(std::size_t first) {
     const auto is_done = [&](const Record& record) {
-      return !model_.has_frozen && (record.is_global || (record.is_settled() && !starts_.is_polishing()));
+      return !model_.has_frozen && (record.is_global || (record.is_settled() && !is_polishing()));
     };
     for (current_ = first; current_ < parts_.size() && is_done(parts_[current_].record);) {
       ++current_;
@@ -160,9 +167,11 @@ private:
         solver.is_consistent() && std::isfinite(cost) &&
         (is_same ? is_minimum && !record.residual
                  : std::pair(violation * 1.01, cost) < std::pair(record.violation, record.cost));
-    record.minima += is_minimum ? 1 : 0;
+    if (K(ST,0)) fprintf(stderr, "start %d part %d pol %d sim %d mu %.0e: cost %.7g viol %.1e conv %d its %d t %.3f\n", starts_.count(), (int)current_, (int)starts_.kind(), starts_.simulates(), starts_.barrier(), cost, violation, solver.has_converged(), solver.iterations_, 0.); // KNOB
+    const bool counts = is_minimum && starts_.kind() == NewtonStarts::Kind::Independent;
+    record.minima += counts ? 1 : 0;
     record.finds =
-        (is_better && !is_same ? 0 : record.finds) + (is_minimum && (is_same || is_better) ? 1 : 0);
+        (is_better && !is_same ? 0 : record.finds) + (counts && (is_same || is_better) ? 1 : 0);
     record.starts_since = is_better && !is_same ? 0 : record.starts_since + 1;
     if (!is_better && !model_.has_frozen && std::isfinite(record.cost)) {
       return;
@@ -251,9 +260,7 @@ private:
         break;
       }
     }
-    Score bar = before;
-    bar.value += kNewton.worthwhile * std::abs(before.value);
-    fruitless_starts_ = !before.is_number() || candidate_.score.beats(bar) ? 0 : fruitless_starts_;
+    fruitless_starts_ = is_worthwhile(candidate_.score, before) ? 0 : fruitless_starts_;
     return &candidate_;
   }
 

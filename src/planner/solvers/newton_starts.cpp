@@ -17,17 +17,14 @@ NewtonStarts::NewtonStarts(SolverContext& context, const SmoothModel& model)
 
 void NewtonStarts::begin(const Solution* previous) {
   count_ = 0;
+  suggested_.clear();
   polished_ = {};
   is_warm_ = previous != nullptr && follow(previous->steps, previous->feedback);
 }
 
 bool NewtonStarts::is_incumbent_ahead() const {
-  Score bar = polished_;
-  bar.value += kNewton.worthwhile * std::abs(bar.value);
-  bar.broken *= 0.5;
-  bar.illegal *= 0.5;
   return !context_.search.setup.stochastic && context_.solutions.may_be_beaten() &&
-         (!polished_.is_number() || context_.search.incumbent.score().beats(bar));
+         is_worthwhile(context_.search.incumbent.executed_score(), polished_);
 }
 
 bool NewtonStarts::has_next(bool is_settled) const {
@@ -62,22 +59,53 @@ void NewtonStarts::rest() {
   simulates_ = false;
 }
 
-void NewtonStarts::draw_actions() {
+void NewtonStarts::draw_actions(int first, int last) {
   const double change = random_.log_between(1.0 / path_.steps, 0.5);
   const double reach = std::min(random_.log_between(0.2, 3), 1.0);
   for (std::size_t i = 0; i < context_.ground.slots.size(); ++i) {
     const PlanSlot& slot = context_.ground.slots[i];
     const auto [lower, upper] = slot.start_range();
     double value = 0;
-    for (int step = 0; step < path_.steps; ++step) {
-      value = step == 0 || random_.chance(change)
+    for (int step = first; step < last; ++step) {
+      value = step == first || random_.chance(change)
                   ? std::lerp(slot.default_value, random_.between(lower, upper), reach)
                   : value;
       path_.actions[i][step] = value;
     }
   }
+}
+
+/// Local minima often differ only in when something happens, such as by one more swing of a pendulum. So a run of
+/// steps is cut out, repeated or drawn again. The states need not follow from the actions.
+bool NewtonStarts::vary(const Solution& best) {
+  if (!follow(best.steps, best.feedback) || path_.steps < 2) {
+    return false;
+  }
+  const int length = static_cast<int>(random_.log_between(1, path_.steps / 2.0 + 1));
+  const int first = random_.below(random_.below(path_.steps - length) + 1);
+  const double choice = random_.uniform();
+  const auto shift = [&](Columns& columns, std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::span<double> rest(columns[i] + first, columns[i] + path_.steps);
+      if (choice < 0.5) {
+        const double last = rest.back();
+        std::fill(std::shift_left(rest.begin(), rest.end(), length), rest.end(), last);
+      } else {
+        std::shift_right(rest.begin(), rest.end(), length);
+      }
+    }
+  };
+  if (choice < 0.7) {
+    shift(path_.states, context_.ground.states.size());
+    shift(path_.actions, context_.ground.slots.size());
+    for (std::size_t i = 0; i < context_.ground.states.size(); ++i) {
+      path_.states[i][0] = context_.search.start.state[context_.ground.states[i].slot];
+    }
+  } else {
+    draw_actions(first, first + length);
+  }
   barrier_ = random_.log_between(kNewton.warm_barrier, kNewton.cold_barrier);
-  simulates_ = random_.chance(0.5);
+  return true;
 }
 
 /// A discrete move is judged only after the real actions have adapted to it.
@@ -103,28 +131,37 @@ bool NewtonStarts::change_choices(const Solution& best) {
 bool NewtonStarts::choose(bool is_settled) {
   const Search& search = context_.search;
   const bool is_first = count_++ == 0;
-  is_polishing_ =
-      !(is_first && (is_warm_ || !model_.has_discrete)) && (is_first || is_settled || is_incumbent_ahead());
-  if (is_polishing_) {
-    polished_ = search.incumbent.score();
-    return follow(search.incumbent.policy(search.start.horizon), Feedback());
-  }
-  if (is_first) {
+  if (is_first && (is_warm_ || !model_.has_discrete)) {
+    kind_ = is_warm_ ? Kind::Polishing : Kind::Independent;
     if (!is_warm_) {
       rest();
     }
     return true;
   }
-  if (const Solution* best = context_.solutions.best();
-      best != nullptr && !discrete_slots_.empty() && count_ % 3 != 0) {
-    return change_choices(*best);
+  if (is_first || is_settled || is_incumbent_ahead()) {
+    kind_ = Kind::Polishing;
+    polished_ = search.incumbent.executed_score();
+    return follow(search.incumbent.policy(search.start.horizon), Feedback());
   }
-  if (search.incumbent.score().is_number() && (model_.has_frozen || count_ % 3 == 0)) {
+  kind_ = Kind::Related;
+  if (!suggested_.empty()) {
+    return follow(std::exchange(suggested_, {}), Feedback());
+  }
+  const Solution* best = context_.solutions.best();
+  // The first starts are independent, since they show whether there are several minima.
+  const int turn = count_ <= kNewton.least_minima && !model_.has_frozen ? 0 : count_ % 4;
+  if (best != nullptr && turn % 2 == 1) {
+    return discrete_slots_.empty() ? vary(*best) : change_choices(*best);
+  }
+  if (search.incumbent.score().is_number() && (model_.has_frozen || turn == 2)) {
     PlanPopulation& population = context_.population;
     return follow(population.policy(random_.below(population.size())), Feedback());
   }
+  kind_ = Kind::Independent;
   rest();
-  draw_actions();
+  draw_actions(0, path_.steps);
+  barrier_ = random_.log_between(kNewton.warm_barrier, kNewton.cold_barrier);
+  simulates_ = random_.chance(kNewton.simulated_share);
   return !model_.has_frozen;
 }
 

@@ -17,6 +17,13 @@ Score raised(Score score, double share) {
 
 } // namespace
 
+bool is_worthwhile(const Score& score, const Score& before) {
+  Score bar = raised(before, kSolvers.worthwhile);
+  bar.illegal /= kIncumbent.constraint_gain;
+  bar.broken /= kIncumbent.constraint_gain;
+  return score.is_number() && (!before.is_number() || score.beats(bar));
+}
+
 PlanPlayer& Solutions::player() {
   return player_ ? *player_ : player_.emplace(search_.task);
 }

@@ -18,6 +18,9 @@ struct Solution {
   Score score;
 };
 
+/// Whether a score is better than another by enough to be worth more work.
+bool is_worthwhile(const Score& score, const Score& before);
+
 /// Keeps the best solution beside a search's incumbent. The kernels cannot judge one: they follow no
 /// feedback, and in f32 a plan that is exactly at a limit breaks it. So both are scored on the host, as they
 /// will be executed.

@@ -19,6 +19,8 @@ struct SolverContext {
   GroundPath path;
   /// Whether a long call should end.
   std::function<bool()> should_stop = {};
+  /// The same, sooner, for one that can be taken up again.
+  std::function<bool()> should_pause = {};
 };
 
 /// A way to find a plan that uses the model's structure, and not only its gradient.
@@ -30,10 +32,14 @@ public:
   virtual void begin(const Solution* previous) = 0;
   /// Does a little work. If that gives a solution it is offered, and returned until the next call.
   virtual const Solution* advance() = 0;
+  /// Another solver has found this, which need not be the best.
+  virtual void suggest(const Solution& /*solution*/) {}
   /// Whether `advance` has anything to do now.
   [[nodiscard]] virtual bool has_work() const = 0;
   /// Whether it still expects to gain, so that a stalled population should not end the search.
   [[nodiscard]] virtual bool is_promising() const = 0;
+  /// Whether it has yet to refine the best plan that there is.
+  [[nodiscard]] virtual bool is_finishing() const { return false; }
   /// Whether it expects that no method can do better than it has.
   [[nodiscard]] virtual bool is_settled() const = 0;
 };
@@ -44,7 +50,7 @@ public:
 std::unique_ptr<Solver> make_newton_solver(SolverContext& context, double seconds);
 /// Linear or mixed-integer programming, for a piecewise-linear model. It allocates.
 std::unique_ptr<Solver> make_linear_solver(SolverContext& context);
-/// A beam search, for discrete actions with no noise. It allocates.
+/// A beam search, for a model with no noise. It allocates.
 std::unique_ptr<Solver> make_beam_solver(SolverContext& context);
 
 } // namespace gradplan

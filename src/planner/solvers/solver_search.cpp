@@ -51,7 +51,7 @@ bool SolverSearch::prepare(double seconds) {
       work(search_.task.exact_step()) > kSolvers.work_of_second * seconds) {
     return false;
   }
-  ground_ = ground_task(search_.task, is_offline && (setup.stochastic || has_choices));
+  ground_ = ground_task(search_.task, is_offline);
   if (!ground_) {
     return false;
   }
@@ -59,7 +59,7 @@ bool SolverSearch::prepare(double seconds) {
   context_.emplace(SolverContext{search_, population_, solutions_, *ground_,
                                  Columns(ground_->data.size(), steps),
                                  Columns(ground_->constraints.size(), steps), GroundPath(*ground_, steps),
-                                 [this] { return pacer_->is_cancelled() || pacer_->seconds() > deadline_; }});
+                                 [this] { return pacer_->is_cancelled() || pacer_->seconds() > deadline_; }, [this] { return pacer_->seconds() > pause_; }});
   known_.emplace(*ground_).fill(search_.start.state, search_.start.horizon, context_->data);
   const auto add = [&](std::unique_ptr<Solver> solver) {
     if (solver) {
@@ -67,8 +67,8 @@ bool SolverSearch::prepare(double seconds) {
     }
   };
   add(is_offline ? make_linear_solver(*context_) : nullptr);
-  add(is_offline && has_choices ? make_beam_solver(*context_) : nullptr);
-  add(make_newton_solver(*context_, kSolvers.leading_share * seconds));
+  add(make_newton_solver(*context_, kSolvers.first_share * seconds));
+  add(is_offline && !setup.stochastic ? make_beam_solver(*context_) : nullptr);
   seconds_.resize(solvers_.size());
   return !solvers_.empty();
 }
@@ -93,12 +93,16 @@ void SolverSearch::begin(Pacer& pacer) {
   for (const auto& solver : solvers_) {
     solver->begin(solutions_.best());
   }
-  // The first solution may well be the last, and then the population need hardly run.
-  const double head_start =
-      pacer.seconds() + (is_ahead_ ? kSolvers.leading_share : kSolvers.trailing_share) * seconds;
-  deadline_ = head_start;
+  gained_at_ = pacer.seconds();
+  deadline_ = gained_at_ + (is_competitive_ ? kSolvers.first_share : kSolvers.trailing_share) * seconds;
+  // The first solution may well be the last, and then the population need hardly run. So may a few quick ones.
+  const double quick = gained_at_ + std::min(kSolvers.quick_seconds, kSolvers.trailing_share * seconds);
   Solver& first = *solvers_.front();
-  while (first.has_work() && !context_->should_stop() && !advance(first, pacer)) {
+  for (bool has_solved = false; first.has_work() && !context_->should_stop();) {
+    has_solved = advance(first, pacer) || has_solved;
+    if (has_solved && (pacer.seconds() > quick || !first.is_promising())) {
+      break;
+    }
   }
   credit_ = 0;
   credited_at_ = pacer.seconds();
@@ -118,25 +122,29 @@ Solver* SolverSearch::next_solver() const {
 }
 
 void SolverSearch::share_solution(const Solution& solution, Pacer& pacer) {
-  const std::span<const double> steps =
-      std::span(solution.steps).first(parameters_.size() * search_.start.horizon);
+  const std::span<const double> steps = std::span(solution.steps).first(parameters_.size() * search_.start.horizon);
   search_.incumbent.add_challenger(steps);
-  if (search_.compare(pacer, solution.method).winner == 0) {
+  has_set_incumbent_ = search_.compare(pacer, solution.method).winner == 0;
+  if (has_set_incumbent_) {
     population_.adopt(steps);
-    is_ahead_ = true;
-  } else if (search_.setup.stochastic) {
-    is_ahead_ = false;
   }
+  is_competitive_ = search_.setup.stochastic ? has_set_incumbent_ : is_competitive_;
 }
 
 bool SolverSearch::advance(Solver& solver, Pacer& pacer) {
   const double start = pacer.seconds();
   const Score before = solutions_.best() != nullptr ? solutions_.best()->score : Score();
+  pause_ = start + std::max(start, kSolvers.least_patience_seconds) / 4;
   const Solution* found = solver.advance();
   if (found != nullptr) {
-    const bool is_noisy = search_.setup.stochastic;
+    for (const auto& other : solvers_) {
+      if (other.get() != &solver) {
+        other->suggest(*found);
+      }
+    }
+    gained_at_ = is_worthwhile(found->score, before) ? pacer.seconds() : gained_at_;
     // Where the population's plans are finished as a matter of course, it does better to stay diverse.
-    if (is_noisy ? !samples_ || found->score.beats(before) : !found->residual && found->score.beats(before)) {
+    if (search_.setup.stochastic ? !samples_ || found->score.beats(before) : !found->residual && found->score.beats(before)) {
       share_solution(*found, pacer);
     }
     if (samples_ && backoff_updates_ < kSolvers.most_backoff_updates &&
@@ -152,15 +160,28 @@ bool SolverSearch::advance(Solver& solver, Pacer& pacer) {
   return found != nullptr;
 }
 
-void SolverSearch::review(Pacer& pacer) {
+bool SolverSearch::is_promising(const Pacer& pacer) const {
+  const double patience = std::max(gained_at_, kSolvers.least_patience_seconds);
+  return std::ranges::any_of(solvers_, &Solver::is_finishing) ||
+         ((is_competitive_ || !search_.setup.stochastic) && pacer.seconds() < gained_at_ + patience && std::ranges::any_of(solvers_, &Solver::is_promising));
+}
+
+/// A tie is not enough, since on a plateau only the population can find a way off.
+bool SolverSearch::is_leading() const {
   const Solution* best = solutions_.best();
-  if (!search_.setup.stochastic) {
-    is_ahead_ = best == nullptr ? is_ahead_ : !solutions_.may_be_beaten();
-    const bool is_settled = std::ranges::any_of(solvers_, &Solver::is_settled) && best != nullptr &&
-                            best->residual && best->score.is_feasible();
-    pacer.set_converged(is_settled && (best->is_global || is_ahead_));
+  if (best == nullptr || search_.setup.stochastic) {
+    return best != nullptr && (has_set_incumbent_ || backoff_updates_ > 0) && std::ranges::any_of(solvers_, &Solver::is_promising);
   }
-  if (std::ranges::any_of(solvers_, &Solver::is_promising) && (is_ahead_ || next_solver() != nullptr)) {
+  return is_competitive_ && (has_set_incumbent_ || is_worthwhile(best->score, search_.incumbent.executed_score()));
+}
+
+void SolverSearch::review(Pacer& pacer) {
+  if (const Solution* best = solutions_.best(); best != nullptr && !search_.setup.stochastic) {
+    is_competitive_ = !solutions_.may_be_beaten();
+    const bool is_settled = std::ranges::any_of(solvers_, &Solver::is_settled) && best->residual && best->score.is_feasible();
+    pacer.set_converged(is_settled && (best->is_global || (is_competitive_ && pacer.epochs() >= kSolvers.least_epochs)));
+  }
+  if (is_promising(pacer)) {
     pacer.postpone_stall();
   }
 }
@@ -170,8 +191,8 @@ void SolverSearch::improve(Pacer& pacer) {
     return;
   }
   const TraceRange range("solvers");
-  const bool is_promising = is_ahead_ && std::ranges::any_of(solvers_, &Solver::is_promising);
-  const double share = is_promising ? kSolvers.promising_share : kSolvers.trailing_share;
+  double share = is_leading() ? kSolvers.leading_share : kSolvers.trailing_share;
+  share = pacer.is_stalling() && is_promising(pacer) ? kSolvers.last_share : share;
   credit_ = std::min(credit_, 0.0) + (pacer.seconds() - credited_at_) * share / (1 - share);
   for (int turn = 0; credit_ >= 0 && turn < kSolvers.most_turns && pacer.has_spare_time(); ++turn) {
     Solver* solver = next_solver();
@@ -179,7 +200,7 @@ void SolverSearch::improve(Pacer& pacer) {
       break;
     }
     const double start = pacer.seconds();
-    deadline_ = start + kSolvers.leading_share * pacer.seconds_to_cap();
+    deadline_ = start + kSolvers.first_share * pacer.seconds_to_cap();
     advance(*solver, pacer);
     credit_ -= pacer.seconds() - start;
   }

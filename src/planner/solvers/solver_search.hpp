@@ -23,6 +23,8 @@ private:
   /// Returns whether it gave a solution.
   bool advance(Solver& solver, Pacer& pacer);
   void share_solution(const Solution& solution, Pacer& pacer);
+  [[nodiscard]] bool is_promising(const Pacer& pacer) const;
+  [[nodiscard]] bool is_leading() const;
   void review(Pacer& pacer);
 
   Search& search_;
@@ -40,10 +42,14 @@ private:
   std::vector<double> seconds_;
   double credit_ = 0;
   double credited_at_ = 0;
-  /// When a long call should end, and the budget that says so.
+  double gained_at_ = 0;
+  /// When a long call should end or pause, and the budget that says so.
   double deadline_ = 0;
+  double pause_ = 0;
   const Pacer* pacer_ = nullptr;
-  bool is_ahead_ = true;
+  /// Whether the population has not beaten the best solution, and whether the last that was shared won.
+  bool is_competitive_ = true;
+  bool has_set_incumbent_ = false;
   std::vector<double> parameters_;
 };
 
