@@ -1,8 +1,6 @@
 #include "solver/interior_point.hpp"
 
 #include "solver/interior_constants.hpp"
-#include "knob.hpp" // KNOB
-#include <cstdio> // KNOB
 
 namespace gradplan {
 
@@ -270,7 +268,6 @@ bool InteriorPoint::iterate() {
   // Damping shrinks the estimate of what is left to gain.
   const bool is_solved = limits.error <= (is_damped_ ? 0.01 : 1) * std::max(barrier_, final) * terms_;
   const bool is_final = barrier_ <= 1.5 * final;
-  if (K(IP,0)) fprintf(stderr, "%3d cost %.9g inf %.1e viol %.1e err %.1e mu %.1e damp %.1e price %.0e unit %.2g lim %.2g %.2g\n", iterations_, cost(), merit(point_, functions_, 0).infeasibility, violation(), limits.error, barrier_, is_damped_ ? last_damping_ : 0, price_, unit_, limits.primal, limits.dual); // KNOB
   if (is_solved && raise_prices()) {
     return true;
   }

@@ -139,7 +139,7 @@ private:
   bool is_damped_ = false;
   double first_infeasibility_ = 0;
   double residual_ = kInfinity;
-public: // KNOB
+
   int iterations_ = 0;
   int failures_ = 0;
   int idle_iterations_ = 0;

@@ -1,9 +1,6 @@
 #include "solver/linear_program.hpp"
 
-#include <CbcEventHandler.hpp>
 #include <CbcHeuristicDiveCoefficient.hpp>
-#include <CbcHeuristicFPump.hpp>
-#include <CbcHeuristicRINS.hpp>
 #include <CbcModel.hpp>
 #include <CglFlowCover.hpp>
 #include <CglGomory.hpp>
@@ -21,32 +18,16 @@ namespace {
 /// A solution within this share of the bound counts as optimal.
 constexpr double kOptimalGap = 1e-6;
 
+using Stop = std::function<bool()>;
+
 class SimplexStop final : public ClpEventHandler {
 public:
-  explicit SimplexStop(const LinearLimits& limits) : limits_(&limits) {}
-  int event(Event which) override { return which == endOfFactorization && limits_->should_stop() ? 0 : -1; }
+  explicit SimplexStop(const Stop& stop) : stop_(&stop) {}
+  int event(Event which) override { return which == endOfIteration && (*stop_)() ? 0 : -1; }
   [[nodiscard]] ClpEventHandler* clone() const override { return new SimplexStop(*this); }
 
 private:
-  const LinearLimits* limits_;
-};
-
-class BranchingStop final : public CbcEventHandler {
-public:
-  explicit BranchingStop(const LinearLimits& limits) : limits_(&limits) {}
-  CbcAction event(CbcEvent which) override {
-    if (limits_->should_stop() || limits_->should_stop_branching()) {
-      // Cuts and heuristics heed only the time limit.
-      model_->setMaximumSeconds(0);
-      return which == node ? stop : noAction;
-    }
-    return noAction;
-  }
-  using CbcEventHandler::event;
-  [[nodiscard]] CbcEventHandler* clone() const override { return new BranchingStop(*this); }
-
-private:
-  const LinearLimits* limits_;
+  const Stop* stop_;
 };
 
 void load(const LinearProgram& program, ClpSimplex& simplex) {
@@ -78,8 +59,6 @@ LinearResult solve_relaxation(const LinearProgram& program, ClpSimplex& simplex)
 
 LinearResult branch(const LinearProgram& program, const ClpSimplex& relaxed, const LinearLimits& limits) {
   ClpSimplex copy(relaxed);
-  const ClpEventHandler never;
-  copy.passInEventHandler(&never);
   OsiClpSolverInterface solver(&copy);
   solver.messageHandler()->setLogLevel(0);
   solver.setInteger(program.integers.data(), static_cast<int>(program.integers.size()));
@@ -90,8 +69,18 @@ LinearResult branch(const LinearProgram& program, const ClpSimplex& relaxed, con
   model.setIntegerTolerance(1e-8);
   model.setCutoff(std::min(limits.cutoff - program.offset, model.getCutoff()));
   model.setMaximumCutPassesAtRoot(20);
-  const BranchingStop handler(limits);
-  model.passInEventHandler(&handler);
+  // Cbc looks up only between nodes, so it is stopped from within the simplex method.
+  bool has_stopped = false;
+  const Stop stop = [&] {
+    has_stopped = has_stopped || limits.should_stop() || limits.should_stop_branching();
+    if (has_stopped) {
+      model.setMaximumSeconds(0);
+      model.sayEventHappened();
+    }
+    return has_stopped;
+  };
+  const SimplexStop handler(stop);
+  dynamic_cast<OsiClpSolverInterface&>(*model.solver()).getModelPtr()->passInEventHandler(&handler);
 
   CglProbing probing;
   CglGomory gomory;
@@ -108,7 +97,7 @@ LinearResult branch(const LinearProgram& program, const ClpSimplex& relaxed, con
   model.branchAndBound();
 
   const double* best = model.bestSolution();
-  const bool is_finished = model.status() == 0 && model.getMaximumSeconds() > 0;
+  const bool is_finished = model.status() == 0 && !has_stopped;
   using enum LinearResult::Status;
   return {is_finished ? (best != nullptr ? Optimal : Infeasible) : Unfinished,
           best != nullptr ? std::vector(best, best + program.cost.size()) : std::vector<double>(),
@@ -120,7 +109,7 @@ LinearResult branch(const LinearProgram& program, const ClpSimplex& relaxed, con
 LinearResult solve(const LinearProgram& program, const LinearLimits& limits) {
   ClpSimplex simplex;
   load(program, simplex);
-  const SimplexStop handler(limits);
+  const SimplexStop handler(limits.should_stop);
   simplex.passInEventHandler(&handler);
   LinearResult result = solve_relaxation(program, simplex);
   if (result.values.empty() || result.cost >= limits.cutoff) {

@@ -18,6 +18,19 @@ PlanOptions cpu_options(Mode mode, std::optional<std::int64_t> epochs) {
   return options;
 }
 
+Planned plan_and_play(const Model& model, PlanOptions options, int episodes) {
+  const std::atomic<bool> cancelled = false;
+  const FakeClock clock(1e-6);
+  const PlannerContext context{cancelled, open_backend, clock};
+  Planned planned;
+  options.execution.on_warning = [&](const std::string& message) { planned.warnings.push_back(message); };
+  const std::unique_ptr<Agent> agent = make_agent(model, options, context);
+  planned.evaluation =
+      EpisodeScorer(context, Episodes::InTurn).evaluate(model, *agent, {.episodes = episodes});
+  planned.statistics = agent->statistics();
+  return planned;
+}
+
 Evaluation plan_legally(const Model& model, const PlanOptions& options, int episodes) {
   const std::atomic<bool> cancelled = false;
   const FakeClock clock(1e-6);

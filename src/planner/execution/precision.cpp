@@ -49,7 +49,7 @@ public:
     state_.resize(size);
     evaluator_.start(encode_start(task.dynamics(), task.model().initial_state).data());
     evaluator_.save(state_.data());
-    next_ = other_ = rounded_ = state_;
+    first_ = next_ = other_ = rounded_ = state_;
     movements_.resize(size);
     evaluator_.bind(Array::Parameter, parameters_.data());
     evaluator_.bind(Array::Uniform, uniform_.data());
@@ -73,11 +73,18 @@ public:
     state_ = next_;
   }
 
+  /// No good plan goes where random ones take an unstable plant.
+  [[nodiscard]] bool has_run_away() const {
+    return !std::ranges::equal(
+        state_, first_, [](double now, double first) { return std::abs(now) < 300 * (1 + std::abs(first)); });
+  }
+
   [[nodiscard]] bool is_lost() const {
     for (std::size_t i = 0; i < state_.size(); ++i) {
       // Where a comparison rounds the other way the error is large too, but then so is the movement.
       const double magnitude = std::abs(state_[i]);
-      if (magnitude > kLargeState && movements_[i].is_lost(magnitude) && movements_[i].signal < 1e-3 * magnitude) {
+      if (magnitude > kLargeState && movements_[i].is_lost(magnitude) &&
+          movements_[i].signal < 1e-3 * magnitude) {
         return true;
       }
     }
@@ -109,6 +116,7 @@ private:
   std::vector<double> uniform_;
   std::vector<double> normal_;
   std::vector<double> state_;
+  std::vector<double> first_;
   std::vector<double> next_;
   std::vector<double> other_;
   std::vector<double> rounded_;
@@ -129,7 +137,7 @@ bool loses_signal_in_f32(const Task& task) {
     return false;
   }
   Trial trial(task);
-  for (int step = 0; step < steps; ++step) {
+  for (int step = 0; step < steps && !trial.has_run_away(); ++step) {
     trial.step();
   }
   return trial.is_lost();

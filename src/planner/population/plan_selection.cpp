@@ -98,7 +98,8 @@ void PlanPopulation::restart_faulty(std::span<const Score> scores) {
     }
     // A gradient that is lost in one sample does little harm, so that alone restarts no stochastic plan.
     if ((lost_gradient && !setup_.stochastic) || !scores[plan].is_number()) {
-      if (!std::exchange(search_.state.warned_of_nan, true)) {
+      // An unstable plant overflows under most plans, which is no news once a solver has one that holds it.
+      if (!search_.solved_value && !std::exchange(search_.state.warned_of_nan, true)) {
         warn_of_nan(plan, scores[plan]);
       }
       restart_plan(plan);

@@ -275,11 +275,16 @@ constexpr struct {
 
 /// The solvers that run on the host beside the population.
 constexpr struct {
-  /// Their shares of the time: for the first solution, while they lead, once the population has stalled, and otherwise.
+  /// Their shares of the time: for the first solution, while they lead, once the population has stalled, and
+  /// otherwise.
   double first_share = 0.3;
   double leading_share = 0.6;
   double last_share = 0.9;
   double trailing_share = 0.05;
+  /// The first solution's share in a decision with no noise, and under noise, where it is less often the
+  /// best.
+  double online_share = 0.55;
+  double noisy_share = 0.15;
   /// For how long they may go on before the first round.
   double quick_seconds = 0.05;
   /// A minimum that is not proven to be the best is believed only once the population has had so many epochs.
@@ -312,16 +317,20 @@ constexpr struct {
 constexpr struct {
   /// It is used if so many iterations fit, at so many additions a second, and it holds at most so many
   /// numbers.
-  double least_iterations = 15;
+  double least_iterations = 50;
   double additions = 2e9;
   double most_memory = 3e7;
+  /// Fewer do for a quadratic program, or for decisions that go on from each other, over at least so many
+  /// steps.
+  double least_quick_iterations = 6;
+  double least_look_ahead = 40;
   /// The barrier's first weight far from a solution, and near one.
   double cold_barrier = 1e-2;
   double warm_barrier = 1e-5;
   /// Of the random starts, those whose states follow from their actions. The others stay at the first state.
   double simulated_share = 0.75;
-  /// As shares: of a row's size that it may be missed by, of an action's range that counts as being at its limit,
-  /// and of the cost within which two minima are the same.
+  /// As shares: of a row's size that it may be missed by, of an action's range that counts as being at its
+  /// limit, and of the cost within which two minima are the same.
   double feasible = 1e-6;
   double at_limit = 1e-6;
   double same_cost = 2e-5;
@@ -335,8 +344,8 @@ constexpr struct {
 } kNewton;
 
 constexpr struct {
-  /// The most ground nodes over the horizon.
-  double most_nodes = 2e6;
+  /// For each second of the budget, the most ground nodes over the horizon.
+  double nodes_of_second = 2e5;
   /// The tree's size for the whole program, and for a neighbourhood.
   int first_nodes = 200;
   int nodes = 50;

@@ -177,7 +177,8 @@ private:
       std::copy_n(&levels_[step].actions[place * width], width, &candidate_.steps[step * width]);
     }
     levels_.clear();
-    const bool gains = context_.solutions.offer(candidate_) && is_worthwhile(candidate_.score, context_.search.incumbent.executed_score());
+    const bool gains = context_.solutions.offer(candidate_) &&
+                       is_worthwhile(candidate_.score, context_.search.incumbent.executed_score());
     fruitless_ = gains ? 0 : fruitless_ + 1;
     const double work =
         1.0 * ground_.graph->size() * context_.search.start.horizon * kBeam.branching * width_;

@@ -11,7 +11,8 @@ namespace {
 /// plan are solved in turn, and grow while they can be finished.
 class LinearSolver final : public Solver {
 public:
-  LinearSolver(SolverContext& context, UnrolledModel first) : context_(context), first_(std::move(first)) {}
+  LinearSolver(SolverContext& context, UnrolledModel first)
+      : context_(context), has_integers_(!first.builder.program.integers.empty()), first_(std::move(first)) {}
 
   static LinearRequest whole_request(const SolverContext& context, const std::set<int>& exact_kinks) {
     const Start& start = context.search.start;
@@ -19,7 +20,7 @@ public:
   }
 
   void begin(const Solution* /*previous*/) override {
-    if (std::exchange(has_begun_, true)) {
+    if (std::exchange(has_begun_, true) || context_.search.setup.is_online()) {
       first_.reset();
     }
     phase_ = Phase::Whole;
@@ -34,9 +35,10 @@ public:
   }
 
   [[nodiscard]] bool has_work() const override {
-    return phase_ == Phase::Whole ||
-           (phase_ == Phase::Neighbourhoods &&
-            (context_.solutions.best() != nullptr || context_.search.incumbent.score().is_number()));
+    // Branching can take all the time that there is, so the population has a round first.
+    const bool may_branch = context_.has_population_run;
+    return phase_ == Phase::Whole ? !has_integers_ || may_branch
+                                  : phase_ == Phase::Neighbourhoods && may_branch;
   }
   [[nodiscard]] bool is_promising() const override { return has_work() && fruitless_ < kLinear.patience; }
   [[nodiscard]] bool is_settled() const override { return phase_ == Phase::Proven; }
@@ -116,9 +118,9 @@ private:
   void solve_whole() {
     using enum LinearResult::Status;
     const bool is_noisy = context_.search.setup.stochastic;
-    const LinearResult::Status status =
-        solve_until_true(whole_request(context_, exact_kinks_),
-                         {is_noisy ? 0 : kLinear.first_nodes, kInfinity, context_.should_stop, context_.should_pause}, true);
+    const LinearResult::Status status = solve_until_true(
+        whole_request(context_, exact_kinks_),
+        {is_noisy ? 0 : kLinear.first_nodes, kInfinity, context_.should_stop, context_.should_pause}, true);
     const bool has_choices = !std::string_view(candidate_.method).starts_with("linear");
     if (status == Optimal && candidate_.is_global) {
       phase_ = Phase::Proven;
@@ -180,6 +182,7 @@ private:
   }
 
   SolverContext& context_;
+  bool has_integers_;
   /// What showed that the model is linear.
   std::optional<UnrolledModel> first_;
   bool has_begun_ = false;
@@ -193,15 +196,17 @@ private:
 
 } // namespace
 
-std::unique_ptr<Solver> make_linear_solver(SolverContext& context) {
+std::unique_ptr<Solver> make_linear_solver(SolverContext& context, double seconds) {
   const std::set<int> no_kinks;
   const LinearRequest request = LinearSolver::whole_request(context, no_kinks);
-  if (1.0 * context.ground.graph->size() * request.horizon > kLinear.most_nodes) {
+  if (1.0 * context.ground.graph->size() * request.horizon > kLinear.nodes_of_second * seconds) {
     return nullptr;
   }
   std::optional<UnrolledModel> model = unroll_linear(context.ground, request);
-  // Without noise in it, a program says little of what discrete choices are worth.
-  if (!model || (context.search.setup.stochastic && !model->builder.program.integers.empty())) {
+  // Without noise in it, a program says little of what discrete choices are worth. Online, those are all that
+  // it adds to the interior point, which allocates nothing.
+  const Setup& setup = context.search.setup;
+  if (!model || (model->builder.program.integers.empty() ? setup.is_online() : setup.stochastic)) {
     return nullptr;
   }
   return std::make_unique<LinearSolver>(context, std::move(*model));

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include "knob.hpp" // KNOB
 
 namespace gradplan {
 namespace {
@@ -49,9 +48,17 @@ public:
     starts_.begin(previous);
   }
 
+  bool hurry() override { return is_hurried_ = current_ < parts_.size(); }
   void suggest(const Solution& solution) override { starts_.suggest(solution); }
 
   const Solution* advance() override {
+    if (std::exchange(is_hurried_, false)) {
+      while (current_ < parts_.size()) {
+        record(parts_[current_]);
+        start_part(current_ + 1);
+      }
+      return offer();
+    }
     if (current_ == parts_.size()) {
       start_next();
     } else if (!parts_[current_].solver.iterate()) {
@@ -167,11 +174,9 @@ private:
         solver.is_consistent() && std::isfinite(cost) &&
         (is_same ? is_minimum && !record.residual
                  : std::pair(violation * 1.01, cost) < std::pair(record.violation, record.cost));
-    if (K(ST,0)) fprintf(stderr, "start %d part %d pol %d sim %d mu %.0e: cost %.7g viol %.1e conv %d its %d t %.3f\n", starts_.count(), (int)current_, (int)starts_.kind(), starts_.simulates(), starts_.barrier(), cost, violation, solver.has_converged(), solver.iterations_, 0.); // KNOB
     const bool counts = is_minimum && starts_.kind() == NewtonStarts::Kind::Independent;
     record.minima += counts ? 1 : 0;
-    record.finds =
-        (is_better && !is_same ? 0 : record.finds) + (counts && (is_same || is_better) ? 1 : 0);
+    record.finds = (is_better && !is_same ? 0 : record.finds) + (counts && (is_same || is_better) ? 1 : 0);
     record.starts_since = is_better && !is_same ? 0 : record.starts_since + 1;
     if (!is_better && !model_.has_frozen && std::isfinite(record.cost)) {
       return;
@@ -274,6 +279,7 @@ private:
   std::size_t current_ = 0;
   int horizon_ = 0;
   bool has_gained_ = false;
+  bool is_hurried_ = false;
   int fruitless_starts_ = 0;
   /// Each part's best.
   GroundPath best_;
@@ -288,8 +294,18 @@ private:
 std::unique_ptr<Solver> make_newton_solver(SolverContext& context, double seconds) {
   std::optional<SmoothModel> model = make_smooth_model(context.ground);
   const double steps = context.search.setup.look_ahead;
-  if (!model || model->memory * steps > kNewton.most_memory ||
-      model->work * steps * kNewton.least_iterations > kNewton.additions * seconds) {
+  if (!model || model->memory * steps > kNewton.most_memory) {
+    return nullptr;
+  }
+  const Search& search = context.search;
+  // A decision looks only as far as its time allows.
+  const double horizon = search.setup.is_online() && search.setup.options.look_ahead == 0
+                             ? std::min(steps, kNewton.least_look_ahead)
+                             : steps;
+  const bool is_quick = std::ranges::all_of(model->parts, &SmoothPart::is_quadratic) ||
+                        (search.setup.is_online() && !search.setup.stochastic);
+  if (model->work * horizon * (is_quick ? kNewton.least_quick_iterations : kNewton.least_iterations) >
+      kNewton.additions * seconds) {
     return nullptr;
   }
   return std::make_unique<NewtonSolver>(context, std::move(*model));

@@ -75,8 +75,8 @@ void NewtonStarts::draw_actions(int first, int last) {
   }
 }
 
-/// Local minima often differ only in when something happens, such as by one more swing of a pendulum. So a run of
-/// steps is cut out, repeated or drawn again. The states need not follow from the actions.
+/// Local minima often differ only in when something happens, such as by one more swing of a pendulum. So a
+/// run of steps is cut out, repeated or drawn again. The states need not follow from the actions.
 bool NewtonStarts::vary(const Solution& best) {
   if (!follow(best.steps, best.feedback) || path_.steps < 2) {
     return false;

@@ -21,6 +21,8 @@ struct SolverContext {
   std::function<bool()> should_stop = {};
   /// The same, sooner, for one that can be taken up again.
   std::function<bool()> should_pause = {};
+  /// Whether the population has had a round of this budget.
+  bool has_population_run = false;
 };
 
 /// A way to find a plan that uses the model's structure, and not only its gradient.
@@ -32,6 +34,8 @@ public:
   virtual void begin(const Solution* previous) = 0;
   /// Does a little work. If that gives a solution it is offered, and returned until the next call.
   virtual const Solution* advance() = 0;
+  /// Makes the next `advance` give its solution, finished or not. Returns whether it can.
+  virtual bool hurry() { return false; }
   /// Another solver has found this, which need not be the best.
   virtual void suggest(const Solution& /*solution*/) {}
   /// Whether `advance` has anything to do now.
@@ -49,7 +53,7 @@ public:
 /// A stagewise interior point from several starts, for real actions.
 std::unique_ptr<Solver> make_newton_solver(SolverContext& context, double seconds);
 /// Linear or mixed-integer programming, for a piecewise-linear model. It allocates.
-std::unique_ptr<Solver> make_linear_solver(SolverContext& context);
+std::unique_ptr<Solver> make_linear_solver(SolverContext& context, double seconds);
 /// A beam search, for a model with no noise. It allocates.
 std::unique_ptr<Solver> make_beam_solver(SolverContext& context);
 

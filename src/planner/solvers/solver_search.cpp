@@ -16,6 +16,12 @@ void SolverSearch::reserve(const RoundShape& /*largest*/) {
   }
 }
 
+double SolverSearch::first_share() const {
+  const Setup& setup = search_.setup;
+  return setup.stochastic ? kSolvers.noisy_share
+                          : (setup.is_online() ? kSolvers.online_share : kSolvers.first_share);
+}
+
 bool SolverSearch::prepare_noise(double seconds) {
   const Start& start = search_.start;
   const double step =
@@ -59,15 +65,19 @@ bool SolverSearch::prepare(double seconds) {
   context_.emplace(SolverContext{search_, population_, solutions_, *ground_,
                                  Columns(ground_->data.size(), steps),
                                  Columns(ground_->constraints.size(), steps), GroundPath(*ground_, steps),
-                                 [this] { return pacer_->is_cancelled() || pacer_->seconds() > deadline_; }, [this] { return pacer_->seconds() > pause_; }});
+                                 [this] { return pacer_->is_cancelled() || pacer_->seconds() > deadline_; },
+                                 [this] { return pacer_->seconds() > pause_; }});
   known_.emplace(*ground_).fill(search_.start.state, search_.start.horizon, context_->data);
   const auto add = [&](std::unique_ptr<Solver> solver) {
     if (solver) {
       solvers_.push_back(std::move(solver));
     }
   };
-  add(is_offline ? make_linear_solver(*context_) : nullptr);
-  add(make_newton_solver(*context_, kSolvers.first_share * seconds));
+  // A decision with a deadline allocates nothing.
+  const bool may_allocate =
+      is_offline || !(setup.options.budget.seconds || setup.options.receding || setup.stochastic);
+  add(may_allocate ? make_linear_solver(*context_, seconds) : nullptr);
+  add(make_newton_solver(*context_, first_share() * seconds));
   add(is_offline && !setup.stochastic ? make_beam_solver(*context_) : nullptr);
   seconds_.resize(solvers_.size());
   return !solvers_.empty();
@@ -90,19 +100,26 @@ void SolverSearch::begin(Pacer& pacer) {
   std::ranges::fill(seconds_, 0);
   backoff_updates_ = 0;
   pacer_ = &pacer;
+  context_->has_population_run = false;
   for (const auto& solver : solvers_) {
     solver->begin(solutions_.best());
   }
   gained_at_ = pacer.seconds();
-  deadline_ = gained_at_ + (is_competitive_ ? kSolvers.first_share : kSolvers.trailing_share) * seconds;
-  // The first solution may well be the last, and then the population need hardly run. So may a few quick ones.
+  deadline_ = gained_at_ + (is_competitive_ ? first_share() : kSolvers.trailing_share) * seconds;
+  // The first solution may well be the last, and then the population need hardly run. So may a few quick
+  // ones.
   const double quick = gained_at_ + std::min(kSolvers.quick_seconds, kSolvers.trailing_share * seconds);
   Solver& first = *solvers_.front();
-  for (bool has_solved = false; first.has_work() && !context_->should_stop();) {
+  bool has_solved = false;
+  while (first.has_work() && !context_->should_stop()) {
     has_solved = advance(first, pacer) || has_solved;
     if (has_solved && (pacer.seconds() > quick || !first.is_promising())) {
       break;
     }
+  }
+  // The next decision goes on from an unfinished solution, where it would otherwise never get further.
+  if (!has_solved && setup.is_online() && !pacer.is_cancelled() && first.hurry()) {
+    advance(first, pacer);
   }
   credit_ = 0;
   credited_at_ = pacer.seconds();
@@ -122,7 +139,8 @@ Solver* SolverSearch::next_solver() const {
 }
 
 void SolverSearch::share_solution(const Solution& solution, Pacer& pacer) {
-  const std::span<const double> steps = std::span(solution.steps).first(parameters_.size() * search_.start.horizon);
+  const std::span<const double> steps =
+      std::span(solution.steps).first(parameters_.size() * search_.start.horizon);
   search_.incumbent.add_challenger(steps);
   has_set_incumbent_ = search_.compare(pacer, solution.method).winner == 0;
   if (has_set_incumbent_) {
@@ -134,7 +152,8 @@ void SolverSearch::share_solution(const Solution& solution, Pacer& pacer) {
 bool SolverSearch::advance(Solver& solver, Pacer& pacer) {
   const double start = pacer.seconds();
   const Score before = solutions_.best() != nullptr ? solutions_.best()->score : Score();
-  pause_ = start + std::max(start, kSolvers.least_patience_seconds) / 4;
+  pause_ = start + std::min(std::max(start, kSolvers.least_patience_seconds) / 4,
+                            kSolvers.trailing_share * 2 * pacer.seconds_to_cap());
   const Solution* found = solver.advance();
   if (found != nullptr) {
     for (const auto& other : solvers_) {
@@ -144,7 +163,8 @@ bool SolverSearch::advance(Solver& solver, Pacer& pacer) {
     }
     gained_at_ = is_worthwhile(found->score, before) ? pacer.seconds() : gained_at_;
     // Where the population's plans are finished as a matter of course, it does better to stay diverse.
-    if (search_.setup.stochastic ? !samples_ || found->score.beats(before) : !found->residual && found->score.beats(before)) {
+    if (search_.setup.stochastic ? !samples_ || found->score.beats(before)
+                                 : !found->residual && found->score.beats(before)) {
       share_solution(*found, pacer);
     }
     if (samples_ && backoff_updates_ < kSolvers.most_backoff_updates &&
@@ -163,23 +183,28 @@ bool SolverSearch::advance(Solver& solver, Pacer& pacer) {
 bool SolverSearch::is_promising(const Pacer& pacer) const {
   const double patience = std::max(gained_at_, kSolvers.least_patience_seconds);
   return std::ranges::any_of(solvers_, &Solver::is_finishing) ||
-         ((is_competitive_ || !search_.setup.stochastic) && pacer.seconds() < gained_at_ + patience && std::ranges::any_of(solvers_, &Solver::is_promising));
+         ((is_competitive_ || !search_.setup.stochastic) && pacer.seconds() < gained_at_ + patience &&
+          std::ranges::any_of(solvers_, &Solver::is_promising));
 }
 
 /// A tie is not enough, since on a plateau only the population can find a way off.
 bool SolverSearch::is_leading() const {
   const Solution* best = solutions_.best();
   if (best == nullptr || search_.setup.stochastic) {
-    return best != nullptr && (has_set_incumbent_ || backoff_updates_ > 0) && std::ranges::any_of(solvers_, &Solver::is_promising);
+    return best != nullptr && (has_set_incumbent_ || backoff_updates_ > 0) &&
+           std::ranges::any_of(solvers_, &Solver::is_promising);
   }
-  return is_competitive_ && (has_set_incumbent_ || is_worthwhile(best->score, search_.incumbent.executed_score()));
+  return is_competitive_ &&
+         (has_set_incumbent_ || is_worthwhile(best->score, search_.incumbent.executed_score()));
 }
 
 void SolverSearch::review(Pacer& pacer) {
   if (const Solution* best = solutions_.best(); best != nullptr && !search_.setup.stochastic) {
     is_competitive_ = !solutions_.may_be_beaten();
-    const bool is_settled = std::ranges::any_of(solvers_, &Solver::is_settled) && best->residual && best->score.is_feasible();
-    pacer.set_converged(is_settled && (best->is_global || (is_competitive_ && pacer.epochs() >= kSolvers.least_epochs)));
+    const bool is_settled =
+        std::ranges::any_of(solvers_, &Solver::is_settled) && best->residual && best->score.is_feasible();
+    pacer.set_converged(is_settled &&
+                        (best->is_global || (is_competitive_ && pacer.epochs() >= kSolvers.least_epochs)));
   }
   if (is_promising(pacer)) {
     pacer.postpone_stall();
@@ -191,6 +216,7 @@ void SolverSearch::improve(Pacer& pacer) {
     return;
   }
   const TraceRange range("solvers");
+  context_->has_population_run = true;
   double share = is_leading() ? kSolvers.leading_share : kSolvers.trailing_share;
   share = pacer.is_stalling() && is_promising(pacer) ? kSolvers.last_share : share;
   credit_ = std::min(credit_, 0.0) + (pacer.seconds() - credited_at_) * share / (1 - share);

@@ -18,6 +18,7 @@ public:
 private:
   /// Makes the solvers if it has not tried to yet, and says whether there are any.
   bool prepare(double seconds);
+  [[nodiscard]] double first_share() const;
   bool prepare_noise(double seconds);
   [[nodiscard]] Solver* next_solver() const;
   /// Returns whether it gave a solution.

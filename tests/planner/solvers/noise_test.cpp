@@ -1,0 +1,61 @@
+#include "support/planning.hpp"
+#include "support/plants.hpp"
+
+#include <catch2/catch.hpp>
+
+namespace gradplan::testing {
+
+TEST_CASE("Feedback holds an unstable plant under noise", "[solvers]") {
+  // Each later step adds the noise's variance times the cost to go.
+  const Planned planned = plan_and_play(regulator(1.2, 60, "Normal(0, 0.01)"), cpu_options(), 400);
+  CHECK(planned.evaluation.mean == Approx(-regulator_cost(1.2) * (1 + 58 * 0.01)).epsilon(0.02));
+  CHECK(planned.statistics.method == "interior-point");
+}
+
+TEST_CASE("A plan for a POMDP does not read the state", "[solvers]") {
+  const Model model = model_of(R"(
+    pvariables {
+      x : {state-fluent, real, default = 1}; seen : {observ-fluent, bool}; u : {action-fluent, real, default = 0};
+    };
+    cpfs { x' = x + u + Normal(0, 0.1); seen = x' > 0; };
+    reward = -x * x - u * u;)",
+                               "horizon = 5;");
+  PlanOptions options = cpu_options();
+  options.budget.seconds = 0.2;
+  Planner planner(model, options);
+  const double usual = planner.act(2, std::array{0.0})[0];
+  CHECK(planner.act(2, std::array{3.0})[0] == usual);
+}
+
+TEST_CASE("An invariant is broken about as often as the confidence allows", "[solvers]") {
+  const auto [confidence, deviations] =
+      GENERATE(std::pair{0.8, 0.8416}, std::pair{0.95, 1.6449}, std::pair{0.99, 2.3263});
+  const std::string cost = GENERATE("0", "0.001 * u * u");
+  CAPTURE(confidence, cost);
+  PlanOptions options = cpu_options();
+  options.confidence = confidence;
+  const Planned planned = plan_and_play(model_of(R"(
+    pvariables { x : {state-fluent, real, default = 0}; u : {action-fluent, real, default = 0}; };
+    cpfs { x' = u + Normal(0, 1); };
+    reward = u - )" + cost + R"(;
+    action-preconditions { u >= 0; u <= 20; };
+    state-invariants { x >= -100;
+                       x <= 10; };)"),
+                                        options, 4000);
+  CHECK(planned.action(4).at(0) == Approx(10 - deviations).margin(0.25));
+  REQUIRE(planned.evaluation.broken_invariants.size() == 1);
+  const BrokenInvariant& broken = planned.evaluation.broken_invariants[0];
+  CHECK(broken.place == "test.rddl:7:24");
+  CHECK(broken.steps == planned.evaluation.invariant_violations);
+  CHECK(broken.share <= 1 - confidence);
+  CHECK(broken.share >= 0.6 * (1 - confidence));
+}
+
+TEST_CASE("A confidence must be a probability", "[solvers]") {
+  PlanOptions options = cpu_options();
+  options.confidence = GENERATE(0.0, 95.0, std::nan(""));
+  CHECK_THAT(error_from([&] { Planner(regulator(1, 3), options); }, Error::Kind::Usage),
+             Catch::Contains("confidence"));
+}
+
+} // namespace gradplan::testing
