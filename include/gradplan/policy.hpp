@@ -38,7 +38,7 @@ public:
   [[nodiscard]] Vector input() const;
 
   /// A legal action, valid until the next call. Step 0 begins an episode; there is no observation yet, so
-  /// one is not read. Allocates nothing.
+  /// one is not read. Allocates nothing, unless it has to repair an equality or a rounding error.
   std::span<const double> act(int step, std::span<const double> input);
   /// Plays whole episodes in the exact model, in f64. A `horizon` of 0 means the policy's.
   Evaluation evaluate(int horizon = 0, const EvaluationOptions& options = {}, std::uint64_t seed = 0);

@@ -30,8 +30,8 @@ bool gpu_may_join(const PlacementJob& job) {
   // With fewer epochs than these, the CPU would have nothing to hand over, or make poor decisions.
   constexpr double kLeastCpuEpochs = 100;
   constexpr double kLeastDecisionEpochs = 10;
-  // Neither the cache nor earlier starts count. A start that comes too late still caches its kernels, whereas
-  // a GPU that is never started would never turn out to be quick.
+  // Neither the cache nor earlier starts count. A start that comes too late still caches the kernels that it
+  // has finished, whereas a GPU that is never started would never turn out to be quick.
   if (job.mobility.moves == Mobility::Moves::Never ||
       job_seconds(job) < 2 * (kUsualGpuStartSeconds + kGpuExitSeconds + gpu_library_seconds(job.training))) {
     return false;

@@ -85,7 +85,7 @@ void InteriorPoint::simulate(bool with_gains) {
 void InteriorPoint::choose_scales(const SmoothStart& start) {
   evaluate(point_, functions_);
   differentiate();
-  scaling_.measure(part_, system_.derivatives, functions_, horizon_);
+  scaling_.measure(part_, point_, functions_, system_.derivatives, horizon_);
   unit_ = scaling_.functions[0];
   for (std::size_t entry = part_.jacobian.size(); const auto [i, j] : part_.hessian) {
     const double curvature = std::abs(system_.derivatives[entry++][horizon_ / 2]);
@@ -94,6 +94,12 @@ void InteriorPoint::choose_scales(const SmoothStart& start) {
   }
   for (std::size_t i = 0; i < part_.rows.size(); ++i) {
     double& size = scaling_.functions[first_row_ + i];
+    // A row that starts far off would otherwise outweigh the cost by as much.
+    for (int step = 0; step < horizon_ && part_.rows[i].kind != SmoothRow::Kind::Hinge; ++step) {
+      const double value =
+          (*start.parameters)[part_.rows[i].weight][step] != 0 ? functions_[first_row_ + i][step] : 0;
+      size = std::isfinite(value) ? std::max(size, part_.rows[i].equality ? std::abs(value) : -value) : size;
+    }
     size = size > 0 ? size : 1;
     for (int step = 0; step < horizon_ && part_.rows[i].kind == SmoothRow::Kind::Hinge; ++step) {
       unit_ = std::max(unit_, size * (*start.parameters)[part_.rows[i].weight][step] / horizon_);

@@ -61,6 +61,10 @@ LinearResult branch(const LinearProgram& program, const ClpSimplex& relaxed, con
   ClpSimplex copy(relaxed);
   OsiClpSolverInterface solver(&copy);
   solver.messageHandler()->setLogLevel(0);
+  // Clp would otherwise put a handler of its own on SIGINT.
+  ClpSolve without_signals;
+  without_signals.setSpecialOption(2, 1);
+  solver.setSolveOptions(without_signals);
   solver.setInteger(program.integers.data(), static_cast<int>(program.integers.size()));
   CbcModel model(solver);
   model.setLogLevel(0);

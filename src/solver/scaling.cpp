@@ -19,8 +19,8 @@ double largest_finite(const double* values, int count) {
 Scaling::Scaling(const SmoothPart& part)
     : variables(part.variables()), functions(part.functions.size()), slopes(part.jacobian.size()) {}
 
-void Scaling::measure(const SmoothPart& part, const Columns& derivatives, const Columns& values,
-                      int horizon) {
+void Scaling::measure(const SmoothPart& part, const Columns& point, const Columns& values,
+                      const Columns& derivatives, int horizon) {
   for (std::size_t entry = 0; entry < slopes.size(); ++entry) {
     slopes[entry] = largest_finite(derivatives[entry], horizon);
   }
@@ -46,6 +46,9 @@ void Scaling::measure(const SmoothPart& part, const Columns& derivatives, const 
   }
   for (std::size_t i = 0; i < states.size(); ++i) {
     const double magnitude = largest_finite(values[i + 1], horizon);
+    // It may also drift by itself.
+    const double drift = std::abs(values[i + 1][0] - point[part.actions.size() + i][0]) * std::sqrt(horizon);
+    states[i] = std::isfinite(drift) ? std::max(states[i], drift) : states[i];
     states[i] = states[i] > 0 ? std::max(states[i], 1e-6 * magnitude) : std::max(magnitude, 1.0);
   }
   propagate();

@@ -9,7 +9,8 @@ struct Scaling {
   explicit Scaling(const SmoothPart& part);
 
   /// From the derivatives and functions at a start. The sizes of the actions must have been set.
-  void measure(const SmoothPart& part, const Columns& derivatives, const Columns& values, int horizon);
+  void measure(const SmoothPart& part, const Columns& point, const Columns& values,
+               const Columns& derivatives, int horizon);
 
   std::vector<double> variables;
   /// How much each changes when the variables do by their sizes.

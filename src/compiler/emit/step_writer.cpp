@@ -15,7 +15,8 @@ StepWriter::StepWriter(const Program& program, KernelLayout& layout)
     : program_(program), layout_(layout), schedule_(schedule(program, layout.mapping, layout.prefetch)),
       roots_(program.roots()) {}
 
-/// Spare workers repeat the last row, so that the stage has no branch and its values outlive it.
+/// Spare workers take the last row, so that the stage has no branch and its values outlive it. Nothing may
+/// use theirs, since a warp of them skips long sums.
 StepWriter::Cursor& StepWriter::owned_cursor(int size) {
   const auto [entry, added] = owned_.try_emplace(size);
   if (added) {

@@ -28,19 +28,31 @@ std::vector<Condition> all_preconditions(const CheckedModel& model, const Dynami
   return conditions;
 }
 
-Value is_tolerated(const Atom& atom) {
-  return atom.is_equality ? less_equal(-atom.margin, equality_tolerance(atom.scale)) : atom.holds;
+/// A condition in which the equalities of reals that help it to be `wanted` hold within their tolerance.
+Value lenient(Value x, bool wanted = true) {
+  if (x->op == Op::Equal && wanted && std::max(x[0]->type, x[1]->type) == ValueKind::Real) {
+    return x | less_equal(abs(x[0] - x[1]), equality_tolerance(abs(x[0]) + abs(x[1])));
+  }
+  std::vector<Value> operands = x->operands;
+  switch (x->op) {
+  case Op::Not:
+  case Op::And:
+  case Op::Or:
+  case Op::All:
+  case Op::Any:
+  case Op::Gather:
+  case Op::Select:
+    for (Value& operand : std::span(operands).subspan(x->op == Op::Select ? 1 : 0)) {
+      operand = lenient(operand, wanted != (x->op == Op::Not));
+    }
+    return rebuild(x, std::move(operands));
+  default: return x;
+  }
 }
 
 std::vector<Condition> made_lenient(std::vector<Condition> conditions) {
   for (Condition& condition : conditions) {
-    const std::vector<Atom> atoms = split_into_atoms(condition);
-    if (std::ranges::any_of(atoms, &Atom::is_equality)) {
-      condition.holds = condition.holds->graph->literal(1, 1, ValueKind::Bool);
-      for (const Atom& atom : atoms) {
-        condition.holds = condition.holds & reduce(Op::All, ~atom.guard | is_tolerated(atom));
-      }
-    }
+    condition.holds = lenient(condition.holds);
   }
   return conditions;
 }
@@ -51,13 +63,14 @@ Program checking_program(const Dynamics& dynamics, const std::vector<Condition>&
   Value violation = graph.literal(0);
   Value intolerable = violation;
   for (const Condition& condition : conditions) {
+    Value own = graph.literal(0);
     for (const Atom& atom : split_into_atoms(condition)) {
-      const auto missed = [&](Value holds) {
-        return reduce(Op::Sum, select(atom.guard & ~holds, max(-atom.margin, 1e-300), 0));
-      };
-      violation = violation + missed(atom.holds);
-      intolerable = intolerable + missed(is_tolerated(atom));
+      const Value missed = reduce(Op::Sum, select(atom.guard & ~atom.holds, max(-atom.margin, 1e-300), 0));
+      violation = violation + missed;
+      own = own + missed;
     }
+    const Value is_tolerated = lenient(condition.holds);
+    intolerable = intolerable + (is_tolerated == condition.holds ? own : select(is_tolerated, 0, own));
   }
   Program program{{},
                   {{Array::Result, amount, violation},
@@ -66,12 +79,13 @@ Program checking_program(const Dynamics& dynamics, const std::vector<Condition>&
   return compact_noise(harden(keep_nans(program)));
 }
 
-Program exact_step(const CheckedModel& model, const Dynamics& dynamics, bool details, bool lenient = false) {
+Program exact_step(const CheckedModel& model, const Dynamics& dynamics, bool details,
+                   bool is_lenient = false) {
   Graph& graph = *dynamics.reward->graph;
   const Episode episode = make_episode(dynamics);
   const std::vector<Value> faults = map_to_vector(dynamics.faults, &Fault::occurs);
   const auto code_of = [&](const std::vector<Condition>& conditions) {
-    return broken_code(graph, lenient ? made_lenient(conditions) : conditions);
+    return broken_code(graph, is_lenient ? made_lenient(conditions) : conditions);
   };
   const Value illegal = code_of(all_preconditions(model, dynamics));
   const Value broken = code_of(dynamics.invariants);
@@ -151,11 +165,11 @@ Program simulation_program(const CheckedModel& model, const Dynamics& dynamics, 
   return under_given_actions(exact_step(model, dynamics, details), dynamics);
 }
 
-Program played_program(const CheckedModel& model, const Dynamics& dynamics, bool details, bool lenient) {
-  Program step = exact_step(model, dynamics, details, lenient);
+Program played_program(const CheckedModel& model, const Dynamics& dynamics, bool details, bool is_lenient) {
+  Program step = exact_step(model, dynamics, details, is_lenient);
   Program flags;
   int offset = step.extent(Array::Record);
-  for (const Condition& invariant : lenient ? made_lenient(dynamics.invariants) : dynamics.invariants) {
+  for (const Condition& invariant : is_lenient ? made_lenient(dynamics.invariants) : dynamics.invariants) {
     flags.outputs.push_back({Array::Record, offset++, ~invariant.holds});
   }
   std::ranges::copy(keep_nans(flags).outputs, std::back_inserter(step.outputs));

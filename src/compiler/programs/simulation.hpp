@@ -32,9 +32,9 @@ template <class Number> Number equality_tolerance(Number size) {
 
 /// The exact step, whose parameters are the encoded action.
 Program simulation_program(const CheckedModel& model, const Dynamics& dynamics, bool details = false);
-/// The same, and the last values of its record say which invariants are broken. If `lenient`, an equality of
-/// reals holds within its tolerance.
-Program played_program(const CheckedModel& model, const Dynamics& dynamics, bool details, bool lenient);
+/// The same, and the last values of its record say which invariants are broken. If it `is_lenient`, an
+/// equality of reals holds within its tolerance.
+Program played_program(const CheckedModel& model, const Dynamics& dynamics, bool details, bool is_lenient);
 /// The exact step under an action drawn at random within its bounds and couplings.
 Program random_policy_program(const CheckedModel& model, const Dynamics& dynamics, bool details = false);
 /// Only the random action, recorded at 0.

@@ -38,7 +38,8 @@ double cost_of(const Sweeps& sweeps) {
   return work(sweeps.forward) + work(sweeps.backward) + kTapeSlotCost * sweeps.forward.extent(Array::Tape);
 }
 
-/// Drops the states that neither the forward sweep's outputs nor the backward sweep need.
+/// Drops the states that neither the forward sweep's outputs nor the backward sweep need. The choice of tape
+/// would otherwise take the values behind them for ones that the forward sweep computes anyway.
 Program with_needed_states(Program forward, const Program& backward) {
   Program both = forward;
   for (const Value root : backward.roots()) {
@@ -49,7 +50,6 @@ Program with_needed_states(Program forward, const Program& backward) {
 }
 
 Sweeps taped_sweeps(const Program& whole_forward, const Program& backward, int samples) {
-  // What only the backward sweep needs is computed once in either sweep, so its cost is no reason to tape it.
   const Program forward = with_needed_states(whole_forward, backward);
   Sweeps whole = split_at_tape(forward, backward);
   const double least_saving = std::max(kLeastPrologueShare * cost_of(whole), kLeastPrologueSaving);

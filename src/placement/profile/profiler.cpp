@@ -268,6 +268,9 @@ private:
     result_.listings = {{"forward step", to_string(sweeps.forward)},
                         {"backward step", to_string(sweeps.backward)},
                         {"judging step", to_string(task_.exact_step())}};
+    if (!sweeps.prologue.outputs.empty()) {
+      result_.listings.push_back({"prologue", to_string(sweeps.prologue)});
+    }
     for (DeviceTimes* side : {&cpu_, &gpu_}) {
       if (side->bench) {
         result_.listings.push_back(

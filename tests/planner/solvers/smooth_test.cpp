@@ -66,6 +66,21 @@ TEST_CASE("A mass arrives exactly at rest with the least effort", "[solvers]") {
   CHECK(planned.evaluation.trajectories.at(0).final_state.at(1) == Approx(7).margin(1e-9));
 }
 
+TEST_CASE("An end state that the last action cannot reach holds within its tolerance", "[solvers]") {
+  const Planned planned = plan_and_play(model_of(R"(
+    pvariables {
+      t : {state-fluent, int, default = 0}; x : {state-fluent, real, default = 0.3}; v : {state-fluent, real, default = 0};
+      a : {action-fluent, real, default = 0};
+    };
+    cpfs { t' = t + 1; x' = x + 0.1 * v; v' = v + 0.1 * (a - sin[x]); };
+    reward = -a * a;
+    state-invariants { (t == 30) => (x == 0); };)",
+                                                 "horizon = 30;"));
+  CHECK(planned.evaluation.trajectories.at(0).final_state.at(1) == Approx(0).margin(1e-9));
+  CHECK(planned.evaluation.invariant_violations == 0);
+  CHECK(planned.statistics.status == Status::Converged);
+}
+
 TEST_CASE("A nonlinear equality holds exactly", "[solvers]") {
   const Model model = model_of(R"(
     pvariables { x : {state-fluent, real, default = 0}; p : {action-fluent, real, default = 0}; q : {action-fluent, real, default = 0}; };
