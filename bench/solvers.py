@@ -2,7 +2,7 @@
 """Time gradplan against IPOPT, through CasADi, and against HiGHS, on the problems of control_problems.py.
 
 Times are those of the solve alone, the median of --runs, with both programs' defaults. The peers get the
-states as variables and start once, from rest. gradplan's time includes deriving its model, and all its starts.
+states as variables and start once, from rest. gradplan's time includes its derivatives and all its starts.
 
 To stop: until the program ends by itself. To 0.1%: for IPOPT, the fewest iterations that come within 0.1% of
 the better result and within 1e-6 of the constraints; for gradplan, the shortest --time that does, in steps of
@@ -168,7 +168,8 @@ def main() -> None:
             if own and theirs:
                 ratios.setdefault(f"{name} to {goal}", []).append(theirs / own)
     for label, each in ratios.items():
-        table.note(f"{label}: gradplan is {statistics.geometric_mean(each):.2f} times as fast, over {len(each)}")
+        mean = statistics.geometric_mean(each)
+        table.note(f"{label}: gradplan is {mean:.2f} times as fast, over {len(each)}")
 
 
 if __name__ == "__main__":

@@ -157,6 +157,7 @@ private:
       found[components.of(row.value)].rows.push_back(row);
     }
     std::vector<Members> parts;
+    parts.reserve(found.size());
     for (auto& [root, members] : found) {
       parts.push_back(std::move(members));
     }
