@@ -11,6 +11,7 @@ constexpr struct {
   double feasible = 1e-7;
   /// An iterate that is further from its equations is of no use as a plan.
   double consistent = 1e-2;
+  double diverged = 1e11;
   int most_iterations = 400;
   int most_failures = 6;
 

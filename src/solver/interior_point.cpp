@@ -253,6 +253,18 @@ bool InteriorPoint::recover() {
   return true;
 }
 
+/// The cost of a model that has no optimum falls without end.
+bool InteriorPoint::has_diverged() const {
+  for (std::size_t i = 0; i < actions_; ++i) {
+    const double furthest = kInterior.diverged * scaling_.variables[i];
+    if (std::any_of(point_[i], point_[i] + horizon_,
+                    [&](double value) { return std::abs(value) > furthest; })) {
+      return true;
+    }
+  }
+  return false;
+}
+
 bool InteriorPoint::iterate() {
   differentiate();
   build_system();
@@ -261,6 +273,9 @@ bool InteriorPoint::iterate() {
     return false;
   }
   has_gains_ = true;
+  if (has_diverged()) {
+    return false;
+  }
   const StepLimits limits = find_step();
   const double final = final_barrier();
   const double size = 3 * final * terms_ / kInterior.tolerance;

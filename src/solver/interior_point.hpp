@@ -95,6 +95,7 @@ private:
   void take_step(double share, double dual_share);
   bool raise_prices();
   bool recover();
+  [[nodiscard]] bool has_diverged() const;
 
   const SmoothPart& part_;
   std::size_t actions_;

@@ -6,9 +6,6 @@ namespace gradplan {
 namespace {
 
 constexpr double kNoLimit = std::numeric_limits<double>::infinity();
-/// Stands in for a missing limit, in multiples of a value's constant. More would drown the solver's
-/// tolerances.
-constexpr double kAssumedLimit = 1e4;
 constexpr double kRounding = 1e-9;
 
 } // namespace
@@ -89,7 +86,7 @@ std::pair<double, double> LinearBuilder::range(const Linear& x) const {
 
 std::pair<double, double> LinearBuilder::finite_range(const Linear& x) {
   auto [lower, upper] = range(x);
-  const double limit = kAssumedLimit * (1 + std::abs(x.constant));
+  const double limit = assumed_limit + 2 * std::abs(x.constant);
   is_restricted = is_restricted || !std::isfinite(upper - lower);
   lower = std::isfinite(lower) ? lower : std::min(upper, 0.0) - limit;
   return {lower, std::isfinite(upper) ? upper : std::max(lower, 0.0) + limit};
@@ -102,7 +99,23 @@ void LinearBuilder::add_cost(const Linear& x) {
   }
 }
 
-void LinearBuilder::require(const Linear& x, double lower, double upper) {
+/// A flag's factor need be no larger than what lets the rest of the row take any value. A larger one weakens
+/// the relaxation, and lets a flag that is 0 within the solver's tolerance act as if it were set.
+Linear LinearBuilder::with_tight_flags(Linear x, double lower) const {
+  const double least = range({x.constant, x.terms}).first;
+  for (auto& [variable, factor] : x.terms) {
+    const double excess = least + std::abs(factor) - lower;
+    if (least < lower && excess > 0 && program.lower[variable] == 0 && program.upper[variable] == 1 &&
+        std::ranges::binary_search(program.integers, variable)) {
+      x.constant -= factor < 0 ? excess : 0;
+      factor += factor < 0 ? excess : -excess;
+    }
+  }
+  return x;
+}
+
+void LinearBuilder::require(const Linear& given, double lower, double upper) {
+  const Linear x = upper == kNoLimit && given.terms.size() > 1 ? with_tight_flags(given, lower) : given;
   lower -= x.constant;
   upper -= x.constant;
   if (x.is_constant()) {
@@ -156,6 +169,17 @@ Linear LinearBuilder::product(const Linear& flag, const Linear& x) {
   require(result - upper * flag, -kNoLimit, 0);
   require(x - result + lower * flag, lower);
   require(x - result + upper * flag, -kNoLimit, upper);
+  return result;
+}
+
+Linear LinearBuilder::square(const Linear& x, std::span<const double> points) {
+  const auto [lower, upper] = range(x);
+  const Linear argument = named(x);
+  const Linear result = variable(0, std::max(lower * lower, upper * upper));
+  for (const double point : points) {
+    require(result - 2 * point * argument, -point * point);
+  }
+  is_approximate = is_restricted = true;
   return result;
 }
 

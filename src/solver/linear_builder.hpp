@@ -37,8 +37,8 @@ public:
   [[nodiscard]] std::pair<double, double> range(const Linear& x) const;
   void add_cost(const Linear& x);
 
-  /// `lower <= x <= upper`.
-  void require(const Linear& x, double lower, double upper = std::numeric_limits<double>::infinity());
+  /// `lower <= given <= upper`.
+  void require(const Linear& given, double lower, double upper = std::numeric_limits<double>::infinity());
   /// `x >= lower` where the flag is set.
   void require_if(const Linear& flag, const Linear& x, double lower);
   /// A flag that is set where `x >= above`, and otherwise `x <= below`.
@@ -47,14 +47,21 @@ public:
   Linear product(const Linear& flag, const Linear& x);
   /// `max(x, 0)`, or unless it `is_exact` anything from there up, which needs no integer.
   Linear positive_part(const Linear& x, bool is_exact);
+  /// At least the tangents of `x` squared at these points.
+  Linear square(const Linear& x, std::span<const double> points);
 
   LinearProgram program;
+  /// Stands in for a missing limit where one is needed.
+  double assumed_limit = 1e4;
+  /// Whether a solution's cost is only an estimate.
+  bool is_approximate = false;
   /// Whether a constant has broken a row.
   bool is_infeasible = false;
   /// Whether a value with no limits was given some, which may cut off the optimum.
   bool is_restricted = false;
 
 private:
+  [[nodiscard]] Linear with_tight_flags(Linear x, double lower) const;
   std::pair<double, double> finite_range(const Linear& x);
 };
 

@@ -12,6 +12,7 @@ constexpr std::size_t kMostIntegers = 6000;
 constexpr double kStrictness = 1e-6;
 /// Models write such numbers for no limit at all.
 constexpr double kHuge = 1e15;
+constexpr double kLargestOrdinary = 1e8;
 
 struct Literal {
   Value condition;
@@ -66,6 +67,7 @@ public:
       stages_.push_back({-1, {}, schedule(roots)});
     }
     find_choices();
+    builder_.assumed_limit = std::max(builder_.assumed_limit, 2 * request.horizon * largest_number());
   }
 
   std::optional<UnrolledModel> unroll() {
@@ -84,6 +86,7 @@ public:
         return std::nullopt;
       }
     }
+    builder_.is_restricted = builder_.is_restricted || request_.reach < kInfinity;
     const auto is_sane = [](double x) { return std::abs(x) < kHuge; };
     if (!std::ranges::all_of(builder_.program.entries, is_sane) ||
         !std::ranges::all_of(builder_.program.cost, is_sane)) {
@@ -113,6 +116,25 @@ private:
     }
     std::ranges::sort(nodes, {}, [](Value node) { return node->id; });
     return nodes;
+  }
+
+  /// Of the data, the state and the constants. A total over the horizon is seldom more than a multiple of it.
+  [[nodiscard]] double largest_number() const {
+    double largest = 0;
+    const auto note = [&](double value) {
+      largest = std::abs(value) < kLargestOrdinary ? std::max(largest, std::abs(value)) : largest;
+    };
+    std::ranges::for_each(state_references_, note);
+    for (const Stage& stage : stages_) {
+      for (const Value node : stage.nodes) {
+        if (node.is_constant()) {
+          note(node->value(0));
+        } else if (node->is_input(Array::Tape)) {
+          std::for_each_n((*request_.data)[node->offset], request_.horizon, note);
+        }
+      }
+    }
+    return largest;
   }
 
   /// A comparison that a number among the actions reaches is a choice of its own. Others follow from the
@@ -145,9 +167,11 @@ private:
       const bool is_choice = slot.is_categorical() || (slot.kind == ValueKind::Int && !has_choices_);
       const bool is_fixed =
           is_kept() && is_choice && (request_.free_slots.empty() || request_.free_slots[i] == 0);
-      model_.actions.push_back(is_fixed
-                                   ? Linear{(*request_.reference)[i][step_]}
-                                   : builder_.variable(slot.lower, slot.upper, slot.kind != ValueKind::Real));
+      model_.actions.push_back(
+          is_fixed ? Linear{(*request_.reference)[i][step_]}
+                   : builder_.variable(std::min(std::max(slot.lower, -request_.reach), slot.upper),
+                                       std::max(std::min(slot.upper, request_.reach), slot.lower),
+                                       slot.kind != ValueKind::Real));
     }
     for (const std::vector<int>& group : ground_.one_hot) {
       Linear sum;
@@ -256,6 +280,35 @@ private:
     return whole;
   }
 
+  /// A product whose factors move together, which is a multiple of a square and something linear.
+  std::optional<Linear> square(const Linear& x, const Linear& y, double reference) {
+    const double ratio = y.terms[0].second / x.terms[0].second;
+    const Linear rest = y - ratio * x;
+    const auto is_rounding = [&](const auto& term) {
+      return std::abs(term.second) < 1e-12 * std::abs(y.terms[0].second);
+    };
+    if (!request_.allows_squares || !std::ranges::all_of(rest.terms, is_rounding)) {
+      return std::nullopt;
+    }
+    // Squares are mostly of errors, which a good plan keeps small beside their range.
+    const auto [lower, upper] = builder_.range(x);
+    const double width =
+        std::isfinite(upper - lower) ? std::max(-lower, upper) : 10 * (1 + std::abs(reference));
+    std::vector<double> points;
+    for (const double share : {1.0, 0.6, 0.35, 0.2, 0.1, 0.05, 0.02}) {
+      points.insert(points.end(), {share * width, -share * width});
+    }
+    for (const double share :
+         request_.reference != nullptr ? std::vector{0.0, -0.01, 0.01, -0.04, 0.04} : std::vector<double>()) {
+      points.push_back(reference + share * width);
+    }
+    std::erase_if(points, [&, range = builder_.range(x)](double point) {
+      return point < range.first || point > range.second;
+    });
+    points.insert(points.end(), {std::max(lower, -width), std::min(upper, width)});
+    return ratio * builder_.square(x, points) + rest.constant * x;
+  }
+
   std::optional<Linear> multiply(Value a, Value b) {
     const Linear& x = values_[a->id];
     const Linear& y = values_[b->id];
@@ -263,7 +316,7 @@ private:
       return x.is_constant() ? x.constant * y : y.constant * x;
     }
     if (a->type != ValueKind::Bool && b->type != ValueKind::Bool) {
-      return std::nullopt;
+      return square(x, y, references_[a->id]);
     }
     return a->type == ValueKind::Bool ? builder_.product(x, y) : builder_.product(y, x);
   }

@@ -22,6 +22,11 @@ struct LinearRequest {
   /// The ids of the kinks that get an integer. The others are relaxed.
   const std::set<int>* exact_kinks = nullptr;
 
+  /// No action is larger than this, which is for boxes so wide that they drown the solver's tolerances.
+  double reach = kInfinity;
+  /// Whether squares are estimated by tangents, most closely near the reference plan.
+  bool allows_squares = false;
+
   /// Optional: the actions of a plan, whose discrete choices are kept except in these steps and slots.
   const Columns* reference = nullptr;
   int first_free_step = 0;

@@ -108,9 +108,7 @@ LinearResult branch(const LinearProgram& program, const ClpSimplex& relaxed, con
           model.getObjValue() + program.offset, model.getBestPossibleObjValue() + program.offset};
 }
 
-} // namespace
-
-LinearResult solve(const LinearProgram& program, const LinearLimits& limits) {
+LinearResult solve_scaled(const LinearProgram& program, const LinearLimits& limits) {
   ClpSimplex simplex;
   load(program, simplex);
   const SimplexStop handler(limits.should_stop);
@@ -138,6 +136,66 @@ LinearResult solve(const LinearProgram& program, const LinearLimits& limits) {
       result.cost = fixed.cost;
     }
   }
+  return result;
+}
+
+/// Scaling by it rounds nothing.
+double power_of_two(double size) {
+  return std::ldexp(1.0, std::ilogb(size));
+}
+
+/// Brings narrow variables and small rows up to a size of one. Returns each variable's unit.
+std::vector<double> scale_up(LinearProgram& program) {
+  std::vector<double> units;
+  units.reserve(program.cost.size());
+  for (std::size_t i = 0; i < program.cost.size(); ++i) {
+    const double size = std::max(std::abs(program.lower[i]), std::abs(program.upper[i]));
+    const double unit = units.emplace_back(size > 0 && size < 1 ? power_of_two(size) : 1);
+    program.lower[i] /= unit;
+    program.upper[i] /= unit;
+    program.cost[i] *= unit;
+  }
+  for (std::size_t row = 0; row < program.row_lower.size(); ++row) {
+    double largest = 0;
+    for (int i = program.starts[row]; i < program.starts[row + 1]; ++i) {
+      largest = std::max(largest, std::abs(program.entries[i] *= units[program.columns[i]]));
+    }
+    const double unit = largest > 0 && largest < 1 ? power_of_two(largest) : 1;
+    for (int i = program.starts[row]; i < program.starts[row + 1]; ++i) {
+      program.entries[i] /= unit;
+    }
+    program.row_lower[row] /= unit;
+    program.row_upper[row] /= unit;
+  }
+  return units;
+}
+
+/// In which the least costs are well above the solver's tolerance, as far as the greatest allow.
+double cost_unit(const LinearProgram& program) {
+  double least = std::numeric_limits<double>::infinity();
+  double most = 0;
+  for (const double cost : program.cost) {
+    least = cost != 0 ? std::min(least, std::abs(cost)) : least;
+    most = std::max(most, std::abs(cost));
+  }
+  return most > 0 ? power_of_two(std::max(std::min(least, 1e-2 * most), 1e-7 * most)) : 1;
+}
+
+} // namespace
+
+LinearResult solve(LinearProgram program, LinearLimits limits) {
+  // The solver's tolerances are absolute, and a model's units are whatever its author likes.
+  const std::vector<double> units = scale_up(program);
+  const double unit = cost_unit(program);
+  for (double& cost : program.cost) {
+    cost /= unit;
+  }
+  program.offset /= unit;
+  limits.cutoff /= unit;
+  LinearResult result = solve_scaled(program, limits);
+  std::ranges::transform(result.values, units, result.values.begin(), std::multiplies());
+  result.cost *= unit;
+  result.bound *= unit;
   return result;
 }
 

@@ -46,6 +46,6 @@ struct LinearResult {
 };
 
 /// By Clp, and with integers by Cbc. Integers come back whole, with the rest solved again for them.
-LinearResult solve(const LinearProgram& program, const LinearLimits& limits);
+LinearResult solve(LinearProgram program, LinearLimits limits);
 
 } // namespace gradplan

@@ -92,6 +92,7 @@ private:
     for (int i = 0; i < std::ssize(ground_.constraints); ++i) {
       const GroundConstraint& whole = ground_.constraints[i];
       model_.has_frozen |= !whole.margin;
+      model_.has_alternatives |= !whole.margin;
       splitter.add(whole);
       for (const GroundConstraint& each : splitter.take()) {
         const auto kind = whole.invariant ? SmoothRow::Kind::Invariant : SmoothRow::Kind::Precondition;

@@ -60,6 +60,8 @@ struct SmoothModel {
   /// Whether an action or a state is discrete, and whether anything at all is frozen.
   bool has_discrete = false;
   bool has_frozen = false;
+  /// Whether a constraint has alternatives, such as off or above a minimum.
+  bool has_alternatives = false;
   /// Roughly, the additions that one step of an iteration takes, and the numbers that it holds.
   double work = 0;
   double memory = 0;

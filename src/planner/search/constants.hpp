@@ -3,6 +3,7 @@
 #include "kernel/round_arguments.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -285,6 +286,8 @@ constexpr struct {
   /// best.
   double online_share = 0.55;
   double noisy_share = 0.15;
+  /// The most that one call may take, where it can be taken up again.
+  double pause_share = 0.1;
   /// For how long they may go on before the first round.
   double quick_seconds = 0.05;
   /// A minimum that is not proven to be the best is believed only once the population has had so many epochs.
@@ -302,7 +305,7 @@ constexpr struct {
   double kernel_error = 1e-5;
   /// Under noise they want so many samples, or enough for so many breaks of an invariant, and need the lesser
   /// counts.
-  double samples = 256;
+  double samples = 1024;
   double least_samples = 32;
   double breaks = 100;
   double least_breaks = 8;
@@ -340,7 +343,9 @@ constexpr struct {
   double usual_share = 0.7;
   int least_finds = 2;
   int patience = 40;
+  /// The starts in vain where comparisons are frozen, and where there are choices to vary.
   int frozen_patience = 10;
+  int choice_patience = 200;
 } kNewton;
 
 constexpr struct {
@@ -361,6 +366,10 @@ constexpr struct {
   double replay_tolerance = 1e-7;
   double least_safety = 1e-10;
   double most_safety = 1e-6;
+  /// If whole integers cost this share more than the bound, actions are kept to a multiple of the plan's
+  /// largest.
+  double leak = 1e-4;
+  double reach = 100;
 } kLinear;
 
 constexpr struct {
@@ -371,6 +380,28 @@ constexpr struct {
   double most_work = 3e8;
   int patience = 3;
 } kBeam;
+
+/// Training a plan's gains.
+constexpr struct {
+  int samples = 56;
+  /// A pass takes the next of these rates, as shares of an action's range, and lowers it by this factor.
+  std::array<double, 3> rates = {0.02, 0.004, 0.001};
+  double annealing = 0.03;
+  int epochs = 300;
+  int epochs_between_offers = 50;
+  /// The passes in a row that may gain nothing.
+  int patience = 3;
+} kFeedback;
+
+constexpr struct {
+  /// The starts that share a launch, and fewer where they would have more parameters together than this.
+  double cpu_starts = 4;
+  double gpu_starts = 32;
+  double parameters_of_starts = 1e5;
+  double most_parameters = 2e6;
+  /// It begins when the population has stalled, or has had this long.
+  double least_seconds = 1.5;
+} kQuasiNewton;
 
 /// With no budget, a stall is believed after so many restarts in a row have gained nothing.
 constexpr int kFruitlessRestarts = 2;

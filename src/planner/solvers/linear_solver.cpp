@@ -16,7 +16,14 @@ public:
 
   static LinearRequest whole_request(const SolverContext& context, const std::set<int>& exact_kinks) {
     const Start& start = context.search.start;
-    return {start.state, &context.data, start.horizon, start.discount, &context.backoffs, 0, &exact_kinks};
+    const GroundModel& ground = context.ground;
+    // Without choices, the interior point does better with a square.
+    const bool has_choices =
+        std::ranges::any_of(ground.slots,
+                            [](const PlanSlot& slot) { return slot.kind != ValueKind::Real; }) ||
+        std::ranges::any_of(ground.constraints, [](const GroundConstraint& each) { return !each.margin; });
+    return {start.state, &context.data, start.horizon, start.discount, &context.backoffs,
+            0,           &exact_kinks,  kInfinity,     has_choices};
   }
 
   void begin(const Solution* /*previous*/) override {
@@ -71,23 +78,30 @@ private:
       candidate_.steps[i] = std::clamp(
           std::abs(value - whole) < 1e-11 * (1 + std::abs(value)) ? whole : value, slot.lower, slot.upper);
     }
-    candidate_.method = model.builder.program.integers.empty() ? "linear-program" : "mixed-integer-program";
+    candidate_.method = !has_integers_ && exact_kinks_.empty() ? "linear-program" : "mixed-integer-program";
     const Score played =
         context_.solutions.player().play(context_.search.start, candidate_.steps, Feedback());
     return played.is_feasible() &&
-           played.value >= -result.cost - kLinear.replay_tolerance * (1e-3 + std::abs(result.cost));
+           (model.builder.is_approximate ||
+            played.value >= -result.cost - kLinear.replay_tolerance * (1e-3 + std::abs(result.cost)));
   }
 
   /// Solves, again with exact kinks or with a safety margin while the plan does not play as it should.
   LinearResult::Status solve_until_true(LinearRequest request, const LinearLimits& limits, bool is_whole) {
     using enum LinearResult::Status;
     while (true) {
+      request.reach = reach_;
       const std::optional<UnrolledModel> model =
           first_ ? std::exchange(first_, std::nullopt) : unroll_linear(context_.ground, request);
       if (!model || model->builder.is_infeasible) {
         return model ? Infeasible : Unbounded;
       }
-      const LinearResult result = solve(model->builder.program, limits);
+      LinearResult result = solve(model->builder.program, limits);
+      // Making the integers whole has cost something, so a huge factor let the solver pass off a flag as
+      // unset.
+      const bool has_leaked =
+          result.status == Optimal && result.cost - result.bound > kLinear.leak * std::abs(result.cost);
+      result.status = has_leaked ? Unfinished : result.status;
       if (result.status == Unbounded && !model->kinks.empty()) {
         std::ranges::transform(model->kinks, std::inserter(exact_kinks_, exact_kinks_.end()),
                                &UnrolledModel::Kink::id);
@@ -103,6 +117,11 @@ private:
               ? std::optional(std::max(result.cost - result.bound, 0.0) / (1e-9 + std::abs(result.cost)))
               : std::nullopt;
       context_.solutions.offer(candidate_);
+      if (has_leaked && reach_ == kInfinity) {
+        const auto magnitude = [](double value) { return std::abs(value); };
+        reach_ = kLinear.reach * (1 + std::abs(std::ranges::max(candidate_.steps, {}, magnitude)));
+        continue;
+      }
       if (is_true || context_.should_stop()) {
         return is_true ? result.status : Unfinished;
       }
@@ -118,15 +137,18 @@ private:
   void solve_whole() {
     using enum LinearResult::Status;
     const bool is_noisy = context_.search.setup.stochastic;
-    const LinearResult::Status status = solve_until_true(
-        whole_request(context_, exact_kinks_),
-        {is_noisy ? 0 : kLinear.first_nodes, kInfinity, context_.should_stop, context_.should_pause}, true);
-    const bool has_choices = !std::string_view(candidate_.method).starts_with("linear");
-    if (status == Optimal && candidate_.is_global) {
-      phase_ = Phase::Proven;
-    } else {
-      phase_ = status == Unfinished && has_choices && !is_noisy ? Phase::Neighbourhoods : Phase::Failed;
-    }
+    // With flags alone, the population and the beam do well enough to get most of the time.
+    const bool is_mixed = !context_.search.setup.discrete;
+    const LinearResult::Status status =
+        solve_until_true(whole_request(context_, exact_kinks_),
+                         {is_noisy ? 0 : kLinear.first_nodes, kInfinity, context_.should_stop,
+                          is_mixed ? context_.should_stop : context_.should_pause},
+                         true);
+    // Neighbourhoods also refine an estimate.
+    const bool goes_on =
+        (status == Unfinished || status == Optimal) && (has_integers_ || !exact_kinks_.empty()) && !is_noisy;
+    phase_ = status == Optimal && candidate_.is_global ? Phase::Proven
+                                                       : (goes_on ? Phase::Neighbourhoods : Phase::Failed);
   }
 
   /// Plays the better of the best solution and the incumbent.
@@ -164,7 +186,7 @@ private:
       request.last_free_step = request.first_free_step + length - 1;
     }
     // After an early end there is no plan to keep.
-    request.reference = is_whole ? nullptr : &context_.path.actions;
+    request.reference = is_whole && context_.path.steps < horizon ? nullptr : &context_.path.actions;
     request.horizon = is_whole ? horizon : context_.path.steps;
     const double slack = kLinear.replay_tolerance * std::abs(before.value);
     const int nodes = is_whole ? kLinear.first_nodes * (2 + fruitless_) : kLinear.nodes;
@@ -176,7 +198,7 @@ private:
     fruitless_ = has_gained ? 0 : fruitless_ + 1;
     window_ =
         std::max(window_ * (status == Unfinished ? kLinear.shrink : (has_gained ? 1 : kLinear.growth)), 1.0);
-    if (is_whole && status != Unfinished) {
+    if (is_whole && status != Unfinished && (candidate_.is_global || !has_gained)) {
       phase_ = status == Optimal && candidate_.is_global ? Phase::Proven : Phase::Failed;
     }
   }
@@ -185,6 +207,7 @@ private:
   bool has_integers_;
   /// What showed that the model is linear.
   std::optional<UnrolledModel> first_;
+  double reach_ = kInfinity;
   bool has_begun_ = false;
   std::set<int> exact_kinks_;
   Phase phase_ = Phase::Whole;

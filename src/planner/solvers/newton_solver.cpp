@@ -74,7 +74,9 @@ public:
   }
 
   [[nodiscard]] bool is_promising() const override {
-    const int patience = model_.has_frozen ? kNewton.frozen_patience : kNewton.patience;
+    const int patience = starts_.has_choices()
+                             ? kNewton.choice_patience
+                             : (model_.has_frozen ? kNewton.frozen_patience : kNewton.patience);
     return has_work() && !starts_.is_warm() && fruitless_starts_ < patience;
   }
 

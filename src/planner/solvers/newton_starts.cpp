@@ -9,8 +9,8 @@ NewtonStarts::NewtonStarts(SolverContext& context, const SmoothModel& model)
       path_(context.ground, context.search.setup.look_ahead),
       steps_(context.ground.slots.size() * context.search.setup.look_ahead) {
   for (int i = 0; i < std::ssize(context.ground.slots); ++i) {
-    if (context.ground.slots[i].kind != ValueKind::Real) {
-      discrete_slots_.push_back(i);
+    if (context.ground.slots[i].kind != ValueKind::Real || model.has_alternatives) {
+      choices_.push_back(i);
     }
   }
 }
@@ -113,19 +113,27 @@ bool NewtonStarts::change_choices(const Solution& best) {
   const int horizon = context_.search.start.horizon;
   const std::size_t width = context_.ground.slots.size();
   std::copy_n(best.steps.begin(), horizon * width, steps_.begin());
-  const int index = discrete_slots_[random_.below(static_cast<int>(discrete_slots_.size()))];
+  const int index = choices_[random_.below(static_cast<int>(choices_.size()))];
   const PlanSlot& slot = context_.ground.slots[index];
   const int first = random_.below(horizon);
-  const int last = std::min(first + static_cast<int>(random_.log_between(1, horizon / 2.0 + 1)), horizon);
+  const int length = random_.chance(0.5) ? 1 : static_cast<int>(random_.log_between(1, horizon / 2.0 + 1));
+  const int last = std::min(first + length, horizon);
   const double before = steps_[first * width + index];
-  const double value =
-      slot.is_categorical() ? (before > 0.5 ? 0 : 1) : before + (random_.chance(0.5) ? 1 : -1);
-  for (int step = first; step < last; ++step) {
-    // An enum takes its highest slot.
-    steps_[step * width + index] =
-        slot.kind == ValueKind::Object ? 3 * value - 1 : std::clamp(value, slot.lower, slot.upper);
+  double value = before > 0.5 ? 0 : 1;
+  if (slot.kind == ValueKind::Object) {
+    value = 3 * value - 1; // An enum takes its highest slot.
+  } else if (slot.kind == ValueKind::Int) {
+    value = std::clamp(before + (random_.chance(0.5) ? 1 : -1), slot.lower, slot.upper);
+  } else if (slot.kind == ValueKind::Real) {
+    const auto [lower, upper] = slot.start_range();
+    value = before != slot.default_value ? slot.default_value : random_.between(lower, upper);
   }
-  return follow(steps_, best.feedback);
+  const bool delays = last < horizon && random_.chance(0.3);
+  for (int step = first; step < last; ++step) {
+    double& own = steps_[step * width + index];
+    own = delays ? std::exchange(steps_[(step + 1) * width + index], own) : value;
+  }
+  return follow(steps_, Feedback());
 }
 
 bool NewtonStarts::choose(bool is_settled) {
@@ -150,8 +158,8 @@ bool NewtonStarts::choose(bool is_settled) {
   const Solution* best = context_.solutions.best();
   // The first starts are independent, since they show whether there are several minima.
   const int turn = count_ <= kNewton.least_minima && !model_.has_frozen ? 0 : count_ % 4;
-  if (best != nullptr && turn % 2 == 1) {
-    return discrete_slots_.empty() ? vary(*best) : change_choices(*best);
+  if (best != nullptr && (turn % 2 == 1 || (turn == 0 && has_choices()))) {
+    return choices_.empty() ? vary(*best) : change_choices(*best);
   }
   if (search.incumbent.score().is_number() && (model_.has_frozen || turn == 2)) {
     PlanPopulation& population = context_.population;

@@ -30,6 +30,7 @@ public:
   [[nodiscard]] const GroundPath& path() const { return path_; }
   [[nodiscard]] double barrier() const { return barrier_; }
   [[nodiscard]] bool simulates() const { return simulates_; }
+  [[nodiscard]] bool has_choices() const { return !choices_.empty(); }
   [[nodiscard]] int count() const { return count_; }
   [[nodiscard]] Kind kind() const { return kind_; }
   /// Whether the first start was an earlier solution, which has had its further starts.
@@ -48,7 +49,8 @@ private:
   GroundPath path_;
   std::vector<double> steps_;
   std::vector<double> suggested_;
-  std::vector<int> discrete_slots_;
+  /// The slots that are discrete, or all if there are alternatives.
+  std::vector<int> choices_;
   double barrier_ = 0;
   bool simulates_ = false;
   Kind kind_ = Kind::Independent;

@@ -97,23 +97,24 @@ bool Solutions::may_be_beaten() const {
           (claimed.is_feasible() && claimed.value > raised(best_.score, kSolvers.kernel_error).value));
 }
 
-void Solutions::compare_with_incumbent() {
+Score Solutions::compare_with_incumbent() {
+  Score rival = search_.incumbent.executed_score();
   if (!has_best_) {
-    return;
+    return rival;
   }
   score_best();
-  const Score claimed = search_.incumbent.executed_score();
   if (search_.setup.stochastic && samples_ == nullptr) {
-    // Nothing here can judge feedback under noise, so it stays only until a plan has been trained.
-    wins_ = !claimed.is_number() && !search_.setup.is_online();
-  } else if (samples_ == nullptr && best_.score.is_feasible() && claimed.is_number() &&
-             raised(claimed, kIncumbent.largest_drift).value < best_.score.value) {
-    wins_ = true;
-  } else {
-    const Score rival = score(search_.incumbent.policy(search_.start.horizon), Feedback());
-    wins_ = !rival.beats(raised(best_.score, kSolvers.tie));
+    // Nothing here can judge feedback under noise. A saved plan keeps it, and a decision has no use for it.
+    wins_ = !search_.setup.is_online();
+    search_.solved_value.reset();
+    return rival;
   }
+  const bool is_clear = samples_ == nullptr && best_.score.is_feasible() && rival.is_number() &&
+                        raised(rival, kIncumbent.largest_drift).value < best_.score.value;
+  rival = is_clear ? rival : score(search_.incumbent.policy(search_.start.horizon), Feedback());
+  wins_ = is_clear || !rival.beats(raised(best_.score, kSolvers.tie));
   search_.solved_value = wins_ ? std::optional(best_.score.value) : std::nullopt;
+  return wins_ ? best_.score : rival;
 }
 
 } // namespace gradplan

@@ -31,7 +31,10 @@ public:
   /// Allocates now what solutions of this shape need.
   void reserve(const Solution& shape);
   /// From now on, scores on these, which must be for the search's start and outlive their use.
-  void use_samples(NoiseSamples* samples) { samples_ = samples; }
+  void use_samples(NoiseSamples* samples) {
+    samples_ = samples;
+    is_scored_ = false;
+  }
   /// Scores it, and says whether it is now the best.
   bool offer(Solution& candidate);
   /// The same with no score, for one that was found elsewhere.
@@ -41,8 +44,8 @@ public:
   void shift(int horizon);
   /// For when the start has changed.
   void forget_scores();
-  /// Decides between the best solution and the incumbent.
-  void compare_with_incumbent();
+  /// Decides between the best solution and the incumbent, and returns the winner's score.
+  Score compare_with_incumbent();
 
   /// Null if there is none.
   [[nodiscard]] const Solution* best() const { return has_best_ ? &best_ : nullptr; }

@@ -54,6 +54,8 @@ public:
 std::unique_ptr<Solver> make_newton_solver(SolverContext& context, double seconds);
 /// Linear or mixed-integer programming, for a piecewise-linear model. It allocates.
 std::unique_ptr<Solver> make_linear_solver(SolverContext& context, double seconds);
+/// Gradient steps on a plan and its gains, under noise. It allocates.
+std::unique_ptr<Solver> make_feedback_trainer(SolverContext& context, double seconds);
 /// A beam search, for a model with no noise. It allocates.
 std::unique_ptr<Solver> make_beam_solver(SolverContext& context);
 

@@ -12,130 +12,72 @@ SolverSearch::SolverSearch(Search& search, PlanPopulation& population, Solutions
 
 void SolverSearch::reserve(const RoundShape& /*largest*/) {
   if (search_.setup.uses_solvers() && !search_.setup.options.budget.epochs) {
-    prepare(search_.setup.options.budget.seconds.value_or(kOnlineCapSeconds));
+    make_solvers(search_.setup.options.budget.seconds.value_or(kOnlineCapSeconds));
   }
-}
-
-double SolverSearch::first_share() const {
-  const Setup& setup = search_.setup;
-  return setup.stochastic ? kSolvers.noisy_share
-                          : (setup.is_online() ? kSolvers.online_share : kSolvers.first_share);
-}
-
-bool SolverSearch::prepare_noise(double seconds) {
-  const Start& start = search_.start;
-  const double step =
-      work(ground_->known) * kSolvers.known_cost + ground_->graph->size() * kSolvers.sampled_plans;
-  const double affordable = std::min(kSolvers.sampling_share * seconds * kNewton.additions / step,
-                                     kNewton.most_memory / static_cast<double>(ground_->data.size() + 1)) /
-                            start.horizon;
-  const bool has_invariants = std::ranges::any_of(ground_->constraints, &GroundConstraint::invariant);
-  const double confidence = search_.setup.options.confidence;
-  const double wanted = has_invariants
-                            ? std::max(kSolvers.breaks / std::max(1 - confidence, 1e-3), kSolvers.samples)
-                            : kSolvers.samples;
-  const double needed =
-      has_invariants ? wanted / kSolvers.breaks * kSolvers.least_breaks : kSolvers.least_samples;
-  solutions_.use_samples(nullptr);
-  if (affordable < needed) {
-    return false;
-  }
-  solutions_.use_samples(&samples_.emplace(*ground_, start, static_cast<int>(std::min(wanted, affordable)),
-                                           confidence, search_.state.random.seed()));
-  return true;
-}
-
-bool SolverSearch::prepare(double seconds) {
-  if (std::exchange(is_prepared_, true)) {
-    return !solvers_.empty();
-  }
-  const Setup& setup = search_.setup;
-  const bool has_choices = std::ranges::any_of(
-      search_.task.slots(), [](const PlanSlot& slot) { return slot.kind != ValueKind::Real; });
-  const bool is_offline = !setup.is_online();
-  if ((setup.stochastic && has_choices) || (!is_offline && setup.discrete) ||
-      work(search_.task.exact_step()) > kSolvers.work_of_second * seconds) {
-    return false;
-  }
-  ground_ = ground_task(search_.task, is_offline);
-  if (!ground_) {
-    return false;
-  }
-  const int steps = setup.look_ahead;
-  context_.emplace(SolverContext{search_, population_, solutions_, *ground_,
-                                 Columns(ground_->data.size(), steps),
-                                 Columns(ground_->constraints.size(), steps), GroundPath(*ground_, steps),
-                                 [this] { return pacer_->is_cancelled() || pacer_->seconds() > deadline_; },
-                                 [this] { return pacer_->seconds() > pause_; }});
-  known_.emplace(*ground_).fill(search_.start.state, search_.start.horizon, context_->data);
-  const auto add = [&](std::unique_ptr<Solver> solver) {
-    if (solver) {
-      solvers_.push_back(std::move(solver));
-    }
-  };
-  // A decision with a deadline allocates nothing.
-  const bool may_allocate =
-      is_offline || !(setup.options.budget.seconds || setup.options.receding || setup.stochastic);
-  add(may_allocate ? make_linear_solver(*context_, seconds) : nullptr);
-  add(make_newton_solver(*context_, first_share() * seconds));
-  add(is_offline && !setup.stochastic ? make_beam_solver(*context_) : nullptr);
-  seconds_.resize(solvers_.size());
-  return !solvers_.empty();
 }
 
 void SolverSearch::begin(Pacer& pacer) {
   const TraceRange range("solvers");
   const Setup& setup = search_.setup;
   const double seconds = pacer.seconds_to_cap();
-  const bool was_prepared = is_prepared_;
-  is_active_ = setup.uses_solvers() && !pacer.has_fixed_epochs() && prepare(seconds) &&
-               (!setup.stochastic || setup.is_online() || prepare_noise(seconds));
-  if (!is_active_) {
+  const bool has_data = !has_tried_solvers_;
+  pacer_ = setup.uses_solvers() && !pacer.has_fixed_epochs() ? &pacer : nullptr;
+  has_solvers_ = pacer_ != nullptr && make_solvers(seconds);
+  // A saved plan's feedback needs samples to be judged on, even where no solver runs.
+  if (setup.stochastic && !setup.is_online() &&
+      (has_solvers_ || (solutions_.best() != nullptr && make_ground(seconds)))) {
+    has_solvers_ = draw_samples(seconds) && has_solvers_;
+  }
+  if (quasi_newton_) {
+    quasi_newton_->begin();
+  }
+  if (!has_solvers_) {
     return;
   }
-  if (was_prepared) {
+  if (!has_data && known_) {
     known_->fill(search_.start.state, search_.start.horizon, context_->data);
   }
-  std::ranges::fill(context_->backoffs.all(), 0);
-  std::ranges::fill(seconds_, 0);
-  backoff_updates_ = 0;
-  pacer_ = &pacer;
   context_->has_population_run = false;
-  for (const auto& solver : solvers_) {
-    solver->begin(solutions_.best());
-  }
-  gained_at_ = pacer.seconds();
-  deadline_ = gained_at_ + (is_competitive_ ? first_share() : kSolvers.trailing_share) * seconds;
-  // The first solution may well be the last, and then the population need hardly run. So may a few quick
-  // ones.
-  const double quick = gained_at_ + std::min(kSolvers.quick_seconds, kSolvers.trailing_share * seconds);
-  Solver& first = *solvers_.front();
-  bool has_solved = false;
-  while (first.has_work() && !context_->should_stop()) {
-    has_solved = advance(first, pacer) || has_solved;
-    if (has_solved && (pacer.seconds() > quick || !first.is_promising())) {
-      break;
+  for (Entry& entry : entries_) {
+    if (entry.backoffs) {
+      std::ranges::fill(entry.backoffs->all(), 0);
     }
+    entry.seconds = entry.backoff_updates = 0;
+    entry.has_offered = false;
+    entry.solver->begin(solutions_.best());
   }
-  // The next decision goes on from an unfinished solution, where it would otherwise never get further.
-  if (!has_solved && setup.is_online() && !pacer.is_cancelled() && first.hurry()) {
-    advance(first, pacer);
-  }
+  run_first(pacer, seconds);
   credit_ = 0;
   credited_at_ = pacer.seconds();
   review(pacer);
 }
 
-/// The one that has had the least time. One that is settled leaves the others nothing to do.
-Solver* SolverSearch::next_solver() const {
-  std::optional<std::size_t> next;
-  for (std::size_t i = 0; i < solvers_.size(); ++i) {
-    if (solvers_[i]->is_settled()) {
-      return solvers_[i]->has_work() ? solvers_[i].get() : nullptr;
-    }
-    next = solvers_[i]->has_work() && (!next || seconds_[i] < seconds_[*next]) ? i : next;
+/// The first solution may well be the last, and then the population need hardly run. So may a few quick ones.
+void SolverSearch::run_first(Pacer& pacer, double seconds) {
+  gained_at_ = pacer.seconds();
+  deadline_ = gained_at_ + (is_competitive_ ? first_share() : kSolvers.trailing_share) * seconds;
+  const double quick = gained_at_ + std::min(kSolvers.quick_seconds, kSolvers.trailing_share * seconds);
+  Entry& first = entries_.front();
+  while (first.solver->has_work() && !context_->should_stop() &&
+         (!first.has_offered || (pacer.seconds() < quick && first.solver->is_promising()))) {
+    advance(first, pacer);
   }
-  return next ? solvers_[*next].get() : nullptr;
+  // The next decision goes on from an unfinished solution, where it would otherwise never get further.
+  if (!first.has_offered && search_.setup.is_online() && !pacer.is_cancelled() && first.solver->hurry()) {
+    advance(first, pacer);
+  }
+}
+
+/// The one that has had the least time. Without noise, one that is settled leaves the others nothing to do.
+SolverSearch::Entry* SolverSearch::next_entry() {
+  Entry* next = nullptr;
+  for (Entry& entry : entries_) {
+    if (entry.solver->is_settled() && !search_.setup.stochastic) {
+      return entry.solver->has_work() ? &entry : nullptr;
+    }
+    next = entry.solver->has_work() && (next == nullptr || entry.seconds < next->seconds) ? &entry : next;
+  }
+  return next;
 }
 
 void SolverSearch::share_solution(const Solution& solution, Pacer& pacer) {
@@ -146,63 +88,77 @@ void SolverSearch::share_solution(const Solution& solution, Pacer& pacer) {
   if (has_set_incumbent_) {
     population_.adopt(steps);
   }
-  is_competitive_ = search_.setup.stochastic ? has_set_incumbent_ : is_competitive_;
 }
 
-bool SolverSearch::advance(Solver& solver, Pacer& pacer) {
+void SolverSearch::advance(Entry& entry, Pacer& pacer) {
   const double start = pacer.seconds();
+  const bool is_noisy = search_.setup.stochastic;
   const Score before = solutions_.best() != nullptr ? solutions_.best()->score : Score();
   pause_ = start + std::min(std::max(start, kSolvers.least_patience_seconds) / 4,
-                            kSolvers.trailing_share * 2 * pacer.seconds_to_cap());
-  const Solution* found = solver.advance();
+                            kSolvers.pause_share * pacer.seconds_to_cap());
+  if (entry.backoffs) {
+    std::swap(*entry.backoffs, context_->backoffs);
+  }
+  const Solution* found = entry.solver->advance();
+  if (entry.backoffs) {
+    std::swap(*entry.backoffs, context_->backoffs);
+  }
   if (found != nullptr) {
-    for (const auto& other : solvers_) {
-      if (other.get() != &solver) {
-        other->suggest(*found);
+    entry.has_offered = true;
+    gained_at_ = is_worthwhile(found->score, before) ? pacer.seconds() : gained_at_;
+    for (const Entry& other : entries_) {
+      if (&other != &entry && !is_noisy) {
+        other.solver->suggest(*found);
       }
     }
-    gained_at_ = is_worthwhile(found->score, before) ? pacer.seconds() : gained_at_;
     // Where the population's plans are finished as a matter of course, it does better to stay diverse.
-    if (search_.setup.stochastic ? !samples_ || found->score.beats(before)
-                                 : !found->residual && found->score.beats(before)) {
+    if (is_noisy ? !samples_ || found->score.beats(before) : !found->residual && found->score.beats(before)) {
       share_solution(*found, pacer);
     }
-    if (samples_ && backoff_updates_ < kSolvers.most_backoff_updates &&
-        samples_->update_backoffs(found->steps, found->feedback, context_->backoffs)) {
-      ++backoff_updates_;
-      for (const auto& each : solvers_) {
-        each->begin(found);
-      }
+    if (is_noisy) {
+      solutions_.compare_with_incumbent();
+      is_competitive_ = has_set_incumbent_ || solutions_.winner() != nullptr;
+    }
+    if (samples_ && entry.backoffs && entry.backoff_updates < kSolvers.most_backoff_updates &&
+        samples_->update_backoffs(found->steps, found->feedback, *entry.backoffs)) {
+      ++entry.backoff_updates;
+      entry.has_offered = false;
+      entry.solver->begin(found);
     }
   }
-  const auto place = std::ranges::find(solvers_, &solver, &std::unique_ptr<Solver>::get);
-  seconds_[place - solvers_.begin()] += pacer.seconds() - start;
-  return found != nullptr;
+  entry.seconds += pacer.seconds() - start;
+}
+
+bool SolverSearch::any_solver(bool (Solver::*test)() const) const {
+  return std::ranges::any_of(entries_, test, &Entry::solver);
 }
 
 bool SolverSearch::is_promising(const Pacer& pacer) const {
   const double patience = std::max(gained_at_, kSolvers.least_patience_seconds);
-  return std::ranges::any_of(solvers_, &Solver::is_finishing) ||
-         ((is_competitive_ || !search_.setup.stochastic) && pacer.seconds() < gained_at_ + patience &&
-          std::ranges::any_of(solvers_, &Solver::is_promising));
+  return any_solver(&Solver::is_finishing) ||
+         (pacer.seconds() < gained_at_ + patience && any_solver(&Solver::is_promising));
 }
 
 /// A tie is not enough, since on a plateau only the population can find a way off.
 bool SolverSearch::is_leading() const {
-  const Solution* best = solutions_.best();
-  if (best == nullptr || search_.setup.stochastic) {
-    return best != nullptr && (has_set_incumbent_ || backoff_updates_ > 0) &&
-           std::ranges::any_of(solvers_, &Solver::is_promising);
+  if (search_.setup.stochastic) {
+    // Feedback often wins by far, so each solver has its try.
+    const auto is_untried = [&](const Entry& entry) {
+      return samples_ && !entry.has_offered && entry.solver->has_work() &&
+             entry.seconds < first_share() * pacer_->seconds_to_cap();
+    };
+    return std::ranges::any_of(entries_, is_untried) ||
+           (is_competitive_ && any_solver(&Solver::is_promising));
   }
-  return is_competitive_ &&
+  const Solution* best = solutions_.best();
+  return best != nullptr && is_competitive_ &&
          (has_set_incumbent_ || is_worthwhile(best->score, search_.incumbent.executed_score()));
 }
 
 void SolverSearch::review(Pacer& pacer) {
   if (const Solution* best = solutions_.best(); best != nullptr && !search_.setup.stochastic) {
     is_competitive_ = !solutions_.may_be_beaten();
-    const bool is_settled =
-        std::ranges::any_of(solvers_, &Solver::is_settled) && best->residual && best->score.is_feasible();
+    const bool is_settled = any_solver(&Solver::is_settled) && best->residual && best->score.is_feasible();
     pacer.set_converged(is_settled &&
                         (best->is_global || (is_competitive_ && pacer.epochs() >= kSolvers.least_epochs)));
   }
@@ -212,22 +168,25 @@ void SolverSearch::review(Pacer& pacer) {
 }
 
 void SolverSearch::improve(Pacer& pacer) {
-  if (!is_active_) {
+  const TraceRange range("solvers");
+  if (quasi_newton_ && pacer_ != nullptr) {
+    quasi_newton_->improve(pacer);
+  }
+  if (!has_solvers_) {
     return;
   }
-  const TraceRange range("solvers");
   context_->has_population_run = true;
   double share = is_leading() ? kSolvers.leading_share : kSolvers.trailing_share;
   share = pacer.is_stalling() && is_promising(pacer) ? kSolvers.last_share : share;
   credit_ = std::min(credit_, 0.0) + (pacer.seconds() - credited_at_) * share / (1 - share);
   for (int turn = 0; credit_ >= 0 && turn < kSolvers.most_turns && pacer.has_spare_time(); ++turn) {
-    Solver* solver = next_solver();
-    if (solver == nullptr) {
+    Entry* entry = next_entry();
+    if (entry == nullptr) {
       break;
     }
     const double start = pacer.seconds();
     deadline_ = start + kSolvers.first_share * pacer.seconds_to_cap();
-    advance(*solver, pacer);
+    advance(*entry, pacer);
     credit_ -= pacer.seconds() - start;
   }
   credited_at_ = pacer.seconds();

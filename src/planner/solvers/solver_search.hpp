@@ -1,5 +1,6 @@
 #pragma once
 
+#include "planner/solvers/quasi_newton.hpp"
 #include "planner/solvers/solver.hpp"
 
 namespace gradplan {
@@ -16,14 +17,28 @@ public:
   std::span<const double> act(int steps, std::span<const double> state) override;
 
 private:
-  /// Makes the solvers if it has not tried to yet, and says whether there are any.
-  bool prepare(double seconds);
+  /// A solver, and what it has had of this budget.
+  struct Entry {
+    std::unique_ptr<Solver> solver;
+    /// Its own, since they depend on a plan's feedback. Empty if it keeps none.
+    std::optional<Columns> backoffs;
+    int backoff_updates = 0;
+    double seconds = 0;
+    bool has_offered = false;
+  };
+
+  // In solver_choice.cpp.
   [[nodiscard]] double first_share() const;
-  bool prepare_noise(double seconds);
-  [[nodiscard]] Solver* next_solver() const;
-  /// Returns whether it gave a solution.
-  bool advance(Solver& solver, Pacer& pacer);
+  /// These say whether the model suits. The first two try only once.
+  bool make_ground(double seconds);
+  bool make_solvers(double seconds);
+  bool draw_samples(double seconds);
+
+  void run_first(Pacer& pacer, double seconds);
+  [[nodiscard]] Entry* next_entry();
+  void advance(Entry& entry, Pacer& pacer);
   void share_solution(const Solution& solution, Pacer& pacer);
+  [[nodiscard]] bool any_solver(bool (Solver::*test)() const) const;
   [[nodiscard]] bool is_promising(const Pacer& pacer) const;
   [[nodiscard]] bool is_leading() const;
   void review(Pacer& pacer);
@@ -31,23 +46,25 @@ private:
   Search& search_;
   PlanPopulation& population_;
   Solutions& solutions_;
-  bool is_prepared_ = false;
-  bool is_active_ = false;
+  bool has_tried_ground_ = false;
+  bool has_tried_solvers_ = false;
   std::unique_ptr<GroundModel> ground_;
   std::optional<KnownData> known_;
-  std::optional<SolverContext> context_;
+  std::unique_ptr<SolverContext> context_;
   std::optional<NoiseSamples> samples_;
-  int backoff_updates_ = 0;
-  std::vector<std::unique_ptr<Solver>> solvers_;
-  /// Of this budget: each solver's time, and the time that they are due.
-  std::vector<double> seconds_;
+  std::vector<Entry> entries_;
+  std::unique_ptr<QuasiNewton> quasi_newton_;
+
+  /// The budget under way, if solvers take part in it.
+  const Pacer* pacer_ = nullptr;
+  bool has_solvers_ = false;
+  /// The time that the solvers are due, and when that was reckoned.
   double credit_ = 0;
   double credited_at_ = 0;
   double gained_at_ = 0;
-  /// When a long call should end or pause, and the budget that says so.
+  /// When a long call should end, or pause.
   double deadline_ = 0;
   double pause_ = 0;
-  const Pacer* pacer_ = nullptr;
   /// Whether the population has not beaten the best solution, and whether the last that was shared won.
   bool is_competitive_ = true;
   bool has_set_incumbent_ = false;

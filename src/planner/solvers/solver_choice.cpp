@@ -1,0 +1,90 @@
+// Which solvers a model and a budget get.
+
+#include "planner/solvers/solver_search.hpp"
+
+#include <algorithm>
+
+namespace gradplan {
+namespace {
+
+bool has_choices(const Task& task) {
+  return std::ranges::any_of(task.slots(), [](const PlanSlot& slot) { return slot.kind != ValueKind::Real; });
+}
+
+} // namespace
+
+double SolverSearch::first_share() const {
+  const Setup& setup = search_.setup;
+  return setup.stochastic ? kSolvers.noisy_share
+                          : (setup.is_online() ? kSolvers.online_share : kSolvers.first_share);
+}
+
+bool SolverSearch::make_ground(double seconds) {
+  const Setup& setup = search_.setup;
+  const bool suits =
+      !(setup.stochastic && has_choices(search_.task)) && !(setup.is_online() && setup.discrete);
+  if (!std::exchange(has_tried_ground_, true) && suits &&
+      work(search_.task.exact_step()) <= kSolvers.work_of_second * seconds) {
+    ground_ = ground_task(search_.task, !setup.is_online());
+  }
+  return ground_ != nullptr;
+}
+
+bool SolverSearch::make_solvers(double seconds) {
+  if (std::exchange(has_tried_solvers_, true)) {
+    return !entries_.empty();
+  }
+  const Setup& setup = search_.setup;
+  const auto add = [&](std::unique_ptr<Solver> solver, bool keeps_backoffs) {
+    if (solver) {
+      entries_.push_back(
+          {std::move(solver), keeps_backoffs ? std::optional(context_->backoffs) : std::nullopt});
+    }
+  };
+  const bool is_offline = !setup.is_online();
+  if (make_ground(seconds)) {
+    const int steps = setup.look_ahead;
+    context_ = std::make_unique<SolverContext>(
+        SolverContext{search_, population_, solutions_, *ground_, Columns(ground_->data.size(), steps),
+                      Columns(ground_->constraints.size(), steps), GroundPath(*ground_, steps),
+                      [this] { return pacer_->is_cancelled() || pacer_->seconds() > deadline_; },
+                      [this] { return pacer_->seconds() > pause_; }});
+    known_.emplace(*ground_).fill(search_.start.state, search_.start.horizon, context_->data);
+    // A decision with a deadline allocates nothing.
+    const bool may_allocate =
+        is_offline || !(setup.options.budget.seconds || setup.options.receding || setup.stochastic);
+    add(may_allocate ? make_linear_solver(*context_, seconds) : nullptr, is_offline && setup.stochastic);
+    add(make_newton_solver(*context_, first_share() * seconds), is_offline && setup.stochastic);
+  }
+  if (entries_.empty() && QuasiNewton::suits(search_)) {
+    quasi_newton_ = std::make_unique<QuasiNewton>(search_, population_, solutions_);
+  }
+  if (context_ && is_offline) {
+    add(setup.stochastic ? make_feedback_trainer(*context_, first_share() * seconds)
+                         : make_beam_solver(*context_),
+        false);
+  }
+  return !entries_.empty();
+}
+
+bool SolverSearch::draw_samples(double seconds) {
+  const Start& start = search_.start;
+  const double step = work(ground_->known) * kSolvers.known_cost +
+                      static_cast<double>(ancestors(ground_->roots()).size()) * kSolvers.sampled_plans;
+  const double affordable = std::min(kSolvers.sampling_share * seconds * kNewton.additions / step,
+                                     kNewton.most_memory / static_cast<double>(ground_->data.size() + 1)) /
+                            start.horizon;
+  const bool has_invariants = std::ranges::any_of(ground_->constraints, &GroundConstraint::invariant);
+  const double confidence = search_.setup.options.confidence;
+  const double for_breaks = has_invariants ? 1 / std::max(1 - confidence, 1e-3) : 0;
+  solutions_.use_samples(nullptr);
+  if (affordable < std::max(kSolvers.least_breaks * for_breaks, kSolvers.least_samples)) {
+    return false;
+  }
+  const double wanted = std::max(kSolvers.breaks * for_breaks, kSolvers.samples);
+  solutions_.use_samples(&samples_.emplace(*ground_, start, static_cast<int>(std::min(wanted, affordable)),
+                                           confidence, search_.state.random.seed()));
+  return true;
+}
+
+} // namespace gradplan
