@@ -35,6 +35,8 @@ constexpr struct {
   double precondition_factor = 30;
   /// Inequalities are kept by this much more, so that rounding breaks none.
   double safety = 1e-10;
+  /// In the model's units. An equality beside such a row must still hold within its tolerance.
+  double most_safety = 4e-10;
   /// Every row gives way this much, which keeps dependent rows solvable.
   double compliance = 1e-9;
 

@@ -84,6 +84,8 @@ private:
   void set_prices(const SmoothStart& start);
   void set_barrier(double barrier);
   void centre();
+  /// As closely as execution asks.
+  [[nodiscard]] bool meets_equalities() const;
 
   void build_system();
   bool factor();

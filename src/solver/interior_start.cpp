@@ -121,6 +121,7 @@ void InteriorPoint::set_prices(const SmoothStart& start) {
     const double price =
         price_ * (kind.kind == SmoothRow::Kind::Precondition ? kInterior.precondition_factor : 1);
     const double* weights = (*start.parameters)[kind.weight];
+    const double safety = std::min(kInterior.safety * row_size(i), std::max(kInterior.most_safety, 1e-14 * row_size(i)));
     const bool backs_off = start.backoffs != nullptr && kind.constraint >= 0 && !kind.equality;
     for (int step = 0; ElasticRow & each : row(i)) {
       each.price =
@@ -128,7 +129,7 @@ void InteriorPoint::set_prices(const SmoothStart& start) {
       // A price too low to matter would put the row's slacks out of all scale.
       each.price = each.price * row_size(i) > 1e-14 ? each.price : 0;
       each.surplus_price = kind.equality ? each.price : 0;
-      each.shift = is_hinge || kind.equality ? 0 : kInterior.safety * row_size(i);
+      each.shift = is_hinge || kind.equality ? 0 : safety;
       each.shift += backs_off ? (*start.backoffs)[kind.constraint][step] : 0;
       terms_ += each.price > 0 ? 2 : 0;
       ++step;
@@ -227,6 +228,17 @@ double InteriorPoint::violation() const {
     }
   }
   return most;
+}
+
+bool InteriorPoint::meets_equalities() const {
+  for (std::size_t i = 0; i < part_.rows.size(); ++i) {
+    for (int step = 0; step < horizon_ && part_.rows[i].equality; ++step) {
+      if (row(i)[step].price > 0 && std::abs(functions_[first_row_ + i][step]) > std::max(kInterior.most_safety, 1e-14 * row_size(i))) {
+        return false;
+      }
+    }
+  }
+  return true;
 }
 
 bool InteriorPoint::is_consistent() const {

@@ -188,7 +188,7 @@ private:
 
   [[nodiscard]] double size_of(const Linear& x) const {
     const auto [lower, upper] = builder_.range(x);
-    return 1 + std::abs(x.constant) + (std::isfinite(upper - lower) ? std::min(upper - lower, 1e3) : 0);
+    return std::abs(x.constant) + (std::isfinite(upper - lower) ? std::min(upper - lower, 1e3) : 1);
   }
 
   /// Whether `x`, which is `reference` under the reference plan, is above zero or, unless `strict`, at it.

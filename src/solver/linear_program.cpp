@@ -134,6 +134,8 @@ LinearResult solve_scaled(const LinearProgram& program, const LinearLimits& limi
     if (LinearResult fixed = solve_relaxation(program, simplex); !fixed.values.empty()) {
       result.values = std::move(fixed.values);
       result.cost = fixed.cost;
+    } else {
+      result.cost = std::numeric_limits<double>::infinity();
     }
   }
   return result;

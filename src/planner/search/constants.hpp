@@ -288,6 +288,8 @@ constexpr struct {
   double noisy_share = 0.15;
   /// The most that one call may take, where it can be taken up again.
   double pause_share = 0.1;
+  /// A solver that is not the first, and was not the last to gain, has its time counted so many times.
+  double handicap = 5;
   /// For how long they may go on before the first round.
   double quick_seconds = 0.05;
   /// A minimum that is not proven to be the best is believed only once the population has had so many epochs.

@@ -100,7 +100,7 @@ private:
       // Making the integers whole has cost something, so a huge factor let the solver pass off a flag as
       // unset.
       const bool has_leaked =
-          result.status == Optimal && result.cost - result.bound > kLinear.leak * std::abs(result.cost);
+          std::isinf(result.cost) || (result.status == Optimal && result.cost - result.bound > kLinear.leak * std::abs(result.bound));
       result.status = has_leaked ? Unfinished : result.status;
       if (result.status == Unbounded && !model->kinks.empty()) {
         std::ranges::transform(model->kinks, std::inserter(exact_kinks_, exact_kinks_.end()),

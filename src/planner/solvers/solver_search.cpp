@@ -105,7 +105,10 @@ void SolverSearch::advance(Entry& entry, Pacer& pacer) {
   }
   if (found != nullptr) {
     entry.has_offered = true;
-    gained_at_ = is_worthwhile(found->score, before) ? pacer.seconds() : gained_at_;
+    if (is_worthwhile(found->score, before)) {
+ gained_at_ = pacer.seconds();
+ last_to_gain_ = &entry;
+ }
     for (const Entry& other : entries_) {
       if (&other != &entry && !is_noisy) {
         other.solver->suggest(*found);
@@ -126,7 +129,9 @@ void SolverSearch::advance(Entry& entry, Pacer& pacer) {
       entry.solver->begin(found);
     }
   }
-  entry.seconds += pacer.seconds() - start;
+  // The first suits the model best, and the others get as much time only while they gain.
+  const bool is_favoured = &entry == &entries_.front() || &entry == last_to_gain_ || is_noisy;
+  entry.seconds += (pacer.seconds() - start) * (is_favoured ? 1 : kSolvers.handicap);
 }
 
 bool SolverSearch::any_solver(bool (Solver::*test)() const) const {

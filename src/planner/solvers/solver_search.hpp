@@ -62,6 +62,7 @@ private:
   double credit_ = 0;
   double credited_at_ = 0;
   double gained_at_ = 0;
+  const Entry* last_to_gain_ = nullptr;
   /// When a long call should end, or pause.
   double deadline_ = 0;
   double pause_ = 0;
