@@ -12,7 +12,14 @@ namespace {
 class LinearSolver final : public Solver {
 public:
   LinearSolver(SolverContext& context, UnrolledModel first)
-      : context_(context), has_integers_(!first.builder.program.integers.empty()), first_(std::move(first)) {}
+      : context_(context), has_integers_(!first.builder.program.integers.empty()), first_(std::move(first)) {
+    const LinearBuilder& builder = first_->builder;
+    const auto is_huge = [&](double entry) { return std::abs(entry) > kLinear.reach * builder.assumed_limit; };
+    if (has_integers_ && std::ranges::any_of(builder.program.entries, is_huge)) {
+      reach_ = builder.assumed_limit;
+      first_.reset();
+    }
+  }
 
   static LinearRequest whole_request(const SolverContext& context, const std::set<int>& exact_kinks) {
     const Start& start = context.search.start;
