@@ -288,7 +288,8 @@ bool InteriorPoint::iterate() {
   }
   // A saddle point needs damping, and a step that leaves it starts out small.
   idle_iterations_ = is_solved && is_final ? idle_iterations_ + 1 : 0;
-  const bool is_feasible = is_solved && merit(point_, functions_, 0).infeasibility <= kInterior.feasible && meets_equalities();
+  const bool is_feasible =
+      is_solved && merit(point_, functions_, 0).infeasibility <= kInterior.feasible && meets_equalities();
   if (idle_iterations_ > 10 || (is_final && is_feasible && !is_damped_) ||
       ++iterations_ > kInterior.most_iterations) {
     has_converged_ = is_final && is_solved && (!is_damped_ || last_damping_ < kInterior.first_damping);

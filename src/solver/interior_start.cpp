@@ -121,7 +121,8 @@ void InteriorPoint::set_prices(const SmoothStart& start) {
     const double price =
         price_ * (kind.kind == SmoothRow::Kind::Precondition ? kInterior.precondition_factor : 1);
     const double* weights = (*start.parameters)[kind.weight];
-    const double safety = std::min(kInterior.safety * row_size(i), std::max(kInterior.most_safety, 1e-14 * row_size(i)));
+    const double safety =
+        std::min(kInterior.safety * row_size(i), std::max(kInterior.most_safety, 1e-14 * row_size(i)));
     const bool backs_off = start.backoffs != nullptr && kind.constraint >= 0 && !kind.equality;
     for (int step = 0; ElasticRow & each : row(i)) {
       each.price =
@@ -233,7 +234,8 @@ double InteriorPoint::violation() const {
 bool InteriorPoint::meets_equalities() const {
   for (std::size_t i = 0; i < part_.rows.size(); ++i) {
     for (int step = 0; step < horizon_ && part_.rows[i].equality; ++step) {
-      if (row(i)[step].price > 0 && std::abs(functions_[first_row_ + i][step]) > std::max(kInterior.most_safety, 1e-14 * row_size(i))) {
+      if (row(i)[step].price > 0 &&
+          std::abs(functions_[first_row_ + i][step]) > std::max(kInterior.most_safety, 1e-14 * row_size(i))) {
         return false;
       }
     }

@@ -72,7 +72,10 @@ LinearResult branch(const LinearProgram& program, const ClpSimplex& relaxed, con
   model.setAllowableFractionGap(kOptimalGap);
   model.setIntegerTolerance(1e-8);
   model.setCutoff(std::min(limits.cutoff - program.offset, model.getCutoff()));
-  model.setMaximumCutPassesAtRoot(20);
+  // The trees are small and many, so quick nodes pay more than careful ones.
+  model.setMaximumCutPassesAtRoot(10);
+  model.setNumberStrong(2);
+  model.setNumberBeforeTrust(1);
   // Cbc looks up only between nodes, so it is stopped from within the simplex method.
   bool has_stopped = false;
   const Stop stop = [&] {
@@ -97,7 +100,9 @@ LinearResult branch(const LinearProgram& program, const ClpSimplex& relaxed, con
   CbcRounding rounding(model);
   CbcHeuristicDiveCoefficient diving(model);
   model.addHeuristic(&rounding);
-  model.addHeuristic(&diving);
+  if (std::isinf(limits.cutoff)) {
+    model.addHeuristic(&diving);
+  }
   model.branchAndBound();
 
   const double* best = model.bestSolution();

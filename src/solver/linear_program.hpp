@@ -45,8 +45,8 @@ struct LinearResult {
   double bound = -std::numeric_limits<double>::infinity();
 };
 
-/// By Clp, and with integers by Cbc. Integers come back whole, with the rest solved again for them, or if that fails, at an
-/// infinite cost.
+/// By Clp, and with integers by Cbc. Integers come back whole, with the rest solved again for them, or if
+/// that fails, at an infinite cost.
 LinearResult solve(LinearProgram program, LinearLimits limits);
 
 } // namespace gradplan

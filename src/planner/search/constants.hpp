@@ -354,8 +354,8 @@ constexpr struct {
   /// For each second of the budget, the most ground nodes over the horizon.
   double nodes_of_second = 2e5;
   /// The tree's size for the whole program, and for a neighbourhood.
-  int first_nodes = 200;
-  int nodes = 50;
+  int first_nodes = 400;
+  int nodes = 100;
   /// A neighbourhood's first length in steps, and the factors on it when it is not finished, and when it is
   /// in vain.
   double first_window = 6;
@@ -363,6 +363,8 @@ constexpr struct {
   double growth = 1.1;
   /// It expects nothing more after so many that gain little.
   int patience = 30;
+  /// With numbers among the actions, it is given time until so many have, whatever the population does.
+  int least_patience = 15;
   /// The share of its return that a plan may lose when it is played, and the margins that are tried if it
   /// does.
   double replay_tolerance = 1e-7;

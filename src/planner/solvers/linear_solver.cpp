@@ -14,7 +14,9 @@ public:
   LinearSolver(SolverContext& context, UnrolledModel first)
       : context_(context), has_integers_(!first.builder.program.integers.empty()), first_(std::move(first)) {
     const LinearBuilder& builder = first_->builder;
-    const auto is_huge = [&](double entry) { return std::abs(entry) > kLinear.reach * builder.assumed_limit; };
+    const auto is_huge = [&](double entry) {
+      return std::abs(entry) > kLinear.reach * builder.assumed_limit;
+    };
     if (has_integers_ && std::ranges::any_of(builder.program.entries, is_huge)) {
       reach_ = builder.assumed_limit;
       first_.reset();
@@ -55,6 +57,9 @@ public:
                                   : phase_ == Phase::Neighbourhoods && may_branch;
   }
   [[nodiscard]] bool is_promising() const override { return has_work() && fruitless_ < kLinear.patience; }
+  [[nodiscard]] bool is_owed_time() const override {
+    return !context_.search.setup.discrete && has_work() && fruitless_ < kLinear.least_patience;
+  }
   [[nodiscard]] bool is_settled() const override { return phase_ == Phase::Proven; }
 
 private:
@@ -107,7 +112,8 @@ private:
       // Making the integers whole has cost something, so a huge factor let the solver pass off a flag as
       // unset.
       const bool has_leaked =
-          std::isinf(result.cost) || (result.status == Optimal && result.cost - result.bound > kLinear.leak * std::abs(result.bound));
+          std::isinf(result.cost) ||
+          (result.status == Optimal && result.cost - result.bound > kLinear.leak * std::abs(result.bound));
       result.status = has_leaked ? Unfinished : result.status;
       if (result.status == Unbounded && !model->kinks.empty()) {
         std::ranges::transform(model->kinks, std::inserter(exact_kinks_, exact_kinks_.end()),

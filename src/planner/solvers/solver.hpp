@@ -42,6 +42,8 @@ public:
   [[nodiscard]] virtual bool has_work() const = 0;
   /// Whether it still expects to gain, so that a stalled population should not end the search.
   [[nodiscard]] virtual bool is_promising() const = 0;
+  /// Whether it should get time even while the population is ahead.
+  [[nodiscard]] virtual bool is_owed_time() const { return false; }
   /// Whether it has yet to refine the best plan that there is.
   [[nodiscard]] virtual bool is_finishing() const { return false; }
   /// Whether it expects that no method can do better than it has.

@@ -106,9 +106,9 @@ void SolverSearch::advance(Entry& entry, Pacer& pacer) {
   if (found != nullptr) {
     entry.has_offered = true;
     if (is_worthwhile(found->score, before)) {
- gained_at_ = pacer.seconds();
- last_to_gain_ = &entry;
- }
+      gained_at_ = pacer.seconds();
+      last_to_gain_ = &entry;
+    }
     for (const Entry& other : entries_) {
       if (&other != &entry && !is_noisy) {
         other.solver->suggest(*found);
@@ -140,7 +140,7 @@ bool SolverSearch::any_solver(bool (Solver::*test)() const) const {
 
 bool SolverSearch::is_promising(const Pacer& pacer) const {
   const double patience = std::max(gained_at_, kSolvers.least_patience_seconds);
-  return any_solver(&Solver::is_finishing) ||
+  return any_solver(&Solver::is_finishing) || any_solver(&Solver::is_owed_time) ||
          (pacer.seconds() < gained_at_ + patience && any_solver(&Solver::is_promising));
 }
 
@@ -181,7 +181,8 @@ void SolverSearch::improve(Pacer& pacer) {
     return;
   }
   context_->has_population_run = true;
-  double share = is_leading() ? kSolvers.leading_share : kSolvers.trailing_share;
+  double share =
+      is_leading() || any_solver(&Solver::is_owed_time) ? kSolvers.leading_share : kSolvers.trailing_share;
   share = pacer.is_stalling() && is_promising(pacer) ? kSolvers.last_share : share;
   credit_ = std::min(credit_, 0.0) + (pacer.seconds() - credited_at_) * share / (1 - share);
   for (int turn = 0; credit_ >= 0 && turn < kSolvers.most_turns && pacer.has_spare_time(); ++turn) {

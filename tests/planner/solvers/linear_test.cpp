@@ -72,6 +72,57 @@ TEST_CASE("A kink that a plan could profit from is solved exactly", "[solvers]")
                7.5 - 0.3, "mixed-integer-program");
 }
 
+TEST_CASE("The units of a linear model do not matter", "[solvers]") {
+  const std::string unit = GENERATE("0.000001", "1.0", "3600000.0");
+  const std::string price = GENERATE("0.0000001", "100000.0");
+  CAPTURE(unit, price);
+  const Model model = model_of(R"(
+    pvariables {
+      UNIT : {non-fluent, real, default = )" +
+                                   unit + "}; PRICE : {non-fluent, real, default = " + price + R"(};
+      t : {state-fluent, int, default = 0}; level : {state-fluent, real, default = 0};
+      flow : {action-fluent, real, default = 0};
+    };
+    cpfs { t' = t + 1; level' = level + flow; };
+    reward = -PRICE * (2 + mod[t, 3]) * flow / UNIT;
+    action-preconditions { abs[flow] <= 2 * UNIT; };
+    state-invariants { level >= 0; level <= 3 * UNIT; };)",
+                               "horizon = 6;");
+  // Twice it buys 2 at 2 and sells them at 4, and once it carries nothing over.
+  CHECK(plan_legally(model).mean / std::stod(price) == Approx(8).epsilon(1e-7));
+}
+
+TEST_CASE("A fixed cost is paid however loosely its quantity is bounded", "[solvers]") {
+  const auto [demand, limit] =
+      GENERATE(std::pair{"3", "q <= 1000000000 * y"}, std::pair{"30000", "(q > 0) => y"});
+  CAPTURE(demand);
+  const Model model = model_of(std::string(R"(
+    pvariables {
+      NEED : {non-fluent, real, default = )") +
+                                   demand + R"(}; s : {state-fluent, real, default = 0};
+      q : {action-fluent, real, default = 0}; y : {action-fluent, bool, default = false};
+    };
+    cpfs { s' = s + q - NEED; };
+    reward = -5 * y - s' / NEED;
+    state-invariants { s >= 0; };
+    action-preconditions { q >= 0; )" +
+                                   limit + "; };",
+                               "horizon = 6;");
+  // Two orders of three steps' need.
+  CHECK(plan_legally(model).mean == Approx(-16).epsilon(1e-6));
+}
+
+TEST_CASE("A squared error is least under a flow that is off or above its minimum", "[solvers]") {
+  // One pulse of 2 in the third step leaves errors of 0.4, 0.8, 0.8, 0.4 and 0.
+  const Model model = model_of(R"(
+    pvariables { x : {state-fluent, real, default = 0}; u : {action-fluent, real, default = 0}; };
+    cpfs { x' = x + u - 0.4; };
+    reward = -x' * x';
+    action-preconditions { u >= 0; u <= 5; (u == 0) | (u >= 2); };)",
+                               "horizon = 5;");
+  CHECK(plan_legally(model).mean == Approx(-1.6).epsilon(1e-6));
+}
+
 TEST_CASE("A linear model may end its episode", "[solvers]") {
   // It takes three steps to pass 5, and the least effort only just does.
   const Model model = model_of(R"(

@@ -12,6 +12,28 @@ TEST_CASE("Feedback holds an unstable plant under noise", "[solvers]") {
   CHECK(planned.statistics.method == "interior-point");
 }
 
+TEST_CASE("Gains are trained where the cost is not quadratic", "[solvers]") {
+  // With full feedback each step keeps a stock of 2.326 deviations, and pays 100 times the density there.
+  const Planned planned = plan_and_play(model_of(R"(
+    pvariables { x : {state-fluent, real, default = 0}; u : {action-fluent, real, default = 0}; };
+    cpfs { x' = x + u - 2 + Normal(0, 0.04); };
+    reward = -max[x', 0] - 99 * max[-x', 0];
+    action-preconditions { u >= 0; u <= 4; };)",
+                                                 "horizon = 8;"),
+                                        cpu_options(), 4000);
+  CHECK(planned.evaluation.mean == Approx(-8 * 0.2 * 2.665).epsilon(0.06));
+  CHECK(planned.statistics.method == "feedback-gradient");
+}
+
+TEST_CASE("Gradient steps from a saved plan do not lose its feedback under noise", "[solvers]") {
+  const Model model = regulator(1.1, 25, "Normal(0, 0.1)");
+  Planner planner(model, cpu_options());
+  planner.improve({.seconds = 0.3});
+  PlanOptions options = cpu_options(Mode::Offline, 40);
+  options.start = std::make_shared<Policy>(planner.policy());
+  CHECK(plan_and_play(model, options, 100).evaluation.mean == planner.evaluate({.episodes = 100}).mean);
+}
+
 TEST_CASE("A plan for a POMDP does not read the state", "[solvers]") {
   const Model model = model_of(R"(
     pvariables {

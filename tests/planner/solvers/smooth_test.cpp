@@ -74,7 +74,7 @@ TEST_CASE("An end state that the last action cannot reach holds within its toler
     };
     cpfs { t' = t + 1; x' = x + 0.1 * v; v' = v + 0.1 * (a - sin[x]); };
     reward = -a * a;
-    state-invariants { (t == 30) => (x == 0); };)",
+    state-invariants { x >= 0; (t == 30) => (x == 0); };)",
                                                  "horizon = 30;"));
   CHECK(planned.evaluation.trajectories.at(0).final_state.at(1) == Approx(0).margin(1e-9));
   CHECK(planned.evaluation.invariant_violations == 0);
@@ -175,6 +175,16 @@ TEST_CASE("Invariants that cannot be kept are missed by the least, with a warnin
   CHECK(planned.statistics.status != Status::Converged);
   REQUIRE(planned.warnings.size() == 1);
   CHECK_THAT(planned.warnings[0], Catch::Contains("keeps all the constraints"));
+}
+
+TEST_CASE("A model with no optimum has not converged", "[solvers]") {
+  const Planned planned = plan_and_play(model_of(R"(
+    pvariables { x : {state-fluent, real, default = 0}; u : {action-fluent, real, default = 0}; };
+    cpfs { x' = x + u; };
+    reward = x';
+    action-preconditions { u >= 0; };)",
+                                                 "horizon = 3;"));
+  CHECK(planned.statistics.status != Status::Converged);
 }
 
 TEST_CASE("Decisions by the interior point allocate nothing", "[solvers]") {
