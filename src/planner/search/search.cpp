@@ -137,7 +137,7 @@ Progress Search::improve(const Budget& budget, bool warm, double spent_seconds) 
     method->finish();
   }
   last_status_ = pacer.status();
-  if (pacer.epochs() > 0 && progress(pacer).best_return != last_progress_.best_return && solved_value) {
+  if (pacer.epochs() > 0 && progress(pacer).best_return != last_progress_.best_return) {
     report(pacer);
   }
   return progress(pacer);

@@ -163,6 +163,9 @@ bool SolverSearch::is_leading() const {
 void SolverSearch::review(Pacer& pacer) {
   if (const Solution* best = solutions_.best(); best != nullptr && !search_.setup.stochastic) {
     is_competitive_ = !solutions_.may_be_beaten();
+    if (!is_competitive_ && best->score.is_feasible()) {
+      search_.solved_value.reset();
+    }
     const bool is_settled = any_solver(&Solver::is_settled) && best->residual && best->score.is_feasible();
     pacer.set_converged(is_settled &&
                         (best->is_global || (is_competitive_ && pacer.epochs() >= kSolvers.least_epochs)));
