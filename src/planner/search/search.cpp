@@ -133,14 +133,17 @@ Progress Search::improve(const Budget& budget, bool warm, double spent_seconds) 
   }
   state.evaluated_steps += evaluator.steps() - evaluated_before;
   last_round_ = pacer.round();
+  const Progress last = progress(pacer);
   for (const auto& method : methods_) {
     method->finish();
   }
   last_status_ = pacer.status();
-  if (pacer.epochs() > 0 && progress(pacer).best_return != last_progress_.best_return) {
+  // Ending decides between a solver's plan and the incumbent. It also forgets the score of a scenario.
+  const Progress result = setup.is_hindsight() ? last : progress(pacer);
+  if (pacer.epochs() > 0 && result.best_return != last_progress_.best_return && !setup.is_hindsight()) {
     report(pacer);
   }
-  return progress(pacer);
+  return result;
 }
 
 std::span<const double> Search::act(int steps, std::span<const double> encoded) {
