@@ -10,7 +10,9 @@
 namespace gradplan {
 namespace {
 
-constexpr int kMostNodes = 150000;
+constexpr double kMostNodes = 150000;
+/// Derivatives seldom take fewer nodes than this many for each of the model's, and finding that out is slow.
+constexpr double kLeastGrowth = 2;
 constexpr int kMostVariables = 400;
 
 /// A row, in the ground model's graph.
@@ -60,14 +62,14 @@ public:
     add_constraints();
   }
 
-  std::optional<SmoothModel> build() {
+  std::optional<SmoothModel> build(int most_nodes) {
     int nodes = 0;
     for (Members& members : divide()) {
       if (members.part.variables() > kMostVariables) {
         return std::nullopt;
       }
       copy_functions(members);
-      if (!differentiate(members.part, kMostNodes - nodes)) {
+      if (!differentiate(members.part, most_nodes - nodes)) {
         return std::nullopt;
       }
       nodes += members.part.graph->size();
@@ -324,9 +326,13 @@ private:
 
 } // namespace
 
-std::optional<SmoothModel> make_smooth_model(const GroundModel& ground) {
+std::optional<SmoothModel> make_smooth_model(const GroundModel& ground, double most_nodes) {
   const auto is_real = [](Value action) { return action->type == ValueKind::Real; };
-  return std::ranges::any_of(ground.actions, is_real) ? SmoothBuilder(ground).build() : std::nullopt;
+  if (std::ranges::none_of(ground.actions, is_real) ||
+      kLeastGrowth * static_cast<double>(ancestors(ground.roots()).size()) > most_nodes) {
+    return std::nullopt;
+  }
+  return SmoothBuilder(ground).build(static_cast<int>(std::min(most_nodes, kMostNodes)));
 }
 
 } // namespace gradplan

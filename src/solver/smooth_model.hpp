@@ -67,7 +67,8 @@ struct SmoothModel {
   double memory = 0;
 };
 
-/// Empty if no real action matters, or if the derivatives are too large. It adds to the ground model's graph.
-std::optional<SmoothModel> make_smooth_model(const GroundModel& ground);
+/// Empty if no real action matters, or if the derivatives take too many nodes. It adds to the ground model's
+/// graph.
+std::optional<SmoothModel> make_smooth_model(const GroundModel& ground, double most_nodes = kInfinity);
 
 } // namespace gradplan

@@ -286,6 +286,8 @@ constexpr struct {
   /// best.
   double online_share = 0.55;
   double noisy_share = 0.15;
+  /// The factor on all these under a time limit on a GPU, which waits while the host solves.
+  double gpu_factor = 0.25;
   /// The most that one call may take, where it can be taken up again.
   double pause_share = 0.1;
   /// A solver that is not the first, and was not the last to gain, has its time counted so many times.
@@ -325,6 +327,8 @@ constexpr struct {
   double least_iterations = 50;
   double additions = 2e9;
   double most_memory = 3e7;
+  /// The nodes of derivatives that may be made for each second of its time.
+  double nodes_of_second = 1.5e5;
   /// Fewer do for a quadratic program, or for decisions that go on from each other, over at least so many
   /// steps.
   double least_quick_iterations = 6;

@@ -294,7 +294,9 @@ private:
 } // namespace
 
 std::unique_ptr<Solver> make_newton_solver(SolverContext& context, double seconds) {
-  std::optional<SmoothModel> model = make_smooth_model(context.ground);
+  // Online, the derivatives are made once, before the first decision.
+  std::optional<SmoothModel> model = make_smooth_model(
+      context.ground, context.search.setup.is_online() ? kInfinity : kNewton.nodes_of_second * seconds);
   const double steps = context.search.setup.look_ahead;
   if (!model || model->memory * steps > kNewton.most_memory) {
     return nullptr;

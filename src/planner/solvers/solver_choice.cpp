@@ -13,10 +13,17 @@ bool has_choices(const Task& task) {
 
 } // namespace
 
+double SolverSearch::share_factor() const {
+  const bool is_on_gpu = search_.evaluator.backend().kind == DeviceKind::Gpu;
+  return is_on_gpu && search_.setup.options.budget.seconds && !search_.setup.is_online() ? kSolvers.gpu_factor
+                                                                                         : 1;
+}
+
 double SolverSearch::first_share() const {
   const Setup& setup = search_.setup;
-  return setup.stochastic ? kSolvers.noisy_share
-                          : (setup.is_online() ? kSolvers.online_share : kSolvers.first_share);
+  return share_factor() * (setup.stochastic
+                               ? kSolvers.noisy_share
+                               : (setup.is_online() ? kSolvers.online_share : kSolvers.first_share));
 }
 
 bool SolverSearch::make_ground(double seconds) {
@@ -24,7 +31,7 @@ bool SolverSearch::make_ground(double seconds) {
   const bool suits =
       !(setup.stochastic && has_choices(search_.task)) && !(setup.is_online() && setup.discrete);
   if (!std::exchange(has_tried_ground_, true) && suits &&
-      work(search_.task.exact_step()) <= kSolvers.work_of_second * seconds) {
+      work(search_.task.exact_step()) <= kSolvers.work_of_second * share_factor() * seconds) {
     ground_ = ground_task(search_.task, !setup.is_online());
   }
   return ground_ != nullptr;
@@ -53,7 +60,8 @@ bool SolverSearch::make_solvers(double seconds) {
     // A decision with a deadline allocates nothing.
     const bool may_allocate =
         is_offline || !(setup.options.budget.seconds || setup.options.receding || setup.stochastic);
-    add(may_allocate ? make_linear_solver(*context_, seconds) : nullptr, is_offline && setup.stochastic);
+    add(may_allocate ? make_linear_solver(*context_, share_factor() * seconds) : nullptr,
+        is_offline && setup.stochastic);
     add(make_newton_solver(*context_, first_share() * seconds), is_offline && setup.stochastic);
   }
   if (entries_.empty() && QuasiNewton::suits(search_)) {

@@ -186,7 +186,7 @@ void SolverSearch::improve(Pacer& pacer) {
   context_->has_population_run = true;
   double share =
       is_leading() || any_solver(&Solver::is_owed_time) ? kSolvers.leading_share : kSolvers.trailing_share;
-  share = pacer.is_stalling() && is_promising(pacer) ? kSolvers.last_share : share;
+  share = pacer.is_stalling() && is_promising(pacer) ? kSolvers.last_share : share_factor() * share;
   credit_ = std::min(credit_, 0.0) + (pacer.seconds() - credited_at_) * share / (1 - share);
   for (int turn = 0; credit_ >= 0 && turn < kSolvers.most_turns && pacer.has_spare_time(); ++turn) {
     Entry* entry = next_entry();

@@ -28,6 +28,7 @@ private:
   };
 
   // In solver_choice.cpp.
+  [[nodiscard]] double share_factor() const;
   [[nodiscard]] double first_share() const;
   /// These say whether the model suits. The first two try only once.
   bool make_ground(double seconds);
