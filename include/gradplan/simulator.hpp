@@ -61,7 +61,6 @@ struct EvaluationOptions {
   EvaluationMonitor* monitor = nullptr;
 };
 
-/// The discounted return of a policy in the exact model.
 /// How often one state-invariant was broken.
 struct BrokenInvariant {
   /// `FILE:LINE:COLUMN`
@@ -71,6 +70,7 @@ struct BrokenInvariant {
   double share = 0;
 };
 
+/// The discounted return of a policy in the exact model.
 struct Evaluation {
   double mean = 0;
   double standard_error = 0;

@@ -14,6 +14,8 @@ struct GroundConstraint {
   /// Whether a margin of zero breaks it.
   bool strict = false;
   bool invariant = false;
+  /// Whether it keeps a distribution's parameter in range, which nothing repairs at execution.
+  bool is_range = false;
 };
 
 /// Whether nodes of a ground model depend on its states or actions. It follows the graph as that grows.

@@ -226,6 +226,10 @@ std::unique_ptr<GroundModel> ground_task(const Task& task, bool with_decoding) {
   for (const Condition& condition : conditions) {
     lifted.outputs.push_back({Array::Result, 0, condition.holds});
   }
+  const std::size_t first_range = lifted.outputs.size();
+  for (const Value occurs : task.range_faults()) {
+    lifted.outputs.push_back({Array::Result, 0, ~occurs});
+  }
   const std::size_t first_decoded = lifted.outputs.size();
   if (with_decoding) {
     for (const Value action : decode_action(task.model(), dynamics, task.constraints(),
@@ -252,6 +256,13 @@ std::unique_ptr<GroundModel> ground_task(const Task& task, bool with_decoding) {
                   .invariant = i >= preconditions});
   }
   model->constraints = splitter.take();
+  ConstraintSplitter ranges;
+  for (std::size_t i = first_range; i < first_decoded; ++i) {
+    ranges.add({model->graph->literal(1, 1, ValueKind::Bool), grounder.at(lifted.outputs[i].value, 0)});
+  }
+  for (const GroundConstraint& range : ranges.take()) {
+    model->constraints.emplace_back(range).is_range = true;
+  }
   std::erase_if(model->constraints, [&](const GroundConstraint& each) { return is_box(each, task.slots()); });
   for (const PlanSlot& slot : with_decoding ? task.slots() : std::vector<PlanSlot>()) {
     model->decoded.push_back(grounder.at(lifted.outputs[first_decoded + slot.field].value,

@@ -55,6 +55,18 @@ Task::Task(std::shared_ptr<const CheckedModel> model, bool with_invariants, bool
   exact_step_ = compact_noise(expose_nan_states(finish(exact)));
 }
 
+std::vector<Value> Task::range_faults() const {
+  const bool sets_numbers =
+      std::ranges::any_of(dynamics_.actions, [](Value action) { return action->type != ValueKind::Bool; });
+  std::vector<Value> faults;
+  for (const Fault& fault : dynamics_.faults) {
+    if (sets_numbers && fault.is_range && !fault.occurs.is_constant()) {
+      faults.push_back(fault.occurs);
+    }
+  }
+  return faults;
+}
+
 Program Task::whole_exact_step() const {
   const Episode episode = make_episode(dynamics_);
   Value illegal = graph_->literal(0);
@@ -65,12 +77,8 @@ Program Task::whole_exact_step() const {
   }
   // How far a terminal state lies past an invariant is arbitrary. Counting it as 1 lets the return rank them.
   broken = select(episode.alive_next, broken, less(0, broken));
-  // A number that an action sets can push a distribution's parameter out of range; no plan may do that.
-  const bool sets_numbers =
-      std::ranges::any_of(dynamics_.actions, [](Value action) { return action->type != ValueKind::Bool; });
-  for (const Fault& fault : dynamics_.faults) {
-    illegal =
-        sets_numbers && fault.is_range && !fault.occurs.is_constant() ? illegal + fault.occurs : illegal;
+  for (const Value occurs : range_faults()) {
+    illegal = illegal + occurs;
   }
   Program program{episode.states, {{Array::Result, kernel::Alive, episode.alive_next}}};
   for (const auto& [result, value] :

@@ -55,6 +55,8 @@ public:
   [[nodiscard]] const std::vector<int>& features() const { return features_.slots; }
   /// How many multipliers a step has under `TrainingOptions::multipliers`.
   [[nodiscard]] int multipliers() const;
+  /// Whether each distribution has a parameter out of range, if an action sets a number. No plan may do that.
+  [[nodiscard]] std::vector<Value> range_faults() const;
 
   /// The exact step under a plan. `Illegal` and `Broken` are how far constraints are missed.
   [[nodiscard]] const Program& exact_step() const { return exact_step_; }

@@ -157,7 +157,8 @@ private:
 
   void warn_of_poor_plan() {
     const std::span<const double> steps = solver_->plans->steps();
-    bool does_nothing = true;
+    const Solution* solution = solver_->plans->solution();
+    bool does_nothing = solution == nullptr || !setup().stochastic || solution->feedback.links.empty();
     for (std::size_t i = 0; i < steps.size() && does_nothing; ++i) {
       const PlanSlot& slot = task().slots()[i % task().slots().size()];
       does_nothing = std::abs(steps[i] - slot.default_value) <= (slot.kind == ValueKind::Real ? 0 : 0.49);

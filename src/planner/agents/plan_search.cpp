@@ -99,8 +99,10 @@ void PlanSearch::resume(const PlanSearch& before) {
   if (search_.state.has_begun) {
     // Many copies of one plan would waste a wider population, but a decision has too few rounds to spread
     // one.
-    setup_.members > before.setup_.members && !setup_.is_online() ? population_.adopt(steps())
-                                                                  : population_.seed(steps());
+    const std::span<const double> best =
+        setup_.stochastic ? search_.incumbent.policy(search_.start.horizon) : steps();
+    setup_.members > before.setup_.members && !setup_.is_online() ? population_.adopt(best)
+                                                                  : population_.seed(best);
   }
 }
 
@@ -161,13 +163,14 @@ void PlanSearch::begin(int step, std::span<const double> state, const Budget& bu
 
 void PlanSearch::seed(const StepPlan& plan) {
   preparation_seconds_ += search_.context.clock.seconds_of([&] {
-    fit_plan(task_, plan, search_.state.step, search_.incumbent.overwrite());
-    population_.seed(search_.incumbent.policy(setup_.look_ahead));
+    const std::span<double> steps = search_.incumbent.overwrite();
+    fit_plan(task_, plan, search_.state.step, steps);
     if (const Feedback feedback = fit_feedback(task_, plan, search_.state.step, setup_.look_ahead);
         !feedback.links.empty()) {
-      const std::span<const double> steps = search_.incumbent.policy(setup_.look_ahead);
       solutions_.set({{steps.begin(), steps.end()}, feedback, "start", {}, false, {}});
     }
+    clamp_steps(task_, steps);
+    population_.seed(steps);
   });
 }
 

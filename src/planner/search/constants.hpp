@@ -304,6 +304,8 @@ constexpr struct {
   int most_turns = 2000;
   /// For each second of the budget, the largest step, in additions, that is looked at.
   double work_of_second = 2e5;
+  /// A budget this many times as long as the one that chose the solvers chooses again.
+  double longer_budget = 4;
   /// Returns within the first share of each other are as good. The kernels' may be off by the second.
   double tie = 1e-6;
   double kernel_error = 1e-5;

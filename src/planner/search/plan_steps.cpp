@@ -37,7 +37,9 @@ void fit_plan(const Task& task, const StepPlan& plan, int first, std::span<doubl
       steps[to] = plan.parameters[from];
     }
   }
-  clamp_steps(task, steps);
+  if (plan.feedback.links.empty()) {
+    clamp_steps(task, steps);
+  }
 }
 
 Feedback fit_feedback(const Task& task, const StepPlan& plan, int first, int steps) {

@@ -17,7 +17,8 @@ std::vector<Value> step_outputs(const GroundModel& ground) {
   outputs.insert(outputs.end(), {ground.reward, ground.terminal});
   for (const GroundConstraint& constraint : ground.constraints) {
     // Execution corrects what an action misses by rounding.
-    const bool is_tolerant = constraint.margin && (constraint.equality || !constraint.invariant);
+    const bool is_tolerant =
+        constraint.margin && !constraint.is_range && (constraint.equality || !constraint.invariant);
     const Value margin = constraint.equality ? -abs(constraint.margin) : constraint.margin;
     outputs.insert(outputs.end(),
                    {constraint.guard, is_tolerant ? less_equal(-margin, 1e-7) : constraint.holds,

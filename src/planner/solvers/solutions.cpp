@@ -73,6 +73,7 @@ void Solutions::set(const Solution& solution) {
 
 void Solutions::clear() {
   has_best_ = wins_ = false;
+  samples_ = nullptr;
   search_.solved_value.reset();
 }
 
@@ -87,6 +88,12 @@ void Solutions::shift(int horizon) {
 void Solutions::forget_scores() {
   is_scored_ = best_.is_global = false;
   best_.residual.reset();
+  samples_ = nullptr;
+  search_.solved_value.reset();
+}
+
+void Solutions::concede() {
+  wins_ = false;
   search_.solved_value.reset();
 }
 
@@ -104,8 +111,8 @@ Score Solutions::compare_with_incumbent() {
   }
   score_best();
   if (search_.setup.stochastic && samples_ == nullptr) {
-    // Nothing here can judge feedback under noise. A saved plan keeps it, and a decision has no use for it.
-    wins_ = !search_.setup.is_online();
+    // Offline, no round has run since the solution was set. A decision has no use for feedback.
+    wins_ = wins_ && !search_.setup.is_online();
     search_.solved_value.reset();
     return rival;
   }

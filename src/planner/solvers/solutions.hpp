@@ -44,6 +44,8 @@ public:
   void shift(int horizon);
   /// For when the start has changed.
   void forget_scores();
+  /// Lets the incumbent win until they are next compared.
+  void concede();
   /// Decides between the best solution and the incumbent, and returns the winner's score.
   Score compare_with_incumbent();
 

@@ -26,12 +26,23 @@ double SolverSearch::first_share() const {
                                : (setup.is_online() ? kSolvers.online_share : kSolvers.first_share));
 }
 
+void SolverSearch::reconsider_solvers(double seconds) {
+  if (!search_.setup.is_online() && seconds > kSolvers.longer_budget * chosen_seconds_) {
+    chosen_seconds_ = seconds;
+    has_tried_solvers_ = false;
+    last_to_gain_ = nullptr;
+    entries_.clear();
+    quasi_newton_.reset();
+  }
+}
+
 bool SolverSearch::make_ground(double seconds) {
   const Setup& setup = search_.setup;
   const bool suits =
       !(setup.stochastic && has_choices(search_.task)) && !(setup.is_online() && setup.discrete);
-  if (!std::exchange(has_tried_ground_, true) && suits &&
+  if (suits && !has_tried_ground_ &&
       work(search_.task.exact_step()) <= kSolvers.work_of_second * share_factor() * seconds) {
+    has_tried_ground_ = true;
     ground_ = ground_task(search_.task, !setup.is_online());
   }
   return ground_ != nullptr;
@@ -85,14 +96,17 @@ bool SolverSearch::draw_samples(double seconds) {
   const bool has_invariants = std::ranges::any_of(ground_->constraints, &GroundConstraint::invariant);
   const double confidence = search_.setup.options.confidence;
   const double for_breaks = has_invariants ? 1 / std::max(1 - confidence, 1e-3) : 0;
-  solutions_.use_samples(nullptr);
-  if (affordable < std::max(kSolvers.least_breaks * for_breaks, kSolvers.least_samples)) {
-    return false;
-  }
+  const bool suffices = affordable >= std::max(kSolvers.least_breaks * for_breaks, kSolvers.least_samples);
   const double wanted = std::max(kSolvers.breaks * for_breaks, kSolvers.samples);
-  solutions_.use_samples(&samples_.emplace(*ground_, start, static_cast<int>(std::min(wanted, affordable)),
-                                           confidence, search_.state.random.seed()));
-  return true;
+  solutions_.use_samples(nullptr);
+  if (suffices || solutions_.best() != nullptr) {
+    const auto count = static_cast<int>(std::clamp(affordable, kSolvers.least_samples, wanted));
+    solutions_.use_samples(
+        &samples_.emplace(*ground_, start, count, confidence, search_.state.random.seed()));
+  } else {
+    samples_.reset();
+  }
+  return suffices;
 }
 
 } // namespace gradplan

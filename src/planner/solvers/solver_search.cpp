@@ -1,6 +1,7 @@
 #include "planner/solvers/solver_search.hpp"
 
 #include "core/trace_range.hpp"
+#include "planner/search/plan_steps.hpp"
 
 #include <algorithm>
 
@@ -20,13 +21,19 @@ void SolverSearch::begin(Pacer& pacer) {
   const TraceRange range("solvers");
   const Setup& setup = search_.setup;
   const double seconds = pacer.seconds_to_cap();
+  reconsider_solvers(seconds);
   const bool has_data = !has_tried_solvers_;
   pacer_ = setup.uses_solvers() && !pacer.has_fixed_epochs() ? &pacer : nullptr;
   has_solvers_ = pacer_ != nullptr && make_solvers(seconds);
-  // A saved plan's feedback needs samples to be judged on, even where no solver runs.
-  if (setup.stochastic && !setup.is_online() &&
-      (has_solvers_ || (solutions_.best() != nullptr && make_ground(seconds)))) {
-    has_solvers_ = draw_samples(seconds) && has_solvers_;
+  if (setup.stochastic && !setup.is_online()) {
+    // A saved plan's feedback needs samples to be judged on, whatever the time. They give only the mean.
+    const bool can_judge = solutions_.best() != nullptr &&
+                           setup.options.objective.kind == Objective::Kind::Mean && make_ground(kInfinity);
+    if (has_solvers_ || can_judge) {
+      has_solvers_ = draw_samples(seconds) && has_solvers_;
+    } else {
+      solutions_.clear();
+    }
   }
   if (quasi_newton_) {
     quasi_newton_->begin();
@@ -81,8 +88,13 @@ SolverSearch::Entry* SolverSearch::next_entry() {
 }
 
 void SolverSearch::share_solution(const Solution& solution, Pacer& pacer) {
-  const std::span<const double> steps =
-      std::span(solution.steps).first(parameters_.size() * search_.start.horizon);
+  std::span<const double> steps = std::span(solution.steps).first(parameters_.size() * search_.start.horizon);
+  if (search_.setup.stochastic && !search_.setup.is_online()) {
+    // Trained with gains, steps may lie outside the box that kernels assume.
+    clamped_.assign(steps.begin(), steps.end());
+    clamp_steps(search_.task, clamped_);
+    steps = clamped_;
+  }
   search_.incumbent.add_challenger(steps);
   has_set_incumbent_ = search_.compare(pacer, solution.method).winner == 0;
   if (has_set_incumbent_) {
@@ -164,7 +176,7 @@ void SolverSearch::review(Pacer& pacer) {
   if (const Solution* best = solutions_.best(); best != nullptr && !search_.setup.stochastic) {
     is_competitive_ = !solutions_.may_be_beaten();
     if (!is_competitive_ && best->score.is_feasible()) {
-      search_.solved_value.reset();
+      solutions_.concede();
     }
     const bool is_settled = any_solver(&Solver::is_settled) && best->residual && best->score.is_feasible();
     pacer.set_converged(is_settled &&

@@ -30,9 +30,12 @@ private:
   // In solver_choice.cpp.
   [[nodiscard]] double share_factor() const;
   [[nodiscard]] double first_share() const;
-  /// These say whether the model suits. The first two try only once.
+  /// Offline, lets a far longer budget choose the solvers anew.
+  void reconsider_solvers(double seconds);
+  /// These say whether the model suits. They try only once.
   bool make_ground(double seconds);
   bool make_solvers(double seconds);
+  /// Whether the time affords enough samples for solvers. If not, a solution still gets a few.
   bool draw_samples(double seconds);
 
   void run_first(Pacer& pacer, double seconds);
@@ -49,6 +52,8 @@ private:
   Solutions& solutions_;
   bool has_tried_ground_ = false;
   bool has_tried_solvers_ = false;
+  /// The budget that they were chosen for.
+  double chosen_seconds_ = 0;
   std::unique_ptr<GroundModel> ground_;
   std::optional<KnownData> known_;
   std::unique_ptr<SolverContext> context_;
@@ -71,6 +76,7 @@ private:
   bool is_competitive_ = true;
   bool has_set_incumbent_ = false;
   std::vector<double> parameters_;
+  std::vector<double> clamped_;
 };
 
 } // namespace gradplan

@@ -34,6 +34,72 @@ TEST_CASE("Gradient steps from a saved plan do not lose its feedback under noise
   CHECK(plan_and_play(model, options, 100).evaluation.mean == planner.evaluate({.episodes = 100}).mean);
 }
 
+TEST_CASE("A solver keeps a distribution's parameter in range", "[solvers]") {
+  const Planned planned = plan_and_play(model_of(R"(
+    pvariables { x : {state-fluent, real, default = 0}; u : {action-fluent, real, default = 0}; };
+    cpfs { x' = x + Poisson(5 - u); };
+    reward = u - x;
+    action-preconditions { u >= 0; u <= 10; };)"),
+                                        cpu_options(), 50);
+  CHECK(planned.evaluation.mean == Approx(50).margin(1));
+}
+
+TEST_CASE("A plan that is all feedback is not taken for the no-op", "[solvers]") {
+  const Planned planned = plan_and_play(model_of(R"(
+    pvariables { x : {state-fluent, real, default = 0}; u : {action-fluent, real, default = 0}; };
+    cpfs { x' = x + u + Normal(0, 1); };
+    reward = -x * x - 0.1 * u * u;)"),
+                                        cpu_options(), 200);
+  CHECK(planned.evaluation.mean > -12);
+  CHECK(planned.warnings.empty());
+}
+
+TEST_CASE("A saved plan's gains act on its steps before they are clamped", "[solvers]") {
+  const Model model = model_of(R"(
+    pvariables { x : {state-fluent, real, default = 0}; u : {action-fluent, real, default = 0}; };
+    cpfs { x' = x + u - Normal(-1, 25); };
+    reward = -u - 0.3 * max[x, 0] - 6 * max[-x, 0];
+    action-preconditions { u >= 0; u <= 20; };)");
+  Planner planner(model, cpu_options());
+  planner.improve({.seconds = 0.5});
+  PlanOptions options = cpu_options(Mode::Offline, 0);
+  options.start = std::make_shared<Policy>(planner.policy());
+  CHECK(plan_and_play(model, options, 100).evaluation.mean == planner.evaluate({.episodes = 100}).mean);
+}
+
+TEST_CASE("A saved plan with feedback gives way to a better one", "[solvers]") {
+  const auto model = [](const char* reward) {
+    return model_of(std::string(R"(
+      pvariables { x : {state-fluent, real, default = 0}; u : {action-fluent, real, default = 0}; };
+      cpfs { x' = 0.5 * x + u * Normal(1, 4); };
+      action-preconditions { u >= 0; u <= 10; };
+      state-invariants { x <= 1000; };
+      reward = )") + reward,
+                    "horizon = 3;");
+  };
+  const char* risky = "x - 0.001 * x * x - 0.05 * u * u;";
+  Planner planner(model(risky), cpu_options());
+  planner.improve({.seconds = 0.3});
+  PlanOptions options = cpu_options(Mode::Offline, 500);
+  options.start = std::make_shared<Policy>(planner.policy());
+  SECTION("under a risk objective") {
+    options.objective = {Objective::Kind::Cvar, 0.1};
+    CHECK(plan_and_play(model(risky), options).action(0).at(0) < 1);
+  }
+  SECTION("where the confidence wants more samples than fit") {
+    options.confidence = 0.999999;
+    CHECK(plan_and_play(model("-u * u - 0.001 * x * x;"), options).action(0).at(0) < 1);
+  }
+}
+
+TEST_CASE("A short first budget does not rule solvers out", "[solvers]") {
+  Planner planner(regulator(1.2, 300), cpu_options());
+  planner.improve({.seconds = 1e-5});
+  planner.improve({});
+  CHECK(planner.statistics().status == Status::Converged);
+  CHECK(planner.evaluate({}).mean == Approx(-regulator_cost(1.2)).epsilon(1e-4));
+}
+
 TEST_CASE("A plan for a POMDP does not read the state", "[solvers]") {
   const Model model = model_of(R"(
     pvariables {
