@@ -12,6 +12,7 @@ constexpr std::size_t kPairs = 12;
 constexpr int kIdleSteps = 10;
 constexpr double kTolerance = 1e-10;
 constexpr double kShortestStep = 1e-8;
+constexpr double kBacktracking = 0.3;
 
 } // namespace
 
@@ -70,7 +71,9 @@ bool Lbfgs::tell(double cost, const Eigen::VectorXd& gradient) {
       residual_ = expected;
       return false;
     }
-  } else if (is_first || (length_ *= 0.3) < kShortestStep) {
+  } else if (!is_first && kBacktracking * length_ >= kShortestStep) {
+    length_ *= kBacktracking;
+  } else {
     if (pairs_.empty()) {
       return false;
     }
