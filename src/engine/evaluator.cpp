@@ -4,6 +4,7 @@
 #include "engine/rollouts.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <cmath>
 #include <future>
 #include <numeric>
@@ -47,7 +48,7 @@ public:
       : Evaluator(backend, job.objective, job.rounds_on_device),
         rollouts_(backend, job.exact_step, job.actions,
                   {job.members * (round().is_on_gpu() ? job.samples : 1)}),
-        horizon_(job.horizon), seed_(job.evaluation_seed) {}
+        horizon_(job.horizon), seed_(job.evaluation_seed), has_belief_(job.has_belief) {}
 
   [[nodiscard]] const KernelPlan& plan() const override { return rollouts_.plan(); }
   void load() override {
@@ -68,12 +69,27 @@ public:
 
   void reserve(int count, int samples) override {
     Evaluator::reserve(count, samples);
-    rollouts_.reserve(count, samples);
+    rollouts_.reserve(count, samples, has_belief_);
   }
 
 private:
+  const TiledArray* particles_of(const Start& start) {
+    if (start.particles.empty()) {
+      return nullptr;
+    }
+    if (std::exchange(belief_, start.belief) != start.belief || particles_.rows() == 0) {
+      particles_.grow(backend(), std::max(start.particle_count(), plan().lanes()), std::ssize(start.state), plan().lanes());
+      for (int row = 0; row < particles_.rows(); ++row) {
+        particles_.write(row, 0, start.particle(row));
+      }
+    }
+    return &particles_;
+  }
+
   void run(ParameterStore& store, const EvaluationRequest& request) override {
     rollouts_.run({.start = request.start.state,
+                   .sample_starts = particles_of(request.start),
+                   .first_start_tile = request.noise * plan().tiles(request.samples),
                    .actions = &store[ParameterStore::Parameters],
                    .step_slots = store.step_slots,
                    .count = request.count,
@@ -93,6 +109,9 @@ private:
   Rollouts rollouts_;
   int horizon_;
   unsigned seed_;
+  bool has_belief_;
+  TiledArray particles_;
+  unsigned belief_ = 0;
 };
 
 } // namespace

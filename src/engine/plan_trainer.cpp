@@ -166,7 +166,7 @@ void PlanTrainer::divide(int pooled) {
 kernel::TrainArguments PlanTrainer::arguments_for(const Launch& launch) {
   const Shard& shard = assignment_.shard;
   kernel::TrainArguments arguments{};
-  arguments.common = kernel_->prepare(teams_, launch.start.state);
+  arguments.common = kernel_->prepare(teams_, launch.start.particles.empty() ? launch.start.state : launch.start.particle(launch.first_epoch));
   arguments.common.plan_slots = plan_slots();
   arguments.common.plans = shard.members / pooled_;
   arguments.common.samples = shard.samples * pooled_;
@@ -273,8 +273,13 @@ void PlanTrainer::train(const Launch& launch) {
   if (launch.pooled != pooled_) {
     divide(launch.pooled);
   }
-  if (!job().tied) {
-    assignment_.by_samples ? run_with_sums(launch) : run_alone(launch);
+  // Under a belief, each epoch starts from another particle.
+  const int together = launch.start.particles.empty() ? std::max(launch.epochs, 1) : 1;
+  for (int done = 0; !job().tied && done < std::max(launch.epochs, 1); done += together) {
+    Launch part = launch;
+    part.first_epoch += done;
+    part.epochs = std::min(together, launch.epochs);
+    assignment_.by_samples ? run_with_sums(part) : run_alone(part);
   }
   for (int epoch = 0; job().tied && epoch < launch.epochs; ++epoch) {
     run_alone({launch.start, launch.members, launch.first_epoch, 1, launch.cut});

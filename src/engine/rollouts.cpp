@@ -65,10 +65,11 @@ void Rollouts::load() {
   }
 }
 
-void Rollouts::reserve(int count, int samples) {
+void Rollouts::reserve(int count, int samples, bool has_sample_starts) {
   load();
   // A run takes the layout with fewer units, and both grow with either count.
-  const int units = std::min(plan_.tiles(count) * samples, count * plan_.tiles(samples));
+  const int along = count * plan_.tiles(samples);
+  const int units = has_sample_starts ? along : std::min(plan_.tiles(count) * samples, along);
   totals_.grow(backend_, units * plan_.lanes(), kernel::kTotalCount, plan_.lanes());
   kernel_->reserve(std::min(units, kernel_->most_teams()));
 }
@@ -96,7 +97,7 @@ void Rollouts::run(const RolloutRequest& request) {
   const int units_across = plan_.tiles(request.count) * request.samples;
   const int units_along = request.count * plan_.tiles(request.samples);
   // Lanes across samples draw common noise once, so they win a tie.
-  across_rows_ = request.starts != nullptr || units_across < units_along;
+  across_rows_ = request.starts != nullptr || (units_across < units_along && request.sample_starts == nullptr);
   last_ = request;
   const int units = across_rows_ ? units_across : units_along;
   const int teams = std::min(units, kernel_->most_teams());
@@ -116,6 +117,12 @@ void Rollouts::run(const RolloutRequest& request) {
   if (const TiledArray* starts = readable(request.starts, true, copied_starts_)) {
     arguments.starts = starts->input();
     arguments.start_slots = static_cast<int>(starts->slots());
+  }
+  if (const TiledArray* starts = request.sample_starts) {
+    arguments.starts = starts->input();
+    arguments.start_slots = static_cast<int>(starts->slots());
+    arguments.start_tiles = starts->rows() / lanes;
+    arguments.first_start_tile = request.first_start_tile;
   }
   arguments.step_slots = request.step_slots;
   arguments.across_plans = across_rows_ ? 1 : 0;

@@ -19,6 +19,10 @@ struct RolloutRequest {
   /// so many rows with few samples fill them best.
   std::span<const double> start = {};
   const TiledArray* starts = nullptr;
+  /// Or else the starts of each row's samples, which go round them, from this tile on. They are whole tiles of the
+  /// kernel's lanes, on its device.
+  const TiledArray* sample_starts = nullptr;
+  unsigned first_start_tile = 0;
   /// A row has `kernel::kPlanHeader` slots and then each step's parameters. Null if the program has none.
   const TiledArray* actions = nullptr;
   /// The slots from one step to the next; 0 repeats the first step.
@@ -48,7 +52,7 @@ public:
   /// Compiles, if that has not been done.
   void load();
   /// Allocates now what the returns of this many rows and samples need.
-  void reserve(int count, int samples);
+  void reserve(int count, int samples, bool has_sample_starts = false);
   void run(const RolloutRequest& request);
 
   // The rest is of the last run.

@@ -14,6 +14,15 @@ struct Start {
   std::vector<double> state;
   int horizon = 1;
   double discount = 1;
+  /// If the state is hidden, plans start from these instead: a power of two of equally likely ones, one after another.
+  std::vector<double> particles = {};
+  /// Changes whenever they do.
+  unsigned belief = 0;
+
+  [[nodiscard]] int particle_count() const { return static_cast<int>(particles.size() / state.size()); }
+  [[nodiscard]] std::span<const double> particle(unsigned number) const {
+    return std::span(particles).subspan(number % particle_count() * state.size(), state.size());
+  }
 };
 
 /// What a job needs besides if its members are networks.
@@ -44,6 +53,8 @@ struct TrainingJob {
   Objective objective = {};
   /// Whether the plans are scenarios that share their first step, each with noise that stays fixed.
   bool tied = false;
+  /// Whether starts have particles.
+  bool has_belief = false;
   unsigned seed = 0;
   unsigned evaluation_seed = 0;
   /// For plans, the bounds of a step's parameters.

@@ -118,9 +118,12 @@ struct RolloutArguments {
   int step_slots; ///< 0 repeats one step's parameters.
   /// Whether lanes hold different plans, or different samples of one.
   int across_plans;
-  /// Tiled, with an encoded state for each plan; or null. It needs `across_plans`.
+  /// Tiled, with an encoded state for each plan, or without `across_plans`, for each sample; or null.
   const void* starts;
   int start_slots;
+  /// Samples go round so many tiles of them, from this one on.
+  unsigned start_tiles;
+  unsigned first_start_tile;
   /// Sample `s` of plan `p` draws the noise numbered `first_sample + p * noise_stride + s`.
   unsigned first_sample;
   unsigned noise_stride;

@@ -18,7 +18,7 @@ template <typename Decide> void serve(const Model& model, Vector input, const De
     const int step = request->step.value_or(0);
     const bool observes = input == Vector::Observation;
     if (observes && step > 0 && !request->observed) {
-      throw requests.error("\"observation\" is missing; on a POMDP a network reads it at every step after 0");
+      throw requests.error("\"observation\" is missing; on a POMDP it is read at every step after 0");
     }
     const std::span<const double> action =
         requests.at_step([&] { return decide(step, observes ? request->observation : request->state); });

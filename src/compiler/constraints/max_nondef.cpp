@@ -25,11 +25,14 @@ Value changed_slots(const CheckedModel& model, const Field& field, Value action)
   return field.kind == ValueKind::Object ? action & ~usual : ~equal(action, usual);
 }
 
-NodeTable<RowMask> seen_rows(const Dynamics& dynamics, const Constraints& constraints) {
+NodeTable<RowMask> seen_rows(const Dynamics& dynamics, const Constraints& constraints, const std::vector<Value>& observed) {
   Program program{dynamics.states,
                   {{Array::Result, 0, dynamics.reward}, {Array::Result, 0, dynamics.terminal}}};
   for (const Check& check : constraints.checks) {
     program.outputs.push_back({Array::Result, 0, check.broken});
+  }
+  for (const Value observation : observed) {
+    program.outputs.push_back({Array::Record, 0, observation});
   }
   return live_rows(drop_unused_states(program));
 }
@@ -46,12 +49,12 @@ Value within_max_nondef(const CheckedModel& model, const Dynamics& dynamics) {
 }
 
 bool add_max_nondef(const CheckedModel& model, const Dynamics& dynamics, bool skip_idle,
-                    Constraints& constraints) {
+                    Constraints& constraints, const std::vector<Value>& observed) {
   if (!binds(model)) {
     return false;
   }
   Graph& graph = *dynamics.reward->graph;
-  NodeTable<RowMask> seen = skip_idle ? seen_rows(dynamics, constraints) : NodeTable<RowMask>();
+  NodeTable<RowMask> seen = skip_idle ? seen_rows(dynamics, constraints, observed) : NodeTable<RowMask>();
   Value spare = graph.literal(static_cast<double>(model.max_nondef_actions.value_or(0)), 1, ValueKind::Int);
   Affine form{spare, {}};
   bool skipped = false;

@@ -11,6 +11,6 @@ Value within_max_nondef(const CheckedModel& model, const Dynamics& dynamics);
 /// that affect nothing else are left out of it, and must then stay at their defaults; returns whether any
 /// are.
 bool add_max_nondef(const CheckedModel& model, const Dynamics& dynamics, bool skip_idle,
-                    Constraints& constraints);
+                    Constraints& constraints, const std::vector<Value>& observed = {});
 
 } // namespace gradplan

@@ -9,18 +9,6 @@ namespace {
 /// changing is taken whole.
 constexpr int kExactSweeps = 12;
 
-/// Whether a row of a row-wise node depends on that row of one operand, given the constant ones.
-bool depends(Value node, int operand, int row) {
-  if (node->op == Op::Select) {
-    return operand == 0 || !node[0].is_constant() || (node[0]->value(row) != 0) == (operand == 1);
-  }
-  if (node->op != Op::Multiply && node->op != Op::Gate && node->op != Op::And && node->op != Op::Or) {
-    return true;
-  }
-  const Value other = node[1 - operand];
-  return !other.is_constant() || other->argument || other->value(row) != (node->op == Op::Or ? 1 : 0);
-}
-
 /// Calls `edge(row of the node, row of the operand)` for each dependence on one operand.
 template <class Edge> void for_each_edge(Value node, int operand, Edge edge) {
   if (node->map) {
@@ -96,6 +84,17 @@ NodeTable<RowMask> live_rows(const Program& program) {
     masks[output.value].assign(output.value->size, 1);
   }
   return propagate(program, std::move(masks), false);
+}
+
+bool depends(Value node, int operand, int row) {
+  if (node->op == Op::Select) {
+    return operand == 0 || !node[0].is_constant() || (node[0]->value(row) != 0) == (operand == 1);
+  }
+  if (node->op != Op::Multiply && node->op != Op::Gate && node->op != Op::And && node->op != Op::Or) {
+    return true;
+  }
+  const Value other = node[1 - operand];
+  return !other.is_constant() || other->argument || other->value(row) != (node->op == Op::Or ? 1 : 0);
 }
 
 std::vector<int> set_rows(const RowMask& mask) {

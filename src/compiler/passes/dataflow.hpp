@@ -11,6 +11,8 @@ using RowMask = std::vector<char>;
 NodeTable<RowMask> reached_rows(const Program& program, Array array);
 /// The rows that an output depends on, in this step or through the state.
 NodeTable<RowMask> live_rows(const Program& program);
+/// Whether a row of a row-wise node depends on that row of one operand, given the constant ones.
+bool depends(Value node, int operand, int row);
 std::vector<int> set_rows(const RowMask& mask);
 
 /// The nodes that a parameter, or a node already `reached`, reaches along the edges that `passes` accepts,

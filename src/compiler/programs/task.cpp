@@ -41,17 +41,24 @@ std::pair<double, double> PlanSlot::start_range() const {
   return {from, std::min(upper, from + range())};
 }
 
-Task::Task(std::shared_ptr<const CheckedModel> model, bool with_invariants, bool reactive)
+Task::Task(std::shared_ptr<const CheckedModel> model, bool with_invariants, bool reactive, bool online)
     : model_(std::move(model)), with_invariants_(with_invariants), reactive_(reactive),
       graph_(std::make_unique<Graph>()), dynamics_(lower_model(*model_, *graph_)),
       constraints_(analyse_constraints(dynamics_, with_invariants)) {
-  const bool has_idle_actions = add_max_nondef(*model_, dynamics_, true, constraints_);
+  const std::vector<Value> observed = reactive || online ? dynamics_.observations : std::vector<Value>();
+  const bool has_idle_actions = add_max_nondef(*model_, dynamics_, true, constraints_, observed);
   if (reactive) {
     features_ = model_->observation_size > 0 ? observed_features(dynamics_)
                                              : state_features(dynamics_, whole_exact_step());
   }
   const Program exact = whole_exact_step();
-  choose_slots(exact, has_idle_actions);
+  if (reactive || observed.empty()) {
+    choose_slots(exact, has_idle_actions);
+  } else {
+    Program seen = step_by_actions();
+    std::ranges::copy(observed_features(dynamics_).outputs, std::back_inserter(seen.outputs));
+    choose_slots(drop_unused_states(harden(decoded(seen))), has_idle_actions);
+  }
   exact_step_ = compact_noise(expose_nan_states(finish(exact)));
 }
 
@@ -67,7 +74,7 @@ std::vector<Value> Task::range_faults() const {
   return faults;
 }
 
-Program Task::whole_exact_step() const {
+Program Task::step_by_actions() const {
   const Episode episode = make_episode(dynamics_);
   Value illegal = graph_->literal(0);
   Value broken = illegal;
@@ -85,10 +92,24 @@ Program Task::whole_exact_step() const {
        {std::pair{kernel::Reward, dynamics_.reward}, {kernel::Illegal, illegal}, {kernel::Broken, broken}}) {
     program.outputs.push_back({Array::Result, result, select(episode.alive, value, 0)});
   }
+  return program;
+}
+
+Program Task::decoded(const Program& program) const {
+  return with_actions(program, dynamics_,
+                      decode_action(*model_, dynamics_, constraints_, parameters(), Decoding::Exact));
+}
+
+Program Task::whole_exact_step() const {
+  Program program = step_by_actions();
   program.outputs.insert(program.outputs.end(), features_.outputs.begin(), features_.outputs.end());
   const std::vector<Value> actions =
       decode_action(*model_, dynamics_, constraints_, parameters(), Decoding::Exact);
   return drop_unused_states(harden(with_actions(keep_nans(program), dynamics_, actions)));
+}
+
+Program Task::by_parameters(const Program& program) const {
+  return prune(drop_unused_states(decoded(program)), kept_);
 }
 
 /// The optimizer keeps a plan in its box, but nothing keeps a network's numbers there.

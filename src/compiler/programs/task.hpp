@@ -40,9 +40,10 @@ struct TrainingOptions {
 /// evaluate and execute them. Parameters that cannot matter are left out.
 class Task {
 public:
-  /// A `reactive` task's parameters come from a network. Its steps record the next step's features, and on a
-  /// POMDP an action matters if it changes what is observed.
-  Task(std::shared_ptr<const CheckedModel> model, bool with_invariants, bool reactive = false);
+  /// A `reactive` task's parameters come from a network, and its steps record the next step's features. For
+  /// a network or an `online` planner on a POMDP, an action matters if it changes what is observed.
+  Task(std::shared_ptr<const CheckedModel> model, bool with_invariants, bool reactive = false,
+       bool online = false);
 
   [[nodiscard]] const CheckedModel& model() const { return *model_; }
   [[nodiscard]] const std::shared_ptr<const CheckedModel>& shared_model() const { return model_; }
@@ -64,8 +65,13 @@ public:
   [[nodiscard]] Relaxed training(const TrainingOptions& options) const;
   /// From the state and a parameter for every slot of the encoded action, records that action.
   [[nodiscard]] Program decoding() const;
+  /// The results of `exact_step` from the action inputs, with the means of its draws still there.
+  [[nodiscard]] Program step_by_actions() const;
+  /// Makes such a program one of a plan's parameters, over the rows that its outputs need.
+  [[nodiscard]] Program by_parameters(const Program& program) const;
 
 private:
+  [[nodiscard]] Program decoded(const Program& program) const;
   [[nodiscard]] Program whole_exact_step() const;
   [[nodiscard]] Program finish(const Program& program) const;
   [[nodiscard]] std::vector<Value> parameters() const;

@@ -14,7 +14,7 @@ enum class TrainerRequest : int { Load, Train, Evaluate, Clear, Fetch, Time };
 /// Applies `visit` to a job's fields, so that one list serves for sending and for receiving.
 template <class Job, class Visit> void with_job_fields(Job& job, const Visit& visit) {
   visit(job.actions, job.multipliers, job.members, job.samples, job.horizon, job.rule, job.objective,
-        job.tied, job.seed, job.evaluation_seed, job.lower, job.upper, job.tape_bytes);
+        job.tied, job.has_belief, job.seed, job.evaluation_seed, job.lower, job.upper, job.tape_bytes);
   if (auto& network = job.network) {
     visit(network->shape.activation, network->shape.features, network->shape.hidden, network->shape.heads,
           network->first_features, network->evaluation_samples, network->tf32, network->stepwise);
@@ -30,7 +30,7 @@ void put_job(Message& message, const TrainingJob& job) {
 }
 
 void put_start(Message& message, const Start& start) {
-  message.put(start.state, start.horizon, start.discount);
+  message.put(start.state, start.horizon, start.discount, start.particles, start.belief);
 }
 
 /// The shard's rows of these parts.
@@ -96,7 +96,7 @@ private:
   }
 
   const Start& take_start(Message& request) {
-    request.take(start_.state, start_.horizon, start_.discount);
+    request.take(start_.state, start_.horizon, start_.discount, start_.particles, start_.belief);
     return start_;
   }
 

@@ -36,7 +36,7 @@ public:
   [[nodiscard]] virtual std::shared_ptr<const Task> shared_task() const = 0;
   [[nodiscard]] const Setup& setup() const { return search().setup; }
   /// Whether `act` reads observations rather than states.
-  [[nodiscard]] bool observes() const { return setup().is_network() && task().model().observation_size > 0; }
+  [[nodiscard]] bool observes() const { return (setup().is_network() || setup().is_online()) && task().model().observation_size > 0; }
   /// Whether a GPU that its options name was chosen by `Auto`.
   [[nodiscard]] bool gpu_is_optional() const { return context_.gpu_is_optional; }
   /// To be called once it is made: tells a GPU that is starting what it has to beat.
@@ -67,7 +67,7 @@ protected:
   }
   [[nodiscard]] static std::shared_ptr<const Task> make_task(const Model& model, const PlanOptions& options) {
     return std::make_shared<const Task>(checked_model(model), !options.ignore_invariants,
-                                        trains_network(options));
+                                        trains_network(options), options.mode == Mode::Online);
   }
   /// The task of `model_`. It settles the precision, which updates then keep.
   std::shared_ptr<const Task> first_task();

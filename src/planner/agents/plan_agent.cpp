@@ -138,7 +138,10 @@ private:
 
   [[nodiscard]] Outcome outcome() const override {
     Outcome found = Agent::outcome();
-    if (const Solution* solution = solver_->plans->solution()) {
+    if (const char* method = solver_->plans->policy_method()) {
+      found.method = method;
+      found.residual = found.status == Status::Converged ? std::optional(0.0) : std::nullopt;
+    } else if (const Solution* solution = solver_->plans->solution()) {
       const bool is_optimum = solution->residual && !setup().stochastic && solution->score.is_feasible();
       found.status = found.status == Status::Stalled && is_optimum ? Status::Converged : found.status;
       found.method = solution->method;
@@ -214,7 +217,9 @@ private:
   }
 
   void check(int step, std::span<const double> state) const {
-    check_values(task().model(), task().dynamics().state_encoding, state, "state");
+    if (!observes()) {
+      check_values(task().model(), task().dynamics().state_encoding, state, "state");
+    }
     if (step < 0 || (step >= setup().horizon && !options_.receding)) {
       throw Error(Error::Kind::Usage, "step " + std::to_string(step) + " is outside the horizon of " +
                                           std::to_string(setup().horizon));
@@ -259,7 +264,10 @@ private:
   }
 
   void begin(int step, std::span<const double> state, const Budget& budget) {
-    const double moving = budget.epochs ? 0 : move_between_decisions();
+    double preparing = budget.epochs ? 0 : move_between_decisions();
+    if (Belief* belief = solver_->plans->belief()) {
+      preparing += context_.clock.seconds_of([&] { belief->observe(step, state, budget); });
+    }
     store_steps(plan_);
     const bool is_first = planned_step_ < 0;
     if (can_warm_start(step)) {
@@ -276,7 +284,7 @@ private:
       });
       statistics_.epochs = setup().is_online() && step == 0 ? 0 : statistics_.epochs;
     }
-    solver_->plans->charge(moving);
+    solver_->plans->charge(preparing);
     planned_step_ = step;
     acted_ = false;
   }
@@ -293,10 +301,14 @@ private:
 
   std::span<const double> execute(int step, std::span<const double> state) {
     acted_ = true;
-    encode_start(task().dynamics(), state, state_);
+    if (!observes()) {
+      encode_start(task().dynamics(), state, state_);
+    }
     std::span<const double> parameters;
     with_fallback([&] { parameters = solver_->plans->act(step, state_); });
-    const std::span<const double> action = solver_->executor.act(state_, parameters, step);
+    Belief* belief = solver_->plans->belief();
+    const std::span<const double> action = belief != nullptr ? belief->act(solver_->executor, parameters)
+                                                             : solver_->executor.act(state_, parameters, step);
     warn_if_inexact(solver_->executor);
     return action;
   }

@@ -5,35 +5,23 @@
 #include "planner/local_search/local_search.hpp"
 #include "planner/policy/policy_data.hpp"
 #include "planner/population/training_jobs.hpp"
+#include "planner/search/host_backend.hpp"
 #include "planner/search/plan_steps.hpp"
 #include "planner/solvers/solver_search.hpp"
 
+#include "knob.hpp"
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 namespace gradplan {
-namespace {
 
-/// The methods that search for plans, in the order of their turns.
-void add_methods(Search& search, PlanPopulation& population, Solutions& solutions) {
-  if (search.setup.is_hindsight()) {
-    search.add<Hindsight>(population);
-  } else {
-    search.add<PopulationSearch>(population);
-    search.add<SolverSearch>(population, solutions);
-    search.add<LocalSearch>(population);
-  }
-}
-
-} // namespace
-
-PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context, Kernels kernels)
+PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context, Kernels kernels, const PlanSearch* before)
     : task_(task), setup_(setup), evaluator_(std::move(kernels.evaluator)),
       search_(task, setup, context, *evaluator_), population_(search_, std::move(kernels.trainer)),
       solutions_(search_), look_ahead_(search_), no_op_step_(task.slots().size()) {
   fill_no_op(task, no_op_step_);
-  add_methods(search_, population_, solutions_);
+  add_methods(before);
   // A new incumbent is all zeros, and takes no memory until it is written.
   if (std::ranges::any_of(no_op_step_, [](double value) { return value != 0 || std::signbit(value); })) {
     reset_incumbent();
@@ -49,7 +37,7 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContex
 
 PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context,
                        const std::function<Kernels()>& place)
-    : PlanSearch(task, setup, context, place()) {
+    : PlanSearch(task, setup, context, place(), nullptr) {
   const Budget& budget = setup.options.budget;
   if ((budget.seconds || (setup.is_online() && !budget.epochs)) && setup.actions > 0) {
     measure_costs();
@@ -63,8 +51,9 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContex
 PlanSearch::PlanSearch(const Task& task, const Setup& setup, PlanSearch& before)
     : PlanSearch(task, setup, before.search_.context,
                  Kernels::like(plan_job(task, setup, before.population_.has_multipliers()), before.trainer(),
-                               *before.evaluator_)) {
+                               *before.evaluator_), &before) {
   search_.state = before.search_.state;
+  continue_episode(before);
 
   StepPlan best = no_op_plan(before.task_, setup.look_ahead);
   std::ranges::copy(before.search_.incumbent.policy(setup.look_ahead), best.parameters.begin());
@@ -86,12 +75,46 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, PlanSearch& before)
   }
 }
 
+/// In the order of their turns.
+void PlanSearch::add_methods(const PlanSearch* before) {
+  if (setup_.is_hindsight()) {
+    search_.add<Hindsight>(population_);
+    return;
+  }
+  if (setup_.is_online()) {
+    host_ = before != nullptr ? before->host_ : host_backend(search_);
+    if (setup_.has_belief) {
+      belief_ = std::make_unique<Belief>(task_, setup_, host_, search_.context.clock);
+      search_.start.particles.assign(belief_->particles().begin(), belief_->particles().end());
+    }
+    if (std::unique_ptr<ClosedLoop> closed_loop = ClosedLoop::make(search_, host_)) {
+      closed_loop_ = closed_loop.get();
+      search_.add(std::move(closed_loop));
+    }
+  }
+  search_.add<PopulationSearch>(population_);
+  search_.add<SolverSearch>(population_, solutions_);
+  search_.add<LocalSearch>(population_);
+}
+
+void PlanSearch::continue_episode(const PlanSearch& before) {
+  if (belief_) {
+    belief_->continue_from(*before.belief_);
+    search_.start.particles.assign(belief_->particles().begin(), belief_->particles().end());
+    ++search_.start.belief;
+  }
+  if (closed_loop_ != nullptr && before.closed_loop_ != nullptr) {
+    closed_loop_->continue_from(*before.closed_loop_);
+  }
+}
+
 void PlanSearch::resume(const PlanSearch& before) {
   const Costs costs = search_.state.first_costs;
   search_.state = before.search_.state;
   search_.state.costs = search_.state.first_costs = costs;
   search_.start = before.search_.start;
   warm_ = before.warm_;
+  continue_episode(before);
   search_.incumbent.set(before.search_.incumbent.policy(setup_.look_ahead), before.search_.incumbent.score());
   if (const Solution* solution = before.solutions_.winner()) {
     solutions_.set(*solution);
@@ -136,7 +159,13 @@ void PlanSearch::reset_incumbent() {
 void PlanSearch::set_start(int step, std::span<const double> state) {
   search_.state.step = step;
   ++search_.state.epoch;
-  encode_start(task_.dynamics(), state, search_.start.state);
+  if (belief_) {
+    std::ranges::copy(belief_->particles(), search_.start.particles.begin());
+    std::ranges::copy(belief_->particle(0), search_.start.state.begin());
+    ++search_.start.belief;
+  } else {
+    encode_start(task_.dynamics(), state, search_.start.state);
+  }
   search_.start.horizon =
       setup_.options.receding ? setup_.look_ahead : std::clamp(setup_.horizon - step, 1, setup_.look_ahead);
 }
@@ -187,7 +216,7 @@ void PlanSearch::advance(int step, std::span<const double> state, const Budget& 
     set_start(step, state);
     fit_horizon(budget);
     if (!search_.context.cancelled) {
-      search_.start.horizon = look_ahead_.choose();
+      search_.start.horizon = KNOB(TEN, 0) != 0 ? look_ahead_.choose() : search_.start.horizon;
     }
   });
 }

@@ -35,6 +35,7 @@ TrainingJob training_job(const Task& task, const Setup& setup, bool multipliers)
           .rule = setup.rule,
           .objective = setup.options.objective,
           .tied = setup.is_hindsight(),
+          .has_belief = setup.has_belief,
           .seed = stream_seed(seed, Stream::Training),
           .evaluation_seed = stream_seed(seed, Stream::Evaluation)};
 }

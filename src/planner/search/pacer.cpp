@@ -54,7 +54,7 @@ bool Pacer::fits_no_round() const {
 }
 
 bool Pacer::is_over() const {
-  if (is_cancelled() || setup_.actions == 0 || fits_no_round()) {
+  if (is_cancelled() || is_solved() || setup_.actions == 0 || fits_no_round()) {
     return true;
   }
   if (is_limited()) {
@@ -72,7 +72,7 @@ Status Pacer::status() const {
   if (has_converged_ || setup_.actions == 0) {
     return Status::Converged;
   }
-  return !has_stalled_stage_ && (is_limited() || fits_no_round()) ? Status::Budget : Status::Stalled;
+  return solved_as_.value_or(!has_stalled_stage_ && (is_limited() || fits_no_round()) ? Status::Budget : Status::Stalled);
 }
 
 void Pacer::restart_rounds() {

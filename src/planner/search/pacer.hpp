@@ -66,12 +66,17 @@ public:
   void note_progress();
   /// Whether a method expects nothing better than its result. With no budget, that ends it.
   void set_converged(bool has_converged) { has_converged_ = has_converged; }
+  /// A method has a result that no other can improve, which ends any budget. It need not be `exact`.
+  void set_solved(bool is_exact) { solved_as_ = is_exact ? Status::Converged : Status::Stalled; }
+  [[nodiscard]] bool is_solved() const { return solved_as_.has_value(); }
   /// Whether the rounds have long gained nothing, and that will end the budget.
   [[nodiscard]] bool is_stalling() const { return !is_limited() && 2 * idle_rounds_ >= patience_; }
   /// A method expects to gain, so this round does not end in a stall.
   void postpone_stall() { idle_rounds_ = std::min(idle_rounds_, patience_ - 1); }
   /// After a stall, gives a new start the patience that the first had.
   void restart_rounds();
+  /// Ends the rounds this much sooner, for a method that needs time to finish.
+  void keep_back(double seconds) { stage_end_ -= seconds; }
   /// Leaves time out of the budget, or with a negative number, counts time from before it began.
   void exclude(double seconds);
 
@@ -117,6 +122,7 @@ private:
   std::int64_t epochs_at_restart_ = 0;
   int idle_rounds_ = 0;
   bool has_converged_ = false;
+  std::optional<Status> solved_as_;
   bool has_stalled_stage_ = false;
 };
 

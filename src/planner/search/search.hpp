@@ -45,6 +45,7 @@ public:
   template <class Kind, class... Arguments> void add(Arguments&... arguments) {
     methods_.push_back(std::make_unique<Kind>(*this, arguments...));
   }
+  void add(std::unique_ptr<Method> method) { methods_.push_back(std::move(method)); }
   /// Allocates now what the options' budget needs.
   void reserve();
   /// `spent_seconds` of the budget have gone into preparing it. A `warm` search converges sooner.

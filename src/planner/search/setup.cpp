@@ -43,9 +43,8 @@ void check_options(const Task& task, const PlanOptions& options) {
           "the hindsight planner can only maximise the mean");
   require(options.mode == Mode::Offline || options.policy == PolicyKind::Plan,
           "a network is trained once, offline, and then reacts at every step; it has no online mode");
-  require(options.mode == Mode::Offline || task.model().observation_size == 0,
-          "this problem is a POMDP, and planning online needs the state that it hides; plan offline or train "
-          "a network");
+  require(options.mode != Mode::Hindsight || task.model().observation_size == 0,
+          "this problem is a POMDP, and hindsight needs the state that it hides; plan online or offline");
 }
 
 } // namespace
@@ -63,7 +62,7 @@ Setup::Setup(const Task& task, PlanOptions given)
     : options(std::move(given)), members(options.plans), samples(options.samples),
       stochastic(task.is_stochastic()),
       discrete(std::ranges::all_of(task.slots(), &PlanSlot::is_categorical)),
-      actions(static_cast<int>(task.slots().size())) {
+      actions(static_cast<int>(task.slots().size())), has_belief(is_online() && task.model().observation_size > 0) {
   options.policy = trains_network(options) ? PolicyKind::Network : PolicyKind::Plan;
   check_options(task, options);
   require(!options.receding || is_online(), "a receding horizon needs an online planner");

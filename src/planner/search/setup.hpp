@@ -43,8 +43,10 @@ struct Setup {
   [[nodiscard]] bool chooses_batch() const {
     return options.plans == 0 && options.samples == 0 && options.batch == 0;
   }
-  /// Whether solvers may run beside the population. A rate or an optimizer asks for gradient steps.
-  [[nodiscard]] bool uses_solvers() const {
+  /// Whether solvers may run beside the population.
+  [[nodiscard]] bool uses_solvers() const { return chooses_method() && !has_belief; }
+  /// Whether the options leave the method to us. A rate or an optimizer asks for gradient steps.
+  [[nodiscard]] bool chooses_method() const {
     return !options.learning_rate && !options.optimizer && !is_hindsight() && !is_network() && actions > 0 &&
            options.objective.kind == Objective::Kind::Mean && !spans_ranks(options.execution);
   }
@@ -70,6 +72,8 @@ struct Setup {
   bool stochastic = false;
   bool discrete = false;
   int actions = 0;
+  /// Whether it plans online on a POMDP.
+  bool has_belief = false;
   /// Whether members can earn an exploration bonus.
   bool explores = false;
   /// Whether the time affords fewer members than usual, and so only a few epochs.

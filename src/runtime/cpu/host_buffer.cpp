@@ -20,9 +20,9 @@ constexpr std::size_t smallest_checked = std::size_t{64} << 20;
 
 class HostBuffer final : public Buffer {
 public:
-  explicit HostBuffer(std::size_t bytes) : bytes_(bytes) {
+  HostBuffer(std::size_t bytes, bool may_stay_empty) : bytes_(bytes) {
     if (bytes < smallest_checked || bytes <= available_memory()) {
-      bytes < smallest_mapping ? take_from_heap() : map();
+      bytes < smallest_mapping ? take_from_heap() : map(bytes >= huge_page && !may_stay_empty);
     }
     if (data_ == nullptr) {
       throw out_of_memory("the CPU", bytes, available_memory());
@@ -62,8 +62,7 @@ private:
     }
   }
 
-  void map() {
-    const bool huge = bytes_ >= huge_page;
+  void map(bool huge) {
     mapped_bytes_ = bytes_ + (huge ? huge_page : 0);
     void* mapping = mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED) {
@@ -85,8 +84,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Buffer> allocate_host_buffer(std::size_t bytes) {
-  return std::make_unique<HostBuffer>(bytes);
+std::unique_ptr<Buffer> allocate_host_buffer(std::size_t bytes, bool may_stay_empty) {
+  return std::make_unique<HostBuffer>(bytes, may_stay_empty);
 }
 
 } // namespace gradplan

@@ -7,22 +7,30 @@
 namespace gradplan {
 
 /// Zeroed host memory. A large buffer takes its pages only when they are first written, and asks for huge
-/// ones.
-std::unique_ptr<Buffer> allocate_host_buffer(std::size_t bytes);
+/// ones unless it `may_stay_empty`: clearing one takes long enough to miss a deadline.
+std::unique_ptr<Buffer> allocate_host_buffer(std::size_t bytes, bool may_stay_empty = false);
 
-/// Numbers in such a buffer, for whole plans: a vector would fault in all of its small pages at once.
-class HostNumbers {
+/// Plain values in such a buffer: a vector would fault in all of its pages at once.
+template <class T> class HostArray {
 public:
-  explicit HostNumbers(std::size_t count = 0)
-      : buffer_(allocate_host_buffer(count * sizeof(double))),
-        numbers_(static_cast<double*>(buffer_->address()), count) {}
+  explicit HostArray(std::size_t count = 0, bool may_stay_empty = true) : buffer_(allocate_host_buffer(count * sizeof(T), may_stay_empty)), values_(static_cast<T*>(buffer_->address()), count) {}
 
-  [[nodiscard]] std::span<double> all() { return numbers_; }
-  [[nodiscard]] std::span<const double> all() const { return numbers_; }
+  [[nodiscard]] std::span<T> all() { return values_; }
+  [[nodiscard]] std::span<const T> all() const { return values_; }
+  [[nodiscard]] T& operator[](std::ptrdiff_t index) { return values_[index]; }
+  [[nodiscard]] const T& operator[](std::ptrdiff_t index) const { return values_[index]; }
+  [[nodiscard]] T* data() { return values_.data(); }
+  [[nodiscard]] const T* data() const { return values_.data(); }
 
 private:
   std::unique_ptr<Buffer> buffer_;
-  std::span<double> numbers_;
+  std::span<T> values_;
+};
+
+/// Numbers in huge pages, for whole plans.
+class HostNumbers : public HostArray<double> {
+public:
+  explicit HostNumbers(std::size_t count = 0) : HostArray(count, false) {}
 };
 
 } // namespace gradplan

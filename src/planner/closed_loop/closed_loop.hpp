@@ -1,0 +1,58 @@
+#pragma once
+
+#include "planner/closed_loop/graph_search.hpp"
+#include "planner/closed_loop/value_learner.hpp"
+#include "planner/search/search.hpp"
+
+namespace gradplan {
+
+/// Online, searches for a policy, which unlike a plan can wait to see. It has the first part of each decision, and
+/// acts if its policy earns more than the best plan.
+class ClosedLoop final : public Method {
+public:
+  /// Null unless the model and the options suit it. It compiles for `host`.
+  static std::unique_ptr<ClosedLoop> make(Search& search, const Backend& host);
+
+  ClosedLoop(Search& search, const Backend& cpu, DecisionStep transition, ActionSet actions);
+
+  /// Starts from what another has learned, if that is of the same states.
+  void continue_from(const ClosedLoop& other);
+  void begin(Pacer& pacer) override;
+  void improve(Pacer& /*pacer*/) override {}
+  void finish() override;
+  std::span<const double> act(int steps, std::span<const double> state) override;
+
+  /// Of the last decision: what acts, or null if the plan does.
+  [[nodiscard]] const char* method() const;
+
+private:
+  enum class Actor : std::uint8_t { Plan, Graph, Values };
+
+  void set_root();
+  void search_graph(const Pacer& pacer, double seconds);
+  void learn(const Pacer& pacer, double end);
+  [[nodiscard]] Actor choose_actor();
+  std::span<const float> best_learned_action();
+
+  Search& search_;
+  DecisionModel model_;
+  int most_steps_;
+  std::optional<GraphSearch> graph_;
+  std::optional<ValueLearner> learner_;
+  Root root_;
+  bool has_begun_ = false;
+  StateGraph::Solution solution_;
+  Score tested_;
+  Actor actor_ = Actor::Plan;
+  /// Of a decision's time: the graph's, and the graph's and the learner's together.
+  double graph_share_;
+  double share_;
+  /// What a window of the learner's takes.
+  double window_seconds_;
+  /// What is kept back for the rollouts that choose the action, and when the decision must end.
+  double rollout_seconds_ = 0;
+  double deadline_ = 0;
+  std::vector<double> parameters_;
+};
+
+} // namespace gradplan

@@ -1,0 +1,154 @@
+#include "planner/closed_loop/value_learner.hpp"
+
+#include "planner/closed_loop/constants.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace gradplan {
+
+ValueLearner::ValueLearner(const DecisionModel& model, int threads, std::uint64_t seed)
+    : model_(model), random_(seed), pool_(threads), mean_(model.size()), average_(mean_), steps_(model.lanes()), state_(model.size()), own_totals_(threads, std::vector<double>(32)) {
+  candidates_.reserve(32 * model.actions.parameters());
+  totals_.reserve(32);
+  for (int thread = 0; thread < threads; ++thread) {
+    workers_.emplace_back(model, random_.seed());
+  }
+  ranking_.resize(workers_.front().values().count());
+  for (int tile = 0; tile < 128 / model.lanes(); ++tile) {
+    tiles_.emplace_back(model.size(), model.lanes());
+  }
+}
+
+template <class Work> void ValueLearner::on_all(const Work& work) {
+  const auto call = [&](int team) { work(workers_[team], team); };
+  pool_.run([](const void* given, int team, int /*teams*/) { (*static_cast<decltype(call)*>(given))(team); }, &call,
+            static_cast<int>(workers_.size()));
+}
+
+void ValueLearner::continue_from(const ValueLearner& other) {
+  mean_ = other.mean_;
+  average_ = other.average_;
+  // The model may have changed, so the learning rate rises again.
+  windows_ = std::min(other.windows_, 100);
+}
+
+void ValueLearner::begin(const Root& root) {
+  root_ = &root;
+  std::ranges::for_each(workers_, &ValueWorker::begin);
+}
+
+void ValueLearner::train() {
+  if (windows_++ == 0) {
+    const double reward = workers_.front().play(*root_);
+    mean_.reset(random_, reward, model_.discount);
+    average_ = mean_;
+    return;
+  }
+  const auto rate = static_cast<float>(KNOB(RATE, 0.035) / std::sqrt(1 + windows_ / KNOB(HALF, 40)));
+  on_all([&](ValueWorker& worker, int /*thread*/) {
+    worker.network = mean_;
+    worker.play(*root_);
+    worker.fit(rate);
+  });
+  for (int i = 0; i < std::ssize(workers_); ++i) {
+    mean_.approach(workers_[i].network, 1 / static_cast<float>(i + 1));
+  }
+  average_.approach(mean_, static_cast<float>(std::clamp(KNOB(AVG, 8) / windows_, KNOB(LEASTAVG, 0.03), 1.0)));
+}
+
+bool ValueLearner::test(int episodes) {
+  std::atomic<bool> is_done = true;
+  on_all([&](ValueWorker& worker, int /*thread*/) {
+    if (!worker.test(average_, *root_, episodes)) {
+      is_done = false;
+    }
+  });
+  return is_done;
+}
+
+Returns ValueLearner::returns() const {
+  Returns all;
+  for (const ValueWorker& worker : workers_) {
+    all.add(worker.returns());
+  }
+  return all;
+}
+
+void ValueLearner::list_candidates() {
+  const int lanes = model_.lanes();
+  const std::span tiles = std::span(tiles_).first(std::clamp<std::size_t>(root_->count / lanes, 1, tiles_.size()));
+  for (int i = 0; i < std::ssize(tiles) * lanes; ++i) {
+    model_.transition.compact(root_->state(i % root_->count), state_);
+    tiles[i / lanes].set_lane(i % lanes, state_);
+  }
+  std::ranges::fill(steps_, root_->steps);
+  ActionValues& values = workers_.front().values();
+  values.evaluate_mean(average_, tiles, steps_);
+  std::iota(ranking_.begin(), ranking_.end(), 0);
+  std::ranges::sort(ranking_, [&](int a, int b) {
+    return values.at(a, 0).beats(values.at(b, 0)) || (!values.at(b, 0).beats(values.at(a, 0)) && a < b);
+  });
+  candidates_.clear();
+  totals_.clear();
+  for (int i = 0; i < std::ssize(ranking_) && std::ssize(totals_) < KNOB(CANDS, 8); ++i) {
+    const ActionValues::Entry& entry = values.at(ranking_[i], 0);
+    const auto is_same = [&](int other) { return values.at(other, 0).effect == entry.effect; };
+    if (i == 0 || (entry.fault == values.at(ranking_[0], 0).fault && std::none_of(ranking_.begin(), ranking_.begin() + i, is_same))) {
+      std::ranges::copy(values.parameters(ranking_[i], 0), std::back_inserter(candidates_));
+      totals_.push_back(0);
+    }
+  }
+}
+
+void ValueLearner::drop_worst_candidate() {
+  const std::ptrdiff_t width = model_.actions.parameters();
+  // Of equals, the network's favourite stays.
+  std::ptrdiff_t worst = std::ssize(totals_) - 1;
+  for (std::ptrdiff_t i = worst; i >= 0; --i) {
+    worst = totals_[i] < totals_[worst] || std::isnan(totals_[i]) ? i : worst;
+  }
+  totals_.erase(totals_.begin() + worst);
+  candidates_.erase(candidates_.begin() + worst * width, candidates_.begin() + (worst + 1) * width);
+}
+
+std::span<const float> ValueLearner::best_action(std::span<const double> proposed, const std::function<double()>& seconds_left) {
+  list_candidates();
+  if (!proposed.empty()) {
+    std::ranges::transform(proposed, std::back_inserter(candidates_), [](double x) { return static_cast<float>(x); });
+    totals_.push_back(0);
+  }
+  double round_seconds = 0;
+  int rounds = 0;
+  while (totals_.size() > 1) {
+    const double halvings = std::ceil(std::log2(totals_.size()));
+    const double end = seconds_left() * (1 - 1 / halvings);
+    for (int round = 0; round < kLearner.most_rounds; ++round, ++rounds) {
+      const double left = seconds_left();
+      if (left <= end || left <= round_seconds) {
+        break;
+      }
+      on_all([&](ValueWorker& worker, int thread) {
+        worker.roll_out(average_, *root_, candidates_, std::span(own_totals_[thread]).first(totals_.size()));
+      });
+      for (std::vector<double>& own : own_totals_) {
+        for (std::size_t i = 0; i < totals_.size(); ++i) {
+          totals_[i] += std::exchange(own[i], 0);
+        }
+      }
+      round_seconds = left - seconds_left();
+    }
+    // Too few rollouts are noisier than the network.
+    if (rounds < KNOB(LEASTROUNDS, 2)) {
+      break;
+    }
+    for (const std::size_t kept = (totals_.size() + 1) / 2; totals_.size() > kept;) {
+      drop_worst_candidate();
+    }
+    round_seconds /= 2;
+  }
+  return std::span(candidates_).first(model_.actions.parameters());
+}
+
+} // namespace gradplan

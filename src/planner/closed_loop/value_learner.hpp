@@ -1,0 +1,59 @@
+#pragma once
+
+#include "planner/closed_loop/value_worker.hpp"
+#include "runtime/cpu/thread_pool.hpp"
+
+#include <deque>
+#include <functional>
+
+namespace gradplan {
+
+/// Learns a value function by temporal differences, on several threads whose networks are averaged after each
+/// window. It is kept from one decision to the next.
+class ValueLearner {
+public:
+  ValueLearner(const DecisionModel& model, int threads, std::uint64_t seed);
+
+  /// Takes the networks of one for the same states.
+  void continue_from(const ValueLearner& other);
+  /// Starts new episodes from a root, which must outlive them.
+  void begin(const Root& root);
+  /// Plays and fits one window on each thread.
+  void train();
+  /// After `begin`, plays a window of greedy episodes. Returns whether each lane has finished so many.
+  bool test(int episodes);
+  /// Of those episodes.
+  [[nodiscard]] Returns returns() const;
+  /// The parameters of the action that is best on average over the root's states. While `seconds_left` allows, the
+  /// network's best few and the `proposed` one are compared by short rollouts, and the worse half is dropped from
+  /// time to time (Karnin, Koren and Somekh, 2013). Valid until the next call.
+  std::span<const float> best_action(std::span<const double> proposed, const std::function<double()>& seconds_left);
+  [[nodiscard]] int windows() const { return windows_; }
+  [[nodiscard]] const ValueNetwork& network() const { return average_; }
+
+private:
+  template <class Work> void on_all(const Work& work);
+  /// Lists the network's best actions with different effects, the best first.
+  void list_candidates();
+  void drop_worst_candidate();
+
+  const DecisionModel& model_;
+  const Root* root_ = nullptr;
+  Random random_;
+  ThreadPool pool_;
+  std::deque<ValueWorker> workers_;
+  /// The workers' mean, and its mean over recent windows, which has less noise and is the one that acts.
+  ValueNetwork mean_;
+  ValueNetwork average_;
+  int windows_ = 0;
+  std::vector<Tile> tiles_;
+  std::vector<int> steps_;
+  std::vector<float> state_;
+  /// The actions that are still compared, one after another, and their rollouts' totals, in all and on each thread.
+  std::vector<float> candidates_;
+  std::vector<double> totals_;
+  std::vector<std::vector<double>> own_totals_;
+  std::vector<int> ranking_;
+};
+
+} // namespace gradplan
