@@ -134,7 +134,7 @@ public:
   /// Improves the plan or network. Online, that is the plan from the latest state, at first the initial one.
   Progress improve(const Budget& budget);
   /// Improves the plan from this step and state on, such as those that are expected next. `act` for that
-  /// step goes on from what was found, whatever its state.
+  /// step goes on from what was found, whatever its state. Online on a POMDP, `state` is the observation.
   Progress improve(int step, std::span<const double> state, const Budget& budget);
 
   /// A legal action, valid until the next call. Step 0 begins an episode. Spends the options' budget
@@ -143,7 +143,8 @@ public:
   std::span<const double> act(int step, std::span<const double> input);
   /// Spends this budget instead, online or not. With 0 epochs, it follows the best plan so far.
   std::span<const double> act(int step, std::span<const double> input, const Budget& budget);
-  /// What `act` reads: the observation for a network on a POMDP, and otherwise the state.
+  /// What `act` reads: on a POMDP, the observation for a network or online, and otherwise the state. Online,
+  /// its steps must then come in order.
   [[nodiscard]] Vector input() const;
 
   /// Goes on, from the plans or network that it has, with a model that has other non-fluents. Offline, the

@@ -53,7 +53,8 @@ struct PlanStatistics {
   /// Of the offline result, or of the latest episode's decision with the worst status.
   Status status = Status::Budget;
   /// What found it: `gradient`, `local-search`, `interior-point`, `linear-program`, `mixed-integer-program`,
-  /// `l-bfgs`, `beam-search`, `feedback-gradient`, or `start` if nothing improved on where it began.
+  /// `l-bfgs`, `beam-search`, `feedback-gradient`, `graph-search`, `learned-value`, or `start` if nothing
+  /// improved on where it began.
   std::string method = {};
   /// If it has converged: its estimated distance from that optimum, as a share of the return.
   std::optional<double> residual = {};

@@ -4,10 +4,10 @@
 #include "engine/rollouts.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <cmath>
 #include <future>
 #include <numeric>
+#include <utility>
 
 namespace gradplan {
 namespace {
@@ -78,7 +78,8 @@ private:
       return nullptr;
     }
     if (std::exchange(belief_, start.belief) != start.belief || particles_.rows() == 0) {
-      particles_.grow(backend(), std::max(start.particle_count(), plan().lanes()), std::ssize(start.state), plan().lanes());
+      particles_.grow(backend(), std::max(start.particle_count(), plan().lanes()), std::ssize(start.state),
+                      plan().lanes());
       for (int row = 0; row < particles_.rows(); ++row) {
         particles_.write(row, 0, start.particle(row));
       }

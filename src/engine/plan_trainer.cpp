@@ -166,7 +166,9 @@ void PlanTrainer::divide(int pooled) {
 kernel::TrainArguments PlanTrainer::arguments_for(const Launch& launch) {
   const Shard& shard = assignment_.shard;
   kernel::TrainArguments arguments{};
-  arguments.common = kernel_->prepare(teams_, launch.start.particles.empty() ? launch.start.state : launch.start.particle(launch.first_epoch));
+  arguments.common =
+      kernel_->prepare(teams_, launch.start.particles.empty() ? launch.start.state
+                                                              : launch.start.particle(launch.first_epoch));
   arguments.common.plan_slots = plan_slots();
   arguments.common.plans = shard.members / pooled_;
   arguments.common.samples = shard.samples * pooled_;

@@ -97,7 +97,8 @@ void Rollouts::run(const RolloutRequest& request) {
   const int units_across = plan_.tiles(request.count) * request.samples;
   const int units_along = request.count * plan_.tiles(request.samples);
   // Lanes across samples draw common noise once, so they win a tie.
-  across_rows_ = request.starts != nullptr || (units_across < units_along && request.sample_starts == nullptr);
+  across_rows_ =
+      request.starts != nullptr || (units_across < units_along && request.sample_starts == nullptr);
   last_ = request;
   const int units = across_rows_ ? units_across : units_along;
   const int teams = std::min(units, kernel_->most_teams());

@@ -19,8 +19,8 @@ struct RolloutRequest {
   /// so many rows with few samples fill them best.
   std::span<const double> start = {};
   const TiledArray* starts = nullptr;
-  /// Or else the starts of each row's samples, which go round them, from this tile on. They are whole tiles of the
-  /// kernel's lanes, on its device.
+  /// Or else the starts of each row's samples, which go round them, from this tile on. They are whole tiles
+  /// of the kernel's lanes, on its device.
   const TiledArray* sample_starts = nullptr;
   unsigned first_start_tile = 0;
   /// A row has `kernel::kPlanHeader` slots and then each step's parameters. Null if the program has none.

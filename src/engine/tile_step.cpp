@@ -9,8 +9,9 @@ namespace {
 std::shared_ptr<const KernelPlan> plan_tile_step(const Backend& cpu, const Program& step, int parameters) {
   constexpr int kManyRollouts = 1024;
   const Mapping mapping = choose_mapping(step, cpu, kManyRollouts);
-  return std::make_shared<const KernelPlan>(plan_kernel(
-      cpu, kernel_body(cpu, mapping.unrolled ? unroll(step) : step, nullptr, parameters, mapping), nullptr, 0));
+  return std::make_shared<const KernelPlan>(
+      plan_kernel(cpu, kernel_body(cpu, mapping.unrolled ? unroll(step) : step, nullptr, parameters, mapping),
+                  nullptr, 0));
 }
 
 } // namespace
@@ -33,8 +34,9 @@ TileStep::TileStep(const Backend& cpu, const Program& step, int parameters, int 
 TileStep::TileStep(const TileStep& other) : TileStep(other.cpu_, other.plan_, other.most_rows_) {}
 
 TileStep::TileStep(Backend cpu, std::shared_ptr<const KernelPlan> plan, int most_rows)
-    : cpu_(std::move(cpu)), plan_(std::move(plan)), most_rows_(most_rows), kernel_(cpu_, *plan_, nullptr, nullptr),
-      records_(most_rows * plan_->body.sizes.record, lanes()), totals_(most_rows * kernel::kTotalCount, lanes()) {
+    : cpu_(std::move(cpu)), plan_(std::move(plan)), most_rows_(most_rows),
+      kernel_(cpu_, *plan_, nullptr, nullptr), records_(most_rows * plan_->body.sizes.record, lanes()),
+      totals_(most_rows * kernel::kTotalCount, lanes()) {
   arguments_.common = kernel_.prepare(1, std::array{0.0});
   arguments_.common.plan_slots = kFirstParameter + plan_->body.sizes.parameters;
   arguments_.common.horizon = 1;

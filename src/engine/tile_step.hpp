@@ -24,8 +24,9 @@ private:
   HostArray<float> values_;
 };
 
-/// Takes single steps of a compiled program from a tile of states, on the calling thread. A call costs a fraction of
-/// a microsecond beyond its steps, so the host can choose between any two. A copy has scratch of its own.
+/// Takes single steps of a compiled program from a tile of states, on the calling thread. A call costs a
+/// fraction of a microsecond beyond its steps, so the host can choose between any two. A copy has scratch of
+/// its own.
 class TileStep {
 public:
   /// Parameters start at this slot of a row or a tile.
@@ -39,7 +40,8 @@ public:
 
   [[nodiscard]] int lanes() const { return plan_->lanes(); }
   [[nodiscard]] int most_rows() const { return most_rows_; }
-  /// Steps every lane under each of `count` consecutive rows of parameters. Each lane has the same noise under all.
+  /// Steps every lane under each of `count` consecutive rows of parameters. Each lane has the same noise
+  /// under all.
   void run_rows(const Tile& states, const float* rows, int count, unsigned noise = 0);
   /// Steps each lane under its own parameters, which makes one row.
   void run_lanes(const Tile& states, const Tile& parameters, unsigned noise = 0);

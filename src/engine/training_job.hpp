@@ -14,7 +14,8 @@ struct Start {
   std::vector<double> state;
   int horizon = 1;
   double discount = 1;
-  /// If the state is hidden, plans start from these instead: a power of two of equally likely ones, one after another.
+  /// If the state is hidden, plans start from these instead: a power of two of equally likely ones, one after
+  /// another.
   std::vector<double> particles = {};
   /// Changes whenever they do.
   unsigned belief = 0;

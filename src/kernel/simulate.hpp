@@ -132,7 +132,8 @@ GRADPLAN_INLINE void simulate(Model& model, const RolloutArguments& arguments, T
     frame.record = all ? tiled(arguments.record) + 1LL * unit * common.horizon * model.record
                        : Slots{static_cast<Real*>(arguments.record)};
     if (arguments.starts != nullptr) {
-      const long long tile = across ? unit / each : (arguments.first_start_tile + turn) % arguments.start_tiles;
+      const long long tile =
+          across ? unit / each : (arguments.first_start_tile + turn) % arguments.start_tiles;
       frame.starts = tiled(arguments.starts) + tile * arguments.start_slots;
     }
     frame.tape = tape;

@@ -151,7 +151,7 @@ TEST_CASE("A plan does not end in a state that is not a number", "[planner]") {
   CHECK(earned == Approx(1.25 + 1).margin(0.25));
 }
 
-TEST_CASE("A POMDP is planned offline, and refused online", "[planner]") {
+TEST_CASE("A POMDP is planned offline or online, and refused in hindsight", "[planner]") {
   const Model model = model_of(R"(
     pvariables {
       x : { state-fluent, real, default = 0.0 };
@@ -162,10 +162,9 @@ TEST_CASE("A POMDP is planned offline, and refused online", "[planner]") {
     reward = x;)",
                                "horizon = 3;");
   CHECK(plan_legally(model, cpu_options(Mode::Offline, 50)).mean == 3);
-  for (const Mode mode : {Mode::Online, Mode::Hindsight}) {
-    CHECK_THAT(error_from([&] { return Planner(model, cpu_options(mode, 1)); }, Error::Kind::Usage),
-               Contains("POMDP"));
-  }
+  CHECK(plan_legally(model, cpu_options(Mode::Online, 50)).mean == 3);
+  CHECK_THAT(error_from([&] { return Planner(model, cpu_options(Mode::Hindsight, 1)); }, Error::Kind::Usage),
+             Contains("POMDP"));
 }
 
 TEST_CASE("Cancelling keeps the best plan so far", "[planner]") {

@@ -25,7 +25,8 @@ Value changed_slots(const CheckedModel& model, const Field& field, Value action)
   return field.kind == ValueKind::Object ? action & ~usual : ~equal(action, usual);
 }
 
-NodeTable<RowMask> seen_rows(const Dynamics& dynamics, const Constraints& constraints, const std::vector<Value>& observed) {
+NodeTable<RowMask> seen_rows(const Dynamics& dynamics, const Constraints& constraints,
+                             const std::vector<Value>& observed) {
   Program program{dynamics.states,
                   {{Array::Result, 0, dynamics.reward}, {Array::Result, 0, dynamics.terminal}}};
   for (const Check& check : constraints.checks) {

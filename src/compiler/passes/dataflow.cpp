@@ -1,6 +1,8 @@
 #include "compiler/passes/dataflow.hpp"
 
 #include <algorithm>
+#include <map>
+#include <numeric>
 
 namespace gradplan {
 namespace {
@@ -95,6 +97,42 @@ bool depends(Value node, int operand, int row) {
   }
   const Value other = node[1 - operand];
   return !other.is_constant() || other->argument || other->value(row) != (node->op == Op::Or ? 1 : 0);
+}
+
+std::vector<int> independent_parts(const Program& program) {
+  const Program states{program.states, {}};
+  NodeTable<int> first;
+  std::vector<int> parents;
+  const auto root = [&](Value node, int row) -> int& {
+    int at = first[node] + row;
+    while (parents[at] != at) {
+      at = parents[at] = parents[parents[at]];
+    }
+    return parents[at];
+  };
+  for (const Value node : states.nodes()) {
+    first[node] = static_cast<int>(parents.size());
+    parents.resize(parents.size() + node->size);
+    std::iota(parents.begin() + first[node], parents.end(), first[node]);
+    for (int i = 0; i < std::ssize(node->operands); ++i) {
+      if (!node[i].is_constant()) {
+        for_each_edge(node, i, [&](int row, int from) { root(node, row) = int{root(node[i], from)}; });
+      }
+    }
+  }
+  for (const Carried& state : program.states) {
+    for (int row = 0; row < state.current->size && !state.next.is_constant(); ++row) {
+      root(state.current, row) = int{root(state.next, row)};
+    }
+  }
+  std::map<int, int> numbers;
+  std::vector<int> parts;
+  for (const Carried& state : program.states) {
+    for (int row = 0; row < state.current->size; ++row) {
+      parts.push_back(numbers.try_emplace(root(state.current, row), numbers.size()).first->second);
+    }
+  }
+  return parts;
 }
 
 std::vector<int> set_rows(const RowMask& mask) {

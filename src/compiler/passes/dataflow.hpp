@@ -13,6 +13,9 @@ NodeTable<RowMask> reached_rows(const Program& program, Array array);
 NodeTable<RowMask> live_rows(const Program& program);
 /// Whether a row of a row-wise node depends on that row of one operand, given the constant ones.
 bool depends(Value node, int operand, int row);
+/// For each row of the states in turn, its part, numbered from 0. The next states of different parts have no
+/// input in common.
+std::vector<int> independent_parts(const Program& program);
 std::vector<int> set_rows(const RowMask& mask);
 
 /// The nodes that a parameter, or a node already `reached`, reaches along the edges that `passes` accepts,

@@ -15,7 +15,8 @@ bool is_noise_input(Value node) {
 NodeTable<bool> random_nodes(const std::vector<Value>& nodes) {
   NodeTable<bool> random;
   for (const Value node : nodes) {
-    random[node] = is_noise_input(node) || std::ranges::any_of(node->operands, [&](Value x) { return random[x]; });
+    random[node] =
+        is_noise_input(node) || std::ranges::any_of(node->operands, [&](Value x) { return random[x]; });
   }
   return random;
 }

@@ -12,9 +12,10 @@ namespace {
 Program recorded_step(const Task& task) {
   Program step = task.step_by_actions();
   for (Output& output : step.outputs) {
-    const auto place = output.offset == kernel::Reward
-                           ? DecisionStep::Reward
-                           : (output.offset == kernel::Illegal ? DecisionStep::Illegal : DecisionStep::Broken);
+    const auto place =
+        output.offset == kernel::Reward
+            ? DecisionStep::Reward
+            : (output.offset == kernel::Illegal ? DecisionStep::Illegal : DecisionStep::Broken);
     output = output.offset == kernel::Alive ? output : Output{Array::Record, place, output.value};
   }
   std::erase_if(step.outputs, [](const Output& output) { return output.array != Array::Record; });
@@ -40,6 +41,7 @@ void record_states(const Task& task, Program& step, DecisionStep& transition) {
 DecisionStep make_decision_step(const Task& task) {
   Program step = task.by_parameters(recorded_step(task));
   DecisionStep transition;
+  transition.parts = independent_parts(step);
   transition.is_independent = has_independent_outcomes(step);
   const Value reward = std::ranges::find(step.outputs, int{DecisionStep::Reward}, &Output::offset)->value;
   transition.has_random_reward = reads(reward, Array::Uniform) || reads(reward, Array::Normal);
@@ -58,7 +60,8 @@ DecisionStep make_observed_step(const Task& task) {
   step.outputs.push_back({Array::Record, DecisionStep::Misses, likelihood.misses});
   const std::size_t first_observation = step.outputs.size();
   for (std::size_t i = 0; i < dynamics.observations.size(); ++i) {
-    step.outputs.push_back({Array::Record, dynamics.observation_encoding.fields()[i].offset, dynamics.observations[i]});
+    step.outputs.push_back(
+        {Array::Record, dynamics.observation_encoding.fields()[i].offset, dynamics.observations[i]});
   }
   step = task.by_parameters(step);
   DecisionStep transition;

@@ -14,6 +14,8 @@ struct DecisionStep {
   /// Each state's place in the encoded state, and whether it is a bool.
   std::vector<int> slots;
   std::vector<char> is_flag;
+  /// Each state's part, of those that never affect each other.
+  std::vector<int> parts;
   /// The state that says that the episode goes on, or -1.
   int alive = -1;
   Program sampled;
@@ -35,9 +37,9 @@ DecisionStep make_decision_step(const Task& task);
 /// An encoded observation follows the parameters, and the step records how likely that is.
 DecisionStep make_observed_step(const Task& task);
 
-/// The step of a particle filter, over the whole encoded state, which it records. Its parameters are an encoded
-/// action and an encoded observation, and its results are the `Likelihood`: `log` as `Reward`, `misses` as
-/// `Illegal` and `distance` as `Broken`.
+/// The step of a particle filter, over the whole encoded state, which it records. Its parameters are an
+/// encoded action and an encoded observation, and its results are the `Likelihood`: `log` as `Reward`,
+/// `misses` as `Illegal` and `distance` as `Broken`.
 Program filter_program(const Dynamics& dynamics);
 
 } // namespace gradplan

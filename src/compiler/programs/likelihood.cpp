@@ -71,7 +71,8 @@ public:
   /// The logarithm of each row's density at `x`, or of its probability for a count. No value if unknown.
   Value density(Value node, Value x, int depth = 0) {
     const auto of = [&](int operand, Value at) {
-      return is_own(node[operand]) && depth < kDeepestInversion ? density(node[operand], at, depth + 1) : Value();
+      return is_own(node[operand]) && depth < kDeepestInversion ? density(node[operand], at, depth + 1)
+                                                                : Value();
     };
     switch (node->op) {
     case Op::Either: return of(0, x);
@@ -94,7 +95,8 @@ public:
     }
     for (int operand = 0; operand < std::ssize(node->operands); ++operand) {
       const auto [inverse, slope] = invert(node, operand, x);
-      if (const Value inner = inverse && node[operand]->type == ValueKind::Real ? of(operand, inverse) : Value()) {
+      if (const Value inner =
+              inverse && node[operand]->type == ValueKind::Real ? of(operand, inverse) : Value()) {
         return inner + log_of(abs(slope));
       }
     }
@@ -119,9 +121,9 @@ private:
     case Op::PoissonDraw: return where_possible(is_count, log_power(node[0], x) - node[0] - log_factorial(x));
     case Op::BinomialDraw: {
       const Value rest = node[0] - x;
-      return where_possible(is_count & less_equal(0, rest),
-                            log_factorial(node[0]) - log_factorial(x) - log_factorial(rest) +
-                                log_power(node[1], x) + log_power(1 - node[1], rest));
+      return where_possible(is_count & less_equal(0, rest), log_factorial(node[0]) - log_factorial(x) -
+                                                                log_factorial(rest) + log_power(node[1], x) +
+                                                                log_power(1 - node[1], rest));
     }
     default: return {};
     }
@@ -169,9 +171,11 @@ Likelihood derive_likelihood(const Dynamics& dynamics, const std::vector<Carried
     const bool is_state = std::ranges::find(states, node, &Carried::next) != states.end() && !observed[node];
     if (field.slot_kind() == ValueKind::Bool) {
       const Value chance = 1.0 * integrator.chance(node);
-      add(log_of(field.kind == ValueKind::Bool ? select(seen, chance, 1 - chance)
-                                               : sum(select(seen, chance, 0), row_map(field.count, field.width))));
-    } else if (const Value density = is_state || integrator.is_own(node) ? integrator.density(node, seen) : Value()) {
+      add(log_of(field.kind == ValueKind::Bool
+                     ? select(seen, chance, 1 - chance)
+                     : sum(select(seen, chance, 0), row_map(field.count, field.width))));
+    } else if (const Value density =
+                   is_state || integrator.is_own(node) ? integrator.density(node, seen) : Value()) {
       add(density);
       observed[node] = is_state ? seen : Value();
     } else if (field.kind == ValueKind::Int) {
@@ -181,7 +185,8 @@ Likelihood derive_likelihood(const Dynamics& dynamics, const std::vector<Carried
     }
   }
   const Program whole = substitute(
-      {states, {{Array::Result, 0, log}, {Array::Result, 0, misses}, {Array::Result, 0, distance}}}, observed);
+      {states, {{Array::Result, 0, log}, {Array::Result, 0, misses}, {Array::Result, 0, distance}}},
+      observed);
   return {whole.outputs[0].value, whole.outputs[1].value, whole.outputs[2].value, whole.states};
 }
 

@@ -36,7 +36,9 @@ public:
   [[nodiscard]] virtual std::shared_ptr<const Task> shared_task() const = 0;
   [[nodiscard]] const Setup& setup() const { return search().setup; }
   /// Whether `act` reads observations rather than states.
-  [[nodiscard]] bool observes() const { return (setup().is_network() || setup().is_online()) && task().model().observation_size > 0; }
+  [[nodiscard]] bool observes() const {
+    return (setup().is_network() || setup().is_online()) && task().model().observation_size > 0;
+  }
   /// Whether a GPU that its options name was chosen by `Auto`.
   [[nodiscard]] bool gpu_is_optional() const { return context_.gpu_is_optional; }
   /// To be called once it is made: tells a GPU that is starting what it has to beat.

@@ -6,6 +6,7 @@
 #include "planner/execution/executor.hpp"
 #include "planner/population/training_jobs.hpp"
 #include "planner/search/batch_size.hpp"
+#include "planner/search/plan_steps.hpp"
 #include "planner/search/widening.hpp"
 
 #include <gradplan/error.hpp>
@@ -307,8 +308,9 @@ private:
     std::span<const double> parameters;
     with_fallback([&] { parameters = solver_->plans->act(step, state_); });
     Belief* belief = solver_->plans->belief();
-    const std::span<const double> action = belief != nullptr ? belief->act(solver_->executor, parameters)
-                                                             : solver_->executor.act(state_, parameters, step);
+    const std::span<const double> action = belief != nullptr
+                                               ? belief->act(solver_->executor, parameters)
+                                               : solver_->executor.act(state_, parameters, step);
     warn_if_inexact(solver_->executor);
     return action;
   }

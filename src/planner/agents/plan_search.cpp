@@ -1,6 +1,7 @@
 #include "planner/agents/plan_search.hpp"
 
 #include "compiler/programs/episode.hpp"
+#include "planner/agents/look_ahead.hpp"
 #include "planner/hindsight/hindsight.hpp"
 #include "planner/local_search/local_search.hpp"
 #include "planner/policy/policy_data.hpp"
@@ -9,17 +10,19 @@
 #include "planner/search/plan_steps.hpp"
 #include "planner/solvers/solver_search.hpp"
 
-#include "knob.hpp"
+#include <gradplan/error.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 namespace gradplan {
 
-PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context, Kernels kernels, const PlanSearch* before)
+PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context, Kernels kernels,
+                       const PlanSearch* before)
     : task_(task), setup_(setup), evaluator_(std::move(kernels.evaluator)),
       search_(task, setup, context, *evaluator_), population_(search_, std::move(kernels.trainer)),
-      solutions_(search_), look_ahead_(search_), no_op_step_(task.slots().size()) {
+      solutions_(search_), no_op_step_(task.slots().size()) {
   fill_no_op(task, no_op_step_);
   add_methods(before);
   // A new incumbent is all zeros, and takes no memory until it is written.
@@ -51,7 +54,8 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContex
 PlanSearch::PlanSearch(const Task& task, const Setup& setup, PlanSearch& before)
     : PlanSearch(task, setup, before.search_.context,
                  Kernels::like(plan_job(task, setup, before.population_.has_multipliers()), before.trainer(),
-                               *before.evaluator_), &before) {
+                               *before.evaluator_),
+                 &before) {
   search_.state = before.search_.state;
   continue_episode(before);
 
@@ -75,6 +79,17 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, PlanSearch& before)
   }
 }
 
+void PlanSearch::add_host_methods() {
+  if (setup_.has_belief) {
+    belief_ = std::make_unique<Belief>(task_, setup_, host_, search_.context.clock);
+    search_.start.particles.assign(belief_->particles().begin(), belief_->particles().end());
+  }
+  if (std::unique_ptr<ClosedLoop> closed_loop = ClosedLoop::make(search_, host_)) {
+    closed_loop_ = closed_loop.get();
+    search_.add(std::move(closed_loop));
+  }
+}
+
 /// In the order of their turns.
 void PlanSearch::add_methods(const PlanSearch* before) {
   if (setup_.is_hindsight()) {
@@ -83,13 +98,15 @@ void PlanSearch::add_methods(const PlanSearch* before) {
   }
   if (setup_.is_online()) {
     host_ = before != nullptr ? before->host_ : host_backend(search_);
-    if (setup_.has_belief) {
-      belief_ = std::make_unique<Belief>(task_, setup_, host_, search_.context.clock);
-      search_.start.particles.assign(belief_->particles().begin(), belief_->particles().end());
-    }
-    if (std::unique_ptr<ClosedLoop> closed_loop = ClosedLoop::make(search_, host_)) {
-      closed_loop_ = closed_loop.get();
-      search_.add(std::move(closed_loop));
+    try {
+      add_host_methods();
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::Resource || trainer().backend().kind != DeviceKind::Gpu) {
+        throw;
+      }
+      host_.kind = DeviceKind::Reference; // A GPU must serve a machine that has no compiler for its CPU.
+      host_.f64 = true;
+      add_host_methods();
     }
   }
   search_.add<PopulationSearch>(population_);
@@ -182,7 +199,6 @@ void PlanSearch::begin(int step, std::span<const double> state, const Budget& bu
     search_.state.method = "start";
     set_start(step, state);
     if (std::exchange(search_.state.has_begun, true)) {
-      search_.state.looks_short = false; // A new episode starts with the whole horizon.
       population_.reset();
       reset_incumbent();
     }
@@ -215,9 +231,6 @@ void PlanSearch::advance(int step, std::span<const double> state, const Budget& 
     solutions_.forget_scores();
     set_start(step, state);
     fit_horizon(budget);
-    if (!search_.context.cancelled) {
-      search_.start.horizon = KNOB(TEN, 0) != 0 ? look_ahead_.choose() : search_.start.horizon;
-    }
   });
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "planner/agents/look_ahead.hpp"
 #include "planner/belief/belief.hpp"
 #include "planner/closed_loop/closed_loop.hpp"
 #include "planner/population/plan_population.hpp"
@@ -21,7 +20,8 @@ public:
 
   /// Goes on from the incumbent of a search for the same model, whose device may have failed.
   void resume(const PlanSearch& before);
-  /// Starts afresh. `state` is flat, and is not read if there is a belief. `budget` is what will be spent on it.
+  /// Starts afresh. `state` is flat, and is not read if there is a belief. `budget` is what will be spent on
+  /// it.
   void begin(int step, std::span<const double> state, const Budget& budget);
   /// After `begin`, starts from this plan's steps from the current one on.
   void seed(const StepPlan& plan);
@@ -40,7 +40,9 @@ public:
   /// The solution that those are, or null if they are the incumbent's.
   [[nodiscard]] const Solution* solution() const { return solutions_.winner(); }
   /// The method that acts in place of a plan, or null.
-  [[nodiscard]] const char* policy_method() const { return closed_loop_ != nullptr ? closed_loop_->method() : nullptr; }
+  [[nodiscard]] const char* policy_method() const {
+    return closed_loop_ != nullptr ? closed_loop_->method() : nullptr;
+  }
   /// Null unless it plans online on a POMDP.
   [[nodiscard]] Belief* belief() { return belief_.get(); }
   /// The best plan's score as it will be executed. It needs a problem with no noise.
@@ -51,8 +53,10 @@ public:
   [[nodiscard]] const Trainer& trainer() const { return population_.trainer(); }
 
 private:
-  PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context, Kernels kernels, const PlanSearch* before);
+  PlanSearch(const Task& task, const Setup& setup, const PlannerContext& context, Kernels kernels,
+             const PlanSearch* before);
 
+  void add_host_methods();
   void add_methods(const PlanSearch* before);
   void continue_episode(const PlanSearch& before);
   void measure_costs();
@@ -67,7 +71,6 @@ private:
   Search search_;
   PlanPopulation population_;
   Solutions solutions_;
-  LookAhead look_ahead_;
   /// Only online.
   Backend host_;
   std::unique_ptr<Belief> belief_;

@@ -20,9 +20,11 @@ constexpr double kRedrawShare = 0.06;
 
 Belief::Belief(const Task& task, const Setup& setup, const Backend& backend, const Clock& clock)
     : task_(task), setup_(setup), clock_(clock),
-      filter_(task, backend, ParticleFilter::affordable(task, setup.options.budget.seconds.value_or(kOnlineCapSeconds)),
+      filter_(task, backend,
+              ParticleFilter::affordable(task, setup.options.budget.seconds.value_or(kOnlineCapSeconds)),
               stream_seed(setup.options.execution.seed, Stream::Choices) + 1ULL),
-      legality_(legality_program(task.model(), task.dynamics())), state_size_(task.dynamics().state_encoding.size() + 1),
+      legality_(legality_program(task.model(), task.dynamics())),
+      state_size_(task.dynamics().state_encoding.size() + 1),
       particles_(std::min(filter_.count(), kPlannedParticles) * state_size_),
       observation_(task.dynamics().observation_encoding.size()) {
   episode_.action = episode_.last_action = std::vector<double>(task.dynamics().action_encoding.size());
@@ -42,8 +44,9 @@ void Belief::observe(int step, std::span<const double> observation, const Budget
     filter_.reset();
   } else {
     if (step != episode_.step && (step != episode_.step + 1 || !episode_.has_acted)) {
-      throw Error(Error::Kind::Usage, "on a POMDP an episode starts at step 0 and acts at every step, so step " +
-                                          std::to_string(step) + " cannot come now");
+      throw Error(Error::Kind::Usage,
+                  "on a POMDP an episode starts at step 0 and acts at every step, so step " +
+                      std::to_string(step) + " cannot come now");
     }
     const Encoding& encoding = task_.dynamics().observation_encoding;
     check_values(task_.model(), encoding, observation, "observation");
@@ -57,7 +60,8 @@ void Belief::observe(int step, std::span<const double> observation, const Budget
     }
     episode_.observation = observation_;
     const double end = clock_.now() + kRedrawShare * budget.seconds.value_or(kInfinity);
-    const bool fits = filter_.update(episode_.last_action, observation_, [this, end] { return clock_.now() < end; });
+    const bool fits =
+        filter_.update(episode_.last_action, observation_, [this, end] { return clock_.now() < end; });
     if (!fits && setup_.options.execution.on_warning && !std::exchange(has_warned_, true)) {
       setup_.warn("warning: no particle fits the observation at step " + std::to_string(step) +
                   ", so the nearest are kept");

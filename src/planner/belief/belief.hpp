@@ -6,8 +6,8 @@
 
 namespace gradplan {
 
-/// What an online planner knows of a POMDP's state: it follows an episode's actions and observations, and is given
-/// nothing else.
+/// What an online planner knows of a POMDP's state: it follows an episode's actions and observations, and is
+/// given nothing else.
 class Belief {
 public:
   /// `backend` runs on the host. The other arguments must outlive it.
@@ -15,15 +15,16 @@ public:
 
   /// Goes on with another's episode.
   void continue_from(const Belief& other);
-  /// Step 0 begins an episode. Any other is the one after the last action, or the same again, whose observation is
-  /// then replaced. `observation` is flat. If it throws, nothing has changed.
+  /// Step 0 begins an episode. Any other is the one after the last action, or the same again, whose
+  /// observation is then replaced. `observation` is flat. If it throws, nothing has changed.
   void observe(int step, std::span<const double> observation, const Budget& budget);
   /// Equally likely encoded states, one after another.
   [[nodiscard]] std::span<const double> particles() const { return particles_; }
   [[nodiscard]] std::span<const double> particle(int number) const {
     return particles().subspan(number * state_size_, state_size_);
   }
-  /// Makes a step's parameters a flat action, which is legal in as many particles as can be, and remembers it.
+  /// Makes a step's parameters a flat action, which is legal in as many particles as can be, and remembers
+  /// it.
   std::span<const double> act(Executor& executor, std::span<const double> parameters);
 
 private:

@@ -1,7 +1,7 @@
 #include "planner/belief/particle_filter.hpp"
 
-#include "compiler/programs/episode.hpp"
 #include "compiler/programs/decision_step.hpp"
+#include "compiler/programs/episode.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -44,7 +44,8 @@ int ParticleFilter::affordable(const Task& task, double seconds) {
   const double size = task.dynamics().state_encoding.size() + 1;
   const double each = kFilter.value_seconds * size + kFilter.work_seconds * work(task.exact_step());
   const double wanted = std::clamp(kFilter.time_share * seconds / each, kFilter.least, kFilter.most);
-  return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(std::min(wanted, kFilter.most_values / size), kFilter.fewest))));
+  return static_cast<int>(std::bit_floor(
+      static_cast<unsigned>(std::max(std::min(wanted, kFilter.most_values / size), kFilter.fewest))));
 }
 
 ParticleFilter::ParticleFilter(const Task& task, const Backend& backend, int count, std::uint64_t seed)
@@ -57,7 +58,8 @@ ParticleFilter::ParticleFilter(const Task& task, const Backend& backend, int cou
   const int rows = rollouts_.plan().tiles(count + count / kFilter.per_spare) * lanes;
   particles_ = TiledArray(backend, rows, std::ssize(row_), lanes);
   before_ = TiledArray(backend, rows, std::ssize(row_), lanes);
-  most_draws_ = static_cast<int>(std::clamp<double>(kFilter.most_values / rows / static_cast<double>(start_.size()), 1, kFilter.most_draws));
+  most_draws_ = static_cast<int>(std::clamp<double>(
+      kFilter.most_values / rows / static_cast<double>(start_.size()), 1, kFilter.most_draws));
   reset();
   // The largest update takes now all the memory that any needs.
   weigh(most_draws_);
@@ -149,7 +151,8 @@ bool ParticleFilter::update(std::span<const double> action, std::span<const doub
                             const std::function<bool()>& has_time) {
   parameters_.write(0, kernel::kPlanHeader, action);
   parameters_.write(0, kernel::kPlanHeader + std::ssize(action), observation);
-  for (int draws = 1; (weigh(draws) < kFilter.least_share * count_ || !fits_) && draws < most_draws_ && has_time();) {
+  for (int draws = 1;
+       (weigh(draws) < kFilter.least_share * count_ || !fits_) && draws < most_draws_ && has_time();) {
     draws = std::min(4 * draws, most_draws_);
   }
   resample();

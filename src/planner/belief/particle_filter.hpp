@@ -8,11 +8,12 @@
 
 namespace gradplan {
 
-/// The belief about a hidden state, as equally likely particles. A few more follow the actions alone and have almost
-/// no weight, so that an observation that no other fits can bring back what was lost.
+/// The belief about a hidden state, as equally likely particles. A few more follow the actions alone and have
+/// almost no weight, so that an observation that no other fits can bring back what was lost.
 class ParticleFilter {
 public:
-  /// How many particles to keep, so that an update takes a small part of so many seconds. It is a power of two.
+  /// How many particles to keep, so that an update takes a small part of so many seconds. It is a power of
+  /// two.
   static int affordable(const Task& task, double seconds);
 
   /// The task must outlive it.
@@ -23,7 +24,8 @@ public:
   /// Takes the particles of a filter for the same fluents.
   void continue_from(const ParticleFilter& other);
   /// Both are encoded. Where few particles fit, it draws more while `has_time`. Returns whether any fit.
-  bool update(std::span<const double> action, std::span<const double> observation, const std::function<bool()>& has_time);
+  bool update(std::span<const double> action, std::span<const double> observation,
+              const std::function<bool()>& has_time);
   /// Takes back the last update.
   void undo() { std::swap(particles_, before_); }
   [[nodiscard]] int count() const { return count_; }
@@ -31,7 +33,8 @@ public:
   void sample(std::span<double> states) const;
 
 private:
-  /// Steps each particle so many times, and weighs the results. Returns the effective size of those that are not spare.
+  /// Steps each particle so many times, and weighs the results. Returns the effective size of those that are
+  /// not spare.
   double weigh(int draws);
   /// The same after adding this multiple of the distances' logarithms.
   double normalise(double sharpness);

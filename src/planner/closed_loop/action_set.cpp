@@ -54,7 +54,8 @@ bool ActionSet::list_changes(const Task& task) {
       continue;
     }
     const bool is_whole = slot.kind != ValueKind::Real;
-    const auto levels = static_cast<int>(is_whole ? std::min<double>(upper - lower + 1, most_levels) : most_levels);
+    const auto levels =
+        static_cast<int>(is_whole ? std::min<double>(upper - lower + 1, most_levels) : most_levels);
     has_all_values &= is_whole && levels > slot.upper - slot.lower;
     for (int level = 0; level < levels; ++level) {
       const double value = lower + (upper - lower) * level / std::max(levels - 1, 1);

@@ -6,8 +6,8 @@
 namespace gradplan {
 
 /// The actions that closed-loop search tries in a state, as rows of a plan's parameters. The first is the
-/// default. If the joint actions are few, all are listed. Otherwise each row changes one action fluent, and the
-/// best changes are then tried together.
+/// default. If the joint actions are few, all are listed. Otherwise each row changes one action fluent, and
+/// the best changes are then tried together.
 class ActionSet {
 public:
   /// One action fluent set to another value.
@@ -33,7 +33,8 @@ public:
   [[nodiscard]] const std::vector<int>& combinations() const { return combinations_; }
   /// The one that a row after the first makes, if there are combinations.
   [[nodiscard]] const Change& change(int row) const { return changes_[row - 1]; }
-  /// Makes a change to a step's parameters. Decoding drops those of the lowest `priority`, from 0 to 1, first.
+  /// Makes a change to a step's parameters. Decoding drops those of the lowest `priority`, from 0 to 1,
+  /// first.
   void apply(const Change& change, float priority, std::span<float> parameters) const;
 
 private:

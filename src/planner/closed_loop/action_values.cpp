@@ -1,9 +1,9 @@
 #include "planner/closed_loop/action_values.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace gradplan {
 namespace {
@@ -18,16 +18,18 @@ std::uint32_t hash_effect(std::uint32_t hash, std::uint32_t word) {
 
 ActionValues::ActionValues(const DecisionModel& model)
     : model_(model), lanes_(model.lanes()),
-      count_(model.actions.listed() + static_cast<int>(model.actions.combinations().size())), expected_(model.expected),
-      entries_(std::size_t{1} * count_ * lanes_), sums_(count_), usual_(model.size(), lanes_), bases_(lanes_),
-      usual_values_(lanes_), goes_on_(lanes_), features_(std::size_t{1} * model.size() * lanes_), feature_counts_(lanes_),
-      gains_(count_), parameters_(model.actions.parameters()), is_changed_(parameters_.size()) {
+      count_(model.actions.listed() + static_cast<int>(model.actions.combinations().size())),
+      expected_(model.expected), entries_(std::size_t{1} * count_ * lanes_), sums_(count_),
+      usual_(model.size(), lanes_), bases_(lanes_), usual_values_(lanes_), goes_on_(lanes_),
+      features_(std::size_t{1} * model.size() * lanes_), feature_counts_(lanes_), gains_(count_),
+      parameters_(model.actions.parameters()), is_changed_(parameters_.size()) {
   for (std::size_t i = 0; i < model.actions.combinations().size(); ++i) {
     combinations_.emplace_back(TileStep::kFirstParameter + model.actions.parameters(), lanes_);
   }
 }
 
-void ActionValues::value_default(const ValueNetwork& network, const Tile& states, std::span<const int> steps) {
+void ActionValues::value_default(const ValueNetwork& network, const Tile& states,
+                                 std::span<const int> steps) {
   expected_.run_rows(states, model_.actions.rows_from(0), 1);
   std::copy_n(expected_.record(0, DecisionStep::Next), model_.size() * lanes_, usual_[0]);
   for (int lane = 0; lane < lanes_; ++lane) {
@@ -57,7 +59,8 @@ void ActionValues::value_row(const ValueNetwork& network, int row, int action) {
   const float* illegal = expected_.record(row, DecisionStep::Illegal);
   const float* broken = expected_.record(row, DecisionStep::Broken);
   for (int lane = 0; lane < lanes_; ++lane) {
-    const std::span changes = std::span(features_).subspan(std::size_t{1} * lane * size, feature_counts_[lane]);
+    const std::span changes =
+        std::span(features_).subspan(std::size_t{1} * lane * size, feature_counts_[lane]);
     std::uint32_t effect = 0;
     for (auto& [slot, value] : changes) {
       effect = hash_effect(effect + slot + 1, std::bit_cast<std::uint32_t>(value));
@@ -67,7 +70,8 @@ void ActionValues::value_row(const ValueNetwork& network, int row, int action) {
                                               expected_.record(row, DecisionStep::Next + alive)[lane] == 0);
     const float later = changes.empty() || ends ? usual_values_[lane] : network.value(bases_[lane], changes);
     const float value = rewards[lane] + (ends ? 0 : later);
-    const float fault = illegal[lane] != 0 || !std::isfinite(value) ? kIllegalFault : (broken[lane] != 0 ? 1.0F : 0);
+    const float fault =
+        illegal[lane] != 0 || !std::isfinite(value) ? kIllegalFault : (broken[lane] != 0 ? 1.0F : 0);
     entry(action, lane) = {value, fault, effect};
   }
 }
@@ -98,7 +102,8 @@ void ActionValues::combine(int lane) {
   for (std::size_t i = 0; i < combinations_.size(); ++i) {
     while (made < actions.combinations()[i] && end != gains_.begin()) {
       std::pop_heap(gains_.begin(), end--, is_worse);
-      if (const ActionSet::Change& change = actions.change(*end); std::exchange(is_changed_[change.fluent], 1) == 0) {
+      if (const ActionSet::Change& change = actions.change(*end);
+          std::exchange(is_changed_[change.fluent], 1) == 0) {
         actions.apply(change, 1 / static_cast<float>(++made), parameters_);
       }
     }
@@ -122,7 +127,8 @@ void ActionValues::evaluate(const ValueNetwork& network, const Tile& states, std
   value_combinations(network, states);
 }
 
-void ActionValues::evaluate_mean(const ValueNetwork& network, std::span<const Tile> tiles, std::span<const int> steps) {
+void ActionValues::evaluate_mean(const ValueNetwork& network, std::span<const Tile> tiles,
+                                 std::span<const int> steps) {
   const float share = 1 / static_cast<float>(tiles.size() * lanes_);
   const auto average = [&](int first, int last, const auto& value) {
     for (const Tile& states : tiles) {

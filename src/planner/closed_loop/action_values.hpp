@@ -49,7 +49,8 @@ private:
   std::vector<Entry> entries_;
   std::vector<Entry> sums_;
   std::vector<Tile> combinations_;
-  /// The default action's afterstate, from which the others differ in few features, and each lane's network there.
+  /// The default action's afterstate, from which the others differ in few features, and each lane's network
+  /// there.
   Tile usual_;
   std::vector<ValueNetwork::Base> bases_;
   std::vector<float> usual_values_;

@@ -42,7 +42,8 @@ std::vector<char> observation_flags(const Dynamics& dynamics) {
   return flags;
 }
 
-/// A belief is a few weighted states. Those whose weights are about the same share a node (Bonet and Geffner, 2009).
+/// A belief is a few weighted states. Those whose weights are about the same share a node (Bonet and Geffner,
+/// 2009).
 class BeliefExpander final : public Expander {
 public:
   BeliefExpander(const DecisionModel& model, const Task& task, const Backend& cpu, int capacity)
@@ -53,7 +54,8 @@ public:
         states_(packing_.words(), capacity), beliefs_(2, capacity), particles_(std::size_t{8} * capacity),
         ends_(capacity + 1), posterior_(packing_.words(), kBeliefs.samples),
         observations_(observation_packing_.words(), kBeliefs.samples), observation_(observed_, lanes_),
-        weights_(kBeliefs.samples), logs_(kBeliefs.samples), next_keys_(std::size_t{1} * kBeliefs.samples * packing_.words()),
+        weights_(kBeliefs.samples), logs_(kBeliefs.samples),
+        next_keys_(std::size_t{1} * kBeliefs.samples * packing_.words()),
         row_(TileStep::kFirstParameter + actions_.parameters() + observed_), state_(transition_.size()),
         key_(packing_.words()), observation_key_(observation_packing_.words()) {
     for (int first = 0; first < kBeliefs.samples; first += lanes_) {
@@ -100,7 +102,8 @@ public:
     for (int action = 0; action < actions_.listed() && has_room; ++action) {
       std::ranges::copy(actions_.row(action), row_.begin() + TileStep::kFirstParameter);
       if (const Score score = draw_observations(); score.illegal == 0 && std::isfinite(score.value)) {
-        has_room = graph.add_action(action, static_cast<float>(score.value), score.broken > 0) && add_outcomes(graph);
+        has_room = graph.add_action(action, static_cast<float>(score.value), score.broken > 0) &&
+                   add_outcomes(graph);
       }
     }
     graph.finish_node(nodes[0], has_room);
@@ -139,7 +142,8 @@ private:
     if (node == count) {
       ends_[count + 1] = end;
       const std::span<Particle> own = particles_.all().subspan(ends_[count], end - ends_[count]);
-      const float kept = std::transform_reduce(own.begin(), own.end(), 0.0F, std::plus(), std::mem_fn(&Particle::weight));
+      const float kept =
+          std::transform_reduce(own.begin(), own.end(), 0.0F, std::plus(), std::mem_fn(&Particle::weight));
       std::ranges::for_each(own, [&](Particle& particle) { particle.weight /= kept; });
     }
     return node;
@@ -174,7 +178,9 @@ private:
   double condition_on(int observation) {
     observation_packing_.unpack(observations_.key(observation), observation_, 0);
     observation_.get_lane(0, std::span(row_).last(observed_));
-    const auto key_of = [&](int sample) { return std::span(next_keys_).subspan(sample * key_.size(), key_.size()); };
+    const auto key_of = [&](int sample) {
+      return std::span(next_keys_).subspan(sample * key_.size(), key_.size());
+    };
     step_samples([&](int sample, const auto& at) {
       logs_[sample] = *at(DecisionStep::Misses) == 0 ? *at(DecisionStep::LogLikelihood) : -kInfinity;
       if (std::isfinite(logs_[sample])) {
@@ -245,7 +251,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Expander> make_belief_expander(const DecisionModel& model, const Task& task, const Backend& cpu, int capacity) {
+std::unique_ptr<Expander> make_belief_expander(const DecisionModel& model, const Task& task,
+                                               const Backend& cpu, int capacity) {
   return std::make_unique<BeliefExpander>(model, task, cpu, capacity);
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <utility>
-#include <cstdio>
 
 namespace gradplan {
 namespace {
@@ -13,43 +12,47 @@ bool is_real(const PlanSlot& slot) {
   return slot.kind == ValueKind::Real;
 }
 
-/// About what a window of the learner's takes, before one has been timed.
-double likely_window_seconds(const DecisionStep& transition, int rows) {
-  return kLearner.window * (kClosedLoop.work_seconds * rows * work(transition.expected) + kClosedLoop.state_seconds * transition.size());
+/// Whether the options leave it room, the actions are few enough to try, and there is something to wait for
+/// or to list.
+bool suits_closed_loop(const Task& task, const Setup& setup) {
+  const Budget& budget = setup.options.budget;
+  const double one_window =
+      kClosedLoop.work_seconds * work(task.exact_step()) * setup.actions * kLearner.most_window;
+  return setup.is_online() && setup.chooses_method() && !budget.epochs &&
+         (setup.stochastic || setup.discrete) && std::ranges::none_of(task.slots(), is_real) &&
+         setup.actions <= kClosedLoop.most_parameters && setup.look_ahead <= ValueNetwork::kMostSteps &&
+         one_window <= budget.seconds.value_or(kOnlineCapSeconds);
 }
 
 } // namespace
 
 std::unique_ptr<ClosedLoop> ClosedLoop::make(Search& search, const Backend& host) {
-  const Setup& setup = search.setup;
-  const Task& task = search.task;
-  const double seconds = setup.options.budget.seconds.value_or(kOnlineCapSeconds);
-  if (!setup.is_online() || !setup.chooses_method() || setup.options.budget.epochs || host.kind != DeviceKind::Cpu ||
-      !(setup.stochastic || setup.discrete) || std::ranges::any_of(task.slots(), is_real) ||
-      setup.actions > kClosedLoop.most_parameters || kClosedLoop.work_seconds * work(task.exact_step()) * setup.actions > seconds / kLearner.window) {
+  if (host.kind != DeviceKind::Cpu || !suits_closed_loop(search.task, search.setup)) {
     return nullptr;
   }
-  DecisionStep transition = make_decision_step(task);
-  // Its steps are in f32.
+  DecisionStep transition = make_decision_step(search.task);
+  // Its steps are in f32, which loses nothing of bools.
   if (transition.size() == 0 || (host.f64 && std::ranges::count(transition.is_flag, 0) > 0)) {
     return nullptr;
   }
   Backend cpu = host;
   cpu.f64 = false;
-  return std::make_unique<ClosedLoop>(search, cpu, std::move(transition), ActionSet(task));
+  return std::make_unique<ClosedLoop>(search, cpu, std::move(transition), ActionSet(search.task));
 }
 
 ClosedLoop::ClosedLoop(Search& search, const Backend& cpu, DecisionStep transition, ActionSet actions)
     : search_(search), model_(search.task, std::move(transition), std::move(actions), cpu),
-      most_steps_(std::min(search.setup.look_ahead, ValueNetwork::kMostSteps)), graph_share_(kClosedLoop.graph_share),
-      share_(kClosedLoop.first_share), window_seconds_(likely_window_seconds(model_.transition, model_.actions.listed())),
+      graph_share_(kClosedLoop.graph_share), share_(kClosedLoop.share),
+      step_seconds_(kClosedLoop.work_seconds * model_.actions.listed() * work(model_.transition.expected) +
+                    kClosedLoop.state_seconds * model_.size()),
       parameters_(model_.actions.parameters()) {
   const Setup& setup = search.setup;
   if (model_.actions.is_complete()) {
-    graph_.emplace(model_, setup.has_belief ? &search.task : nullptr, cpu, most_steps_);
+    graph_.emplace(model_, setup.has_belief ? &search.task : nullptr, cpu, setup.look_ahead);
   }
   if (setup.stochastic) {
-    learner_.emplace(model_, cpu.device->info().processors, stream_seed(setup.options.execution.seed, Stream::Choices) + 2ULL);
+    learner_.emplace(model_, std::min(cpu.device->info().processors, kClosedLoop.most_threads),
+                     stream_seed(setup.options.execution.seed, Stream::Choices) + 2ULL);
   }
 }
 
@@ -64,44 +67,55 @@ void ClosedLoop::continue_from(const ClosedLoop& other) {
 void ClosedLoop::set_root() {
   const Start& start = search_.start;
   const Setup& setup = search_.setup;
-  const int steps = setup.options.receding ? most_steps_ : std::clamp(setup.horizon - search_.state.step, 1, most_steps_);
-  root_ = start.particles.empty() ? Root{start.state, 1, steps} : Root{start.particles, start.particle_count(), steps};
+  const int steps = setup.options.receding
+                        ? setup.look_ahead
+                        : std::clamp(setup.horizon - search_.state.step, 1, setup.look_ahead);
+  root_ = start.particles.empty() ? Root{start.state, 1, steps}
+                                  : Root{start.particles, start.particle_count(), steps};
 }
 
-void ClosedLoop::search_graph(const Pacer& pacer, double seconds) {
-  const double end = pacer.seconds() + seconds;
+void ClosedLoop::search_graph(GraphSearch& graph, const Pacer& pacer) {
+  const double end = pacer.seconds() + graph_share_ * pacer.seconds_to_cap();
   const auto seconds_left = [&] { return pacer.is_cancelled() ? 0 : end - pacer.seconds(); };
-  solution_ = graph_->improve(root_, std::cref(seconds_left), kClosedLoop.graph_share * pacer.seconds_to_cap());
+  solution_ = graph.improve(root_, std::cref(seconds_left), kClosedLoop.graph_share * pacer.seconds_to_cap());
 }
 
-void ClosedLoop::learn(const Pacer& pacer, double end) {
-  const int windows = (root_.steps + kLearner.window - 1) / kLearner.window;
-  const double one_test = windows * window_seconds_;
+void ClosedLoop::learn(ValueLearner& learner, const Pacer& pacer, double end) {
+  const double one_test = root_.steps * step_seconds_;
   const double seconds = end - pacer.seconds();
   if (2 * one_test > seconds) {
-    window_seconds_ *= kDeadline.cost_decay;
+    step_seconds_ *= kDeadline.cost_decay; // One slow measurement must not rule it out for good.
     return;
   }
-  const auto episodes = static_cast<int>(std::clamp<double>(KNOB(TESTSHARE, 0.12) * seconds / one_test, 1, kClosedLoop.most_test_episodes));
-  const bool has_deadline = std::isfinite(pacer.seconds_left());
-  learner_->begin(root_);
-  for (int window = 0; !pacer.is_cancelled() && pacer.seconds() + window_seconds_ + episodes * one_test * 0.7 < end &&
-                       (has_deadline || window < kClosedLoop.windows);
-       ++window) {
+  const double episodes = std::clamp(std::floor(kClosedLoop.test_share * seconds / one_test), 1.0,
+                                     kClosedLoop.most_test_episodes);
+  const int last_window = std::isfinite(pacer.seconds_left())
+                              ? std::numeric_limits<int>::max()
+                              : std::max(learner.windows() + kClosedLoop.windows, kClosedLoop.first_windows);
+  const auto has_time = [&] {
+    return !pacer.is_cancelled() &&
+           pacer.seconds() + (learner.window() + episodes * root_.steps / 2) * step_seconds_ < end;
+  };
+  learner.begin(root_);
+  while (learner.windows() < last_window && has_time()) {
     const double start = pacer.seconds();
-    learner_->train();
-    window_seconds_ += kClosedLoop.timing_rate * (pacer.seconds() - start - window_seconds_);
+    const int steps = learner.window();
+    learner.train();
+    step_seconds_ += kClosedLoop.timing_rate * ((pacer.seconds() - start) / steps - step_seconds_);
   }
-  learner_->begin(root_);
-  bool is_tested = false;
-  while (!is_tested && !pacer.is_cancelled() && pacer.seconds_to_cap() > 2 * window_seconds_) {
-    is_tested = learner_->test(episodes);
+  learner.begin(root_);
+  while (learner.windows() > 0 && !pacer.is_cancelled() &&
+         pacer.seconds_to_cap() > 2 * kLearner.least_window * step_seconds_) {
+    if (learner.test(static_cast<int>(episodes))) {
+      tested_ = learner.returns();
+      return;
+    }
   }
-  tested_ = is_tested ? learner_->returns().score() : Score();
 }
 
 void ClosedLoop::begin(Pacer& pacer) {
   if (pacer.has_fixed_epochs()) {
+    actor_ = Actor::Plan;
     return;
   }
   has_begun_ = true;
@@ -110,66 +124,80 @@ void ClosedLoop::begin(Pacer& pacer) {
   set_root();
   const double seconds = pacer.seconds_to_cap();
   const double end = pacer.seconds() + share_ * seconds;
-  if (graph_ && KNOB(GRAPH, 1) != 0) {
-    search_graph(pacer, graph_share_ * seconds);
-    if (solution_.is_closed && solution_.score.broken == 0) {
+  deadline_ = search_.context.clock.now() + seconds;
+  if (graph_) {
+    search_graph(*graph_, pacer);
+    if (is_solved()) {
       pacer.set_solved(graph_->is_exact());
       return;
     }
   }
   if (learner_) {
-    learn(pacer, end);
-    const double kept = tested_.is_number() && (actor_ == Actor::Values || search_.state.step == 0) ? std::min(KNOB(ROLL, 0.3) * seconds, 0.7 * pacer.seconds_to_cap()) : 0;
-    pacer.keep_back(kept);
-    rollout_seconds_ = std::isfinite(pacer.seconds_left()) ? kept : std::min(kept, 0.02);
-    deadline_ = search_.context.clock.now() + pacer.seconds_to_cap();
+    learn(*learner_, pacer, end);
+  }
+  if (values_lead_) {
+    rollout_seconds_ = std::isfinite(pacer.seconds_left())
+                           ? std::min(kClosedLoop.rollout_share * seconds, pacer.seconds_left())
+                           : kClosedLoop.rollout_seconds;
+    pacer.keep_back(rollout_seconds_);
   }
 }
 
 ClosedLoop::Actor ClosedLoop::choose_actor() {
-  if (solution_.is_closed && solution_.score.broken == 0) {
+  if (is_solved()) {
     return Actor::Graph;
   }
-  Score best = search_.incumbent.score();
-  Actor actor = Actor::Plan;
-  if (KNOB(TRACE, 0) != 0) {
-    std::fprintf(stderr, "step %d/%d plan %g values %g (%d) graph %g\n", search_.state.step, search_.start.horizon, best.value, tested_.value, learner_ ? learner_->windows() : 0, solution_.score.value);
+  // Where the time affords only a short plan, its return is taken to go on at the same rate.
+  Score plan = search_.incumbent.score();
+  plan.value *= model_.length(root_.steps) / model_.length(search_.start.horizon);
+  Score policy = tested_.score();
+  if (policy.is_number()) {
+    const double samples = std::max(search_.last_round().comparison_samples, 1);
+    // A poor policy's wide spread must not speak for it.
+    policy.value += kClosedLoop.standard_errors * std::min(policy.spread, plan.spread) *
+                    std::sqrt(1.0 / tested_.episodes + 1 / samples);
+    values_lead_ = policy.beats(plan);
   }
-  if (KNOB(FORCE, 0) != 0) {
-    return KNOB(FORCE, 0) == 1 ? Actor::Values : Actor::Plan;
+  if (solution_.action >= 0 && solution_.score.beats(plan) && solution_.score.beats(policy)) {
+    return Actor::Graph;
   }
-  if (tested_.is_number() && tested_.beats(best)) {
-    best = tested_;
-    actor = Actor::Values;
-  }
-  return solution_.action >= 0 && solution_.score.beats(best) ? Actor::Graph : actor;
+  return values_lead_ ? Actor::Values : Actor::Plan;
 }
 
-std::span<const float> ClosedLoop::best_learned_action() {
+std::span<const float> ClosedLoop::best_learned_action(ValueLearner& learner) {
   const PlannerContext& context = search_.context;
-  const double end = std::min(context.clock.now() + std::exchange(rollout_seconds_, 0), deadline_);
+  const double end = std::min(context.clock.now() + rollout_seconds_, deadline_);
   const auto seconds_left = [&] { return context.cancelled ? 0 : end - context.clock.now(); };
-  const bool is_feasible = search_.incumbent.score().is_feasible() && !search_.setup.has_belief && KNOB(PROPOSE, 1) != 0;
-  return learner_->best_action(is_feasible ? search_.incumbent.step(0) : std::span<const double>(), std::cref(seconds_left));
+  const bool proposes = search_.incumbent.score().is_feasible();
+  return learner.best_action(proposes ? search_.incumbent.step(0) : std::span<const double>(),
+                             std::cref(seconds_left));
 }
 
 void ClosedLoop::finish() {
   if (std::exchange(has_begun_, false)) {
     actor_ = choose_actor();
-    graph_share_ = actor_ == Actor::Graph ? kClosedLoop.graph_share : std::max(graph_share_ / 2, kClosedLoop.least_graph_share);
-    share_ = actor_ == Actor::Plan ? KNOB(TRAIL, 0.5) : KNOB(LEAD, 0.55);
+    graph_share_ = actor_ == Actor::Graph ? kClosedLoop.graph_share
+                                          : std::max(graph_share_ / 2, kClosedLoop.least_graph_share);
+    share_ = actor_ == Actor::Plan ? std::max(share_ * kClosedLoop.share_decay, kClosedLoop.least_share)
+                                   : kClosedLoop.share;
   } else if (actor_ != Actor::Plan) {
     // With no time to search, what acted last acts again, from what it knows.
     set_root();
-    if (actor_ == Actor::Graph) {
+    if (graph_ && actor_ == Actor::Graph) {
       solution_ = graph_->improve(root_, [] { return 0.0; }, kGraph.least_seconds);
       actor_ = solution_.action >= 0 ? Actor::Graph : Actor::Plan;
     }
   }
-  if (actor_ != Actor::Plan) {
-    std::ranges::copy(actor_ == Actor::Graph ? model_.actions.row(solution_.action) : best_learned_action(), parameters_.begin());
-    search_.solved_value = (actor_ == Actor::Graph ? solution_.score : tested_).value;
+  if (actor_ == Actor::Graph) {
+    std::ranges::copy(model_.actions.row(solution_.action), parameters_.begin());
+    search_.solved_value = solution_.score.value;
+  } else if (learner_ && actor_ == Actor::Values) {
+    std::ranges::copy(best_learned_action(*learner_), parameters_.begin());
+    search_.solved_value = tested_.episodes > 0 ? tested_.score().value : search_.incumbent.value();
+  } else {
+    search_.solved_value.reset();
   }
+  rollout_seconds_ = 0;
 }
 
 std::span<const double> ClosedLoop::act(int /*steps*/, std::span<const double> /*state*/) {

@@ -6,8 +6,8 @@
 
 namespace gradplan {
 
-/// Online, searches for a policy, which unlike a plan can wait to see. It has the first part of each decision, and
-/// acts if its policy earns more than the best plan.
+/// Online, searches for a policy, which unlike a plan can wait to see. It has the first part of each
+/// decision, and acts if its policy earns more than the best plan.
 class ClosedLoop final : public Method {
 public:
   /// Null unless the model and the options suit it. It compiles for `host`.
@@ -29,26 +29,29 @@ private:
   enum class Actor : std::uint8_t { Plan, Graph, Values };
 
   void set_root();
-  void search_graph(const Pacer& pacer, double seconds);
-  void learn(const Pacer& pacer, double end);
-  [[nodiscard]] Actor choose_actor();
-  std::span<const float> best_learned_action();
+  void search_graph(GraphSearch& graph, const Pacer& pacer);
+  /// Until the pacer's seconds reach `end`.
+  void learn(ValueLearner& learner, const Pacer& pacer, double end);
+  [[nodiscard]] bool is_solved() const { return solution_.is_closed && solution_.score.broken == 0; }
+  Actor choose_actor();
+  std::span<const float> best_learned_action(ValueLearner& learner);
 
   Search& search_;
   DecisionModel model_;
-  int most_steps_;
   std::optional<GraphSearch> graph_;
   std::optional<ValueLearner> learner_;
   Root root_;
   bool has_begun_ = false;
   StateGraph::Solution solution_;
-  Score tested_;
+  Returns tested_;
   Actor actor_ = Actor::Plan;
+  /// Whether the learned policy beat the plan when they were last compared.
+  bool values_lead_ = false;
   /// Of a decision's time: the graph's, and the graph's and the learner's together.
   double graph_share_;
   double share_;
-  /// What a window of the learner's takes.
-  double window_seconds_;
+  /// What a step of the learner's takes in all lanes.
+  double step_seconds_;
   /// What is kept back for the rollouts that choose the action, and when the decision must end.
   double rollout_seconds_ = 0;
   double deadline_ = 0;

@@ -23,7 +23,8 @@ std::vector<double> typical_moves(DecisionModel& model) {
       if (step % (kSteps / 4) == 0) {
         states.set_lane(lane, model.origin);
       }
-      parameters.set_lane(lane, model.actions.row(random.below(model.actions.listed())), TileStep::kFirstParameter);
+      parameters.set_lane(lane, model.actions.row(random.below(model.actions.listed())),
+                          TileStep::kFirstParameter);
     }
     model.sampled.run_lanes(states, parameters, step);
     for (int i = 0; i < model.size() * lanes; ++i) {
@@ -42,13 +43,14 @@ std::vector<double> typical_moves(DecisionModel& model) {
 } // namespace
 
 DecisionModel::DecisionModel(const Task& task, DecisionStep given, ActionSet listed, const Backend& cpu)
-    : transition(std::move(given)), actions(std::move(listed)), sampled(cpu, transition.sampled, actions.parameters(), 1),
+    : transition(std::move(given)), actions(std::move(listed)),
+      sampled(cpu, transition.sampled, actions.parameters(), 1),
       expected(cpu, transition.expected, actions.parameters(), kActions.rows_at_once),
       discount(task.model().discount), origin(size()), units(size(), 1) {
   transition.compact(encode_start(task.dynamics(), task.model().initial_state), origin);
   const std::vector<double> moves = typical_moves(*this);
   for (int slot = 0; slot < size(); ++slot) {
-    units[slot] = transition.is_flag[slot] != 0 ? 1 : static_cast<float>(KNOB(UNIT, 1) / moves[slot]);
+    units[slot] = transition.is_flag[slot] != 0 ? 1 : static_cast<float>(1 / moves[slot]);
   }
 }
 

@@ -8,6 +8,10 @@
 
 namespace gradplan {
 
+inline double discounted_length(double discount, int steps) {
+  return discount < 1 ? (1 - std::pow(discount, steps)) / (1 - discount) : steps;
+}
+
 /// Where a decision is made.
 struct Root {
   /// The encoded state, or several that are equally likely, one after another.
@@ -28,7 +32,8 @@ struct DecisionModel {
 
   [[nodiscard]] int size() const { return transition.size(); }
   [[nodiscard]] int lanes() const { return sampled.lanes(); }
-  /// What a value network reads of a state's value. It is zero at the initial one, and numbers far from that grow slowly.
+  /// What a value network reads of a state's value. It is zero at the initial one, and numbers far from that
+  /// grow slowly.
   [[nodiscard]] float feature(int slot, float value) const {
     const float distance = (value - origin[slot]) * units[slot];
     return transition.is_flag[slot] != 0 ? distance : distance / std::sqrt(1 + std::abs(distance) / 4);
@@ -36,9 +41,7 @@ struct DecisionModel {
   /// Those that are not zero of one lane of a tile's slots. `room` has `size()`.
   std::span<Feature> features(const float* slots, int lane, std::span<Feature> room) const;
   /// What a reward of 1 at each of so many steps is worth.
-  [[nodiscard]] double length(int steps) const {
-    return discount < 1 ? (1 - std::pow(discount, steps)) / (1 - discount) : steps;
-  }
+  [[nodiscard]] double length(int steps) const { return discounted_length(discount, steps); }
 
   DecisionStep transition;
   ActionSet actions;

@@ -31,6 +31,7 @@ std::unique_ptr<Expander> make_listing_expander(const DecisionModel& model, int 
 /// Draws the outcomes of any model.
 std::unique_ptr<Expander> make_sampling_expander(const DecisionModel& model, int capacity);
 /// Its nodes are beliefs, which an action's observations split.
-std::unique_ptr<Expander> make_belief_expander(const DecisionModel& model, const Task& task, const Backend& cpu, int capacity);
+std::unique_ptr<Expander> make_belief_expander(const DecisionModel& model, const Task& task,
+                                               const Backend& cpu, int capacity);
 
 } // namespace gradplan

@@ -15,7 +15,8 @@ int node_capacity(const DecisionModel& model, int most_steps) {
   return static_cast<int>(std::min(kGraph.most_bytes / bytes, kGraph.most_nodes));
 }
 
-std::unique_ptr<Expander> make_expander(const DecisionModel& model, const Task* task, const Backend& cpu, int capacity) {
+std::unique_ptr<Expander> make_expander(const DecisionModel& model, const Task* task, const Backend& cpu,
+                                        int capacity) {
   if (task != nullptr) {
     return make_belief_expander(model, *task, cpu, capacity);
   }
@@ -25,8 +26,10 @@ std::unique_ptr<Expander> make_expander(const DecisionModel& model, const Task* 
 } // namespace
 
 GraphSearch::GraphSearch(const DecisionModel& model, const Task* task, const Backend& cpu, int most_steps)
-    : model_(model), capacity_(node_capacity(model, most_steps)), expander_(make_expander(model, task, cpu, capacity_)),
-      graph_(capacity_, kGraph.most_outcomes, most_steps), marks_(capacity_), solving_seconds_(kGraph.solving_seconds) {
+    : model_(model), capacity_(node_capacity(model, most_steps)),
+      expander_(make_expander(model, task, cpu, capacity_)),
+      graph_(capacity_, kGraph.most_outcomes, most_steps), marks_(capacity_),
+      solving_seconds_(kGraph.solving_seconds) {
   for (Queue& queue : queues_) {
     queue.nodes = HostArray<int>(capacity_);
   }
@@ -44,7 +47,8 @@ void GraphSearch::clear() {
 
 GraphSearch::Priority GraphSearch::novelty(int node) {
   const std::span<const std::uint32_t> whole = expander_->key(node);
-  const std::span<const std::uint32_t> key = whole.first(std::min<std::size_t>(whole.size(), kGraph.novel_words));
+  const std::span<const std::uint32_t> key =
+      whole.first(std::min<std::size_t>(whole.size(), kGraph.novel_words));
   Priority priority = Near;
   for (std::size_t word = 0; word < key.size(); ++word) {
     for (std::uint32_t bits = key[word]; bits != 0; bits &= bits - 1) {
@@ -118,7 +122,8 @@ int GraphSearch::grow(int steps, const std::function<double()>& seconds_left) {
       expanded += graph_.is_expanded(node) ? 1 : 0;
       graph_.visit_children(node, [&](int child) {
         work += 1.5 * (steps - depth + 1);
-        if (Mark& mark = marks_[child]; depth < steps && !graph_.is_expanded(child) && std::exchange(mark.queued_at, call_) != call_) {
+        if (Mark& mark = marks_[child];
+            depth < steps && !graph_.is_expanded(child) && std::exchange(mark.queued_at, call_) != call_) {
           mark.depth = depth;
           add(child, mark.priority);
         }
@@ -128,7 +133,8 @@ int GraphSearch::grow(int steps, const std::function<double()>& seconds_left) {
   return expanded;
 }
 
-StateGraph::Solution GraphSearch::improve(const Root& root, const std::function<double()>& seconds_left, double grace) {
+StateGraph::Solution GraphSearch::improve(const Root& root, const std::function<double()>& seconds_left,
+                                          double grace) {
   if (is_full_) {
     clear();
   }

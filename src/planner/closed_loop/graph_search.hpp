@@ -6,18 +6,18 @@
 
 namespace gradplan {
 
-/// Grows a graph from each decision's root, and solves it. It expands first where the best policy leaves the graph,
-/// and takes turns between the nearest nodes and the novel ones, which make a bool, or a pair, true for the first time.
+/// Grows a graph from each decision's root, and solves it. It expands first where the best policy leaves the
+/// graph, and takes turns between the nearest nodes and the novel ones, which make a bool, or a pair, true
+/// for the first time.
 class GraphSearch {
 public:
   /// With a `task`, the nodes are beliefs.
   GraphSearch(const DecisionModel& model, const Task* task, const Backend& cpu, int most_steps);
 
-  /// Stops growing once `seconds_left` is no more than what solving will take. That may overrun by the `grace`.
+  /// Stops growing once `seconds_left` is no more than what solving will take. That may overrun by the
+  /// `grace`.
   StateGraph::Solution improve(const Root& root, const std::function<double()>& seconds_left, double grace);
   [[nodiscard]] bool is_exact() const { return expander_->is_exact(); }
-  /// Whether the last call found nothing more that it could expand.
-  [[nodiscard]] bool is_exhausted() const { return is_exhausted_; }
 
 private:
   /// Nodes in the order in which they were added.

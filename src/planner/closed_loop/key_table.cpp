@@ -74,7 +74,8 @@ void StatePacking::pack(const float* values, std::ptrdiff_t stride, std::span<st
 void StatePacking::unpack(std::span<const std::uint32_t> key, Tile& states, int lane) const {
   for (int slot = 0; slot < std::ssize(places_); ++slot) {
     const auto [word, bit] = places_[slot];
-    states[slot][lane] = bit == 0 ? std::bit_cast<float>(key[word]) : static_cast<float>((key[word] & bit) != 0);
+    states[slot][lane] =
+        bit == 0 ? std::bit_cast<float>(key[word]) : static_cast<float>((key[word] & bit) != 0);
   }
 }
 

@@ -48,7 +48,8 @@ public:
   void set(std::span<std::uint32_t> key, int slot, float value) const {
     const auto [word, bit] = places_[slot];
     // Adding zero makes the two zeros one.
-    key[word] = bit == 0 ? std::bit_cast<std::uint32_t>(value + 0.0F) : (key[word] & ~bit) | (value != 0 ? bit : 0);
+    key[word] =
+        bit == 0 ? std::bit_cast<std::uint32_t>(value + 0.0F) : (key[word] & ~bit) | (value != 0 ? bit : 0);
   }
   /// The slots' values are `stride` apart.
   void pack(const float* values, std::ptrdiff_t stride, std::span<std::uint32_t> key) const;

@@ -10,9 +10,10 @@ StateArchive::StateArchive(int size) : size_(size), cells_(2 * size + 1), states
   filled_.reserve(cells_.size());
 }
 
-void StateArchive::offer(const Tile& states, int lane, std::span<const Feature> features, int steps, Random& random) {
+void StateArchive::offer(const Tile& states, int lane, std::span<const Feature> features, int steps,
+                         Random& random) {
   // One cell now and then takes a later state, or the first that reached it would be the only one explored.
-  const int renewed = random.below(static_cast<int>(KNOB(RENEW, 4)) * static_cast<int>(features.size() + 1));
+  const int renewed = random.below(kExploring.renewal * static_cast<int>(features.size() + 1));
   for (int i = 0; i <= std::ssize(features); ++i) {
     const int index = i < std::ssize(features) ? features[i].index : size_ + i;
     Cell& cell = cells_[index];
@@ -35,7 +36,7 @@ StateArchive::Start StateArchive::pick(Random& random) {
     return a.age != b.age ? a.age > b.age : a.visits < b.visits;
   };
   int best = draw();
-  for (int round = random.below(static_cast<int>(KNOB(TOUR, 8))); round > 0; --round) {
+  for (int round = random.below(kExploring.tournament); round > 0; --round) {
     const int other = draw();
     best = is_better(cells_[other], cells_[best]) ? other : best;
   }

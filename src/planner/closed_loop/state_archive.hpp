@@ -5,8 +5,8 @@
 
 namespace gradplan {
 
-/// States to explore from: one for each feature that has left its initial value, and one for each number of such
-/// features. Starting from the rare ones gets through long chains that have no reward on the way.
+/// States to explore from: one for each feature that has left its initial value, and one for each number of
+/// such features. Starting from the rare ones gets through long chains that have no reward on the way.
 class StateArchive {
 public:
   struct Start {
@@ -30,7 +30,9 @@ private:
     int visits = 0;
   };
 
-  [[nodiscard]] std::span<float> state(int cell) { return states_.all().subspan(std::size_t{1} * cell * size_, size_); }
+  [[nodiscard]] std::span<float> state(int cell) {
+    return states_.all().subspan(std::size_t{1} * cell * size_, size_);
+  }
 
   int size_;
   int age_ = 0;

@@ -99,7 +99,8 @@ private:
     }
     for (int slot = 0; slot < model_.size(); ++slot) {
       const float* next = expected_.record(row, DecisionStep::Next + slot);
-      // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): bits that differ are compared again as numbers.
+      // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): bits that differ are compared again as
+      // numbers.
       if (std::memcmp(next, states_[slot], count * sizeof(float)) != 0) {
         for (int i = 0; i < count; ++i) {
           lanes_[i].changes[lanes_[i].end] = {slot, next[i]};
@@ -110,15 +111,18 @@ private:
     for (int i = 0; i < count; ++i) {
       Lane& lane = lanes_[i];
       Effect effect{lane.changes.all().subspan(lane.kept, lane.end - lane.kept), action,
-                    expected_.record(row, DecisionStep::Reward)[i], expected_.record(row, DecisionStep::Broken)[i] != 0};
+                    expected_.record(row, DecisionStep::Reward)[i],
+                    expected_.record(row, DecisionStep::Broken)[i] != 0};
       if (expected_.record(row, DecisionStep::Illegal)[i] != 0 || !std::isfinite(effect.reward)) {
         continue;
       }
-      const auto same = std::ranges::find_if(
-          lane.effects, [&](const Effect& other) { return std::ranges::equal(other.changes, effect.changes); });
+      const auto same = std::ranges::find_if(lane.effects, [&](const Effect& other) {
+        return std::ranges::equal(other.changes, effect.changes);
+      });
       if (same == lane.effects.end()) {
-        effect.is_small = std::ranges::count_if(effect.changes, [&](const Feature& f) { return is_uncertain(f); }) <=
-                          kGraph.most_draws;
+        effect.is_small = std::ranges::count_if(effect.changes, [&](const Feature& f) {
+                            return is_uncertain(f);
+                          }) <= kGraph.most_draws;
         lane.effects.push_back(effect);
         lane.kept = lane.end;
       } else if (effect.reward > same->reward) {

@@ -8,8 +8,8 @@
 
 namespace gradplan {
 
-/// States or beliefs, their actions, and where those lead. Its values are exact up to the nodes that have not been
-/// expanded, which get the worst reward that has been seen at every step. So they are lower bounds.
+/// States or beliefs, their actions, and where those lead. Its values are exact up to the nodes that have not
+/// been expanded, which get the worst reward that has been seen at every step. So they are lower bounds.
 class StateGraph {
 public:
   struct Solution {
@@ -25,8 +25,8 @@ public:
 
   void clear();
   [[nodiscard]] bool is_expanded(int node) const { return nodes_[node].edges > 0; }
-  /// Adds an action to the node that is being expanded, and then the outcomes of that action. Those that end the
-  /// episode are left out. They say whether there was room.
+  /// Adds an action to the node that is being expanded, and then the outcomes of that action. Those that end
+  /// the episode are left out. They say whether there was room.
   bool add_action(int action, float reward, bool is_broken);
   bool add_outcome(int node, float probability);
   /// Gives the node the actions that were added, or drops them.

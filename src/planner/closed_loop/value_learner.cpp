@@ -9,29 +9,31 @@
 namespace gradplan {
 
 ValueLearner::ValueLearner(const DecisionModel& model, int threads, std::uint64_t seed)
-    : model_(model), random_(seed), pool_(threads), mean_(model.size()), average_(mean_), steps_(model.lanes()), state_(model.size()), own_totals_(threads, std::vector<double>(32)) {
-  candidates_.reserve(32 * model.actions.parameters());
-  totals_.reserve(32);
+    : model_(model), random_(seed), pool_(threads), mean_(model.transition.parts), average_(mean_),
+      steps_(model.lanes()), state_(model.size()),
+      own_totals_(threads, std::vector<double>(kRollouts.candidates + 1)) {
+  candidates_.reserve(own_totals_[0].size() * model.actions.parameters());
+  totals_.reserve(own_totals_[0].size());
   for (int thread = 0; thread < threads; ++thread) {
     workers_.emplace_back(model, random_.seed());
   }
   ranking_.resize(workers_.front().values().count());
-  for (int tile = 0; tile < 128 / model.lanes(); ++tile) {
+  for (int tile = 0; tile < kRollouts.particles / model.lanes(); ++tile) {
     tiles_.emplace_back(model.size(), model.lanes());
   }
 }
 
 template <class Work> void ValueLearner::on_all(const Work& work) {
   const auto call = [&](int team) { work(workers_[team], team); };
-  pool_.run([](const void* given, int team, int /*teams*/) { (*static_cast<decltype(call)*>(given))(team); }, &call,
-            static_cast<int>(workers_.size()));
+  pool_.run([](const void* given, int team, int /*teams*/) { (*static_cast<decltype(call)*>(given))(team); },
+            &call, static_cast<int>(workers_.size()));
 }
 
 void ValueLearner::continue_from(const ValueLearner& other) {
   mean_ = other.mean_;
   average_ = other.average_;
   // The model may have changed, so the learning rate rises again.
-  windows_ = std::min(other.windows_, 100);
+  windows_ = std::min(other.windows_, static_cast<int>(2 * kLearner.steady_windows));
 }
 
 void ValueLearner::begin(const Root& root) {
@@ -39,23 +41,32 @@ void ValueLearner::begin(const Root& root) {
   std::ranges::for_each(workers_, &ValueWorker::begin);
 }
 
+int ValueLearner::window() const {
+  return std::clamp(windows_ / kLearner.window_growth, kLearner.least_window, kLearner.most_window);
+}
+
 void ValueLearner::train() {
+  const int steps = window();
+  // The first policies are poor, and improving on their whole returns would overshoot.
+  const double discount =
+      model_.discount * (1 - kLearner.myopia * std::exp(-windows_ / kLearner.myopic_windows));
   if (windows_++ == 0) {
-    const double reward = workers_.front().play(*root_);
-    mean_.reset(random_, reward, model_.discount);
+    const double reward = workers_.front().play(*root_, steps, discount);
+    mean_.reset(random_, reward, discount);
     average_ = mean_;
     return;
   }
-  const auto rate = static_cast<float>(KNOB(RATE, 0.035) / std::sqrt(1 + windows_ / KNOB(HALF, 40)));
+  const auto rate = static_cast<float>(kLearner.rate / std::sqrt(1 + windows_ / kLearner.steady_windows));
   on_all([&](ValueWorker& worker, int /*thread*/) {
     worker.network = mean_;
-    worker.play(*root_);
+    worker.play(*root_, steps, discount);
     worker.fit(rate);
   });
   for (int i = 0; i < std::ssize(workers_); ++i) {
     mean_.approach(workers_[i].network, 1 / static_cast<float>(i + 1));
   }
-  average_.approach(mean_, static_cast<float>(std::clamp(KNOB(AVG, 8) / windows_, KNOB(LEASTAVG, 0.03), 1.0)));
+  average_.approach(mean_, static_cast<float>(1 / std::clamp(kLearner.averaged_share * windows_, 1.0,
+                                                             kLearner.most_averaged)));
 }
 
 bool ValueLearner::test(int episodes) {
@@ -78,7 +89,8 @@ Returns ValueLearner::returns() const {
 
 void ValueLearner::list_candidates() {
   const int lanes = model_.lanes();
-  const std::span tiles = std::span(tiles_).first(std::clamp<std::size_t>(root_->count / lanes, 1, tiles_.size()));
+  const std::span tiles =
+      std::span(tiles_).first(std::clamp<std::size_t>(root_->count / lanes, 1, tiles_.size()));
   for (int i = 0; i < std::ssize(tiles) * lanes; ++i) {
     model_.transition.compact(root_->state(i % root_->count), state_);
     tiles[i / lanes].set_lane(i % lanes, state_);
@@ -92,10 +104,11 @@ void ValueLearner::list_candidates() {
   });
   candidates_.clear();
   totals_.clear();
-  for (int i = 0; i < std::ssize(ranking_) && std::ssize(totals_) < KNOB(CANDS, 8); ++i) {
+  for (int i = 0; i < std::ssize(ranking_) && std::ssize(totals_) < kRollouts.candidates; ++i) {
     const ActionValues::Entry& entry = values.at(ranking_[i], 0);
     const auto is_same = [&](int other) { return values.at(other, 0).effect == entry.effect; };
-    if (i == 0 || (entry.fault == values.at(ranking_[0], 0).fault && std::none_of(ranking_.begin(), ranking_.begin() + i, is_same))) {
+    if (i == 0 || (entry.fault == values.at(ranking_[0], 0).fault &&
+                   std::none_of(ranking_.begin(), ranking_.begin() + i, is_same))) {
       std::ranges::copy(values.parameters(ranking_[i], 0), std::back_inserter(candidates_));
       totals_.push_back(0);
     }
@@ -113,10 +126,12 @@ void ValueLearner::drop_worst_candidate() {
   candidates_.erase(candidates_.begin() + worst * width, candidates_.begin() + (worst + 1) * width);
 }
 
-std::span<const float> ValueLearner::best_action(std::span<const double> proposed, const std::function<double()>& seconds_left) {
+std::span<const float> ValueLearner::best_action(std::span<const double> proposed,
+                                                 const std::function<double()>& seconds_left) {
   list_candidates();
   if (!proposed.empty()) {
-    std::ranges::transform(proposed, std::back_inserter(candidates_), [](double x) { return static_cast<float>(x); });
+    std::ranges::transform(proposed, std::back_inserter(candidates_),
+                           [](double x) { return static_cast<float>(x); });
     totals_.push_back(0);
   }
   double round_seconds = 0;
@@ -124,7 +139,7 @@ std::span<const float> ValueLearner::best_action(std::span<const double> propose
   while (totals_.size() > 1) {
     const double halvings = std::ceil(std::log2(totals_.size()));
     const double end = seconds_left() * (1 - 1 / halvings);
-    for (int round = 0; round < kLearner.most_rounds; ++round, ++rounds) {
+    for (int round = 0; round < kRollouts.most_rounds; ++round, ++rounds) {
       const double left = seconds_left();
       if (left <= end || left <= round_seconds) {
         break;
@@ -140,7 +155,7 @@ std::span<const float> ValueLearner::best_action(std::span<const double> propose
       round_seconds = left - seconds_left();
     }
     // Too few rollouts are noisier than the network.
-    if (rounds < KNOB(LEASTROUNDS, 2)) {
+    if (rounds < kRollouts.least_rounds) {
       break;
     }
     for (const std::size_t kept = (totals_.size() + 1) / 2; totals_.size() > kept;) {

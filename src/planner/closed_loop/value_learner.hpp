@@ -18,16 +18,19 @@ public:
   void continue_from(const ValueLearner& other);
   /// Starts new episodes from a root, which must outlive them.
   void begin(const Root& root);
+  /// The steps that each lane plays in the next window. They grow, since early policies soon change.
+  [[nodiscard]] int window() const;
   /// Plays and fits one window on each thread.
   void train();
   /// After `begin`, plays a window of greedy episodes. Returns whether each lane has finished so many.
   bool test(int episodes);
   /// Of those episodes.
   [[nodiscard]] Returns returns() const;
-  /// The parameters of the action that is best on average over the root's states. While `seconds_left` allows, the
-  /// network's best few and the `proposed` one are compared by short rollouts, and the worse half is dropped from
-  /// time to time (Karnin, Koren and Somekh, 2013). Valid until the next call.
-  std::span<const float> best_action(std::span<const double> proposed, const std::function<double()>& seconds_left);
+  /// The parameters of the action that is best on average over the root's states. While `seconds_left`
+  /// allows, the network's best few and the `proposed` one are compared by short rollouts, and the worse half
+  /// is dropped from time to time (Karnin, Koren and Somekh, 2013). Valid until the next call.
+  std::span<const float> best_action(std::span<const double> proposed,
+                                     const std::function<double()>& seconds_left);
   [[nodiscard]] int windows() const { return windows_; }
   [[nodiscard]] const ValueNetwork& network() const { return average_; }
 
@@ -49,7 +52,8 @@ private:
   std::vector<Tile> tiles_;
   std::vector<int> steps_;
   std::vector<float> state_;
-  /// The actions that are still compared, one after another, and their rollouts' totals, in all and on each thread.
+  /// The actions that are still compared, one after another, and their rollouts' totals, in all and on each
+  /// thread.
   std::vector<float> candidates_;
   std::vector<double> totals_;
   std::vector<std::vector<double>> own_totals_;

@@ -3,9 +3,10 @@
 #include "planner/closed_loop/constants.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <bit>
 #include <cmath>
+#include <functional>
+#include <utility>
 
 // These loops take most of the learner's time, so the program picks the widest vectors when it loads.
 // ThreadSanitizer cannot run the code that picks.
@@ -29,14 +30,16 @@ constexpr int kWidth = ValueNetwork::kWidth;
   }
 }
 
-GRADPLAN_WIDEST void sum_rows(const Row* rows, std::span<const Feature> first, std::span<const Feature> second, Row& result) {
+GRADPLAN_WIDEST void sum_rows(const Row* rows, std::span<const Feature> first,
+                              std::span<const Feature> second, Row& result) {
   Row sums;
   add_rows(rows, first, sums);
   add_rows(rows, second, sums);
   result = sums;
 }
 
-GRADPLAN_WIDEST float output(const Row* rows, const ValueNetwork::Base& base, std::span<const Feature> changes) {
+GRADPLAN_WIDEST float output(const Row* rows, const ValueNetwork::Base& base,
+                             std::span<const Feature> changes) {
   Row sums = base.sums;
   add_rows(rows, changes, sums);
   float total = base.offset;
@@ -64,23 +67,39 @@ GRADPLAN_WIDEST void backpropagate(ValueNetwork::Base& base, float error, float 
   }
 }
 
-struct AdamStep {
-  float rate = 0;
-  /// The feature's mean. Its row learns as if that were taken off, and the bias makes up for the move.
-  float centre = 0;
+struct AdamRow {
+  Row& weights;
+  Row& gradient;
+  Row& means;
+  Row& squares;
+  const Row& mask;
+  float rate;
+  /// The feature's mean. Its row learns as if that were taken off, which conditions the fit far better.
+  float centre;
 };
 
-GRADPLAN_WIDEST void step_row(Row& __restrict weights, Row& __restrict gradient, Row& __restrict means, Row& __restrict squares,
-                              const Row& __restrict bias_gradient, Row& __restrict bias_move, AdamStep step, float b1, float decay, float least) {
+/// Adds to `bias_move` what makes up for the centring.
+GRADPLAN_WIDEST void step_row(const AdamRow& row, const Row& __restrict bias_gradient,
+                              Row& __restrict bias_move) {
+  const Row gradient = std::exchange(row.gradient, Row());
+  const Row mask = row.mask;
+  Row means = row.means;
+  Row squares = row.squares;
+  Row weights = row.weights;
+  const float rate = row.rate;
+  const float centre = row.centre;
   for (int i = 0; i < kWidth; ++i) {
-    const float slope = gradient.values[i] - step.centre * bias_gradient.values[i];
-    means.values[i] = b1 * means.values[i] + (1 - b1) * slope;
-    squares.values[i] = decay * squares.values[i] + (1 - decay) * slope * slope;
-    const float move = step.rate * means.values[i] / std::sqrt(squares.values[i] + least);
+    const float slope = gradient.values[i] - centre * bias_gradient.values[i];
+    means.values[i] += (1 - kValues.momentum) * (slope - means.values[i]);
+    squares.values[i] += (1 - kValues.decay) * (slope * slope - squares.values[i]);
+    const float move =
+        rate * mask.values[i] * means.values[i] / std::sqrt(squares.values[i] + kValues.least_square);
     weights.values[i] += move;
-    bias_move.values[i] -= step.centre * move;
-    gradient.values[i] = 0;
+    bias_move.values[i] -= centre * move;
   }
+  row.means = means;
+  row.squares = squares;
+  row.weights = weights;
 }
 
 GRADPLAN_WIDEST void blend_rows(std::span<Row> rows, const Row* __restrict other, float share) {
@@ -94,7 +113,23 @@ GRADPLAN_WIDEST void blend_rows(std::span<Row> rows, const Row* __restrict other
 
 } // namespace
 
-ValueNetwork::ValueNetwork(int features) : features_(features), rows_(features + Extras) {}
+ValueNetwork::ValueNetwork(std::span<const int> parts)
+    : features_(static_cast<int>(parts.size())), rows_(features_ + Extras) {
+  std::vector<int> sorted(parts.begin(), parts.end());
+  std::ranges::sort(sorted);
+  const auto middle = std::ranges::equal_range(sorted, sorted[sorted.size() / 2]);
+  const bool divides = sorted.back() < kValues.most_parts && 2 * middle.size() <= sorted.size();
+  const int own_units = divides ? static_cast<int>(kValues.own_units * kWidth) : 0;
+  std::vector<Row> masks(rows_.size());
+  for (int row = 0; row < std::ssize(masks); ++row) {
+    for (int unit = 0; unit < kWidth; ++unit) {
+      const bool reads =
+          row >= features_ || unit >= own_units || sorted[unit * features_ / own_units] == parts[row];
+      masks[row].values[unit] = reads ? 1 : 0;
+    }
+  }
+  masks_ = std::make_shared<const std::vector<Row>>(std::move(masks));
+}
 
 void ValueNetwork::reset(Random& random, double reward, double discount) {
   std::ranges::fill(rows_, Row());
@@ -102,9 +137,11 @@ void ValueNetwork::reset(Random& random, double reward, double discount) {
     std::ranges::generate(row.values, [&] { return static_cast<float>(random.between(-spread, spread)); });
   };
   for (int row = 0; row < features_; ++row) {
-    draw(rows_[row], KNOB(INIT, 0.2));
+    draw(rows_[row], kValues.weight_range);
+    std::ranges::transform(rows_[row].values, (*masks_)[row].values, rows_[row].values.begin(),
+                           std::multiplies());
   }
-  draw(rows_[features_ + Bias], KNOB(BINIT, 1));
+  draw(rows_[features_ + Bias], kValues.bias_range);
   double total = 0;
   for (int steps = 1; steps <= kMostSteps; ++steps) {
     total = reward + discount * total;
@@ -129,7 +166,7 @@ std::array<Feature, 4> ValueNetwork::bias_rows(const Input& input) const {
 
 std::array<Feature, 3> ValueNetwork::output_rows(int steps) const {
   const auto [index, share] = knot(steps);
-  return {{{features_ + Output, std::min(1.0F, static_cast<float>(steps / KNOB(RAMP, 16)))},
+  return {{{features_ + Output, std::min(1.0F, static_cast<float>(steps) / kValues.fading_steps)},
            {features_ + OutputKnots + index, 1 - share},
            {features_ + OutputKnots + index + 1, share}}};
 }
@@ -153,8 +190,8 @@ void ValueNetwork::approach(const ValueNetwork& other, float share) {
 }
 
 ValueTrainer::ValueTrainer(const ValueNetwork& network)
-    : gradients_(network.rows_.size()), means_(gradients_), squares_(gradients_), sums_(network.features_), centres_(sums_), is_read_(gradients_.size()),
-      missing_(gradients_.size(), 1) {}
+    : gradients_(network.rows_.size()), means_(gradients_), squares_(gradients_), sums_(network.features_),
+      centres_(sums_), is_read_(gradients_.size()), missing_(gradients_.size(), 1) {}
 
 float ValueTrainer::offset(const ValueNetwork& network, int steps) {
   const auto [index, share] = ValueNetwork::knot(steps);
@@ -165,8 +202,8 @@ void ValueTrainer::add(ValueNetwork& network, const ValueNetwork::Input& input, 
   network.prepare(input, base_);
   const float error = target - network.value(base_);
   const auto [index, share] = ValueNetwork::knot(input.steps);
-  const auto moved = static_cast<float>(KNOB(OFFRATE, 0.003)) * (target - base_.offset + network.level_);
-  network.level_ += static_cast<float>(KNOB(FAST, 0.03)) * error;
+  const auto moved = kValues.offset_rate * (target - base_.offset + network.level_);
+  network.level_ += kValues.level_rate * error;
   ++samples_;
   for (const Feature& feature : input.features) {
     sums_[feature.index] += feature.value;
@@ -186,22 +223,23 @@ void ValueTrainer::add(ValueNetwork& network, const ValueNetwork::Input& input, 
 }
 
 void ValueTrainer::update(ValueNetwork& network, float rate, float scale) {
-  const auto decay = static_cast<float>(KNOB(DECAY, 0.99));
   const int bias = network.features_ + ValueNetwork::Bias;
   const Row bias_gradient = gradients_[bias];
   Row bias_move;
   for (int row = 0; row < std::ssize(is_read_); ++row) {
     float centre = 0;
     if (row < network.features_) {
-      centres_[row] += 0.05F * (std::exchange(sums_[row], 0) / static_cast<float>(std::max(samples_, 1)) - centres_[row]);
-      centre = std::abs(centres_[row]) > 0.05F ? centres_[row] * static_cast<float>(KNOB(CENTRE, 1)) : 0;
+      centres_[row] +=
+          kValues.centre_rate * (std::exchange(sums_[row], 0) / static_cast<float>(samples_) - centres_[row]);
+      centre = std::abs(centres_[row]) > kValues.centre_rate ? centres_[row] : 0;
     }
     if (std::exchange(is_read_[row], 0) != 0 || centre != 0) {
-      missing_[row] *= decay;
+      missing_[row] *= kValues.decay;
       const bool is_output = row >= network.features_ + ValueNetwork::Output;
-      const bool is_knot = row >= network.features_ + ValueNetwork::BiasKnots && row != network.features_ + ValueNetwork::Output;
-      const float own = rate * std::sqrt(1 - missing_[row]) * (is_output ? static_cast<float>(KNOB(OUTRATE, 0.05)) * scale : 1) * (is_knot ? static_cast<float>(KNOB(KNOTRATE, 1)) : 1);
-      step_row(network.rows_[row], gradients_[row], means_[row], squares_[row], bias_gradient, bias_move, {own, centre}, static_cast<float>(KNOB(B1, 0.8)), decay, static_cast<float>(KNOB(EPS, 1e-9)));
+      const float own = rate * std::sqrt(1 - missing_[row]) * (is_output ? kValues.output_rate * scale : 1);
+      step_row({network.rows_[row], gradients_[row], means_[row], squares_[row], (*network.masks_)[row], own,
+                centre},
+               bias_gradient, bias_move);
     }
   }
   add_to_rows(network.rows_.data(), std::array{Feature{bias, 1}}, bias_move);

@@ -16,14 +16,14 @@ struct Feature {
   bool operator==(const Feature&) const = default;
 };
 
-/// The return that is still to come, from sparse features and the steps that are left. It has one hidden layer, so
-/// changing a few features costs a few rows of weights. It values a state, or an afterstate, which is the mean of
-/// the next state given an action.
+/// The return that is still to come, from sparse features and the steps that are left. It has one hidden
+/// layer, so changing a few features costs a few rows of weights. It values a state, or an afterstate, which
+/// is the mean of the next state given an action.
 class ValueNetwork {
 public:
   static constexpr int kWidth = 128;
   /// Weights are interpolated between 0, 1, 2, 4 and so on up to this many steps.
-  static constexpr int kMostSteps = 128;
+  static constexpr int kMostSteps = 1024;
 
   struct alignas(64) Row {
     std::array<float, kWidth> values{};
@@ -40,7 +40,8 @@ public:
     float offset = 0;
   };
 
-  explicit ValueNetwork(int features);
+  /// Most hidden units read only the features of one of the `parts`, since values are often sums over those.
+  explicit ValueNetwork(std::span<const int> parts);
 
   /// Forgets all: each step is then worth `reward`.
   void reset(Random& random, double reward, double discount);
@@ -53,9 +54,16 @@ public:
 private:
   friend class ValueTrainer;
 
-  static constexpr int kKnots = 9;
+  static constexpr int kKnots = 12;
   /// The rows after the features'.
-  enum Extra : int { Bias, Afterstate, BiasKnots, Output = BiasKnots + kKnots, OutputKnots, Extras = OutputKnots + kKnots };
+  enum Extra : int {
+    Bias,
+    Afterstate,
+    BiasKnots,
+    Output = BiasKnots + kKnots,
+    OutputKnots,
+    Extras = OutputKnots + kKnots
+  };
 
   /// The knot before so many steps, and the share of the next.
   static Feature knot(int steps);
@@ -63,19 +71,22 @@ private:
   [[nodiscard]] std::array<Feature, 3> output_rows(int steps) const;
 
   int features_;
+  /// For each feature, 1 for the units that read it.
+  std::shared_ptr<const std::vector<Row>> masks_;
   std::vector<Row> rows_;
   std::array<float, kKnots> offsets_{};
   /// Follows the mean error quickly, so that the weights need not.
   float level_ = 0;
 };
 
-/// Fits a network to returns by RMSProp, in small batches. Only the rows that a batch reads are updated.
+/// Fits a network to returns by Adam, in small batches. Only the rows that a batch reads are updated.
 class ValueTrainer {
 public:
   explicit ValueTrainer(const ValueNetwork& network);
 
   /// `scale` is about how far returns lie from the mean for their steps.
   void add(ValueNetwork& network, const ValueNetwork::Input& input, float target, float scale);
+  [[nodiscard]] int samples() const { return samples_; }
   void update(ValueNetwork& network, float rate, float scale);
   /// The part of a value that only the steps decide.
   [[nodiscard]] static float offset(const ValueNetwork& network, int steps);

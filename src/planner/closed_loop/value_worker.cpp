@@ -20,17 +20,18 @@ Score Returns::score() const {
     return {};
   }
   const double mean = sum / episodes;
-  return {illegal / episodes, broken / episodes, mean, mean, std::sqrt(std::max(squares / episodes - mean * mean, 0.0))};
+  return {illegal / episodes, broken / episodes, mean, mean,
+          std::sqrt(std::max(squares / episodes - mean * mean, 0.0))};
 }
 
 ValueWorker::ValueWorker(const DecisionModel& model, std::uint64_t seed)
-    : network(model.size()), model_(model), lanes_(model.lanes()), window_(static_cast<int>(KNOB(WINDOW, 32))), random_(seed),
-      noise_(static_cast<unsigned>(random_.seed())), values_(model), sampled_(model.sampled), trainer_(network),
-      archive_(model.size()), states_(model.size(), lanes_),
-      parameters_(TileStep::kFirstParameter + model.actions.parameters(), lanes_), steps_left_(lanes_), episodes_(lanes_),
-      steps_(std::size_t{1} * window_ * lanes_), features_(steps_.size() * 2 * model.size()), last_features_(model.size()), state_(model.size()), order_(2 * steps_.size()) {
-  std::iota(order_.begin(), order_.end(), 0);
-}
+    : network(model.transition.parts), model_(model), lanes_(model.lanes()), random_(seed),
+      noise_(static_cast<unsigned>(random_.seed())), values_(model), sampled_(model.sampled),
+      trainer_(network), archive_(model.size()), states_(model.size(), lanes_),
+      parameters_(TileStep::kFirstParameter + model.actions.parameters(), lanes_), steps_left_(lanes_),
+      episodes_(lanes_), steps_(std::size_t{1} * kLearner.most_window * lanes_),
+      features_(steps_.size() * 2 * model.size()), last_features_(model.size()), state_(model.size()),
+      order_(2 * steps_.size()) {}
 
 void ValueWorker::begin() {
   std::ranges::fill(steps_left_, 0);
@@ -40,24 +41,39 @@ void ValueWorker::begin() {
 }
 
 void ValueWorker::start_episode(int lane, const Root& root, bool explores) {
-  StateArchive::Start start = explores && random_.chance(KNOB(ARCHIVE, 0.5)) ? archive_.pick(random_) : StateArchive::Start();
+  StateArchive::Start start =
+      explores && random_.chance(kExploring.archive_starts) ? archive_.pick(random_) : StateArchive::Start();
   if (start.state.empty()) {
     model_.transition.compact(root.state(random_.below(root.count)), state_);
     start = {state_, root.steps};
-  } else if (start.steps < root.steps && random_.chance(KNOB(EARLY, 0.5))) {
+  } else if (start.steps < root.steps && random_.chance(kExploring.earlier_starts)) {
     // As if it had been reached sooner, as a better policy may.
     start.steps += random_.below(root.steps - start.steps);
   }
+  // Lanes that began together would stay at the same step, and each window would hold only a few of the
+  // steps.
+  if (explores && episodes_[lane].ended++ == 0) {
+    start.steps = 1 + random_.below(start.steps);
+  }
   states_.set_lane(lane, start.state);
   steps_left_[lane] = std::min(start.steps, root.steps);
-  const double temperature = explores ? random_.log_between(KNOB(TLOW, 0.003), KNOB(THIGH, 0.3)) : 0;
-  const double randomness = explores && random_.chance(KNOB(WILD, 0.15)) ? random_.log_between(0.1, 1) : 0;
-  episodes_[lane] = {.temperature = static_cast<float>(temperature), .randomness = static_cast<float>(randomness), .ended = episodes_[lane].ended, .returns = {}};
+  const double temperature =
+      explores ? random_.log_between(kExploring.least_temperature, kExploring.most_temperature) : 0;
+  const double randomness = explores && random_.chance(kExploring.random_episodes)
+                                ? random_.log_between(kExploring.least_randomness, 1)
+                                : 0;
+  episodes_[lane] = {.temperature = static_cast<float>(temperature),
+                     .randomness = static_cast<float>(randomness),
+                     .ended = episodes_[lane].ended,
+                     .returns = {}};
 }
 
 int ValueWorker::choose(int lane, int best) {
   // Heavy tails, so that every action is tried at times. Actions with the same effect count as one.
-  const auto spread = random_.chance(episodes_[lane].randomness) ? 1e30F : static_cast<float>(episodes_[lane].temperature * std::max(scale_, 1e-6F) / random_.uniform());
+  const auto spread =
+      random_.chance(episodes_[lane].randomness)
+          ? 1e30F
+          : static_cast<float>(episodes_[lane].temperature * std::max(scale_, 1e-6F) / random_.uniform());
   const auto salt = static_cast<std::uint32_t>(random_.seed());
   const ActionValues::Entry& top = values_.at(best, lane);
   int chosen = best;
@@ -65,7 +81,8 @@ int ValueWorker::choose(int lane, int best) {
   for (int action = 0; action < values_.count(); ++action) {
     const ActionValues::Entry& entry = values_.at(action, lane);
     const std::uint32_t mixed = (entry.effect ^ salt) * 0x85EBCA6BU;
-    const float noisy = entry.value - top.value + spread * 0x1p-32F * static_cast<float>((mixed ^ (mixed >> 15U)) * 0xC2B2AE35U);
+    const float noisy = entry.value - top.value +
+                        spread * 0x1p-32F * static_cast<float>((mixed ^ (mixed >> 15U)) * 0xC2B2AE35U);
     if (entry.fault == top.fault && noisy > highest && noisy >= 0) {
       highest = noisy;
       chosen = action;
@@ -79,14 +96,14 @@ void ValueWorker::advance() {
   std::copy_n(sampled_.record(0, DecisionStep::Next), model_.size() * lanes_, states_[0]);
 }
 
-std::optional<double> ValueWorker::end_of_episode(int lane) {
+std::optional<double> ValueWorker::end_of_episode(int lane, double discount) {
   Episode& episode = episodes_[lane];
   const float reward = sampled_.record(0, DecisionStep::Reward)[lane];
   bool is_idle = true;
   for (int action = 1; action < values_.count() && is_idle; ++action) {
     is_idle = values_.at(action, lane).effect == 0;
   }
-  const bool was_idle = episode.idle_steps >= KNOB(IDLE, 2);
+  const bool was_idle = episode.idle_steps >= kLearner.idle_steps;
   if (was_idle && (!is_idle || reward != episode.idle_reward)) {
     ++woke_;
   }
@@ -95,18 +112,23 @@ std::optional<double> ValueWorker::end_of_episode(int lane) {
   const int left = --steps_left_[lane];
   const int alive = model_.transition.alive;
   if (left == 0 || (alive >= 0 && states_[alive][lane] == 0)) {
-    stayed_idle_ += episode.idle_steps >= 4 * KNOB(IDLE, 2) && left == 0 ? 1 : 0;
+    stayed_idle_ += episode.idle_steps >= 4 * kLearner.idle_steps && left == 0 ? 1 : 0;
     steps_left_[lane] = 0;
     return 0;
   }
-  if (episode.idle_steps == KNOB(IDLE, 2) && stayed_idle_ >= 16 + 50 * woke_ && !random_.chance(0.05)) {
+  if (episode.idle_steps == kLearner.idle_steps &&
+      stayed_idle_ >= kLearner.idle_proofs + kLearner.proofs_per_exception * woke_ &&
+      !random_.chance(kLearner.idle_checks)) {
     steps_left_[lane] = 0;
-    return reward * model_.length(left);
+    return reward * discounted_length(discount, left);
   }
   return std::nullopt;
 }
 
-double ValueWorker::play(const Root& root) {
+double ValueWorker::play(const Root& root, int window, double discount) {
+  window_ = window;
+  discount_ = discount;
+  steps_.resize(std::size_t{1} * window * lanes_);
   double rewards = 0;
   for (int tick = 0; tick < window_; ++tick) {
     for (int lane = 0; lane < lanes_; ++lane) {
@@ -126,7 +148,8 @@ double ValueWorker::play(const Root& root) {
                                       .state_features = static_cast<int>(features.size()),
                                       .state_value = network.value(base_),
                                       .best_value = values_.at(best, lane).value,
-                                      .regret = values_.at(best, lane).value - values_.at(chosen, lane).value};
+                                      .regret =
+                                          values_.at(best, lane).value - values_.at(chosen, lane).value};
     }
     TileStep& expected = values_.expected();
     expected.run_lanes(states_, parameters_);
@@ -134,12 +157,13 @@ double ValueWorker::play(const Root& root) {
     for (int lane = 0; lane < lanes_; ++lane) {
       Step& step = steps_[tick * lanes_ + lane];
       const std::span<Feature> rest = room(tick * lanes_ + lane).subspan(model_.size());
-      step.afterstate_features = static_cast<int>(model_.features(expected.record(0, DecisionStep::Next), lane, rest).size());
+      step.afterstate_features =
+          static_cast<int>(model_.features(expected.record(0, DecisionStep::Next), lane, rest).size());
       const float mean = expected.record(0, DecisionStep::Reward)[lane];
       const float reward = sampled_.record(0, DecisionStep::Reward)[lane];
-      const std::optional<double> end = end_of_episode(lane);
+      const std::optional<double> end = end_of_episode(lane, discount);
       step.afterstate_value = step.best_value - step.regret - mean;
-      step.surprise = reward - mean + static_cast<float>(model_.discount * end.value_or(0));
+      step.surprise = reward - mean + static_cast<float>(discount * end.value_or(0));
       step.is_last = end.has_value();
       rewards += std::isfinite(reward) ? reward : 0;
     }
@@ -148,8 +172,8 @@ double ValueWorker::play(const Root& root) {
 }
 
 void ValueWorker::set_targets() {
-  const auto discount = static_cast<float>(model_.discount);
-  const auto lambda = static_cast<float>(KNOB(LAMBDA, 0.8));
+  const auto discount = static_cast<float>(discount_);
+  const auto lambda = kLearner.lambda;
   for (int lane = 0; lane < lanes_; ++lane) {
     network.prepare({model_.features(states_[0], lane, last_features_), steps_left_[lane]}, base_);
     float next_value = network.value(base_);
@@ -162,8 +186,9 @@ void ValueWorker::set_targets() {
       step.afterstate_target = step.surprise + discount * next_target;
       // The part that is due to the draw is mostly noise, and is passed on with less weight.
       const float drawn = step.surprise + discount * next_value - step.afterstate_value;
-      const float gain = lambda * (discount * (next_target - next_value) + (step.is_last ? 1 : static_cast<float>(KNOB(KAPPA, 0.25))) * drawn);
-      step.state_target = step.best_value + (step.regret > 0 ? static_cast<float>(KNOB(OFFP, 1)) * std::max(gain - step.regret, 0.0F) : gain);
+      const float gain =
+          lambda * (discount * (next_target - next_value) + (step.is_last ? 1 : kLearner.draw_share) * drawn);
+      step.state_target = step.best_value + (step.regret > 0 ? std::max(gain - step.regret, 0.0F) : gain);
       next_value = step.state_value;
       next_target = step.state_target;
     }
@@ -182,18 +207,20 @@ void ValueWorker::fit(float rate) {
   if (scale_ == 0) {
     return;
   }
-  for (int pass = 0; pass < KNOB(PASSES, 1); ++pass)
+  order_.resize(2 * steps_.size());
+  std::iota(order_.begin(), order_.end(), 0);
   for (int i = 0; i < std::ssize(order_); ++i) {
     std::swap(order_[i], order_[i + random_.below(static_cast<int>(order_.size()) - i)]);
     const Step& step = steps_[order_[i] / 2];
     const bool is_afterstate = order_[i] % 2 == 1;
-    const std::span<const Feature> features = is_afterstate ? room(order_[i] / 2).subspan(model_.size(), step.afterstate_features)
-                                                            : room(order_[i] / 2).first(step.state_features);
+    const std::span<const Feature> features =
+        is_afterstate ? room(order_[i] / 2).subspan(model_.size(), step.afterstate_features)
+                      : room(order_[i] / 2).first(step.state_features);
     const float target = is_afterstate ? step.afterstate_target : step.state_target;
     if (std::isfinite(target + (is_afterstate ? step.afterstate_value : step.state_value))) {
       trainer_.add(network, {features, step.steps - (is_afterstate ? 1 : 0), is_afterstate}, target, scale_);
     }
-    if ((i + 1) % static_cast<int>(KNOB(BATCH, 64)) == 0) {
+    if (trainer_.samples() == kValues.batch) {
       trainer_.update(network, rate, scale_);
     }
   }
@@ -201,7 +228,7 @@ void ValueWorker::fit(float rate) {
 
 bool ValueWorker::test(const ValueNetwork& tested, const Root& root, int episodes) {
   const auto is_done = [&](const Episode& episode) { return episode.ended >= episodes; };
-  for (int tick = 0; tick < window_ && !std::ranges::all_of(episodes_, is_done); ++tick) {
+  for (int tick = 0; tick < kLearner.least_window && !std::ranges::all_of(episodes_, is_done); ++tick) {
     for (int lane = 0; lane < lanes_; ++lane) {
       if (steps_left_[lane] == 0) {
         start_episode(lane, root, false);
@@ -220,7 +247,8 @@ bool ValueWorker::test(const ValueNetwork& tested, const Root& root, int episode
       own.broken += sampled_.record(0, DecisionStep::Broken)[lane];
       episode.weight *= model_.discount;
       // Each lane counts as many episodes, or short ones would count more often.
-      if (const std::optional<double> rest = end_of_episode(lane); rest && episode.ended++ < episodes) {
+      if (const std::optional<double> rest = end_of_episode(lane, model_.discount);
+          rest && episode.ended++ < episodes) {
         const double total = own.sum + episode.weight * *rest;
         returns_.add({1, total, total * total, own.illegal, own.broken});
       }
@@ -229,8 +257,9 @@ bool ValueWorker::test(const ValueNetwork& tested, const Root& root, int episode
   return std::ranges::all_of(episodes_, is_done);
 }
 
-void ValueWorker::roll_out(const ValueNetwork& tested, const Root& root, std::span<const float> actions, std::span<double> totals) {
-  const int depth = std::min(static_cast<int>(KNOB(DEPTH, 3)), root.steps - 1);
+void ValueWorker::roll_out(const ValueNetwork& tested, const Root& root, std::span<const float> actions,
+                           std::span<double> totals) {
+  const int depth = std::min(kRollouts.depth, root.steps - 1);
   const int first_state = random_.below(root.count);
   const unsigned first_noise = noise_;
   const std::size_t width = actions.size() / totals.size();

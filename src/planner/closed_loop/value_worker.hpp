@@ -18,26 +18,28 @@ struct Returns {
   [[nodiscard]] Score score() const;
 };
 
-/// One thread's part in learning values: it plays an episode in each lane, and fits its own copy of the network to
-/// their lambda-returns.
+/// One thread's part in learning values: it plays an episode in each lane, and fits its own copy of the
+/// network to their lambda-returns.
 class ValueWorker {
 public:
   ValueWorker(const DecisionModel& model, std::uint64_t seed);
 
   /// Drops the episodes under way, for a new root.
   void begin();
-  /// Plays a window of steps. Returns their mean reward.
-  double play(const Root& root);
+  /// Plays a window of so many steps. Returns their mean reward.
+  double play(const Root& root, int window, double discount);
   /// Fits the network to that window.
   void fit(float rate);
-  /// Plays a window of greedy steps of another network, and counts the episodes that end, up to `episodes` in each lane.
-  /// Returns whether all have.
+  /// Plays a window of greedy steps of another network, and counts the episodes that end, up to `episodes` in
+  /// each lane. Returns whether all have.
   bool test(const ValueNetwork& tested, const Root& root, int episodes);
   /// Of the test since `begin`.
   [[nodiscard]] const Returns& returns() const { return returns_; }
-  /// Adds to each total what a tile of episodes earns that begins with that action and then follows `tested`, which
-  /// also values their ends. All actions have the same starts and noise. It drops the episodes under way.
-  void roll_out(const ValueNetwork& tested, const Root& root, std::span<const float> actions, std::span<double> totals);
+  /// Adds to each total what a tile of episodes earns that begins with that action and then follows `tested`,
+  /// which also values their ends. All actions have the same starts and noise. It drops the episodes under
+  /// way.
+  void roll_out(const ValueNetwork& tested, const Root& root, std::span<const float> actions,
+                std::span<double> totals);
   [[nodiscard]] ActionValues& values() { return values_; }
 
   ValueNetwork network;
@@ -51,8 +53,7 @@ private:
     /// The steps in a row in which no action mattered and the reward was the same.
     int idle_steps = 0;
     float idle_reward = 0;
-    /// Whether it goes on to check that it stays so.
-    bool checks_idleness = false;
+    /// The lane's episodes before it.
     int ended = 0;
     double weight = 1;
     Returns returns;
@@ -70,7 +71,6 @@ private:
     /// The reward less its mean, and what was left of the return if the episode ended.
     float surprise = 0;
     bool is_last = false;
-    bool is_certain = false;
     float state_target = 0;
     float afterstate_target = 0;
   };
@@ -79,16 +79,20 @@ private:
   int choose(int lane, int best);
   /// Steps all lanes by the actions in `parameters_`.
   void advance();
-  /// Ends the lane's episode if it is over, or idle for good. Returns the rest of its return from the next step on.
-  std::optional<double> end_of_episode(int lane);
+  /// Ends the lane's episode if it is over, or idle for good. Returns the rest of its return from the next
+  /// step on.
+  std::optional<double> end_of_episode(int lane, double discount);
   [[nodiscard]] std::span<Feature> room(int step) {
-    return std::span(features_).subspan(std::size_t{2} * step * model_.size(), std::size_t{2} * model_.size());
+    return std::span(features_).subspan(std::size_t{2} * step * model_.size(),
+                                        std::size_t{2} * model_.size());
   }
   void set_targets();
 
   const DecisionModel& model_;
   int lanes_;
-  int window_;
+  /// Of the last `play`.
+  int window_ = 0;
+  double discount_ = 1;
   Random random_;
   unsigned noise_;
   ActionValues values_;

@@ -450,16 +450,6 @@ constexpr struct {
   double least_epochs = 40;
   /// Fewer steps only where not even an epoch of so many fits.
   double least_steps = 2;
-  /// The short look-ahead for discrete actions under noise, and the samples that decide for or against it.
-  int short_steps = 10;
-  int samples = 128;
-  /// Of the whole plan's gain a step, what its first steps must earn to count as paying off early.
-  double least_early_share = 0.2;
-  /// The return's spread counts as growing with the root of the time within these factors.
-  double least_growth = 0.7;
-  double most_growth = 1.5;
-  /// Decisions with nothing to gain in the short look-ahead, after which the whole horizon is tried again.
-  int most_idle_decisions = 4;
 } kLookAhead;
 
 /// Scoring with no count of episodes given begins none after this share of the planning time, or these

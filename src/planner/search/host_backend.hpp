@@ -4,7 +4,8 @@
 
 namespace gradplan {
 
-/// For work that the host directs step by step: the search's own back end, or if that is a GPU, the CPU in its precision.
+/// For work that the host directs step by step: the search's own back end, or if that is a GPU, the CPU in
+/// its precision.
 inline Backend host_backend(const Search& search) {
   const Backend& own = search.evaluator.backend();
   if (own.kind != DeviceKind::Gpu) {

@@ -72,7 +72,8 @@ Status Pacer::status() const {
   if (has_converged_ || setup_.actions == 0) {
     return Status::Converged;
   }
-  return solved_as_.value_or(!has_stalled_stage_ && (is_limited() || fits_no_round()) ? Status::Budget : Status::Stalled);
+  return solved_as_.value_or(!has_stalled_stage_ && (is_limited() || fits_no_round()) ? Status::Budget
+                                                                                      : Status::Stalled);
 }
 
 void Pacer::restart_rounds() {

@@ -123,14 +123,6 @@ Progress Search::improve(const Budget& budget, bool warm, double spent_seconds) 
     run_stage(pacer);
   } while (pacer.next_stage(before, stage_gain_));
 
-  if (context.earlier.epochs + pacer.epochs() == 0 && budget.seconds > 0 && budget.epochs != 0 &&
-      !pacer.is_cancelled() && !pacer.is_solved() && setup.actions > 0) {
-    state.costs = {kDeadline.cost_decay * state.costs.epoch, kDeadline.cost_decay * state.costs.evaluation};
-    if (setup.options.execution.on_warning && !std::exchange(state.warned_of_time, true)) {
-      setup.warn(std::string("warning: the time was too short for even one epoch, so the ") +
-                 (setup.is_network() ? "network" : "plan") + " was not improved");
-    }
-  }
   state.evaluated_steps += evaluator.steps() - evaluated_before;
   last_round_ = pacer.round();
   const Progress last = progress(pacer);
@@ -138,9 +130,18 @@ Progress Search::improve(const Budget& budget, bool warm, double spent_seconds) 
     method->finish();
   }
   last_status_ = pacer.status();
+  if (context.earlier.epochs + pacer.epochs() == 0 && budget.seconds > 0 && budget.epochs != 0 &&
+      !pacer.is_cancelled() && !pacer.is_solved() && setup.actions > 0) {
+    state.costs = {kDeadline.cost_decay * state.costs.epoch, kDeadline.cost_decay * state.costs.evaluation};
+    if (!solved_value && setup.options.execution.on_warning && !std::exchange(state.warned_of_time, true)) {
+      setup.warn(std::string("warning: the time was too short for even one epoch, so the ") +
+                 (setup.is_network() ? "network" : "plan") + " was not improved");
+    }
+  }
   // Ending decides between a solver's plan and the incumbent. It also forgets the score of a scenario.
   const Progress result = setup.is_hindsight() ? last : progress(pacer);
-  if ((pacer.epochs() > 0 || pacer.is_solved()) && result.best_return != last_progress_.best_return && !setup.is_hindsight()) {
+  if ((pacer.epochs() > 0 || pacer.is_solved()) && result.best_return != last_progress_.best_return &&
+      !setup.is_hindsight()) {
     report(pacer);
   }
   return result;

@@ -21,9 +21,6 @@ struct SearchState {
   Costs first_costs = {};
   /// Whether an episode has begun. The first one's plans are drawn beforehand.
   bool has_begun = false;
-  /// Whether the look-ahead is short, and for how many decisions it has seen nothing to gain.
-  bool looks_short = false;
-  int idle_decisions = 0;
   /// The local search's share of the effort, and the batches that are due to it.
   double move_share = kLocalSearch.usual_share;
   double due_batches = 0;

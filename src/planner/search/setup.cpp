@@ -62,7 +62,8 @@ Setup::Setup(const Task& task, PlanOptions given)
     : options(std::move(given)), members(options.plans), samples(options.samples),
       stochastic(task.is_stochastic()),
       discrete(std::ranges::all_of(task.slots(), &PlanSlot::is_categorical)),
-      actions(static_cast<int>(task.slots().size())), has_belief(is_online() && task.model().observation_size > 0) {
+      actions(static_cast<int>(task.slots().size())),
+      has_belief(is_online() && task.model().observation_size > 0) {
   options.policy = trains_network(options) ? PolicyKind::Network : PolicyKind::Plan;
   check_options(task, options);
   require(!options.receding || is_online(), "a receding horizon needs an online planner");

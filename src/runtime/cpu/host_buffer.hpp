@@ -13,7 +13,9 @@ std::unique_ptr<Buffer> allocate_host_buffer(std::size_t bytes, bool may_stay_em
 /// Plain values in such a buffer: a vector would fault in all of its pages at once.
 template <class T> class HostArray {
 public:
-  explicit HostArray(std::size_t count = 0, bool may_stay_empty = true) : buffer_(allocate_host_buffer(count * sizeof(T), may_stay_empty)), values_(static_cast<T*>(buffer_->address()), count) {}
+  explicit HostArray(std::size_t count = 0, bool may_stay_empty = true)
+      : buffer_(allocate_host_buffer(count * sizeof(T), may_stay_empty)),
+        values_(static_cast<T*>(buffer_->address()), count) {}
 
   [[nodiscard]] std::span<T> all() { return values_; }
   [[nodiscard]] std::span<const T> all() const { return values_; }

@@ -1,0 +1,131 @@
+#include "support/allocations.hpp"
+#include "support/planning.hpp"
+#include "support/wagers.hpp"
+
+#include <catch2/catch.hpp>
+
+namespace gradplan::testing {
+namespace {
+
+/// What the first decision expects, with how it ended.
+std::pair<double, PlanStatistics> first_decision(const Model& model,
+                                                 const PlanOptions& options = cpu_options(Mode::Online)) {
+  Planner planner(model, options);
+  const double expected = planner.improve({}).best_return;
+  return {expected, planner.statistics()};
+}
+
+} // namespace
+
+TEST_CASE("A small problem is solved exactly, and waiting to see is valued", "[closed-loop]") {
+  const auto [instance, value] =
+      GENERATE(std::pair{"horizon = 2;", 3.0}, std::pair{"horizon = 2; discount = 0.8;", 2.4},
+               std::pair{"horizon = 2; discount = 0.5;", 1.8},
+               std::pair{"horizon = 5; max-nondef-actions = 2;", 2.75});
+  CAPTURE(instance);
+  const auto [expected, statistics] = first_decision(wager(3, "Bernoulli(0.5)", instance));
+  CHECK(expected == Approx(value));
+  CHECK(statistics.status == Status::Converged);
+  CHECK(statistics.method == "graph-search");
+}
+
+TEST_CASE("Outcomes that cannot be listed are drawn, which proves nothing", "[closed-loop]") {
+  const auto [expected, statistics] = first_decision(wager(2, "Normal(0, 1) > 0"));
+  CHECK(expected == Approx(2).margin(0.3));
+  CHECK(statistics.status == Status::Stalled);
+  CHECK(statistics.method == "graph-search");
+}
+
+TEST_CASE("A learned value waits to see where states and actions are too many to list", "[closed-loop]") {
+  PlanOptions options = cpu_options(Mode::Online);
+  options.execution.threads = GENERATE(1, 2);
+  const Planned planned = plan_and_play(wager(14), options, 1);
+  CHECK(planned.action(0).at(0) == 0);
+  const Step& bets = planned.evaluation.trajectories.at(0).steps.at(1);
+  CHECK(bets.reward == 2 * std::count(bets.state.begin() + 2, bets.state.end(), 1.0));
+  CHECK(bets.reward > 0);
+}
+
+TEST_CASE("Fixed epochs and a given optimizer still mean a plan", "[closed-loop]") {
+  PlanOptions options = cpu_options(Mode::Online, GENERATE(std::optional<std::int64_t>(400), std::nullopt));
+  options.optimizer = options.budget.epochs ? std::nullopt : std::optional(Optimizer::Adam);
+  CHECK(plan_and_play(wager(3), options, 1).evaluation.mean == Approx(1.8));
+}
+
+TEST_CASE("The graph gets through a long chain with no reward on the way", "[closed-loop]") {
+  // One wrong key of the four sets the lock back. The lamps multiply the states, so only the novel ones can
+  // be tried.
+  const Model lock = model_of(R"(
+    types { lamp : object; key : {@a, @b, @c, @d}; };
+    pvariables {
+      stage : {state-fluent, int, default = 0}; lit(lamp) : {state-fluent, bool, default = false};
+      press : {action-fluent, key, default = @a}; toggle(lamp) : {action-fluent, bool, default = false};
+    };
+    cpfs {
+      lit'(?l) = lit(?l) ~= toggle(?l);
+      stage' = if (stage == 18) then 18
+               else if (switch (press) { case @a : false, case @b : mod[stage * stage, 5] == 0,
+                                         case @c : mod[stage * stage, 5] == 1, case @d : mod[stage * stage, 5] == 4 })
+               then stage + 1 else 0;
+    };
+    reward = (stage == 18) * (5 + 0.001 * forall_{?l : lamp} lit(?l));)",
+                              "objects { lamp : {l0, l1, l2, l3, l4, l5, l6, l7, l8, l9, l10, l11}; };"
+                              "max-nondef-actions = 1; horizon = 20;");
+  CHECK(plan_legally(lock, cpu_options(Mode::Online)).mean == Approx(10));
+}
+
+TEST_CASE("The graph keeps preconditions and invariants, and ends at a termination", "[closed-loop]") {
+  const Model model = model_of(R"(
+    pvariables {
+      height : {state-fluent, int, default = 0}; gone : {state-fluent, bool, default = false};
+      climb : {action-fluent, int, default = 0}; leave : {action-fluent, bool, default = false};
+    };
+    cpfs { height' = height + climb * Bernoulli(0.5); gone' = leave; };
+    reward = if (leave) then 10 * height else -1;
+    action-preconditions { climb >= 0; climb <= 3; (height == 0) => (climb <= 1); };
+    state-invariants { height <= 3; };
+    termination { gone; };)",
+                               "horizon = 3;");
+  // Two climbs: the first by 1, and then by 2 if that held, or else by 1 again.
+  CHECK(first_decision(model).first == Approx(-2 + 10 * (0.5 * 2 + 0.5 * 0.5)).margin(1));
+  plan_legally(model, cpu_options(Mode::Online), 8);
+}
+
+TEST_CASE("With no time, what was learned still acts on the actual state", "[closed-loop]") {
+  const int coins = GENERATE(3, 14);
+  const Model model = wager(coins);
+  Planner planner(model, cpu_options(Mode::Online));
+  std::vector<double> state(2 + coins);
+  REQUIRE(planner.act(0, state)[0] == 0);
+  state[0] = state[1] = state[3] = 1;
+  std::vector<double> bets(1 + coins);
+  bets[2] = 1;
+  CHECK(std::ranges::equal(planner.act(1, state, {.epochs = 0}), bets));
+}
+
+TEST_CASE("Closed-loop decisions allocate nothing", "[closed-loop]") {
+  const Model model = GENERATE(wager(3), wager(14), wager(2, "Normal(0, 1) > 0"), inspection());
+  PlanOptions options = cpu_options(Mode::Online);
+  options.execution.threads = 2;
+  options.budget.seconds = 0.02;
+  Planner planner(model, options);
+  const std::vector<double> input(model.size(planner.input()));
+  planner.act(0, input);
+  const std::int64_t before = allocations();
+  for (const int step : {1, 0, 1, 0, 1}) {
+    planner.act(step, input);
+  }
+  CHECK(allocations() == before);
+}
+
+TEST_CASE("A cancelled closed-loop planner still acts legally", "[closed-loop]") {
+  const Model model = wager(14, "Bernoulli(0.5)", "horizon = 2; max-nondef-actions = 3;");
+  PlanOptions options = cpu_options(Mode::Online);
+  options.budget.seconds = 1000;
+  Planner planner(model, options);
+  planner.cancel();
+  CHECK(std::ranges::count(planner.act(0, std::vector<double>(16)), 1.0) <= 3);
+  CHECK(planner.statistics().status == Status::Interrupted);
+}
+
+} // namespace gradplan::testing
