@@ -193,15 +193,14 @@ Simulated simulate(const Backend& backend, const Task& task, const Experiment& e
     plans.write(plan, kernel::kPlanHeader, actions[plan]);
   }
   const std::vector<double> start = start_of(task);
-  RolloutRequest request{start,
-                         nullptr,
-                         &plans,
-                         width,
-                         experiment.plans,
-                         experiment.samples,
-                         experiment.horizon,
-                         experiment.discount,
-                         experiment.seed};
+  RolloutRequest request{.start = start,
+                         .actions = &plans,
+                         .step_slots = width,
+                         .count = experiment.plans,
+                         .samples = experiment.samples,
+                         .horizon = experiment.horizon,
+                         .discount = experiment.discount,
+                         .seed = experiment.seed};
   rollouts.run(request);
   Simulated simulated;
   for (int rollout = 0; rollout < experiment.plans * experiment.samples; ++rollout) {
