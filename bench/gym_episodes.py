@@ -24,7 +24,7 @@ class Agent:
         self._answers = answers
         self._names = {
             ground: self._rename(ground)
-            for fluent in (*model.state_fluents, *model.action_fluents)
+            for fluent in (*model.state_fluents, *model.action_fluents, *model.observ_fluents)
             for ground in model.variable_groundings[fluent]
         }
         self._grounds = {name: ground for ground, name in self._names.items()}
@@ -43,8 +43,10 @@ class Agent:
         return value.item() if hasattr(value, "item") else value
 
     def act(self, step: int, state: dict[str, Any]) -> dict[str, Any]:
-        values = {self._names[ground]: self._encode(value) for ground, value in state.items()}
-        print(json.dumps({"step": step, "state": values}), file=self._requests, flush=True)
+        # A POMDP's first observation is all None.
+        values = {self._names[name]: self._encode(value) for name, value in state.items() if value is not None}
+        key = "observation" if self._model.observ_fluents else "state"
+        print(json.dumps({"step": step, key: values}), file=self._requests, flush=True)
         answer = self._answers.readline()
         if not answer:
             raise BrokenPipeError

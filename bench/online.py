@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Score online planning against the published results of four tuned planners.
+"""Score online planning against the best return that anyone has published for each problem.
 
 score = (return - floor) / (best - floor), clipped to [0, 1.25], where floor is the better of the
-no-op and the random policy. Rows whose best is not above their floor are not played, and a row
-that fails scores 0. pyRDDLGym keeps the score (pip install pyRDDLGym), unless --own-simulator.
+no-op and the random policy. On an open row nobody has beaten the floor by much, so it has no score,
+and a row that fails scores 0. pyRDDLGym keeps the score (pip install pyRDDLGym), and one process
+plays all the episodes of a row. With --own-simulator each episode has a new planner.
 """
 
 import argparse
@@ -14,6 +15,8 @@ from pathlib import Path
 
 import common
 from common import Problem, Row, RunFailed
+
+GROUPS = ["continuous", "discrete", "pomdp"]
 
 
 @dataclass(frozen=True)
@@ -53,30 +56,35 @@ def main() -> None:
     parser = common.make_parser(__doc__, jobs=True)
     parser.add_argument("--time", type=float, default=0.1, help="seconds for each decision")
     parser.add_argument("--episodes", type=int, default=10)
+    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=GROUPS)
     parser.add_argument("--own-simulator", action="store_true", help="quicker, for tuning")
     args = parser.parse_args()
-    published = {problem: rows[0] for problem, rows in common.recorded(args, "published.tsv").items()}
-    problems = [problem for problem, row in published.items() if float(row["best"]) > floor(row)]
+    rows = {problem: each[0] for problem, each in common.recorded(args, "best_known.tsv").items()}
+    problems = [problem for problem, row in rows.items() if row["group"] in args.groups]
     table = common.Table(args.out, "problem", "return", "stderr", "floor", "best", "score", "illegal")
 
     def score_problem(problem: Problem) -> tuple[float, bool]:
-        row = published[problem]
+        row = rows[problem]
         try:
             outcome = play(args, problem)
         except RunFailed as error:
             table.row(problem.name, f"failed: {error}")
             return 0.0, False
-        value = score(row, outcome.mean)
+        is_scored = row["scored"] == "yes"
+        value = score(row, outcome.mean) if is_scored else 0.0
         bounds = (floor(row), float(row["best"]))
-        table.row(problem.name, outcome.mean, outcome.stderr, *bounds, f"{value:.3f}", outcome.illegal)
+        shown = f"{value:.3f}" if is_scored else "open"
+        table.row(problem.name, outcome.mean, outcome.stderr, *bounds, shown, outcome.illegal)
         return value, outcome.illegal == 0
 
     results = list(common.in_parallel(score_problem, problems, args.jobs))
-    groups: dict[str, list[float]] = {}
-    for problem, (value, _) in zip(problems, results, strict=True):
-        groups.setdefault("IPPC 2023" if "ippc2023" in problem.name else "discrete", []).append(value)
-    for group, scores in groups.items():
-        table.note(f"{group}: mean score {statistics.fmean(scores):.3f} over {len(scores)} rows")
+    for column in ("domain", "group"):
+        scores: dict[str, list[float]] = {}
+        for problem, (value, _) in zip(problems, results, strict=True):
+            if rows[problem]["scored"] == "yes":
+                scores.setdefault(rows[problem][column], []).append(value)
+        for name, values in scores.items():
+            table.note(f"{name}: mean score {statistics.fmean(values):.3f} over {len(values)} rows")
     faulty = sum(not sound for _, sound in results)
     table.note(f"{faulty} rows failed or had an illegal action")
     sys.exit(faulty > 0)

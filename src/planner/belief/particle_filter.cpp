@@ -30,8 +30,12 @@ constexpr struct {
   /// Each particle is drawn up to so often while the effective size is below this share.
   int most_draws = 16;
   double least_share = 0.125;
-  /// Distances count with the highest power up to this that leaves that share.
-  double most_sharpness = 8;
+  /// Where there is no density, this share of the samples fits: the nearest, and none whose distance's
+  /// logarithm is so far above the least, as it is where some are exact. The others lose less than a miss
+  /// does.
+  double near_share = 1.0 / 32;
+  double widest_gap = 8;
+  double far_log = -25;
 } kFilter;
 
 int action_and_observation(const Dynamics& dynamics) {
@@ -80,9 +84,19 @@ void ParticleFilter::continue_from(const ParticleFilter& other) {
   }
 }
 
-double ParticleFilter::normalise(double sharpness) {
-  std::ranges::transform(logs_, distances_, weights_.begin(),
-                         [&](double log, double distance) { return log - sharpness * distance; });
+void ParticleFilter::keep_nearest() {
+  weights_ = distances_;
+  const auto last = weights_.begin() +
+                    static_cast<std::ptrdiff_t>(kFilter.near_share * static_cast<double>(weights_.size()));
+  std::ranges::nth_element(weights_, last);
+  const double limit = std::min(*last, std::ranges::min(weights_) + kFilter.widest_gap);
+  std::ranges::transform(logs_, distances_, logs_.begin(), [&](double log, double distance) {
+    return distance > limit ? log + kFilter.far_log : log;
+  });
+}
+
+double ParticleFilter::normalise() {
+  weights_ = logs_;
   const double highest = std::ranges::max(weights_);
   double total = 0;
   double squares = 0;
@@ -110,23 +124,21 @@ double ParticleFilter::weigh(int draws) {
     values->resize(samples);
   }
   fits_ = false;
+  bool has_distances = false;
   for (int sample = 0; sample < samples; ++sample) {
     const double misses = rollouts_.total(0, sample, kernel::Illegal);
     const double distance = rollouts_.total(0, sample, kernel::Broken);
     const double log = rollouts_.total(0, sample, kernel::Reward) + kFilter.miss_log * misses;
     const bool is_number = std::isfinite(log + distance);
     logs_[sample] = is_number ? log + (is_spare(sample) ? kFilter.spare_log : 0) : -kInfinity;
-    distances_[sample] = is_number ? distance : 0;
+    distances_[sample] = is_number ? distance : kInfinity;
+    has_distances |= distance != 0;
     fits_ |= is_number && misses == 0;
   }
-  const bool has_distances = std::ranges::any_of(distances_, [](double distance) { return distance != 0; });
-  double sharpness = kFilter.most_sharpness;
-  double size = normalise(sharpness);
-  while (has_distances && size < kFilter.least_share * count_ / 4 && sharpness > 1) {
-    sharpness /= 2;
-    size = normalise(sharpness);
+  if (has_distances) {
+    keep_nearest();
   }
-  return size;
+  return normalise();
 }
 
 void ParticleFilter::resample() {

@@ -36,8 +36,8 @@ private:
   /// Steps each particle so many times, and weighs the results. Returns the effective size of those that are
   /// not spare.
   double weigh(int draws);
-  /// The same after adding this multiple of the distances' logarithms.
-  double normalise(double sharpness);
+  void keep_nearest();
+  double normalise();
   [[nodiscard]] bool is_spare(int sample) const { return sample % particles_.rows() >= count_; }
   void resample();
 
