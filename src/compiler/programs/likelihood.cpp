@@ -31,6 +31,12 @@ Value where_possible(Value possible, Value log) {
   return select(possible, log, -kInfinity);
 }
 
+/// The density of a value that is certain. Among reals it stands for an infinite one.
+Value point_mass(Value x, Value certain, ValueKind type) {
+  return where_possible(less_equal(abs(x - certain), 10 * kResolution),
+                        type == ValueKind::Real ? -std::log(kResolution) : 0.0);
+}
+
 /// Integrates out the draws that nothing else reads, which makes the rows independent given all the others.
 class DrawIntegrator {
 public:
@@ -84,9 +90,15 @@ public:
       return second ? second : of(0, adds ? x - node[1] : x + node[1]);
     }
     case Op::Select: {
-      const Value first = of(1, x);
-      const Value second = first ? of(2, x) : first;
-      return second && node[1]->type == node[2]->type ? select(node[0], first, second) : Value();
+      const auto branch = [&](int operand) {
+        if (node[operand].is_constant()) {
+          return point_mass(x, node[operand], node->type);
+        }
+        return node[operand]->type == node->type ? of(operand, x) : Value();
+      };
+      const Value first = node[1].is_constant() && node[2].is_constant() ? Value() : branch(1);
+      const Value second = first ? branch(2) : first;
+      return second ? select(node[0], first, second) : Value();
     }
     default: break;
     }
@@ -97,7 +109,10 @@ public:
       const auto [inverse, slope] = invert(node, operand, x);
       if (const Value inner =
               inverse && node[operand]->type == ValueKind::Real ? of(operand, inverse) : Value()) {
-        return inner + log_of(abs(slope));
+        const Value log = inner + log_of(abs(slope));
+        return node->op == Op::Multiply
+                   ? select(equal(node[1 - operand], 0), point_mass(x, 0.0, node->type), log)
+                   : log;
       }
     }
     return {};
@@ -132,11 +147,7 @@ private:
   /// The operand for which a node is `x`, and its derivative by `x`.
   static std::pair<Value, Value> invert(Value node, int operand, Value x) {
     switch (node->op) {
-    case Op::Multiply: {
-      const Value other = node[1 - operand];
-      const Value factor = select(less(abs(other), kResolution * kResolution), kResolution, other);
-      return {x / factor, 1 / factor};
-    }
+    case Op::Multiply: return {x / node[1 - operand], 1 / node[1 - operand]};
     case Op::Divide:
       return operand == 0 ? std::pair(x * node[1], node[1]) : std::pair(node[0] / x, node[0] / (x * x));
     case Op::Exp: return {log_of(x), 1 / x};

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <utility>
 
 namespace gradplan {
 namespace {
@@ -52,13 +53,13 @@ public:
         step_(cpu, transition_.sampled, actions_.parameters() + observed_, 1), lanes_(step_.lanes()),
         packing_(transition_.is_flag), observation_packing_(observation_flags(task.dynamics())),
         states_(packing_.words(), capacity), beliefs_(2, capacity), particles_(std::size_t{8} * capacity),
-        ends_(capacity + 1), posterior_(packing_.words(), kBeliefs.samples),
-        observations_(observation_packing_.words(), kBeliefs.samples), observation_(observed_, lanes_),
-        weights_(kBeliefs.samples), logs_(kBeliefs.samples),
-        next_keys_(std::size_t{1} * kBeliefs.samples * packing_.words()),
+        ends_(capacity + 1), posterior_(packing_.words(), kBeliefs.most_samples),
+        observations_(observation_packing_.words(), kBeliefs.most_samples), observation_(observed_, lanes_),
+        weights_(kBeliefs.most_samples), logs_(kBeliefs.most_samples),
+        next_keys_(std::size_t{1} * kBeliefs.most_samples * packing_.words()),
         row_(TileStep::kFirstParameter + actions_.parameters() + observed_), state_(transition_.size()),
         key_(packing_.words()), observation_key_(observation_packing_.words()) {
-    for (int first = 0; first < kBeliefs.samples; first += lanes_) {
+    for (int first = 0; first < kBeliefs.most_samples; first += lanes_) {
       tiles_.emplace_back(transition_.size(), lanes_);
     }
   }
@@ -81,7 +82,12 @@ public:
         return -1;
       }
     }
-    return posterior_node();
+    return posterior_node(kBeliefs.root_resolution);
+  }
+
+  bool refine() override {
+    return std::exchange(samples_, std::min(kGraph.refinement * samples_, kBeliefs.most_samples)) <
+           kBeliefs.most_samples;
   }
 
   bool expand(std::span<const int> nodes, StateGraph& graph) override {
@@ -91,13 +97,13 @@ public:
       return true;
     }
     // Unlikely states get as many samples, so that an observation can bring them back.
-    for (int i = 0; i < kBeliefs.samples; ++i) {
+    for (int i = 0; i < samples_; ++i) {
       const Particle& particle = particles[i % count];
-      const int copies = (kBeliefs.samples - i % count + count - 1) / count;
+      const int copies = (samples_ - i % count + count - 1) / count;
       weights_[i] = particle.weight / static_cast<float>(copies);
       packing_.unpack(states_.key(particle.state), tiles_[i / lanes_], i % lanes_);
     }
-    noise_ = nodes[0] * kBeliefs.samples;
+    noise_ = static_cast<unsigned>(nodes[0]) * samples_;
     bool has_room = true;
     for (int action = 0; action < actions_.listed() && has_room; ++action) {
       std::ranges::copy(actions_.row(action), row_.begin() + TileStep::kFirstParameter);
@@ -120,14 +126,14 @@ private:
     return particles_.all().subspan(ends_[node], ends_[node + 1] - ends_[node]);
   }
 
-  int posterior_node() {
+  int posterior_node(double resolution) {
     const double total = posterior_.total();
     const int count = beliefs_.size();
     int end = ends_[count];
-    if (end + kBeliefs.samples > std::ssize(particles_.all())) {
+    if (end + std::ssize(posterior_.weights()) > std::ssize(particles_.all())) {
       return -1;
     }
-    std::uint64_t hash = 0;
+    auto hash = std::bit_cast<std::uint64_t>(resolution);
     for (int i = 0; i < std::ssize(posterior_.weights()); ++i) {
       if (const double weight = posterior_.weights()[i] / total; weight >= kBeliefs.least_weight) {
         const int state = states_.number(posterior_.key(i));
@@ -135,7 +141,7 @@ private:
           return -1;
         }
         particles_[end++] = {state, static_cast<float>(weight)};
-        hash += mix_bits(mix_bits(state + 1) + std::lround(-std::log(weight) / kBeliefs.resolution));
+        hash += mix_bits(mix_bits(state + 1) + std::lround(-std::log(weight) / resolution));
       }
     }
     const int node = beliefs_.number(std::bit_cast<std::array<std::uint32_t, 2>>(hash));
@@ -151,7 +157,7 @@ private:
 
   /// Steps all samples by `row_`, on the same noise each time, and calls `visit(sample, its lane of a slot)`.
   template <class Visit> void step_samples(const Visit& visit) {
-    for (int first = 0; first < kBeliefs.samples; first += lanes_) {
+    for (int first = 0; first < samples_; first += lanes_) {
       step_.run_rows(tiles_[first / lanes_], row_.data(), 1, noise_ + first);
       for (int lane = 0; lane < lanes_; ++lane) {
         visit(first + lane, [&](int slot) { return step_.record(0, slot) + lane; });
@@ -187,9 +193,9 @@ private:
         packing_.pack(at(DecisionStep::Next), lanes_, key_of(sample));
       }
     });
-    const double highest = std::ranges::max(logs_);
+    const double highest = std::ranges::max(std::span(logs_).first(samples_));
     posterior_.clear();
-    for (int sample = 0; sample < kBeliefs.samples; ++sample) {
+    for (int sample = 0; sample < samples_; ++sample) {
       if (std::isfinite(logs_[sample])) {
         posterior_.add(key_of(sample), weights_[sample] * std::exp(logs_[sample] - highest));
       }
@@ -211,7 +217,7 @@ private:
       passed += drawn[i] / alive * kBeliefs.observations;
       const double picks = std::floor(passed) - before;
       if (const double likelihood = lists_all || picks > 0 ? condition_on(i) : 0; likelihood > 0) {
-        outcomes[count] = {posterior_node(), lists_all ? likelihood : picks};
+        outcomes[count] = {posterior_node(kBeliefs.resolution), lists_all ? likelihood : picks};
         total += outcomes[count++].second;
       }
     }
@@ -225,6 +231,7 @@ private:
   int observed_;
   TileStep step_;
   int lanes_;
+  int samples_ = kBeliefs.samples;
   StatePacking packing_;
   StatePacking observation_packing_;
   KeyTable states_;

@@ -32,7 +32,8 @@ std::unique_ptr<ClosedLoop> ClosedLoop::make(Search& search, const Backend& host
   }
   DecisionStep transition = make_decision_step(search.task);
   // Its steps are in f32, which loses nothing of bools.
-  if (transition.size() == 0 || (host.f64 && std::ranges::count(transition.is_flag, 0) > 0)) {
+  if (transition.size() == 0 || transition.size() > kClosedLoop.most_states ||
+      (host.f64 && std::ranges::count(transition.is_flag, 0) > 0)) {
     return nullptr;
   }
   Backend cpu = host;

@@ -32,7 +32,7 @@ private:
   void search_graph(GraphSearch& graph, const Pacer& pacer);
   /// Until the pacer's seconds reach `end`.
   void learn(ValueLearner& learner, const Pacer& pacer, double end);
-  [[nodiscard]] bool is_solved() const { return solution_.is_closed && solution_.score.broken == 0; }
+  [[nodiscard]] bool is_solved() const { return solution_.is_closed && solution_.action >= 0; }
   Actor choose_actor();
   std::span<const float> best_learned_action(ValueLearner& learner);
 

@@ -6,7 +6,9 @@ namespace gradplan {
 
 /// How a decision's time is shared, and who acts.
 constexpr struct {
+  /// A step's parameters, and its states. The learner's memory grows with their squares.
   int most_parameters = 2000;
+  int most_states = 2000;
   /// More threads would each add little, and their networks must be averaged.
   int most_threads = 16;
   /// What a tile is taken to cost until it has been timed: each addition of a step, and fitting each state.
@@ -85,6 +87,8 @@ constexpr struct {
   /// A start is the rarest of up to so many cells. One state in so many renews a cell.
   int tournament = 8;
   int renewal = 4;
+  /// The most cells that one state is copied to.
+  int most_copies = 4;
 } kExploring;
 
 /// The value network, and its fit.
@@ -133,6 +137,11 @@ constexpr struct {
   /// For each action, where outcomes cannot be listed. More make the probabilities better, and a node
   /// costlier.
   int samples = 256;
+  /// A closed graph is built again with so many times the samples, up to a limit, while that fits.
+  int refinement = 4;
+  int most_samples = 65536;
+  /// A state is not expanded if an action's samples end in more states.
+  int most_drawn = 128;
   /// Novelty looks at so many words of a state.
   int novel_words = 16;
   /// One batch in so many goes to the nearest nodes, whatever is novel.
@@ -147,12 +156,15 @@ constexpr struct {
 constexpr struct {
   /// For each action of a belief, which is not expanded if it has more than `most_states`.
   int samples = 128;
+  int most_samples = 2048;
   int most_states = 64;
   /// The most that an action branches on.
   int observations = 8;
   /// States below this are dropped, and weights whose logarithms round alike to this count as equal.
   double least_weight = 1e-3;
-  double resolution = 0.5;
+  double resolution = 0.3;
+  /// A decision is made for its own belief.
+  double root_resolution = 0.01;
 } kBeliefs;
 
 } // namespace gradplan

@@ -22,6 +22,8 @@ public:
   [[nodiscard]] virtual int batch() const { return 1; }
   /// Whether the probabilities are the true ones, and not from samples.
   [[nodiscard]] virtual bool is_exact() const { return false; }
+  /// Draws more samples for the nodes to come, or says that it cannot.
+  virtual bool refine() { return false; }
   /// Leaves a node as it is if its outcomes are too many. Returns whether there is still room.
   virtual bool expand(std::span<const int> nodes, StateGraph& graph) = 0;
 };

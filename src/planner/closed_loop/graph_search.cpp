@@ -42,6 +42,7 @@ void GraphSearch::clear() {
   graph_.clear();
   std::ranges::fill(seen_, 0);
   marked_ = 0;
+  grown_seconds_ = 0;
   is_full_ = false;
 }
 
@@ -133,8 +134,8 @@ int GraphSearch::grow(int steps, const std::function<double()>& seconds_left) {
   return expanded;
 }
 
-StateGraph::Solution GraphSearch::improve(const Root& root, const std::function<double()>& seconds_left,
-                                          double grace) {
+StateGraph::Solution GraphSearch::grow_and_solve(const Root& root,
+                                                 const std::function<double()>& seconds_left, double grace) {
   if (is_full_) {
     clear();
   }
@@ -143,6 +144,7 @@ StateGraph::Solution GraphSearch::improve(const Root& root, const std::function<
   if (node < 0) {
     return {};
   }
+  const double at_start = seconds_left();
   mark_new_nodes();
   graph_.reach(node, root.steps);
   // A shorter way to a node can bring others within reach, so an empty queue is filled again.
@@ -154,6 +156,7 @@ StateGraph::Solution GraphSearch::improve(const Root& root, const std::function<
     }
   }
   const double before = seconds_left();
+  grown_seconds_ += at_start - before;
   if (graph_.work() * solving_seconds_ > std::max(before, 0.0) + grace) {
     is_full_ = true;
     return {};
@@ -161,6 +164,21 @@ StateGraph::Solution GraphSearch::improve(const Root& root, const std::function<
   const StateGraph::Solution solution = graph_.solve(model_.discount);
   if (const double taken = before - seconds_left(); graph_.work() > kGraph.timed_work && taken > 0) {
     solving_seconds_ = taken / graph_.work();
+  }
+  return solution;
+}
+
+StateGraph::Solution GraphSearch::improve(const Root& root, const std::function<double()>& seconds_left,
+                                          double grace) {
+  StateGraph::Solution solution = grow_and_solve(root, seconds_left, grace);
+  while (solution.is_closed && 2 * kGraph.refinement * grown_seconds_ < seconds_left() &&
+         expander_->refine()) {
+    clear();
+    const StateGraph::Solution finer = grow_and_solve(root, seconds_left, grace);
+    if (!finer.is_closed) {
+      break;
+    }
+    solution = finer;
   }
   return solution;
 }

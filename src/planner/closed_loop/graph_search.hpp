@@ -29,6 +29,8 @@ private:
   enum Priority : std::uint8_t { Wanted, NovelBit, NovelPair, Near, Priorities };
 
   void clear();
+  StateGraph::Solution grow_and_solve(const Root& root, const std::function<double()>& seconds_left,
+                                      double grace);
   void add(int node, Priority priority) { queues_[priority].nodes[queues_[priority].end++] = node; }
   Priority novelty(int node);
   void fill_batch();
@@ -61,6 +63,8 @@ private:
   bool is_exhausted_ = false;
   /// For each unit of `StateGraph::work`.
   double solving_seconds_;
+  /// What growing the graph has taken.
+  double grown_seconds_ = 0;
 };
 
 } // namespace gradplan

@@ -14,13 +14,14 @@ void StateArchive::offer(const Tile& states, int lane, std::span<const Feature> 
                          Random& random) {
   // One cell now and then takes a later state, or the first that reached it would be the only one explored.
   const int renewed = random.below(kExploring.renewal * static_cast<int>(features.size() + 1));
-  for (int i = 0; i <= std::ssize(features); ++i) {
+  for (int i = static_cast<int>(features.size()), copies = 0; i >= 0; --i) {
     const int index = i < std::ssize(features) ? features[i].index : size_ + i;
     Cell& cell = cells_[index];
-    if (cell.visits++ == 0) {
-      filled_.push_back(index);
-    }
-    if (steps > cell.steps || cell.age != age_ || i == renewed) {
+    ++cell.visits;
+    if ((steps > cell.steps || cell.age != age_ || i == renewed) && copies++ < kExploring.most_copies) {
+      if (cell.steps == 0) {
+        filled_.push_back(index);
+      }
       cell = {steps, age_, cell.visits};
       states.get_lane(lane, state(index));
     }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace gradplan {
 namespace {
@@ -117,7 +118,7 @@ private:
         continue;
       }
       const auto same = std::ranges::find_if(lane.effects, [&](const Effect& other) {
-        return std::ranges::equal(other.changes, effect.changes);
+        return other.is_broken == effect.is_broken && std::ranges::equal(other.changes, effect.changes);
       });
       if (same == lane.effects.end()) {
         effect.is_small = std::ranges::count_if(effect.changes, [&](const Feature& f) {
@@ -165,8 +166,13 @@ private:
 class SamplingExpander final : public StateExpander {
 public:
   SamplingExpander(const DecisionModel& model, int capacity)
-      : StateExpander(model, capacity), sampled_(model.sampled), drawn_(packing_.words(), kGraph.samples),
-        counts_(kGraph.samples) {}
+      : StateExpander(model, capacity), sampled_(model.sampled),
+        drawn_(packing_.words(), kGraph.most_drawn + 1), counts_(kGraph.most_drawn + 1) {}
+
+  bool refine() override {
+    return std::exchange(samples_, std::min(kGraph.refinement * samples_, kGraph.most_samples)) <
+           kGraph.most_samples;
+  }
 
   bool expand(std::span<const int> nodes, StateGraph& graph) override {
     for (int lane = 0; lane < model_.lanes(); ++lane) {
@@ -176,11 +182,12 @@ public:
     bool recurs = true;
     for (int action = 0; action < model_.actions.listed() && has_room && recurs; ++action) {
       const Score score = draw(action, nodes[0]);
-      recurs = drawn_.size() <= kGraph.samples / 2;
+      recurs = drawn_.size() <= kGraph.most_drawn;
       if (score.illegal == 0 && std::isfinite(score.value) && recurs) {
         has_room = graph.add_action(action, static_cast<float>(score.value), score.broken > 0);
         for (int i = 0; i < drawn_.size() && has_room; ++i) {
-          has_room = graph.add_outcome(table_.number(drawn_.key(i)), counts_[i] / kGraph.samples);
+          has_room =
+              graph.add_outcome(table_.number(drawn_.key(i)), counts_[i] / static_cast<float>(samples_));
         }
       }
     }
@@ -196,15 +203,16 @@ private:
     Score score{0, 0, 0};
     drawn_.clear();
     std::ranges::fill(counts_, 0);
-    for (int first = 0; first < kGraph.samples && score.illegal == 0; first += lanes) {
-      sampled_.run_rows(states_, model_.actions.rows_from(action), 1, node * kGraph.samples + first);
+    for (int first = 0; first < samples_ && score.illegal == 0; first += lanes) {
+      sampled_.run_rows(states_, model_.actions.rows_from(action), 1,
+                        static_cast<unsigned>(node) * samples_ + first);
       for (int lane = 0; lane < lanes; ++lane) {
-        score.value += sampled_.record(0, DecisionStep::Reward)[lane] / kGraph.samples;
+        score.value += sampled_.record(0, DecisionStep::Reward)[lane] / static_cast<double>(samples_);
         score.illegal += sampled_.record(0, DecisionStep::Illegal)[lane];
         score.broken += sampled_.record(0, DecisionStep::Broken)[lane];
         if (alive < 0 || sampled_.record(0, DecisionStep::Next + alive)[lane] != 0) {
           packing_.pack(sampled_.record(0, DecisionStep::Next) + lane, lanes, key_);
-          ++counts_[drawn_.number(key_)];
+          ++counts_[std::max(drawn_.number(key_), 0)]; // If there is no room, the node is dropped.
         }
       }
     }
@@ -212,6 +220,7 @@ private:
   }
 
   TileStep sampled_;
+  int samples_ = kGraph.samples;
   KeyTable drawn_;
   std::vector<float> counts_;
 };

@@ -45,7 +45,7 @@ bool StateGraph::add_outcome(int node, float probability) {
 }
 
 void StateGraph::finish_node(int node, bool keeps) {
-  if (keeps) {
+  if (keeps && (edges_used_ > first_new_edge_ || add_action(0, worst_reward_, true))) {
     nodes_used_ = std::max(nodes_used_, node + 1);
     nodes_[node].first_edge = first_new_edge_;
     nodes_[node].edges = edges_used_ - first_new_edge_;
@@ -120,16 +120,13 @@ void StateGraph::back_up(double discount) {
 
 StateGraph::Solution StateGraph::follow_policy(double discount) {
   const int steps = static_cast<int>(within_.size());
-  const Node& root = nodes_[order_[0]];
-  Solution solution{root.edges > 0 ? edges_[root.first_edge + choices_[0]].action : -1, {0, 0, 0}};
+  Solution solution{-1, {0, 0, 0}};
   std::ranges::for_each(reached(), [&](int node) { now_[node] = next_[node] = 0; });
   now_[order_[0]] = 1;
   frontier_size_ = 0;
   std::ptrdiff_t first_choice = 0;
   double weight = 1;
-  double outside = 0;
   for (int step = 0; step < steps; ++step) {
-    double entering = 0;
     for (int i = 0; i < within_[step]; ++i) {
       const double chance = std::exchange(now_[order_[i]], 0);
       if (chance == 0) {
@@ -137,7 +134,6 @@ StateGraph::Solution StateGraph::follow_policy(double discount) {
       }
       Node& node = nodes_[order_[i]];
       if (node.edges == 0) {
-        entering += chance;
         if (std::exchange(node.frontier_at, search_) != search_) {
           frontier_.all()[frontier_size_++] = order_[i];
         }
@@ -150,11 +146,12 @@ StateGraph::Solution StateGraph::follow_policy(double discount) {
         next_[outcomes_[k].node] += chance * outcomes_[k].probability;
       }
     }
-    solution.score.value += weight * (entering * worst_reward_ + outside * std::min(worst_reward_, 0.0F));
-    outside += entering;
     weight *= discount;
     first_choice += within_[step];
     std::swap(now_, next_);
+  }
+  if (frontier_size_ == 0 && solution.score.broken == 0) {
+    solution.action = edges_[nodes_[order_[0]].first_edge + choices_[0]].action;
   }
   return solution;
 }

@@ -8,12 +8,13 @@
 
 namespace gradplan {
 
-/// States or beliefs, their actions, and where those lead. Its values are exact up to the nodes that have not
-/// been expanded, which get the worst reward that has been seen at every step. So they are lower bounds.
+/// States or beliefs, their actions, and where those lead. A node that has not been expanded gets the worst
+/// reward that has been seen at every step. That is a guess, so only a policy that stays in the graph has a
+/// true value.
 class StateGraph {
 public:
   struct Solution {
-    /// The best action at the root, or -1 if that is not expanded.
+    /// The best action at the root, or -1 if the best policy may leave the graph or break a constraint.
     int action = -1;
     Score score;
     /// Whether no action can lead out of the graph in time, which makes this the optimum.
@@ -29,7 +30,7 @@ public:
   /// the episode are left out. They say whether there was room.
   bool add_action(int action, float reward, bool is_broken);
   bool add_outcome(int node, float probability);
-  /// Gives the node the actions that were added, or drops them.
+  /// Gives the node the actions that were added, or drops them. With no legal action it breaks a constraint.
   void finish_node(int node, bool keeps);
 
   /// Lists the nodes within so many steps of the root, the nearest first.

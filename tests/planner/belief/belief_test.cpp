@@ -41,6 +41,23 @@ TEST_CASE("An online planner pays for information that is worth it", "[belief]")
   CHECK(std::ranges::equal(planner.act(2, std::array{alarm}), std::array{0.0, 1 - alarm}));
 }
 
+TEST_CASE("Beliefs that are close can still call for different actions", "[belief]") {
+  // The posterior is 0.44 or 0.36, and going breaks even at 0.4.
+  Planner planner(model_of(R"(
+    pvariables {
+      begun : {state-fluent, bool, default = false}; good : {state-fluent, bool, default = false};
+      hint : {observ-fluent, bool}; go : {action-fluent, bool, default = false};
+    };
+    cpfs { begun' = true; good' = if (begun) then good else Bernoulli(0.4); hint = Bernoulli(if (good') then 0.55 else 0.4667); };
+    reward = (go ^ begun) * (if (good) then 6 else -4);)",
+                           "horizon = 2;"),
+                  cpu_options(Mode::Online));
+  for (const double hint : {1, 0, 1}) {
+    planner.act(0, {});
+    CHECK(planner.act(1, std::array{hint})[0] == hint);
+  }
+}
+
 TEST_CASE("Plans start from the belief", "[belief]") {
   check_aims_at_posterior_mean(cpu_options(Mode::Online));
   check_aims_at_posterior_mean(cpu_options(Mode::Online, 300));

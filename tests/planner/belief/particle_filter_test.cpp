@@ -73,6 +73,8 @@ TEST_CASE("The likelihood is derived through logic, arithmetic and each kind of 
       {"int", "Binomial(5, 0.2 * x')", 2, 4 * std::pow(0.75, 3)},
       {"int", "floor[x' + Uniform(0, 1.5)]", 2, 2},
       {"real", "Normal(0, x' * x')", 1, 0.5 * std::exp(0.375)},
+      {"real", "(x' > 5) * Normal(5 * x', 1)", 0, 1},
+      {"real", "if (x' > 1.5 | glitch) then Normal(x', 1) else 0", 2, 2 * std::exp(0.5)},
       {"real", "Uniform(0, 2 * x')", 1, 0.5},
       {"real", "Exponential(x')", 3, 0.5 * std::exp(1.5)},
       {"real", "exp[Normal(x', 1)]", 1, std::exp(-1.5)},

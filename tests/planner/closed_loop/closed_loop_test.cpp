@@ -91,6 +91,47 @@ TEST_CASE("The graph keeps preconditions and invariants, and ends at a terminati
   plan_legally(model, cpu_options(Mode::Online), 8);
 }
 
+TEST_CASE("A small gain does not lead where the graph cannot see", "[closed-loop]") {
+  const auto [harm, constraints] =
+      GENERATE(std::pair{"abs[x]", ""}, std::pair{"0", "state-invariants { abs[x] <= 1; };"},
+               std::pair{"0", "action-preconditions { ~taken | (bait ^ ~bait); };"});
+  CAPTURE(harm, constraints);
+  const Model model = model_of(std::string(R"(
+    pvariables {
+      taken : {state-fluent, bool, default = false}; late : {state-fluent, bool, default = false};
+      x : {state-fluent, real, default = 0}; bait : {action-fluent, bool, default = false};
+    };
+    cpfs { late' = true; taken' = taken | (bait ^ ~late); x' = if (taken) then Normal(x, 100) else 0; };
+    reward = (bait ^ ~late) - )") + harm +
+                                   ";" + constraints,
+                               "horizon = 4;");
+  CHECK(plan_legally(model, cpu_options(Mode::Online), 2).mean == 0);
+}
+
+TEST_CASE("An action that breaks an invariant is not merged with one that keeps it", "[closed-loop]") {
+  const Model model = model_of(R"(
+    pvariables {
+      x : {state-fluent, int, default = 0}; on : {state-fluent, bool, default = false};
+      a : {action-fluent, bool, default = false}; b : {action-fluent, bool, default = false};
+    };
+    cpfs { x' = 2 * a + b; on' = true; };
+    reward = 3 * a + b + on;
+    state-invariants { x * x <= 1; };)",
+                               "horizon = 3;");
+  CHECK(plan_legally(model, cpu_options(Mode::Online)).mean == 5);
+}
+
+TEST_CASE("With time to spare, a sampled graph finds a rare loss", "[closed-loop]") {
+  const Model model = model_of(R"(
+    pvariables { t : {state-fluent, int, default = 0}; risk : {action-fluent, bool, default = false}; };
+    cpfs { t' = t + 1; };
+    reward = 0.001 * t + risk * (1 - 10000 * Bernoulli(0.001));)");
+  const Planned planned = plan_and_play(model, cpu_options(Mode::Online));
+  for (int step = 0; step < 10; ++step) {
+    CHECK(planned.action(step).at(0) == 0);
+  }
+}
+
 TEST_CASE("With no time, what was learned still acts on the actual state", "[closed-loop]") {
   const int coins = GENERATE(3, 14);
   const Model model = wager(coins);
