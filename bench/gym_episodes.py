@@ -44,7 +44,9 @@ class Agent:
 
     def act(self, step: int, state: dict[str, Any]) -> dict[str, Any]:
         # A POMDP's first observation is all None.
-        values = {self._names[name]: self._encode(value) for name, value in state.items() if value is not None}
+        values = {
+            self._names[name]: self._encode(value) for name, value in state.items() if value is not None
+        }
         key = "observation" if self._model.observ_fluents else "state"
         print(json.dumps({"step": step, key: values}), file=self._requests, flush=True)
         answer = self._answers.readline()
