@@ -41,7 +41,7 @@ constexpr struct {
   /// Up to so many joint actions are all tried. Past that, single changes and a few combinations cost less.
   int most_listed = 80;
   /// The values that are tried of numbers: in all, and at least of each.
-  int levels = 62;
+  int levels = 46;
   int least_levels = 6;
   /// Rows that are stepped in one call, whose records should stay in the cache.
   int rows_at_once = 16;
@@ -53,10 +53,10 @@ constexpr struct {
   /// changes less often. They grow by a step in so many windows.
   int least_window = 4;
   int most_window = 32;
-  int window_growth = 12;
+  int window_growth = 24;
   /// How much of later errors a target takes, and how much of that for the part that only a draw explains.
-  float lambda = 0.75F;
-  float draw_share = 0.2F;
+  float lambda = 0.65F;
+  float draw_share = 0.1F;
   /// Adam's first rate, which falls with the root of the windows past `steady_windows`.
   double rate = 0.035;
   double steady_windows = 150;
@@ -79,7 +79,7 @@ constexpr struct {
   double least_temperature = 0.003;
   double most_temperature = 0.3;
   /// The share of episodes that also act at random, with a chance from this up at each step.
-  double random_episodes = 0.15;
+  double random_episodes = 0.1;
   double least_randomness = 0.1;
   /// The share that start from the archive, and of those the share that get more steps than their state had.
   double archive_starts = 0.5;
