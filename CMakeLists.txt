@@ -57,7 +57,7 @@ set_property(SOURCE src/engine/network/host_network.cpp PROPERTY COMPILE_OPTIONS
 set_property(SOURCE src/compiler/ir/map_runs.cpp src/compiler/ir/operations.cpp src/runtime/tiled_array.cpp
                     src/solver/riccati.cpp PROPERTY COMPILE_OPTIONS -ftree-vectorize -fno-trapping-math -fno-math-errno)
 # A learned value needs no particular order of its sums.
-set_property(SOURCE src/planner/closed_loop/value_network.cpp PROPERTY COMPILE_OPTIONS -O3 -ffp-contract=fast
+set_property(SOURCE src/planner/values/value_network.cpp PROPERTY COMPILE_OPTIONS -O3 -ffp-contract=fast
              -funsafe-math-optimizations -fno-math-errno)
 gradplan_add_warnings(gradplan_lib)
 gradplan_unity_build(gradplan_lib "^src/((compiler|planner|runtime)/[a-z_]+/|[a-z]+/)")

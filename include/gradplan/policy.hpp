@@ -13,11 +13,12 @@ namespace gradplan {
 enum class PolicyKind {
   Plan,    ///< An action for each step.
   Network, ///< A neural network from the state, or from recent observations, to an action.
+  Value,   ///< A value function, which takes the action that it rates highest.
 };
 
 enum class Activation { Tanh, Relu, Elu };
 
-/// A finished plan or network. It needs no compiler and no GPU. Use one copy per thread.
+/// A finished plan, network or value function. It needs no compiler and no GPU. Use one copy per thread.
 class Policy {
 public:
   /// Throws, with the reason, if the file is damaged or was saved for another problem.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/ir/step_evaluator.hpp"
 #include "runtime/cpu/host_buffer.hpp"
 #include "runtime/loaded_kernel.hpp"
 
@@ -34,11 +35,13 @@ public:
 
   /// Compiles for a CPU, in f32. A call takes up to `most_rows`.
   TileStep(const Backend& cpu, const Program& step, int parameters, int most_rows);
+  /// Interprets a program that has no noise, in one lane. It needs no compiler.
+  TileStep(const Program& step, int states, int parameters, int most_rows);
   TileStep(const TileStep& other);
   TileStep& operator=(const TileStep&) = delete;
   ~TileStep() = default;
 
-  [[nodiscard]] int lanes() const { return plan_->lanes(); }
+  [[nodiscard]] int lanes() const { return plan_ ? plan_->lanes() : 1; }
   [[nodiscard]] int most_rows() const { return most_rows_; }
   /// Steps every lane under each of `count` consecutive rows of parameters. Each lane has the same noise
   /// under all.
@@ -47,16 +50,30 @@ public:
   void run_lanes(const Tile& states, const Tile& parameters, unsigned noise = 0);
   /// The lanes of one slot of what a row recorded, which those of the next slot follow.
   [[nodiscard]] const float* record(int row, int slot) const {
-    return records_[row * plan_->body.sizes.record + slot];
+    return records_[row * record_size_ + slot];
   }
 
 private:
-  TileStep(Backend cpu, std::shared_ptr<const KernelPlan> plan, int most_rows);
+  struct Interpreter {
+    Interpreter(const Program& step, std::size_t states, std::size_t parameter_count);
 
+    Program program;
+    StepEvaluator evaluator;
+    std::vector<double> state;
+    std::vector<double> parameters;
+    std::vector<double> record;
+  };
+
+  void load();
+  void interpret(const Tile& states, const float* rows, int count);
+
+  /// It has either a plan and its kernel, or an interpreter.
   Backend cpu_;
   std::shared_ptr<const KernelPlan> plan_;
+  std::unique_ptr<LoadedKernel> kernel_;
+  std::unique_ptr<Interpreter> interpreter_;
   int most_rows_;
-  LoadedKernel kernel_;
+  int record_size_;
   Tile records_;
   Tile totals_;
   kernel::RolloutArguments arguments_{};

@@ -16,6 +16,7 @@ enum Setting : int {
   SampledShare,     ///< How much of a sampled action replaces its probability.
   Penalty,          ///< The augmented Lagrangian's weight.
   Margin,           ///< How far inside its constraints a plan is kept.
+  Leak,             ///< How much of a gradient that would undo a clip passes through it.
   Weight,           ///< What this step's reward counts for; the kernel sets it.
   kSettingCount,
   Discount = kSettingCount,

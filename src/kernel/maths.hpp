@@ -27,6 +27,8 @@ GRADPLAN_INLINE Real multiply(Real a, Real b) { return a * b; }
 GRADPLAN_INLINE Real gate(Real a, Real b) { return select(as_mask(a), a * b, splat(0)); }
 GRADPLAN_INLINE Real sign(Real a) { return select(a < splat(0), splat(-1), as_real(splat(0) < a)); }
 GRADPLAN_INLINE Real clamp(Real a, Real low, Real high) { return smaller(larger(a, low), high); }
+GRADPLAN_INLINE Real leaky_min(Real a, Real limit, Real /*leak*/) { return smaller(a, limit); }
+GRADPLAN_INLINE Real leaky_max(Real a, Real limit, Real /*leak*/) { return larger(a, limit); }
 // clang-format on
 
 GRADPLAN_INLINE Real soft_sign(Real a) {

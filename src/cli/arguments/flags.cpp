@@ -70,8 +70,8 @@ public:
     toggle("--ignore-invariants", plan_.ignore_invariants, "Plan with no regard to state-invariants");
     value("--confidence", "P", plan_.confidence, parse_probability,
           "How surely each invariant holds under noise (default: 0.95)");
-    choice("--policy", plan_.policy, policy_kinds, "A sequence of actions (default), or a reactive network");
-    value("--from", "FILE", options_.from, parse_name, "Start from a saved plan or network");
+    choice("--policy", plan_.policy, policy_kinds, "A sequence of actions (default), a network or a value function");
+    value("--from", "FILE", options_.from, parse_name, "Start from a saved policy");
 
     group_ = "Networks";
     NetworkOptions& network = plan_.network;
@@ -99,7 +99,7 @@ public:
     value("--num-workers", "N", options_.workers, parse_count, "Also -nw. Runs at a time on the CPU");
     value("-c,--config", "FILE", options_.config_file, parse_name, "Options as JSON; they override these");
     episodes().results();
-    value("--save", "FILE", options_.save, parse_name, "Keep the plan or network");
+    value("--save", "FILE", options_.save, parse_name, "Keep the policy");
     return execution();
   }
 

@@ -39,8 +39,8 @@ inline constexpr Choices<Status, 4> statuses = {{{"converged", Status::Converged
                                                  {"interrupted", Status::Interrupted}}};
 inline constexpr Choices<Mode, 3> modes = {
     {{"offline", Mode::Offline}, {"online", Mode::Online}, {"hindsight", Mode::Hindsight}}};
-inline constexpr Choices<PolicyKind, 2> policy_kinds = {
-    {{"plan", PolicyKind::Plan}, {"network", PolicyKind::Network}}};
+inline constexpr Choices<PolicyKind, 3> policy_kinds = {
+    {{"plan", PolicyKind::Plan}, {"network", PolicyKind::Network}, {"value", PolicyKind::Value}}};
 inline constexpr Choices<Activation, 3> activations = {
     {{"tanh", Activation::Tanh}, {"relu", Activation::Relu}, {"elu", Activation::Elu}}};
 inline constexpr Choices<bool, 2> relaxations = {{{"auto", true}, {"none", false}}};

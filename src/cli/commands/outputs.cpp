@@ -1,5 +1,6 @@
 #include "commands/outputs.hpp"
 
+#include "arguments/option_values.hpp"
 #include "io/output.hpp"
 
 #include <gradplan/error.hpp>
@@ -9,8 +10,8 @@ namespace gradplan::cli {
 void start_from(Options& options, std::shared_ptr<const Policy> start) {
   if (options.command != Command::Simulate && options.given.contains("--policy") &&
       options.plan.policy != start->kind()) {
-    log_message(std::string("note: --policy has no effect with --from, whose file holds a ") +
-                (start->kind() == PolicyKind::Network ? "network" : "plan"));
+    log_message("note: --policy has no effect with --from, whose file holds a " +
+                std::string(name_of(policy_kinds, start->kind())));
   }
   options.plan.start = std::move(start);
 }

@@ -24,7 +24,7 @@ double per_second(std::int64_t steps, const PlanStatistics& statistics) {
 }
 
 PolicyKind kind_trained(const PlanOptions& plan) {
-  return plan.start ? plan.start->kind() : plan.policy;
+  return plan.start && plan.mode == Mode::Offline ? plan.start->kind() : plan.policy;
 }
 
 std::string describe_batch(const Options& options, int plans, int samples) {

@@ -101,6 +101,16 @@ V clamp_adjoint(V y, int operand, V g) {
   return select(operand == 1 ? below : above, g, 0);
 }
 
+/// The same for a share of that adjoint, which is the third operand.
+V leaky_adjoint(V y, int operand, V g) {
+  const bool is_min = y->op == Op::LeakyMin;
+  const V wins = is_min ? less_equal(y[0], y[1]) : less_equal(y[1], y[0]);
+  if (operand == 0) {
+    return select(wins, g, y[2] * (is_min ? min(g, 0) : max(g, 0)));
+  }
+  return operand == 1 ? select(wins, 0, g) : V();
+}
+
 V power_adjoint(V y, int operand, V g) {
   const V base = select(equal(y[0], 0), kSmallestRoot * kSmallestRoot, y[0]);
   return guarded(g, operand == 0 ? y[1] * power(base, y[1] - 1) : y * apply(Op::Ln, base));
@@ -229,6 +239,8 @@ std::array<Operation, kOpCount> define_operations() {
     rowwise(Op::SoftSign, "soft_sign", {Real, 6}, [](D a) { return std::sin(std::atan(a)); }, soft_sign_adjoint),
     rowwise(Op::Clamp, "clamp", {Number, 2}, [](D a, D low, D high) { return std::min(std::max(a, low), high); },
             clamp_adjoint),
+    rowwise(Op::LeakyMin, "leaky_min", {}, [](D a, D limit, D) { return std::min(a, limit); }, leaky_adjoint),
+    rowwise(Op::LeakyMax, "leaky_max", {}, [](D a, D limit, D) { return std::max(a, limit); }, leaky_adjoint),
     // Hides a value from gradients and from relaxation.
     rowwise(Op::Stop, "first", {First, 0}, [](D a) { return a; }),
     // The first operand's value with the second's gradient.

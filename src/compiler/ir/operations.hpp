@@ -20,7 +20,7 @@ enum class Op : std::uint8_t {
   Abs, Sign, Floor, Round, Min, Max, Pow, Sqrt, InverseSqrt, Exp, Ln,
   Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh, Gamma, LnGamma, Digamma,
   GammaDraw, PoissonDraw, BinomialDraw,
-  AsBool, SoftSign, Clamp, Stop, Through, Either,
+  AsBool, SoftSign, Clamp, LeakyMin, LeakyMax, Stop, Through, Either,
   // clang-format on
 };
 

@@ -5,13 +5,13 @@
 namespace gradplan {
 namespace {
 
-void add_rows(Value value, const Field& field, const std::vector<int>& rows, Features& features) {
+void add_rows(Value value, int first_slot, const std::vector<int>& rows, Features& features) {
   if (!rows.empty()) {
     features.outputs.push_back({Array::Record, static_cast<int>(features.slots.size()),
                                 gather(value, listed_map(rows, value->size))});
   }
   for (const int row : rows) {
-    features.slots.push_back(field.offset + row);
+    features.slots.push_back(first_slot + row);
   }
 }
 
@@ -22,7 +22,7 @@ Features state_features(const Dynamics& dynamics, const Program& step) {
   Features features;
   for (std::size_t i = 0; i < dynamics.states.size(); ++i) {
     const Carried& state = dynamics.states[i];
-    add_rows(state.next, dynamics.state_encoding.fields()[i], set_rows(live[state.current]), features);
+    add_rows(state.next, dynamics.state_encoding.fields()[i].offset, set_rows(live[state.current]), features);
   }
   return features;
 }
@@ -31,10 +31,21 @@ Features observed_features(const Dynamics& dynamics) {
   Features features;
   for (std::size_t i = 0; i < dynamics.observations.size(); ++i) {
     const Value observation = dynamics.observations[i];
-    add_rows(observation, dynamics.observation_encoding.fields()[i], set_rows(RowMask(observation->size, 1)),
+    add_rows(observation, dynamics.observation_encoding.fields()[i].offset, set_rows(RowMask(observation->size, 1)),
              features);
   }
   return features;
+}
+
+void add_action_features(const Dynamics& dynamics, const std::vector<int>& slots, Features& features) {
+  auto slot = slots.begin();
+  for (const Value action : dynamics.actions) {
+    std::vector<int> rows;
+    for (; slot != slots.end() && *slot < action->offset + action->size; ++slot) {
+      rows.push_back(*slot - action->offset);
+    }
+    add_rows(action, dynamics.observation_encoding.size() + action->offset, rows, features);
+  }
 }
 
 Program with_window(Program program, const Dynamics& dynamics, int window) {

@@ -14,6 +14,8 @@ struct Features {
 /// The rows of the state that the outputs of `step` depend on.
 Features state_features(const Dynamics& dynamics, const Program& step);
 Features observed_features(const Dynamics& dynamics);
+/// Adds these slots of the encoded action, which are in order. They are numbered after the observation's.
+void add_action_features(const Dynamics& dynamics, const std::vector<int>& slots, Features& features);
 /// Records the last `window` steps' features, the newest first. Before the first step they are zero.
 Program with_window(Program program, const Dynamics& dynamics, int window);
 

@@ -4,6 +4,7 @@
 #include "compiler/constraints/max_nondef.hpp"
 #include "compiler/passes/continuity.hpp"
 #include "compiler/passes/keep_nans.hpp"
+#include "compiler/passes/leak_clips.hpp"
 #include "compiler/passes/prune.hpp"
 #include "compiler/programs/episode.hpp"
 #include "kernel/arguments.hpp"
@@ -51,13 +52,17 @@ Task::Task(std::shared_ptr<const CheckedModel> model, bool with_invariants, bool
     features_ = model_->observation_size > 0 ? observed_features(dynamics_)
                                              : state_features(dynamics_, whole_exact_step());
   }
-  const Program exact = whole_exact_step();
+  Program exact = whole_exact_step();
   if (reactive || observed.empty()) {
     choose_slots(exact, has_idle_actions);
   } else {
     Program seen = step_by_actions();
     std::ranges::copy(observed_features(dynamics_).outputs, std::back_inserter(seen.outputs));
     choose_slots(drop_unused_states(harden(decoded(seen))), has_idle_actions);
+  }
+  if (reactive && !observed.empty()) {
+    add_action_features(dynamics_, map_to_vector(slots_, &PlanSlot::slot), features_);
+    exact = whole_exact_step();
   }
   exact_step_ = compact_noise(expose_nan_states(finish(exact)));
 }
@@ -189,6 +194,9 @@ Relaxed Task::training(const TrainingOptions& options) const {
                                              options.relax ? Decoding::Smooth : Decoding::Exact);
   for (std::size_t i = 0; options.shape_action && i < actions.size(); ++i) {
     actions[i] = options.shape_action(dynamics_.action_encoding.fields()[i], actions[i]);
+  }
+  if (options.leaks) {
+    whole = leak_clips(whole);
   }
   const Program step = invert_divisors(compact_noise(finish(with_actions(whole, dynamics_, actions))));
   if (!options.relax) {

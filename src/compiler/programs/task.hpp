@@ -31,6 +31,8 @@ struct TrainingOptions {
   /// multipliers, which follow the slots.
   bool penalties = false;
   bool multipliers = penalties;
+  /// Whether gradients may leak through clips.
+  bool leaks = false;
   /// If given, they replace the step's reward and each decoded action fluent.
   Value (*shape_reward)(const Dynamics& dynamics, Value reward) = nullptr;
   Value (*shape_action)(const Field& field, Value action) = nullptr;
@@ -52,7 +54,8 @@ public:
   [[nodiscard]] const std::vector<PlanSlot>& slots() const { return slots_; }
   [[nodiscard]] bool is_stochastic() const { return stochastic_; }
   [[nodiscard]] bool keeps_invariants() const { return with_invariants_; }
-  /// What a network reads: slots of the encoded observation on a POMDP, and otherwise of the encoded state.
+  /// What a network reads: slots of the encoded state, or on a POMDP, of the encoded observation followed by
+  /// the last encoded action.
   [[nodiscard]] const std::vector<int>& features() const { return features_.slots; }
   /// How many multipliers a step has under `TrainingOptions::multipliers`.
   [[nodiscard]] int multipliers() const;

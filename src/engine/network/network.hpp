@@ -34,7 +34,8 @@ struct Network {
 
   /// Of the hidden layers.
   Activation activation = Activation::Tanh;
-  /// Whether the features are slots of the encoded observation rather than of the encoded state.
+  /// Whether the features are slots of the encoded observation, followed by the last encoded action, rather
+  /// than of the encoded state.
   bool observes = false;
   std::vector<int> features;
   int window = 1;

@@ -10,7 +10,7 @@
 
 namespace gradplan {
 
-/// What stands behind a `Planner`: a search for plans or for a network, and the execution of what it finds.
+/// What stands behind a `Planner`: a search for plans, a network or a value function, and the execution of what it finds.
 class Agent {
 public:
   virtual ~Agent() = default;
@@ -92,12 +92,13 @@ protected:
   void warn_if_inexact(const Executor& executor);
 
   virtual Progress search_for(const Budget& budget) = 0;
+  // These two are for agents that can be on a GPU.
   /// Goes on from the incumbent with the same task and new kernels, and without a call to the old ones'
   /// device. If it throws, nothing has changed.
-  virtual void rebuild(const PlanOptions& options) = 0;
+  virtual void rebuild(const PlanOptions& /*options*/) {}
   /// Returns a function that builds a search with these options. It runs on another thread, so it has its own
   /// task. The result is adopted with the non-fluents that the agent has by then.
-  virtual std::function<PreparedSearch()> preparer(const PlanOptions& options) = 0;
+  virtual std::function<PreparedSearch()> preparer(const PlanOptions& /*options*/) { return nullptr; }
   /// The incumbent with an optimizer's state, or in the middle of a round, a member that beats it.
   virtual PolicyData resumable_policy(bool within_round) = 0;
 
@@ -146,5 +147,8 @@ std::unique_ptr<Agent> make_plan_agent(const Model& model, const PlanOptions& op
 /// Trains a policy network, and then acts by it on the host.
 std::unique_ptr<Agent> make_network_agent(const Model& model, const PlanOptions& options,
                                           const PlannerContext& context);
+/// Learns a value function on the CPU, and then acts by it.
+std::unique_ptr<Agent> make_value_agent(const Model& model, const PlanOptions& options,
+                                        const PlannerContext& context);
 
 } // namespace gradplan

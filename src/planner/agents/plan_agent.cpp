@@ -63,9 +63,11 @@ public:
       adopt(std::make_unique<PlanSolver>(std::move(task), options_, context_, gpu_starter()));
     });
     state_ = encode_start(task().dynamics(), task().model().initial_state);
-    if (options.start) {
-      plan_ = std::get<StepPlan>(policy_data(*options.start).content);
+    if (has_saved_plan()) {
+      plan_ = *content_of<StepPlan>(options.start);
       refit_plan();
+    } else if (options.start && !solver_->plans->is_closed_loop()) {
+      setup().warn("warning: the value function is not used, since this problem, device or options allow only plans");
     }
   }
 
@@ -110,7 +112,7 @@ public:
       adopt(std::move(next));
     });
     model_ = model;
-    if (options_.start || planned_step_ >= 0) {
+    if (has_saved_plan() || planned_step_ >= 0) {
       refit_plan();
     }
     note_update();
@@ -135,6 +137,8 @@ private:
     solver_ = std::move(solver);
   }
 
+  [[nodiscard]] bool has_saved_plan() const { return content_of<StepPlan>(options_.start) != nullptr; }
+
   Progress search_for(const Budget& budget) override { return solver_->plans->improve(budget); }
 
   [[nodiscard]] Outcome outcome() const override {
@@ -142,6 +146,9 @@ private:
     if (const char* method = solver_->plans->policy_method()) {
       found.method = method;
       found.residual = found.status == Status::Converged ? std::optional(0.0) : std::nullopt;
+    } else if (search().is_solved() && found.status == Status::Converged) {
+      found.method = solver_->plans->solution() != nullptr ? solver_->plans->solution()->method : found.method;
+      found.residual = 0;
     } else if (const Solution* solution = solver_->plans->solution()) {
       const bool is_optimum = solution->residual && !setup().stochastic && solution->score.is_feasible();
       found.status = found.status == Status::Stalled && is_optimum ? Status::Converged : found.status;
@@ -276,10 +283,10 @@ private:
     } else {
       with_fallback([&] {
         solver_->plans->begin(step, state, budget);
-        if (setup().is_online() ? options_.start && (is_first || step == 0) : options_.start || !is_first) {
+        if (setup().is_online() ? has_saved_plan() && (is_first || step == 0) : has_saved_plan() || !is_first) {
           solver_->plans->seed(plan_);
         }
-        if (is_first && step == 0 && options_.start) {
+        if (is_first && step == 0 && has_saved_plan()) {
           seed_optimizer(policy_data(*options_.start));
         }
       });

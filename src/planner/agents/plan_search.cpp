@@ -2,6 +2,7 @@
 
 #include "compiler/programs/episode.hpp"
 #include "planner/agents/look_ahead.hpp"
+#include "planner/closed_loop/graph_plans.hpp"
 #include "planner/hindsight/hindsight.hpp"
 #include "planner/local_search/local_search.hpp"
 #include "planner/policy/policy_data.hpp"
@@ -80,6 +81,12 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, PlanSearch& before)
 }
 
 void PlanSearch::add_host_methods() {
+  if (!setup_.is_online()) {
+    if (std::unique_ptr<Method> graph = make_graph_plans(search_, population_, host_)) {
+      search_.add(std::move(graph));
+    }
+    return;
+  }
   if (setup_.has_belief) {
     belief_ = std::make_unique<Belief>(task_, setup_, host_, search_.context.clock);
     search_.start.particles.assign(belief_->particles().begin(), belief_->particles().end());
@@ -96,7 +103,7 @@ void PlanSearch::add_methods(const PlanSearch* before) {
     search_.add<Hindsight>(population_);
     return;
   }
-  if (setup_.is_online()) {
+  if (setup_.is_online() || setup_.chooses_method()) {
     host_ = before != nullptr ? before->host_ : host_backend(search_);
     try {
       add_host_methods();

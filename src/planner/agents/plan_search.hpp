@@ -43,6 +43,7 @@ public:
   [[nodiscard]] const char* policy_method() const {
     return closed_loop_ != nullptr ? closed_loop_->method() : nullptr;
   }
+  [[nodiscard]] bool is_closed_loop() const { return closed_loop_ != nullptr; }
   /// Null unless it plans online on a POMDP.
   [[nodiscard]] Belief* belief() { return belief_.get(); }
   /// The best plan's score as it will be executed. It needs a problem with no noise.
@@ -71,7 +72,6 @@ private:
   Search search_;
   PlanPopulation population_;
   Solutions solutions_;
-  /// Only online.
   Backend host_;
   std::unique_ptr<Belief> belief_;
   /// Among the search's methods, or null.

@@ -8,6 +8,8 @@
 #include "planner/population/training_jobs.hpp"
 #include "planner/search/widening.hpp"
 
+#include <gradplan/error.hpp>
+
 namespace gradplan {
 namespace {
 
@@ -68,6 +70,9 @@ ProfiledJob profiled_job(const Task& task, PlanOptions options, const Backend* d
 }
 
 Profile profile_model(const Model& model, const ProfileOptions& given, const OpenBackend& open) {
+  if (trained_kind(given.plan) == PolicyKind::Value) {
+    throw Error(Error::Kind::Usage, "a value function has no kernels to profile; choose a plan or a network");
+  }
   const Task task(checked_model(model), !given.plan.ignore_invariants, trains_network(given.plan));
   ProfileOptions options = given;
   options.plan.execution.precision = choose_precision(task, given.plan.execution);

@@ -50,7 +50,7 @@ public:
   BeliefExpander(const DecisionModel& model, const Task& task, const Backend& cpu, int capacity)
       : actions_(model.actions), transition_(make_observed_step(task)),
         observed_(task.dynamics().observation_encoding.size()),
-        step_(cpu, transition_.sampled, actions_.parameters() + observed_, 1), lanes_(step_.lanes()),
+        step_(in_f32(cpu), transition_.sampled, actions_.parameters() + observed_, 1), lanes_(step_.lanes()),
         packing_(transition_.is_flag), observation_packing_(observation_flags(task.dynamics())),
         states_(packing_.words(), capacity), beliefs_(2, capacity), particles_(std::size_t{8} * capacity),
         ends_(capacity + 1), posterior_(packing_.words(), kBeliefs.most_samples),

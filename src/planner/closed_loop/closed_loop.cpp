@@ -1,16 +1,14 @@
 #include "planner/closed_loop/closed_loop.hpp"
 
 #include "planner/closed_loop/constants.hpp"
+#include "planner/policy/policy_data.hpp"
+#include "planner/values/constants.hpp"
 
 #include <algorithm>
 #include <utility>
 
 namespace gradplan {
 namespace {
-
-bool is_real(const PlanSlot& slot) {
-  return slot.kind == ValueKind::Real;
-}
 
 /// Whether the options leave it room, the actions are few enough to try, and there is something to wait for
 /// or to list.
@@ -19,8 +17,8 @@ bool suits_closed_loop(const Task& task, const Setup& setup) {
   const double one_window =
       kClosedLoop.work_seconds * work(task.exact_step()) * setup.actions * kLearner.most_window;
   return setup.is_online() && setup.chooses_method() && !budget.epochs &&
-         (setup.stochastic || setup.discrete) && std::ranges::none_of(task.slots(), is_real) &&
-         setup.actions <= kClosedLoop.most_parameters && setup.look_ahead <= ValueNetwork::kMostSteps &&
+         (setup.stochastic || setup.discrete || content_of<ValueFunction>(setup.options.start) != nullptr) &&
+         setup.look_ahead <= ValueNetwork::kMostSteps &&
          one_window <= budget.seconds.value_or(kOnlineCapSeconds);
 }
 
@@ -31,37 +29,41 @@ std::unique_ptr<ClosedLoop> ClosedLoop::make(Search& search, const Backend& host
     return nullptr;
   }
   DecisionStep transition = make_decision_step(search.task);
-  // Its steps are in f32, which loses nothing of bools.
-  if (transition.size() == 0 || transition.size() > kClosedLoop.most_states ||
-      (host.f64 && std::ranges::count(transition.is_flag, 0) > 0)) {
+  if (why_no_decision_model(search.task, transition, host.f64) != nullptr) {
     return nullptr;
   }
-  Backend cpu = host;
-  cpu.f64 = false;
-  return std::make_unique<ClosedLoop>(search, cpu, std::move(transition), ActionSet(search.task));
+  return std::make_unique<ClosedLoop>(search, host, std::move(transition));
 }
 
-ClosedLoop::ClosedLoop(Search& search, const Backend& cpu, DecisionStep transition, ActionSet actions)
-    : search_(search), model_(search.task, std::move(transition), std::move(actions), cpu),
+ClosedLoop::ClosedLoop(Search& search, const Backend& cpu, DecisionStep transition)
+    : search_(search), model_(search.task, std::move(transition), &cpu),
       graph_share_(kClosedLoop.graph_share), share_(kClosedLoop.share),
       step_seconds_(kClosedLoop.work_seconds * model_.actions.listed() * work(model_.transition.expected) +
                     kClosedLoop.state_seconds * model_.size()),
       parameters_(model_.actions.parameters()) {
   const Setup& setup = search.setup;
+  model_.prepare_sampling(cpu);
   if (model_.actions.is_complete()) {
     graph_.emplace(model_, setup.has_belief ? &search.task : nullptr, cpu, setup.look_ahead);
   }
-  if (setup.stochastic) {
-    learner_.emplace(model_, std::min(cpu.device->info().processors, kClosedLoop.most_threads),
-                     stream_seed(setup.options.execution.seed, Stream::Choices) + 2ULL);
+  const auto* saved = content_of<ValueFunction>(setup.options.start);
+  if (setup.stochastic || saved != nullptr) {
+    const int threads = std::min(cpu.device->info().processors, kLearner.most_workers);
+    learner_.emplace(model_, threads, threads, stream_seed(setup.options.execution.seed, Stream::Choices) + 2ULL);
+    if (saved != nullptr) {
+      learner_->continue_from(*saved, kLearner.windows_after_saving);
+      // So that it acts even if there is never time to compare it with a plan.
+      values_lead_ = saved->windows > 0;
+      actor_ = values_lead_ ? Actor::Values : Actor::Plan;
+      set_root();
+      learner_->begin(root_);
+    }
   }
 }
 
 void ClosedLoop::continue_from(const ClosedLoop& other) {
-  if (learner_ && other.learner_ && model_.transition.slots == other.model_.transition.slots) {
-    model_.origin = other.model_.origin;
-    model_.units = other.model_.units;
-    learner_->continue_from(*other.learner_);
+  if (learner_ && other.learner_) {
+    learner_->continue_from(other.learner_->function(), kLearner.windows_after_update);
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "planner/closed_loop/graph_search.hpp"
-#include "planner/closed_loop/value_learner.hpp"
+#include "planner/values/value_learner.hpp"
 #include "planner/search/search.hpp"
 
 namespace gradplan {
@@ -13,9 +13,9 @@ public:
   /// Null unless the model and the options suit it. It compiles for `host`.
   static std::unique_ptr<ClosedLoop> make(Search& search, const Backend& host);
 
-  ClosedLoop(Search& search, const Backend& cpu, DecisionStep transition, ActionSet actions);
+  ClosedLoop(Search& search, const Backend& cpu, DecisionStep transition);
 
-  /// Starts from what another has learned, if that is of the same states.
+  /// Starts from what another has learned.
   void continue_from(const ClosedLoop& other);
   void begin(Pacer& pacer) override;
   void improve(Pacer& /*pacer*/) override {}

@@ -6,11 +6,6 @@ namespace gradplan {
 
 /// How a decision's time is shared, and who acts.
 constexpr struct {
-  /// A step's parameters, and its states. The learner's memory grows with their squares.
-  int most_parameters = 2000;
-  int most_states = 2000;
-  /// More threads would each add little, and their networks must be averaged.
-  int most_threads = 16;
   /// What a tile is taken to cost until it has been timed: each addition of a step, and fitting each state.
   double work_seconds = 3e-10;
   double state_seconds = 2e-7;
@@ -27,6 +22,7 @@ constexpr struct {
   /// Of the learner's time, for testing its policy, with up to so many episodes in each lane.
   double test_share = 0.1;
   double most_test_episodes = 8;
+  int offline_test_episodes = 4;
   /// The plan acts if it is ahead by so many standard errors. Rollouts also try its action, so ties go to
   /// them.
   double standard_errors = 2;
@@ -37,95 +33,17 @@ constexpr struct {
   double rollout_seconds = 0.01;
 } kClosedLoop;
 
+/// Plans from a graph, offline.
 constexpr struct {
-  /// Up to so many joint actions are all tried. Past that, single changes and a few combinations cost less.
-  int most_listed = 80;
-  /// The values that are tried of numbers: in all, and at least of each.
-  int levels = 46;
-  int least_levels = 6;
-  /// Rows that are stepped in one call, whose records should stay in the cache.
-  int rows_at_once = 16;
-} kActions;
-
-/// Temporal-difference learning.
-constexpr struct {
-  /// The steps that each lane plays between two fits. Longer windows carry returns further, but the policy
-  /// changes less often. They grow by a step in so many windows.
-  int least_window = 4;
-  int most_window = 32;
-  int window_growth = 24;
-  /// How much of later errors a target takes, and how much of that for the part that only a draw explains.
-  float lambda = 0.65F;
-  float draw_share = 0.1F;
-  /// Adam's first rate, which falls with the root of the windows past `steady_windows`.
-  double rate = 0.035;
-  double steady_windows = 150;
-  /// The discount starts lower by this share, which fades over so many windows.
-  double myopia = 0.3;
-  double myopic_windows = 40;
-  /// The network that acts averages over this share of the windows, and over at most so many.
-  double averaged_share = 0.125;
-  double most_averaged = 33;
-  /// Once no action has mattered for so many steps, the reward is taken to stay as it is. That needs so many
-  /// episodes that did stay so, and more for each that did not; a share still goes on to check.
-  int idle_steps = 2;
-  int idle_proofs = 16;
-  int proofs_per_exception = 50;
-  double idle_checks = 0.05;
-} kLearner;
-
-constexpr struct {
-  /// The noise on an episode's action values lies between these shares of the returns' scale.
-  double least_temperature = 0.003;
-  double most_temperature = 0.3;
-  /// The share of episodes that also act at random, with a chance from this up at each step.
-  double random_episodes = 0.1;
-  double least_randomness = 0.1;
-  /// The share that start from the archive, and of those the share that get more steps than their state had.
-  double archive_starts = 0.5;
-  double earlier_starts = 0.5;
-  /// A start is the rarest of up to so many cells. One state in so many renews a cell.
-  int tournament = 8;
-  int renewal = 4;
-  /// The most cells that one state is copied to.
-  int most_copies = 4;
-} kExploring;
-
-/// The value network, and its fit.
-constexpr struct {
-  /// The range of the first weights, and of the first biases.
-  double weight_range = 0.2;
-  double bias_range = 1;
-  /// The share of the units that read one independent part, if there are no more parts than this.
-  double own_units = 0.8;
-  int most_parts = 24;
-  /// The output weights that all steps share fade out over the last so many.
-  float fading_steps = 16;
-  int batch = 64;
-  float momentum = 0.8F;
-  float decay = 0.99F;
-  float least_square = 1e-9F;
-  /// The output weights' rate, as a share of the others' times the returns' scale.
-  float output_rate = 0.07F;
-  /// How fast each sample moves the mean for its steps, and the level of all values.
-  float offset_rate = 0.003F;
-  float level_rate = 0.03F;
-  /// How fast a batch moves a feature's mean, which is ignored below the same number.
-  float centre_rate = 0.05F;
-} kValues;
-
-/// The rollouts that choose an action.
-constexpr struct {
-  /// More steps hide more of the network's errors, and add noise.
-  int depth = 3;
-  int candidates = 8;
-  /// Tiles for each thread and action: fewer are noisier than the network, and more between two halvings are
-  /// wasted.
-  int least_rounds = 2;
-  int most_rounds = 200;
-  /// The most particles that the candidates are ranked on.
-  int particles = 128;
-} kRollouts;
+  /// Its share of the time, and that while it has found the best plan or nothing has.
+  double share = 0.04;
+  double leading_share = 0.5;
+  /// A search with no budget does not stall before the graph has had so long.
+  double least_seconds = 0.02;
+  double leading_seconds = 0.5;
+  /// Its first turn. Each later one is as long as all before it, since each solves the whole graph.
+  double first_seconds = 0.002;
+} kGraphPlans;
 
 constexpr struct {
   /// A graph's room. Only what it uses takes memory.

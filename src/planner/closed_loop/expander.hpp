@@ -1,8 +1,8 @@
 #pragma once
 
-#include "planner/closed_loop/decision_model.hpp"
 #include "planner/closed_loop/key_table.hpp"
 #include "planner/closed_loop/state_graph.hpp"
+#include "planner/values/decision_model.hpp"
 
 namespace gradplan {
 

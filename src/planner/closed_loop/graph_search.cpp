@@ -141,6 +141,7 @@ StateGraph::Solution GraphSearch::grow_and_solve(const Root& root,
   }
   const int node = expander_->node_of(root);
   is_exhausted_ = node < 0;
+  is_solved_ = false;
   if (node < 0) {
     return {};
   }
@@ -162,6 +163,7 @@ StateGraph::Solution GraphSearch::grow_and_solve(const Root& root,
     return {};
   }
   const StateGraph::Solution solution = graph_.solve(model_.discount);
+  is_solved_ = true;
   if (const double taken = before - seconds_left(); graph_.work() > kGraph.timed_work && taken > 0) {
     solving_seconds_ = taken / graph_.work();
   }

@@ -17,6 +17,10 @@ public:
   /// Stops growing once `seconds_left` is no more than what solving will take. That may overrun by the
   /// `grace`.
   StateGraph::Solution improve(const Root& root, const std::function<double()>& seconds_left, double grace);
+  /// Whether more time would grow the graph from the same root.
+  [[nodiscard]] bool can_grow() const { return !is_full_ && !is_exhausted_; }
+  /// Null unless the last call solved it.
+  [[nodiscard]] const StateGraph* solved() const { return is_solved_ ? &graph_ : nullptr; }
   [[nodiscard]] bool is_exact() const { return expander_->is_exact(); }
 
 private:
@@ -61,6 +65,7 @@ private:
   /// Whether it has no room, or takes too long to solve. The next call then starts afresh.
   bool is_full_ = false;
   bool is_exhausted_ = false;
+  bool is_solved_ = false;
   /// For each unit of `StateGraph::work`.
   double solving_seconds_;
   /// What growing the graph has taken.

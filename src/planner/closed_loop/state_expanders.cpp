@@ -166,7 +166,7 @@ private:
 class SamplingExpander final : public StateExpander {
 public:
   SamplingExpander(const DecisionModel& model, int capacity)
-      : StateExpander(model, capacity), sampled_(model.sampled),
+      : StateExpander(model, capacity), sampled_(*model.sampled),
         drawn_(packing_.words(), kGraph.most_drawn + 1), counts_(kGraph.most_drawn + 1) {}
 
   bool refine() override {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 namespace gradplan {
@@ -154,6 +155,23 @@ StateGraph::Solution StateGraph::follow_policy(double discount) {
     solution.action = edges_[nodes_[order_[0]].first_edge + choices_[0]].action;
   }
   return solution;
+}
+
+void StateGraph::likeliest_path(std::vector<int>& actions) const {
+  actions.clear();
+  std::ptrdiff_t first_choice = 0;
+  for (int node = order_[0]; actions.size() < within_.size() && is_expanded(node);) {
+    const std::ptrdiff_t place = std::ranges::find(reached(), node) - reached().begin();
+    const int taken = nodes_[node].first_edge + choices_[first_choice + place];
+    first_choice += within_[actions.size()];
+    actions.push_back(edges_[taken].action);
+    const auto outcomes = outcomes_.all().subspan(edges_[taken].first, edges_[taken + 1].first - edges_[taken].first);
+    if (outcomes.empty()) {
+      break;
+    }
+    // Of equals the last, in which the draws succeed.
+    node = std::ranges::max(outcomes | std::views::reverse, {}, &Outcome::probability).node;
+  }
 }
 
 StateGraph::Solution StateGraph::solve(double discount) {

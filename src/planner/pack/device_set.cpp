@@ -132,6 +132,9 @@ DeviceSet automatically(const PackJob& job, const PlanOptions& options, const Op
 DeviceSet choose_devices(const PackJob& job, const PlanOptions& options, const OpenBackend& open) {
   const Execution& execution = options.execution;
   const DeviceKind kind = named_device(execution);
+  if (kind == DeviceKind::Auto && trained_kind(options) == PolicyKind::Value) {
+    return on_cpu(DeviceKind::Cpu, job, execution, open);
+  }
   if (kind == DeviceKind::Auto && trains_network(options)) {
     // Only a network's own placement knows what it costs.
     return why_no_gpu().empty() ? DeviceSet() : on_cpu(DeviceKind::Cpu, job, execution, open);

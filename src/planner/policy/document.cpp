@@ -12,6 +12,8 @@
 #include <cinttypes>
 #include <cmath>
 #include <cstdio>
+#include <gradplan/error.hpp>
+#include <charconv>
 
 namespace gradplan::saved {
 namespace {
@@ -116,6 +118,20 @@ Json parse_json(const std::filesystem::path& path) {
 }
 
 } // namespace
+
+double finite(double value) {
+  if (!std::isfinite(value)) {
+    throw Error(Error::Kind::Internal, "the policy holds a number that is not finite, so it cannot be saved");
+  }
+  return value;
+}
+
+double shortest(float value) {
+  std::array<char, 32> digits{};
+  double near = 0;
+  std::from_chars(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr, near);
+  return finite(static_cast<float>(near) == value ? near : value);
+}
 
 std::string print(Json document, int version) {
   document["format"] = kFormat;

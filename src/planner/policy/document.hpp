@@ -11,12 +11,12 @@ namespace gradplan::saved {
 using Json = nlohmann::json;
 
 constexpr std::string_view kFormat = "gradplan-policy";
-/// Only a plan with feedback needs the latest, so other files stay readable by earlier releases.
+/// A file has the first version that can hold it, so that earlier releases read what they can.
 constexpr int kFirstVersion = 1;
 constexpr int kVersion = 2;
 
 // Each in the order of its enum.
-inline constexpr std::array kPolicyKinds = {"plan", "network"};
+inline constexpr std::array kPolicyKinds = {"plan", "network", "value"};
 inline constexpr std::array kVectors = {"state", "action", "observation"};
 inline constexpr std::array kValueKinds = {"bool", "int", "real", "object"};
 inline constexpr std::array kActivations = {"tanh", "relu", "elu"};
@@ -34,6 +34,11 @@ struct Refusal : std::runtime_error {
 std::string print(Json document, int version = kFirstVersion);
 /// A whole, undamaged document of a version that can be read.
 Json parse(const std::filesystem::path& file);
+
+/// A number that JSON can hold. Throws for any other.
+double finite(double value);
+/// The double with the fewest digits that rounds to this float, which halves the size of a file.
+double shortest(float value);
 
 /// A value of a document, and its place there. Reading it as the wrong type throws a `Refusal`.
 class Part {

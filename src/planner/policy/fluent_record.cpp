@@ -1,5 +1,6 @@
 #include "planner/policy/fluent_record.hpp"
 
+#include "core/map_to_vector.hpp"
 #include "parser/diagnostics.hpp"
 
 #include <set>
@@ -14,6 +15,7 @@ constexpr std::array kRoles = {Role::State, Role::Action, Role::Observation};
 
 FluentRecord::FluentRecord(const Model& model, Vector vector) : model_(model), vector_(vector) {
   const Encoding encoding(*checked_model(model), kRoles[static_cast<int>(vector)]);
+  slots_ = encoding.size();
   for (const Field& field : encoding.fields()) {
     for (int ground = 0; ground < field.count; ++ground) {
       indices_.emplace(model.name(vector, first_slots_.size()), first_slots_.size());
@@ -109,6 +111,21 @@ int FluentRecord::slot_of(const Part& name) const {
     name["value"].refuse("is not a value of " + ticked(found->first));
   }
   return first_slots_[index] + static_cast<int>(value - values.begin());
+}
+
+Json FluentRecord::names_of(const std::vector<int>& slots) const {
+  return map_to_vector(slots, [&](int slot) { return name_of(slot); });
+}
+
+std::vector<int> FluentRecord::slots_of(const Part& names) const {
+  std::vector<int> slots;
+  std::set<int> seen;
+  for (const Part& name : names.items()) {
+    if (!seen.insert(slots.emplace_back(slot_of(name))).second) {
+      name.refuse("repeats an earlier item");
+    }
+  }
+  return slots;
 }
 
 } // namespace gradplan::saved

@@ -18,9 +18,14 @@ public:
   /// How a file's list differs from the model's, other than in order; empty if it does not.
   [[nodiscard]] std::string difference(const Part& list) const;
 
+  /// The size of the encoded vector.
+  [[nodiscard]] int slots() const { return slots_; }
   /// `{"fluent": ..., "value": ...}` for a slot of the encoded vector, and back.
   [[nodiscard]] Json name_of(int slot) const;
   [[nodiscard]] int slot_of(const Part& name) const;
+  /// The same for lists, in which no name may repeat.
+  [[nodiscard]] Json names_of(const std::vector<int>& slots) const;
+  [[nodiscard]] std::vector<int> slots_of(const Part& names) const;
 
 private:
   [[nodiscard]] std::string type_difference(const Part& entry, std::size_t index) const;
@@ -30,6 +35,7 @@ private:
   std::unordered_map<std::string, std::size_t> indices_;
   /// For each ground fluent.
   std::vector<int> first_slots_;
+  int slots_ = 0;
 };
 
 } // namespace gradplan::saved

@@ -81,7 +81,7 @@ Policy& Policy::operator=(Policy&& other) noexcept = default;
 Policy::~Policy() = default;
 
 PolicyKind Policy::kind() const {
-  return std::holds_alternative<StepPlan>(impl_->data->content) ? PolicyKind::Plan : PolicyKind::Network;
+  return static_cast<PolicyKind>(impl_->data->content.index());
 }
 
 int Policy::horizon() const {

@@ -3,6 +3,7 @@
 #include "engine/network/network.hpp"
 #include "engine/optimizer_state.hpp"
 #include "planner/policy/feedback.hpp"
+#include "planner/values/value_function.hpp"
 
 #include <map>
 #include <string>
@@ -22,7 +23,8 @@ struct StepPlan {
 struct PolicyData {
   int horizon = 1;
   bool keeps_invariants = true;
-  std::variant<StepPlan, Network> content;
+  /// In the order of `PolicyKind`.
+  std::variant<StepPlan, Network, ValueFunction> content;
   /// Hyper-parameters, by name, that training resumes with. Acting ignores them.
   std::map<std::string, double> training;
   /// Only in a checkpoint.
@@ -33,5 +35,10 @@ struct PolicyData {
 Policy make_policy(const Model& model, PolicyData data);
 const PolicyData& policy_data(const Policy& policy);
 const Model& policy_model(const Policy& policy);
+
+/// Null if there is no policy, or it is of another kind.
+template <class Content> const Content* content_of(const std::shared_ptr<const Policy>& policy) {
+  return policy ? std::get_if<Content>(&policy_data(*policy).content) : nullptr;
+}
 
 } // namespace gradplan

@@ -3,20 +3,21 @@
 #include "parser/diagnostics.hpp"
 #include "parser/limits.hpp"
 #include "planner/policy/fluent_record.hpp"
+#include "planner/policy/value_file.hpp"
 
 #include <gradplan/error.hpp>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
-#include <set>
 
 namespace gradplan {
 namespace {
 
+using saved::finite;
 using saved::FluentRecord;
 using saved::Json;
 using saved::Part;
+using saved::shortest;
 
 /// In the order of `Vector`.
 struct Records : std::array<FluentRecord, 3> {
@@ -30,21 +31,6 @@ Vector vector_read_by(const Network& network) {
   return network.observes ? Vector::Observation : Vector::State;
 }
 
-double finite(double value) {
-  if (!std::isfinite(value)) {
-    throw Error(Error::Kind::Internal, "the policy holds a number that is not finite, so it cannot be saved");
-  }
-  return value;
-}
-
-/// The double with the fewest digits that rounds to this float, which halves the size of a file.
-double shortest(float value) {
-  std::array<char, 32> digits{};
-  double near = 0;
-  std::from_chars(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr, near);
-  return finite(static_cast<float>(near) == value ? near : value);
-}
-
 template <class T, class Write>
 Json table_json(const std::vector<T>& values, std::size_t rows, std::size_t columns, Write write) {
   Json::array_t table;
@@ -54,13 +40,9 @@ Json table_json(const std::vector<T>& values, std::size_t rows, std::size_t colu
   return table;
 }
 
-Json names_json(const FluentRecord& record, const std::vector<int>& slots) {
-  return map_to_vector(slots, [&](int slot) { return record.name_of(slot); });
-}
-
 Json feedback_json(const Records& records, const Feedback& feedback, int horizon) {
   Json json;
-  json["states"] = names_json(records.of(Vector::State), feedback.states);
+  json["states"] = records.of(Vector::State).names_of(feedback.states);
   json["links"] = map_to_vector(feedback.links,
                                 [](Feedback::Link link) { return Json::array({link.output, link.state}); });
   json["expected"] = table_json(feedback.expected, horizon, feedback.states.size(), finite);
@@ -70,7 +52,7 @@ Json feedback_json(const Records& records, const Feedback& feedback, int horizon
 
 Json plan_json(const Records& records, const StepPlan& plan, int horizon) {
   Json json;
-  json["outputs"] = names_json(records.of(Vector::Action), plan.slots);
+  json["outputs"] = records.of(Vector::Action).names_of(plan.slots);
   json["steps"] = table_json(plan.parameters, horizon, plan.slots.size(),
                              [](double value) { return std::isfinite(value) ? Json(value) : Json(); });
   if (!plan.feedback.links.empty()) {
@@ -83,7 +65,15 @@ Json network_json(const Records& records, const Network& network) {
   Json json;
   json["activation"] = saved::kActivations[static_cast<int>(network.activation)];
   json["reads"] = saved::kVectors[static_cast<int>(vector_read_by(network))];
-  json["features"] = names_json(records.of(vector_read_by(network)), network.features);
+  const FluentRecord& read = records.of(vector_read_by(network));
+  json["features"] = Json::array();
+  for (const int slot : network.features) {
+    if (slot < read.slots()) {
+      json["features"].push_back(read.name_of(slot));
+    } else {
+      json["actions"].push_back(records.of(Vector::Action).name_of(slot - read.slots()));
+    }
+  }
   json["window"] = network.window;
   json["means"] = map_to_vector(network.means, finite);
   json["scales"] = map_to_vector(network.scales, finite);
@@ -109,19 +99,8 @@ Json optimizer_json(const OptimizerState& state) {
           {"second_moments", map_to_vector(state.second_moments, shortest)}};
 }
 
-std::vector<int> read_slots(const FluentRecord& record, const Part& names) {
-  std::vector<int> slots;
-  std::set<int> seen;
-  for (const Part& name : names.items()) {
-    if (!seen.insert(slots.emplace_back(record.slot_of(name))).second) {
-      name.refuse("repeats an earlier item");
-    }
-  }
-  return slots;
-}
-
 Feedback read_feedback(const Records& records, const Part& part, int outputs, int horizon) {
-  Feedback feedback{read_slots(records.of(Vector::State), part["states"]), {}, {}, {}};
+  Feedback feedback{records.of(Vector::State).slots_of(part["states"]), {}, {}, {}};
   for (const Part& link : part["links"].items()) {
     const std::vector<Part> ends = link.items(2);
     feedback.links.push_back(
@@ -137,7 +116,7 @@ Feedback read_feedback(const Records& records, const Part& part, int outputs, in
 }
 
 StepPlan read_plan(const Records& records, const Part& part, int horizon, bool may_have_feedback) {
-  StepPlan plan{read_slots(records.of(Vector::Action), part["outputs"]), {}};
+  StepPlan plan{records.of(Vector::Action).slots_of(part["outputs"]), {}};
   for (const Part& step : part["steps"].items(horizon)) {
     step.append_to(plan.parameters, plan.slots.size(), true);
   }
@@ -156,7 +135,7 @@ Layer read_layer(const Part& part, int inputs) {
   return layer;
 }
 
-Network read_network(const Records& records, const Part& part) {
+Network read_network(const Records& records, const Part& part, bool may_read_actions) {
   Network network;
   network.activation = part["activation"].choice<Activation>(saved::kActivations);
   const auto reads = part["reads"].choice<Vector>(saved::kVectors);
@@ -164,7 +143,12 @@ Network read_network(const Records& records, const Part& part) {
     part["reads"].refuse("is neither 'state' nor 'observation'");
   }
   network.observes = reads == Vector::Observation;
-  network.features = read_slots(records.of(reads), part["features"]);
+  network.features = records.of(reads).slots_of(part["features"]);
+  if (may_read_actions && network.observes && part.has("actions")) {
+    for (const int slot : records.of(Vector::Action).slots_of(part["actions"])) {
+      network.features.push_back(records.of(reads).slots() + slot);
+    }
+  }
   network.window = part["window"].integer(1, limits::horizon);
   const std::size_t inputs = network.window * network.features.size() + 1;
   part["means"].append_to(network.means, inputs);
@@ -176,7 +160,7 @@ Network read_network(const Records& records, const Part& part) {
   if (network.layers.empty()) {
     part["layers"].refuse("is empty");
   }
-  const std::vector<int> slots = read_slots(records.of(Vector::Action), part["outputs"]);
+  const std::vector<int> slots = records.of(Vector::Action).slots_of(part["outputs"]);
   for (const Part& head : part["outputs"].items(network.layers.back().outputs)) {
     network.heads.push_back({slots[network.heads.size()], head["shape"].choice<Head::Shape>(saved::kShapes),
                              head["offset"].number(), head["scale"].number()});
@@ -219,16 +203,16 @@ PolicyData read_document(const Model& model, const Part& document) {
   PolicyData data;
   data.horizon = document["horizon"].integer(1, limits::horizon);
   data.keeps_invariants = document["keeps_invariants"].flag();
-  if (document["kind"].choice<PolicyKind>(saved::kPolicyKinds) == PolicyKind::Plan) {
-    data.content = read_plan(records, document["plan"], data.horizon,
-                             document["version"].number() > saved::kFirstVersion);
-  } else {
-    data.content = read_network(records, document["network"]);
+  const bool is_later = document["version"].number() > saved::kFirstVersion;
+  switch (document["kind"].choice<PolicyKind>(saved::kPolicyKinds)) {
+  case PolicyKind::Plan: data.content = read_plan(records, document["plan"], data.horizon, is_later); break;
+  case PolicyKind::Network: data.content = read_network(records, document["network"], is_later); break;
+  case PolicyKind::Value: data.content = saved::read_value(records.of(Vector::State), document["value"]); break;
   }
   for (const std::string& name : document["training"].keys()) {
     data.training[name] = document["training"][name].number();
   }
-  if (document.has("optimizer_state")) {
+  if (document.has("optimizer_state") && !std::holds_alternative<ValueFunction>(data.content)) {
     data.optimizer = read_optimizer(document["optimizer_state"], count_parameters(data));
   }
   return data;
@@ -246,12 +230,17 @@ std::string policy_text(const Model& model, const PolicyData& data) {
   for (std::size_t i = 0; i < records.size(); ++i) {
     document["fluents"][saved::kVectors[i]] = records[i].list();
   }
-  const auto* plan = std::get_if<StepPlan>(&data.content);
-  const char* kind =
-      saved::kPolicyKinds[static_cast<int>(plan != nullptr ? PolicyKind::Plan : PolicyKind::Network)];
+  const char* kind = saved::kPolicyKinds.at(data.content.index());
   document["kind"] = kind;
-  document[kind] = plan != nullptr ? plan_json(records, *plan, data.horizon)
-                                   : network_json(records, std::get<Network>(data.content));
+  Json& content = document[kind];
+  if (const auto* plan = std::get_if<StepPlan>(&data.content)) {
+    content = plan_json(records, *plan, data.horizon);
+  } else if (const auto* network = std::get_if<Network>(&data.content)) {
+    content = network_json(records, *network);
+  } else {
+    content = saved::value_json(records.of(Vector::State), std::get<ValueFunction>(data.content));
+  }
+  const bool is_later = content.contains("feedback") || content.contains("actions") || document.contains("value");
   document["training"] = Json::object();
   for (const auto& [name, value] : data.training) {
     if (std::isfinite(value)) {
@@ -261,8 +250,7 @@ std::string policy_text(const Model& model, const PolicyData& data) {
   if (data.optimizer) {
     document["optimizer_state"] = optimizer_json(*data.optimizer);
   }
-  const bool has_feedback = plan != nullptr && !plan->feedback.links.empty();
-  return saved::print(std::move(document), has_feedback ? saved::kVersion : saved::kFirstVersion);
+  return saved::print(std::move(document), is_later ? saved::kVersion : saved::kFirstVersion);
 }
 
 PolicyData read_policy(const Model& model, const std::filesystem::path& file) {

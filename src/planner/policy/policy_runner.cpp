@@ -13,7 +13,12 @@ PolicyRunner::PolicyRunner(const Task& task, std::shared_ptr<const PolicyData> d
     : task_(task), data_(std::move(data)), network_(std::get_if<Network>(&data_->content)),
       executor_(task, seed), parameters_(task.slots().size()),
       state_(encode_start(task.dynamics(), task.model().initial_state)),
-      observation_(task.dynamics().observation_encoding.size()) {
+      observation_(task.dynamics().observation_encoding.size() + task.dynamics().action_encoding.size()),
+ last_action_(task.dynamics().action_encoding.size()) {
+  if (const auto* function = std::get_if<ValueFunction>(&data_->content)) {
+    greedy_ = std::make_unique<GreedyPolicy>(task, *function);
+    return;
+  }
   std::vector<int> output_of_slot(task.dynamics().action_encoding.size(), -1);
   const std::vector<int> set_slots = network_ != nullptr ? map_to_vector(network_->heads, &Head::slot)
                                                          : std::get<StepPlan>(data_->content).slots;
@@ -31,6 +36,8 @@ PolicyRunner::PolicyRunner(const Task& task, std::shared_ptr<const PolicyData> d
 
 void PolicyRunner::continue_from(const PolicyRunner& other) {
   inputs_ = other.inputs_;
+  observation_ = other.observation_;
+  last_action_ = other.last_action_;
   last_step_ = other.last_step_;
 }
 
@@ -38,7 +45,7 @@ void PolicyRunner::check_step(int step) const {
   if (step < 0) {
     throw Error(Error::Kind::Usage, "the step cannot be negative");
   }
-  if (network_ == nullptr && step >= data_->horizon) {
+  if (std::holds_alternative<StepPlan>(data_->content) && step >= data_->horizon) {
     throw Error(Error::Kind::Usage, "step " + std::to_string(step) + " is outside the plan's horizon of " +
                                         std::to_string(data_->horizon));
   }
@@ -52,6 +59,7 @@ std::span<const double> PolicyRunner::run_network(int step) {
   } else if (step != last_step_) {
     // Asking again for the same step replaces the newest group instead.
     std::shift_right(inputs_.begin(), end_of_window, std::ssize(features));
+    std::ranges::copy_backward(last_action_, observation_.end());
   }
   if (step > 0 || !observes()) {
     const std::vector<double>& encoded = observes() ? observation_ : state_;
@@ -70,6 +78,18 @@ std::span<const double> PolicyRunner::run_plan(int step) {
   return outputs_;
 }
 
+void PolicyRunner::choose_parameters(int step) {
+  if (greedy_) {
+    // Past its horizon, nothing says when the episode will end.
+    greedy_->act(state_, step < data_->horizon ? data_->horizon - step : data_->horizon, parameters_);
+    return;
+  }
+  const std::span<const double> outputs = network_ != nullptr ? run_network(step) : run_plan(step);
+  for (std::size_t i = 0; i < sources_.size(); ++i) {
+    parameters_[i] = sources_[i] < 0 ? task_.slots()[i].default_value : outputs[sources_[i]];
+  }
+}
+
 std::span<const double> PolicyRunner::act(int step, std::span<const double> input) {
   check_step(step);
   const Dynamics& dynamics = task_.dynamics();
@@ -80,11 +100,12 @@ std::span<const double> PolicyRunner::act(int step, std::span<const double> inpu
     check_values(task_.model(), dynamics.observation_encoding, input, "observation");
     dynamics.observation_encoding.encode(input, observation_);
   }
-  const std::span<const double> outputs = network_ != nullptr ? run_network(step) : run_plan(step);
-  for (std::size_t i = 0; i < sources_.size(); ++i) {
-    parameters_[i] = sources_[i] < 0 ? task_.slots()[i].default_value : outputs[sources_[i]];
+  choose_parameters(step);
+  const std::span<const double> action = executor_.act(state_, parameters_, step);
+  if (observes()) {
+    std::ranges::copy(executor_.action(), last_action_.begin());
   }
-  return executor_.act(state_, parameters_, step);
+  return action;
 }
 
 } // namespace gradplan

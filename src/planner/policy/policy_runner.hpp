@@ -3,10 +3,11 @@
 #include "engine/network/host_network.hpp"
 #include "planner/execution/executor.hpp"
 #include "planner/policy/policy_data.hpp"
+#include "planner/values/greedy_policy.hpp"
 
 namespace gradplan {
 
-/// Acts by a plan or a network, on the host. Once built, it allocates nothing.
+/// Acts by a plan, a network or a value function, on the host. Once built, it allocates nothing.
 class PolicyRunner {
 public:
   /// The task must outlive this. It may have other non-fluents than the one that the data was made for.
@@ -23,23 +24,26 @@ public:
 
 private:
   void check_step(int step) const;
+  void choose_parameters(int step);
   std::span<const double> run_network(int step);
   std::span<const double> run_plan(int step);
 
   const Task& task_;
   std::shared_ptr<const PolicyData> data_;
-  /// Null for a plan.
+  /// Null for the other kinds.
   const Network* network_;
   std::optional<HostNetwork> host_network_;
+  std::unique_ptr<GreedyPolicy> greedy_;
   Executor executor_;
   /// For each of the task's slots, which of the data's outputs sets it, or -1.
   std::vector<int> sources_;
   std::vector<double> parameters_;
   /// A plan's step, after its feedback.
   std::vector<double> outputs_;
-  /// Both are encoded.
+  /// All are encoded. The observation is followed by the action that led to it.
   std::vector<double> state_;
   std::vector<double> observation_;
+  std::vector<double> last_action_;
   /// The network's inputs, which remember the window.
   std::vector<double> inputs_;
   int last_step_ = -1;

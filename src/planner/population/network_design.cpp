@@ -59,6 +59,11 @@ std::vector<double> natural_spans(const Task& task, std::span<const double> star
   return spans;
 }
 
+bool is_flag(const Encoding& encoding, int slot) {
+  const auto found = std::ranges::partition_point(encoding.fields(), [&](const Field& field) { return field.offset + field.size() <= slot; });
+  return found->slot_kind() == ValueKind::Bool;
+}
+
 /// For each of `wanted`, its place in `present`, or -1.
 std::vector<int> places(const std::vector<int>& wanted, const std::vector<int>& present) {
   std::unordered_map<int, int> place;
@@ -74,12 +79,17 @@ NetworkDesign::NetworkDesign(const Task& task, const Setup& setup) : task_(task)
   const std::vector<double> start = encode_start(task.dynamics(), task.model().initial_state);
   spans_ = natural_spans(task, start);
   const PlanOptions& plan = setup.options;
-  const NetworkOptions options =
-      plan.start ? options_of(std::get<Network>(policy_data(*plan.start).content)) : plan.network;
+  const Network* saved = content_of<Network>(plan.start);
+  const NetworkOptions options = saved != nullptr ? options_of(*saved) : plan.network;
   check(options);
   no_op_.activation = options.activation;
   no_op_.observes = task.model().observation_size > 0;
   no_op_.features = task.features();
+  // A saved network that does not read its actions goes on as it was, with its optimizer's state.
+  const auto is_action = [&](int slot) { return slot >= task.dynamics().observation_encoding.size(); };
+  if (no_op_.observes && saved != nullptr && std::ranges::none_of(saved->features, is_action)) {
+    std::erase_if(no_op_.features, is_action);
+  }
   no_op_.window = no_op_.observes ? (options.window > 0 ? options.window : kUsualWindow) : 1;
   if (!no_op_.observes && options.window > 1) {
     setup.warn("note: the window is not used, since the network sees the whole state");
@@ -92,8 +102,12 @@ NetworkDesign::NetworkDesign(const Task& task, const Setup& setup) : task_(task)
                     " weights, past the limit of " + std::to_string(std::llround(kMostWeights)));
   }
   job_ = training_job(task, setup, false);
-  job_.step = with_window(job_.step, task.dynamics(), no_op_.window);
-  job_.exact_step = with_window(job_.exact_step, task.dynamics(), no_op_.window);
+  for (Program* step : {&job_.step, &job_.exact_step}) {
+    std::erase_if(step->outputs, [&](const Output& output) {
+      return output.array == Array::Record && output.offset >= std::ssize(no_op_.features);
+    });
+    *step = with_window(*step, task.dynamics(), no_op_.window);
+  }
   job_.evaluation_seed = stream_seed(job_.seed, Stream::Evaluation);
   job_.network = {shape,
                   {},
@@ -114,11 +128,9 @@ NetworkDesign::NetworkDesign(const Task& task, const Setup& setup) : task_(task)
 void NetworkDesign::add_inputs(std::span<const double> start) {
   const Dynamics& dynamics = task_.dynamics();
   const Encoding& encoding = no_op_.observes ? dynamics.observation_encoding : dynamics.state_encoding;
-  auto field = encoding.fields().begin();
   for (const int slot : no_op_.features) {
-    field = std::find_if(field, encoding.fields().end(),
-                         [&](const Field& f) { return slot < f.offset + f.size(); });
-    flags_.push_back(field->slot_kind() == ValueKind::Bool);
+    flags_.push_back(slot < encoding.size() ? is_flag(encoding, slot)
+                                            : is_flag(dynamics.action_encoding, slot - encoding.size()));
   }
   for (int input = 0; input + 1 < no_op_.inputs(); ++input) {
     const double first = no_op_.observes ? 0 : start[no_op_.features[input]];

@@ -66,6 +66,7 @@ std::span<const Score> NetworkPopulation::score(int count, int samples) {
   const std::span<const Score> scores =
       trainer_->evaluate(search_.evaluator, {search_.start, count, samples, round_, true});
   for (int row = 0; row < count; ++row) {
+    has_broken_ |= scores[row].is_number() && !scores[row].is_feasible();
     inputs_[row] = dynamic_cast<const NetworkEvaluator&>(search_.evaluator).input_moments(row);
     if (scores[row].is_number() && trainer_->job().has_risk()) {
       trainer_->settings().set(row, kernel::Level, scores[row].level);
@@ -145,6 +146,8 @@ void NetworkPopulation::apply(double annealing) {
     settings.set(row, kernel::Rate,
                  setup_.options.learning_rate.value_or(factor * values_[row][kernel::Rate]));
     settings.set(row, kernel::Discount, search_.start.discount);
+    // A state that the model clips often lies at its invariant, where a margin's penalty would swamp the reward.
+    settings.set(row, kernel::Margin, has_broken_ ? values_[row][kernel::Margin] : 0);
   }
 }
 

@@ -49,6 +49,8 @@ private:
   std::vector<std::vector<RunningMoments>> inputs_;
   int full_size_ = 0;
   bool incumbent_is_trained_;
+  /// Whether any network has broken a constraint.
+  bool has_broken_ = false;
   /// Keys the noise that members are ranked on.
   unsigned round_ = 0;
   int tied_rounds_ = 0;

@@ -27,6 +27,7 @@ inline constexpr std::array kPlans{
   Dimension{GradientDiscount, {}, 0,    ZeroOrLog,  {0.005, 0.4}, {0, 1},       0,   0, 0.12, {}, Complement},
   Dimension{Penalty,          {}, 1,    LogUniform, {0.01, 100},  {1e-6, 1e8},  0.3, 4, 0,    {}, Rewards},
   Dimension{Margin,           {}, 1e-3, LogUniform, {1e-5, 1e-2}, {1e-6, 0.1},  0.3},
+  Dimension{Leak,             {}, 0,    Share,      {-0.7, 1.7},  {0, 1},       0,   0, 0.12},
   Dimension{.setting = ExplorationBonus, .unit = Rewards},
   Dimension{ExplorationSeed},
 };
@@ -35,7 +36,7 @@ inline constexpr std::array kPlans{
 inline constexpr
   Dimension kRateFactor{Rate, {}, 1,    LogUniform, {0.3, 300},   {1e-3, 1e6},  0.3};
 
-/// The keys are those of version 1 of the policy format.
+/// The keys are those of the policy format.
 inline constexpr std::array kNetworks{
   Dimension{Rate,              "rate",      0.008, LogUniform, {1.5e-3, 1.5e-2}, {1e-5, 0.05}, kAlways, 2},
   Dimension{Sharpness,         "sharpness", 3,     LogUniform, {0.3, 30},        {1e-3, 1e5},  0.4},
@@ -48,6 +49,7 @@ inline constexpr std::array kNetworks{
   Dimension{SaturationPenalty, "doubt",     3e-4,  LogUniform, {1e-5, 0.3},      {1e-9, 1},    0.4, 4, 0, {}, AnnealedRewards},
   Dimension{Penalty,           "penalty",   10,    LogUniform, {0.1, 1000},      {1e-6, 1e8},  0.4, 4, 0, {}, Rewards},
   Dimension{Margin,            "margin",    1e-2,  LogUniform, {1e-3, 0.1},      {1e-6, 0.3},  0.4},
+  Dimension{Leak,              "leak",      1,     Share,      {0, 4},           {0, 1},       0,   0, 0.05, {}, Annealed},
   Dimension{.setting = ExplorationBonus, .unit = Rewards},
   Dimension{ExplorationSeed},
 };

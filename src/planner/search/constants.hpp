@@ -138,6 +138,18 @@ constexpr Pacing kNetworkPacing{
     .annealing = [](double spent, bool /*selects*/) { return std::clamp(2 * (1 - spent), 0.02, 1.0); },
     .report_seconds = 0.05};
 
+/// Learning can stand still for long, so its rounds lengthen quickly.
+constexpr Pacing kValuePacing{.fixed_rounds = 30,
+                              .rounds_up = false,
+                              .least_fixed_epochs = 50,
+                              .round_growth = 1.0 / 8,
+                              .least_round_epochs = 100,
+                              .most_round_epochs = 1000,
+                              .least_time_share = 0,
+                              .patience = 16,
+                              .annealing = [](double /*spent*/, bool /*selects*/) { return 1.0; },
+                              .report_seconds = 0.05};
+
 /// Keeping a deadline.
 constexpr struct {
   /// The first round may overrun by this share, or this long: without it there would be no plan at all.

@@ -64,7 +64,7 @@ double mean_horizon_share(const Setup& setup) {
 } // namespace
 
 RoundShape shape_round(const Setup& setup, const Budget& budget, double epochs) {
-  return setup.is_hindsight() ? RoundShape{}
+  return setup.is_hindsight() || setup.is_value() ? RoundShape{}
                               : (setup.is_network() ? network_round : plan_round)(setup, budget, epochs);
 }
 

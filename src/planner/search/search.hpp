@@ -55,6 +55,8 @@ public:
   [[nodiscard]] const Progress& last_progress() const { return last_progress_; }
 
   [[nodiscard]] Status last_status() const { return last_status_; }
+  /// Whether a method has shown that nothing beats the last budget's result.
+  [[nodiscard]] bool is_solved() const { return is_solved_; }
   /// What found the incumbent.
   [[nodiscard]] const char* method() const { return state.method; }
 
@@ -96,6 +98,7 @@ private:
   RoundShape last_round_;
   Progress last_progress_;
   Status last_status_ = Status::Budget;
+  bool is_solved_ = false;
   double reported_at_ = 0;
   double checkpointed_at_ = 0;
   /// The sum of the leads, which is far less noisy than the difference of two scores on different noise.

@@ -19,10 +19,6 @@ void require(bool holds, const char* message) {
   }
 }
 
-bool tunes_itself(const PlanOptions& options) {
-  return !options.budget.epochs && !options.learning_rate;
-}
-
 void check_options(const Task& task, const PlanOptions& options) {
   check_budget(options.budget);
   require(!options.start || has_same_fluents(task.model(), *checked_model(policy_model(*options.start))),
@@ -41,6 +37,8 @@ void check_options(const Task& task, const PlanOptions& options) {
           "the entropic objective needs a parameter other than 0");
   require(options.mode != Mode::Hindsight || options.objective.kind == Objective::Kind::Mean,
           "the hindsight planner can only maximise the mean");
+  require(options.mode == Mode::Offline || options.policy != PolicyKind::Value,
+          "a value function is trained offline; an online planner learns its own, or starts from a saved one");
   require(options.mode == Mode::Offline || options.policy == PolicyKind::Plan,
           "a network is trained once, offline, and then reacts at every step; it has no online mode");
   require(options.mode != Mode::Hindsight || task.model().observation_size == 0,
@@ -49,8 +47,12 @@ void check_options(const Task& task, const PlanOptions& options) {
 
 } // namespace
 
-bool trains_network(const PlanOptions& options) {
-  return (options.start ? options.start->kind() : options.policy) == PolicyKind::Network;
+PolicyKind trained_kind(const PlanOptions& options) {
+  if (!options.start) {
+    return options.policy;
+  }
+  const PolicyKind saved = options.start->kind();
+  return saved == PolicyKind::Value && options.mode != Mode::Offline ? PolicyKind::Plan : saved;
 }
 
 void check_budget(const Budget& budget) {
@@ -64,7 +66,7 @@ Setup::Setup(const Task& task, PlanOptions given)
       discrete(std::ranges::all_of(task.slots(), &PlanSlot::is_categorical)),
       actions(static_cast<int>(task.slots().size())),
       has_belief(is_online() && task.model().observation_size > 0) {
-  options.policy = trains_network(options) ? PolicyKind::Network : PolicyKind::Plan;
+  options.policy = trained_kind(options);
   check_options(task, options);
   require(!options.receding || is_online(), "a receding horizon needs an online planner");
   // A loop that never ends needs no horizon of the instance's.
@@ -81,11 +83,11 @@ Setup::Setup(const Task& task, PlanOptions given)
   choose_batch();
   choose_exploration();
   rule = static_cast<kernel::Rule>(options.optimizer.value_or(
-      tunes_itself(options) || is_network() ? Optimizer::Adam : Optimizer::RmsProp));
+      tunes_itself() || is_network() ? Optimizer::Adam : Optimizer::RmsProp));
 }
 
 void Setup::choose_exploration() {
-  explores = tunes_itself(options) && options.relax && members > 1 &&
+  explores = tunes_itself() && options.relax && members > 1 &&
              options.objective.kind == Objective::Kind::Mean && discrete;
 }
 

@@ -35,7 +35,10 @@ struct Setup {
   [[nodiscard]] bool is_online() const { return options.mode != Mode::Offline; }
   [[nodiscard]] bool is_hindsight() const { return options.mode == Mode::Hindsight; }
   [[nodiscard]] bool is_network() const { return options.policy == PolicyKind::Network; }
-  [[nodiscard]] const Pacing& pacing() const { return is_network() ? kNetworkPacing : kPlanPacing; }
+  [[nodiscard]] bool is_value() const { return options.policy == PolicyKind::Value; }
+  [[nodiscard]] const Pacing& pacing() const {
+    return is_network() ? kNetworkPacing : (is_value() ? kValuePacing : kPlanPacing);
+  }
   /// About how many values a plan holds. It is never 0.
   [[nodiscard]] double plan_size() const { return look_ahead * (actions + 1.0); }
   void warn(const std::string& message) const { gradplan::warn(options.execution, message); }
@@ -43,6 +46,8 @@ struct Setup {
   [[nodiscard]] bool chooses_batch() const {
     return options.plans == 0 && options.samples == 0 && options.batch == 0;
   }
+  /// Whether the options leave the hyper-parameters to selection.
+  [[nodiscard]] bool tunes_itself() const { return !options.budget.epochs && !options.learning_rate; }
   /// Whether solvers may run beside the population.
   [[nodiscard]] bool uses_solvers() const { return chooses_method() && !has_belief; }
   /// Whether the options leave the method to us. A rate or an optimizer asks for gradient steps.
@@ -85,8 +90,11 @@ private:
   void choose_exploration();
 };
 
-/// A saved policy to start from decides the kind.
-bool trains_network(const PlanOptions& options);
+/// A saved policy to start from decides the kind. Online, a value function only serves the search for plans.
+PolicyKind trained_kind(const PlanOptions& options);
+inline bool trains_network(const PlanOptions& options) {
+  return trained_kind(options) == PolicyKind::Network;
+}
 
 /// Throws unless the budget makes sense.
 void check_budget(const Budget& budget);

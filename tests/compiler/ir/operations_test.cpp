@@ -29,6 +29,8 @@ Value use_of(Op op, Value a, Value b, Value c) {
     return apply(op, 1 + 4 * a, a->graph->constant({0.125, 0.25, 0.5, 0.75}, ValueKind::Real));
   // The slope outside the bounds is a surrogate, which has its own test.
   case Op::Clamp: return apply(op, a, b - 1, c + 1);
+  case Op::LeakyMin:
+  case Op::LeakyMax: return apply(op, a, b, a->graph->literal(0));
   case Op::Through: return through(stop(a * b), a * b);
   case Op::Negate:
   case Op::Sqrt:

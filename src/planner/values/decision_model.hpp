@@ -1,8 +1,8 @@
 #pragma once
 
 #include "compiler/programs/decision_step.hpp"
-#include "planner/closed_loop/action_set.hpp"
-#include "planner/closed_loop/value_network.hpp"
+#include "planner/values/action_set.hpp"
+#include "planner/values/value_function.hpp"
 
 #include <cmath>
 
@@ -10,6 +10,11 @@ namespace gradplan {
 
 inline double discounted_length(double discount, int steps) {
   return discount < 1 ? (1 - std::pow(discount, steps)) / (1 - discount) : steps;
+}
+
+inline Backend in_f32(Backend backend) {
+  backend.f64 = false;
+  return backend;
 }
 
 /// Where a decision is made.
@@ -26,12 +31,22 @@ struct Root {
   }
 };
 
-/// What the parts of closed-loop search share. They step copies of its kernels.
+/// Why single steps of this task cannot be searched or learned from, or null if they can.
+const char* why_no_decision_model(const Task& task, const DecisionStep& transition, bool needs_f64);
+
+/// What the graph and the learned values share. They step copies of its kernels.
 struct DecisionModel {
-  DecisionModel(const Task& task, DecisionStep given, ActionSet listed, const Backend& cpu);
+  /// With no `cpu`, the mean step is interpreted.
+  DecisionModel(const Task& task, DecisionStep given, const Backend* cpu);
+
+  /// Compiles the step that draws, and measures the units with it.
+  void prepare_sampling(const Backend& cpu);
+  /// Takes a function's origin and units, and returns its network for this model's states. Those that it
+  /// lacks get no weight.
+  ValueNetwork adopt(const ValueFunction& function);
 
   [[nodiscard]] int size() const { return transition.size(); }
-  [[nodiscard]] int lanes() const { return sampled.lanes(); }
+  [[nodiscard]] int lanes() const { return expected.lanes(); }
   /// What a value network reads of a state's value. It is zero at the initial one, and numbers far from that
   /// grow slowly.
   [[nodiscard]] float feature(int slot, float value) const {
@@ -45,8 +60,8 @@ struct DecisionModel {
 
   DecisionStep transition;
   ActionSet actions;
-  TileStep sampled;
   TileStep expected;
+  std::unique_ptr<TileStep> sampled;
   double discount;
   std::vector<float> origin;
   /// For numbers, about one over how far they move in a few steps.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "planner/closed_loop/decision_model.hpp"
+#include "planner/values/decision_model.hpp"
 
 namespace gradplan {
 

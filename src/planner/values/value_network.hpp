@@ -40,9 +40,30 @@ public:
     float offset = 0;
   };
 
+  static constexpr int kKnots = 12;
+  /// The rows after the features'.
+  enum Extra : int {
+    Bias,
+    Afterstate,
+    BiasKnots,
+    Output = BiasKnots + kKnots,
+    OutputKnots,
+    Extras = OutputKnots + kKnots
+  };
+  struct Weights {
+    /// One for each feature, and then the extras.
+    std::vector<Row> rows;
+    std::array<float, kKnots> offsets{};
+    /// Follows the mean error quickly, so that the rows need not.
+    float level = 0;
+  };
+
   /// Most hidden units read only the features of one of the `parts`, since values are often sums over those.
   explicit ValueNetwork(std::span<const int> parts);
 
+  [[nodiscard]] const Weights& weights() const { return weights_; }
+  /// Takes other weights. For each feature, `places` has its row among those, or -1 if it has none.
+  void assign(const Weights& weights, std::span<const int> places);
   /// Forgets all: each step is then worth `reward`.
   void reset(Random& random, double reward, double discount);
   void prepare(const Input& input, Base& base) const;
@@ -54,17 +75,6 @@ public:
 private:
   friend class ValueTrainer;
 
-  static constexpr int kKnots = 12;
-  /// The rows after the features'.
-  enum Extra : int {
-    Bias,
-    Afterstate,
-    BiasKnots,
-    Output = BiasKnots + kKnots,
-    OutputKnots,
-    Extras = OutputKnots + kKnots
-  };
-
   /// The knot before so many steps, and the share of the next.
   static Feature knot(int steps);
   [[nodiscard]] std::array<Feature, 4> bias_rows(const Input& input) const;
@@ -73,10 +83,7 @@ private:
   int features_;
   /// For each feature, 1 for the units that read it.
   std::shared_ptr<const std::vector<Row>> masks_;
-  std::vector<Row> rows_;
-  std::array<float, kKnots> offsets_{};
-  /// Follows the mean error quickly, so that the weights need not.
-  float level_ = 0;
+  Weights weights_;
 };
 
 /// Fits a network to returns by Adam, in small batches. Only the rows that a batch reads are updated.

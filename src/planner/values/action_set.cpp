@@ -1,6 +1,6 @@
-#include "planner/closed_loop/action_set.hpp"
+#include "planner/values/action_set.hpp"
 
-#include "planner/closed_loop/constants.hpp"
+#include "planner/values/constants.hpp"
 
 #include <algorithm>
 #include <cmath>

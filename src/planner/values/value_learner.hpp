@@ -1,6 +1,6 @@
 #pragma once
 
-#include "planner/closed_loop/value_worker.hpp"
+#include "planner/values/value_worker.hpp"
 #include "runtime/cpu/thread_pool.hpp"
 
 #include <deque>
@@ -8,19 +8,22 @@
 
 namespace gradplan {
 
-/// Learns a value function by temporal differences, on several threads whose networks are averaged after each
+/// Learns a value function by temporal differences, with several workers whose networks are averaged after each
 /// window. It is kept from one decision to the next.
 class ValueLearner {
 public:
-  ValueLearner(const DecisionModel& model, int threads, std::uint64_t seed);
+  /// The model must be prepared for sampling.
+  ValueLearner(DecisionModel& model, int workers, int threads, std::uint64_t seed);
 
-  /// Takes the networks of one for the same states.
-  void continue_from(const ValueLearner& other);
+  /// Goes on from a function, whose origin and units the model takes. Its learning rate may be as low as
+  /// after `most_windows`.
+  void continue_from(const ValueFunction& function, int most_windows);
+  [[nodiscard]] ValueFunction function() const;
   /// Starts new episodes from a root, which must outlive them.
   void begin(const Root& root);
   /// The steps that each lane plays in the next window. They grow, since early policies soon change.
   [[nodiscard]] int window() const;
-  /// Plays and fits one window on each thread.
+  /// Plays and fits one window with each worker.
   void train();
   /// After `begin`, plays a window of greedy episodes. Returns whether each lane has finished so many.
   bool test(int episodes);
@@ -32,7 +35,8 @@ public:
   std::span<const float> best_action(std::span<const double> proposed,
                                      const std::function<double()>& seconds_left);
   [[nodiscard]] int windows() const { return windows_; }
-  [[nodiscard]] const ValueNetwork& network() const { return average_; }
+  /// How many episodes are played side by side.
+  [[nodiscard]] int episodes() const { return static_cast<int>(workers_.size()) * model_.lanes(); }
 
 private:
   template <class Work> void on_all(const Work& work);
@@ -40,7 +44,7 @@ private:
   void list_candidates();
   void drop_worst_candidate();
 
-  const DecisionModel& model_;
+  DecisionModel& model_;
   const Root* root_ = nullptr;
   Random random_;
   ThreadPool pool_;

@@ -1,6 +1,6 @@
-#include "planner/closed_loop/value_network.hpp"
+#include "planner/values/value_network.hpp"
 
-#include "planner/closed_loop/constants.hpp"
+#include "planner/values/constants.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -114,13 +114,13 @@ GRADPLAN_WIDEST void blend_rows(std::span<Row> rows, const Row* __restrict other
 } // namespace
 
 ValueNetwork::ValueNetwork(std::span<const int> parts)
-    : features_(static_cast<int>(parts.size())), rows_(features_ + Extras) {
+    : features_(static_cast<int>(parts.size())), weights_{std::vector<Row>(features_ + Extras)} {
   std::vector<int> sorted(parts.begin(), parts.end());
   std::ranges::sort(sorted);
   const auto middle = std::ranges::equal_range(sorted, sorted[sorted.size() / 2]);
   const bool divides = sorted.back() < kValues.most_parts && 2 * middle.size() <= sorted.size();
   const int own_units = divides ? static_cast<int>(kValues.own_units * kWidth) : 0;
-  std::vector<Row> masks(rows_.size());
+  std::vector<Row> masks(weights_.rows.size());
   for (int row = 0; row < std::ssize(masks); ++row) {
     for (int unit = 0; unit < kWidth; ++unit) {
       const bool reads =
@@ -131,23 +131,31 @@ ValueNetwork::ValueNetwork(std::span<const int> parts)
   masks_ = std::make_shared<const std::vector<Row>>(std::move(masks));
 }
 
+void ValueNetwork::assign(const Weights& weights, std::span<const int> places) {
+  std::ranges::transform(places, weights_.rows.begin(),
+                         [&](int place) { return place < 0 ? Row() : weights.rows[place]; });
+  std::copy_n(weights.rows.end() - Extras, Extras, weights_.rows.end() - Extras);
+  weights_.offsets = weights.offsets;
+  weights_.level = weights.level;
+}
+
 void ValueNetwork::reset(Random& random, double reward, double discount) {
-  std::ranges::fill(rows_, Row());
+  std::ranges::fill(weights_.rows, Row());
   const auto draw = [&](Row& row, double spread) {
     std::ranges::generate(row.values, [&] { return static_cast<float>(random.between(-spread, spread)); });
   };
   for (int row = 0; row < features_; ++row) {
-    draw(rows_[row], kValues.weight_range);
-    std::ranges::transform(rows_[row].values, (*masks_)[row].values, rows_[row].values.begin(),
+    draw(weights_.rows[row], kValues.weight_range);
+    std::ranges::transform(weights_.rows[row].values, (*masks_)[row].values, weights_.rows[row].values.begin(),
                            std::multiplies());
   }
-  draw(rows_[features_ + Bias], kValues.bias_range);
+  draw(weights_.rows[features_ + Bias], kValues.bias_range);
   double total = 0;
   for (int steps = 1; steps <= kMostSteps; ++steps) {
     total = reward + discount * total;
-    offsets_[std::bit_width<unsigned>(steps - 1) + 1] = static_cast<float>(total);
+    weights_.offsets[std::bit_width<unsigned>(steps - 1) + 1] = static_cast<float>(total);
   }
-  offsets_[0] = 0;
+  weights_.offsets[0] = 0;
 }
 
 Feature ValueNetwork::knot(int steps) {
@@ -172,44 +180,44 @@ std::array<Feature, 3> ValueNetwork::output_rows(int steps) const {
 }
 
 void ValueNetwork::prepare(const Input& input, Base& base) const {
-  sum_rows(rows_.data(), input.features, bias_rows(input), base.sums);
-  sum_rows(rows_.data(), output_rows(input.steps), {}, base.outputs);
-  base.offset = ValueTrainer::offset(*this, input.steps) + level_;
+  sum_rows(weights_.rows.data(), input.features, bias_rows(input), base.sums);
+  sum_rows(weights_.rows.data(), output_rows(input.steps), {}, base.outputs);
+  base.offset = ValueTrainer::offset(*this, input.steps) + weights_.level;
 }
 
 float ValueNetwork::value(const Base& base, std::span<const Feature> changes) const {
-  return output(rows_.data(), base, changes);
+  return output(weights_.rows.data(), base, changes);
 }
 
 void ValueNetwork::approach(const ValueNetwork& other, float share) {
-  blend_rows(rows_, other.rows_.data(), share);
-  level_ += share * (other.level_ - level_);
+  blend_rows(weights_.rows, other.weights_.rows.data(), share);
+  weights_.level += share * (other.weights_.level - weights_.level);
   for (int index = 0; index < kKnots; ++index) {
-    offsets_[index] += share * (other.offsets_[index] - offsets_[index]);
+    weights_.offsets[index] += share * (other.weights_.offsets[index] - weights_.offsets[index]);
   }
 }
 
 ValueTrainer::ValueTrainer(const ValueNetwork& network)
-    : gradients_(network.rows_.size()), means_(gradients_), squares_(gradients_), sums_(network.features_),
+    : gradients_(network.weights_.rows.size()), means_(gradients_), squares_(gradients_), sums_(network.features_),
       centres_(sums_), is_read_(gradients_.size()), missing_(gradients_.size(), 1) {}
 
 float ValueTrainer::offset(const ValueNetwork& network, int steps) {
   const auto [index, share] = ValueNetwork::knot(steps);
-  return (1 - share) * network.offsets_[index] + share * network.offsets_[index + 1];
+  return (1 - share) * network.weights_.offsets[index] + share * network.weights_.offsets[index + 1];
 }
 
 void ValueTrainer::add(ValueNetwork& network, const ValueNetwork::Input& input, float target, float scale) {
   network.prepare(input, base_);
   const float error = target - network.value(base_);
   const auto [index, share] = ValueNetwork::knot(input.steps);
-  const auto moved = kValues.offset_rate * (target - base_.offset + network.level_);
-  network.level_ += kValues.level_rate * error;
+  const auto moved = kValues.offset_rate * (target - base_.offset + network.weights_.level);
+  network.weights_.level += kValues.level_rate * error;
   ++samples_;
   for (const Feature& feature : input.features) {
     sums_[feature.index] += feature.value;
   }
-  network.offsets_[index] += (1 - share) * moved;
-  network.offsets_[index + 1] += share * moved;
+  network.weights_.offsets[index] += (1 - share) * moved;
+  network.weights_.offsets[index + 1] += share * moved;
   backpropagate(base_, error / scale, 1 / scale);
   const auto spread = [&](std::span<const Feature> rows, const Row& gradient) {
     add_to_rows(gradients_.data(), rows, gradient);
@@ -237,12 +245,12 @@ void ValueTrainer::update(ValueNetwork& network, float rate, float scale) {
       missing_[row] *= kValues.decay;
       const bool is_output = row >= network.features_ + ValueNetwork::Output;
       const float own = rate * std::sqrt(1 - missing_[row]) * (is_output ? kValues.output_rate * scale : 1);
-      step_row({network.rows_[row], gradients_[row], means_[row], squares_[row], (*network.masks_)[row], own,
+      step_row({network.weights_.rows[row], gradients_[row], means_[row], squares_[row], (*network.masks_)[row], own,
                 centre},
                bias_gradient, bias_move);
     }
   }
-  add_to_rows(network.rows_.data(), std::array{Feature{bias, 1}}, bias_move);
+  add_to_rows(network.weights_.rows.data(), std::array{Feature{bias, 1}}, bias_move);
   samples_ = 0;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/tile_step.hpp"
-#include "planner/closed_loop/value_network.hpp"
+#include "planner/values/value_network.hpp"
 
 namespace gradplan {
 

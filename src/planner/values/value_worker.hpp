@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/score.hpp"
-#include "planner/closed_loop/action_values.hpp"
-#include "planner/closed_loop/state_archive.hpp"
+#include "planner/values/action_values.hpp"
+#include "planner/values/state_archive.hpp"
 
 namespace gradplan {
 

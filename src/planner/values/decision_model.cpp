@@ -1,7 +1,7 @@
-#include "planner/closed_loop/decision_model.hpp"
+#include "planner/values/decision_model.hpp"
 
 #include "compiler/programs/episode.hpp"
-#include "planner/closed_loop/constants.hpp"
+#include "planner/values/constants.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -26,9 +26,9 @@ std::vector<double> typical_moves(DecisionModel& model) {
       parameters.set_lane(lane, model.actions.row(random.below(model.actions.listed())),
                           TileStep::kFirstParameter);
     }
-    model.sampled.run_lanes(states, parameters, step);
+    model.sampled->run_lanes(states, parameters, step);
     for (int i = 0; i < model.size() * lanes; ++i) {
-      const float next = model.sampled.record(0, DecisionStep::Next)[i];
+      const float next = model.sampled->record(0, DecisionStep::Next)[i];
       if (const double move = next - std::exchange(states[0][i], next); move != 0 && std::isfinite(move)) {
         squares[i / lanes] += move * move;
         ++moves[i / lanes];
@@ -42,12 +42,41 @@ std::vector<double> typical_moves(DecisionModel& model) {
 
 } // namespace
 
-DecisionModel::DecisionModel(const Task& task, DecisionStep given, ActionSet listed, const Backend& cpu)
-    : transition(std::move(given)), actions(std::move(listed)),
-      sampled(cpu, transition.sampled, actions.parameters(), 1),
-      expected(cpu, transition.expected, actions.parameters(), kActions.rows_at_once),
+const char* why_no_decision_model(const Task& task, const DecisionStep& transition, bool needs_f64) {
+  if (transition.size() == 0 || task.slots().empty()) {
+    return "no state, or no action, affects the reward";
+  }
+  if (transition.size() > kLearner.most_states || std::ssize(task.slots()) > kLearner.most_parameters) {
+    return "the problem has over 2,000 state or action values";
+  }
+  // The steps are in f32, which loses nothing of bools.
+  return needs_f64 && std::ranges::count(transition.is_flag, 0) > 0 ? "its numbers are to be in f64" : nullptr;
+}
+
+DecisionModel::DecisionModel(const Task& task, DecisionStep given, const Backend* cpu)
+    : transition(std::move(given)), actions(task),
+      expected(cpu != nullptr ? TileStep(in_f32(*cpu), transition.expected, actions.parameters(), kActions.rows_at_once)
+                              : TileStep(transition.expected, size(), actions.parameters(), kActions.rows_at_once)),
       discount(task.model().discount), origin(size()), units(size(), 1) {
   transition.compact(encode_start(task.dynamics(), task.model().initial_state), origin);
+}
+
+ValueNetwork DecisionModel::adopt(const ValueFunction& function) {
+  std::vector<int> places(size(), -1);
+  for (int slot = 0; slot < size(); ++slot) {
+    if (const auto found = std::ranges::find(function.slots, transition.slots[slot]); found != function.slots.end()) {
+      places[slot] = static_cast<int>(found - function.slots.begin());
+      origin[slot] = function.origin[places[slot]];
+      units[slot] = function.units[places[slot]];
+    }
+  }
+  ValueNetwork network(transition.parts);
+  network.assign(function.weights, places);
+  return network;
+}
+
+void DecisionModel::prepare_sampling(const Backend& cpu) {
+  sampled = std::make_unique<TileStep>(in_f32(cpu), transition.sampled, actions.parameters(), 1);
   const std::vector<double> moves = typical_moves(*this);
   for (int slot = 0; slot < size(); ++slot) {
     units[slot] = transition.is_flag[slot] != 0 ? 1 : static_cast<float>(1 / moves[slot]);

@@ -1,6 +1,6 @@
-#include "planner/closed_loop/value_learner.hpp"
+#include "planner/values/value_learner.hpp"
 
-#include "planner/closed_loop/constants.hpp"
+#include "planner/values/constants.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -8,13 +8,13 @@
 
 namespace gradplan {
 
-ValueLearner::ValueLearner(const DecisionModel& model, int threads, std::uint64_t seed)
-    : model_(model), random_(seed), pool_(threads), mean_(model.transition.parts), average_(mean_),
+ValueLearner::ValueLearner(DecisionModel& model, int workers, int threads, std::uint64_t seed)
+    : model_(model), random_(seed), pool_(std::min(workers, threads)), mean_(model.transition.parts), average_(mean_),
       steps_(model.lanes()), state_(model.size()),
-      own_totals_(threads, std::vector<double>(kRollouts.candidates + 1)) {
+      own_totals_(workers, std::vector<double>(kRollouts.candidates + 1)) {
   candidates_.reserve(own_totals_[0].size() * model.actions.parameters());
   totals_.reserve(own_totals_[0].size());
-  for (int thread = 0; thread < threads; ++thread) {
+  for (int worker = 0; worker < workers; ++worker) {
     workers_.emplace_back(model, random_.seed());
   }
   ranking_.resize(workers_.front().values().count());
@@ -29,11 +29,15 @@ template <class Work> void ValueLearner::on_all(const Work& work) {
             &call, static_cast<int>(workers_.size()));
 }
 
-void ValueLearner::continue_from(const ValueLearner& other) {
-  mean_ = other.mean_;
-  average_ = other.average_;
-  // The model may have changed, so the learning rate rises again.
-  windows_ = std::min(other.windows_, static_cast<int>(2 * kLearner.steady_windows));
+void ValueLearner::continue_from(const ValueFunction& function, int most_windows) {
+  if (function.windows > 0) {
+    mean_ = average_ = model_.adopt(function);
+    windows_ = std::min(function.windows, most_windows);
+  }
+}
+
+ValueFunction ValueLearner::function() const {
+  return {model_.transition.slots, model_.origin, model_.units, average_.weights(), windows_};
 }
 
 void ValueLearner::begin(const Root& root) {

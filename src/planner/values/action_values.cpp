@@ -1,4 +1,4 @@
-#include "planner/closed_loop/action_values.hpp"
+#include "planner/values/action_values.hpp"
 
 #include <algorithm>
 #include <bit>

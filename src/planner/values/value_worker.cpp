@@ -1,6 +1,6 @@
-#include "planner/closed_loop/value_worker.hpp"
+#include "planner/values/value_worker.hpp"
 
-#include "planner/closed_loop/constants.hpp"
+#include "planner/values/constants.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -26,7 +26,7 @@ Score Returns::score() const {
 
 ValueWorker::ValueWorker(const DecisionModel& model, std::uint64_t seed)
     : network(model.transition.parts), model_(model), lanes_(model.lanes()), random_(seed),
-      noise_(static_cast<unsigned>(random_.seed())), values_(model), sampled_(model.sampled),
+      noise_(static_cast<unsigned>(random_.seed())), values_(model), sampled_(*model.sampled),
       trainer_(network), archive_(model.size()), states_(model.size(), lanes_),
       parameters_(TileStep::kFirstParameter + model.actions.parameters(), lanes_), steps_left_(lanes_),
       episodes_(lanes_), steps_(std::size_t{1} * kLearner.most_window * lanes_),

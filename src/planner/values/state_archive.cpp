@@ -1,6 +1,6 @@
-#include "planner/closed_loop/state_archive.hpp"
+#include "planner/values/state_archive.hpp"
 
-#include "planner/closed_loop/constants.hpp"
+#include "planner/values/constants.hpp"
 
 #include <algorithm>
 
