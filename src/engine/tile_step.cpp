@@ -64,7 +64,8 @@ void TileStep::interpret(const Tile& states, const float* rows, int count) {
     std::copy_n(rows + kFirstParameter, parameters.size(), parameters.begin());
     evaluator.run();
     evaluator.write(Array::Record, record.data());
-    std::ranges::transform(record, records_[row * record_size_], [](double x) { return static_cast<float>(x); });
+    std::ranges::transform(record, records_[row * record_size_],
+                           [](double x) { return static_cast<float>(x); });
   }
 }
 

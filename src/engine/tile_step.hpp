@@ -49,9 +49,7 @@ public:
   /// Steps each lane under its own parameters, which makes one row.
   void run_lanes(const Tile& states, const Tile& parameters, unsigned noise = 0);
   /// The lanes of one slot of what a row recorded, which those of the next slot follow.
-  [[nodiscard]] const float* record(int row, int slot) const {
-    return records_[row * record_size_ + slot];
-  }
+  [[nodiscard]] const float* record(int row, int slot) const { return records_[row * record_size_ + slot]; }
 
 private:
   struct Interpreter {

@@ -12,6 +12,7 @@ enum NetworkSetting : int {
   GradientDiscount,  ///< The factor on a state's adjoint for each step back.
   PolicyFeedback,    ///< The factor on an adjoint that passes back through the network.
   SaturationPenalty, ///< Pulls a sigmoid head towards its middle, where it still has a gradient.
+  OutputBoost,       ///< The last layer's rate is higher by this share.
   Level,             ///< What a risk objective measures returns against.
   kNetworkSettingCount,
 };

@@ -35,7 +35,9 @@ GRADPLAN_INLINE void update_weights(const Model& model, const NetworkArguments& 
   Scalar* means = network_row(arguments, arguments.first_moments, network);
   Scalar* squares = network_row(arguments, arguments.second_moments, network);
   const Scalar age = network_settings(arguments, network)[Age];
-  const Real rate = splat(network_settings(arguments, network)[Rate]);
+  const Scalar rate = network_settings(arguments, network)[Rate];
+  const Scalar output_rate = rate * (1 + network_settings(arguments, network)[OutputBoost]);
+  const int hidden_weights = model.layout().layers[model.layout().layer_count - 1].weights;
   const Real correction = model.rule == Rule::Adam ? adam_correction(splat(age)) : splat(age);
   for_each_in_team(kPackStride / kPack, [&](int index) {
     const int start = first + index * kPack;
@@ -68,7 +70,8 @@ GRADPLAN_INLINE void update_weights(const Model& model, const NetworkArguments& 
         Real faulted{};
         Real slope = sanitize_gradient(gradient[i], faulted);
         slope = model.rule == Rule::Adam ? clip_spike(slope, square[i], age) : slope;
-        pack(weights + at) = weight[i] + rate * ascent(model.rule, slope, mean[i], square[i], correction);
+        pack(weights + at) = weight[i] + splat(at < hidden_weights ? rate : output_rate) *
+                                             ascent(model.rule, slope, mean[i], square[i], correction);
         pack(means + at) = mean[i];
         pack(squares + at) = square[i];
       }

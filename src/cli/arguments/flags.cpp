@@ -70,7 +70,8 @@ public:
     toggle("--ignore-invariants", plan_.ignore_invariants, "Plan with no regard to state-invariants");
     value("--confidence", "P", plan_.confidence, parse_probability,
           "How surely each invariant holds under noise (default: 0.95)");
-    choice("--policy", plan_.policy, policy_kinds, "A sequence of actions (default), a network or a value function");
+    choice("--policy", plan_.policy, policy_kinds,
+           "A sequence of actions (default), a network or a value function");
     value("--from", "FILE", options_.from, parse_name, "Start from a saved policy");
 
     group_ = "Networks";

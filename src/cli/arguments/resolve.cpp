@@ -44,7 +44,9 @@ void resolve_planning(Options& options) {
   require(plan.mode == Mode::Offline || options.save.empty(),
           "--save needs an offline plan or network; an online planner replans at every step");
   if (plan.policy == PolicyKind::Value && options.from.empty()) {
-    note_unused(options, {"--plans", "--samples", "--batch-size", "--learning-rate", "--optimizer", "--relax"}, "on a value function");
+    note_unused(options,
+                {"--plans", "--samples", "--batch-size", "--learning-rate", "--optimizer", "--relax"},
+                "on a value function");
   }
   if (!options.from.empty()) {
     note_unused(options, {"--hidden", "--activation", "--window"}, "with --from, whose file gives the shape");

@@ -31,8 +31,8 @@ Features observed_features(const Dynamics& dynamics) {
   Features features;
   for (std::size_t i = 0; i < dynamics.observations.size(); ++i) {
     const Value observation = dynamics.observations[i];
-    add_rows(observation, dynamics.observation_encoding.fields()[i].offset, set_rows(RowMask(observation->size, 1)),
-             features);
+    add_rows(observation, dynamics.observation_encoding.fields()[i].offset,
+             set_rows(RowMask(observation->size, 1)), features);
   }
   return features;
 }

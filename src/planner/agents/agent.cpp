@@ -228,8 +228,8 @@ PlanStatistics Agent::statistics() const {
 
 std::unique_ptr<Agent> make_placed_agent(const Model& model, const PlanOptions& options,
                                          const PlannerContext& context) {
-  const auto make =
-      std::array{make_plan_agent, make_network_agent, make_value_agent}.at(static_cast<int>(trained_kind(options)));
+  const auto make = std::array{make_plan_agent, make_network_agent, make_value_agent}.at(
+      static_cast<int>(trained_kind(options)));
   std::unique_ptr<Agent> agent;
   try {
     agent = make(model, options, context);

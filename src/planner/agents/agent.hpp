@@ -10,7 +10,8 @@
 
 namespace gradplan {
 
-/// What stands behind a `Planner`: a search for plans, a network or a value function, and the execution of what it finds.
+/// What stands behind a `Planner`: a search for plans, a network or a value function, and the execution of
+/// what it finds.
 class Agent {
 public:
   virtual ~Agent() = default;

@@ -67,7 +67,8 @@ public:
       plan_ = *content_of<StepPlan>(options.start);
       refit_plan();
     } else if (options.start && !solver_->plans->is_closed_loop()) {
-      setup().warn("warning: the value function is not used, since this problem, device or options allow only plans");
+      setup().warn(
+          "warning: the value function is not used, since this problem, device or options allow only plans");
     }
   }
 
@@ -147,7 +148,8 @@ private:
       found.method = method;
       found.residual = found.status == Status::Converged ? std::optional(0.0) : std::nullopt;
     } else if (search().is_solved() && found.status == Status::Converged) {
-      found.method = solver_->plans->solution() != nullptr ? solver_->plans->solution()->method : found.method;
+      found.method =
+          solver_->plans->solution() != nullptr ? solver_->plans->solution()->method : found.method;
       found.residual = 0;
     } else if (const Solution* solution = solver_->plans->solution()) {
       const bool is_optimum = solution->residual && !setup().stochastic && solution->score.is_feasible();
@@ -283,7 +285,8 @@ private:
     } else {
       with_fallback([&] {
         solver_->plans->begin(step, state, budget);
-        if (setup().is_online() ? has_saved_plan() && (is_first || step == 0) : has_saved_plan() || !is_first) {
+        if (setup().is_online() ? has_saved_plan() && (is_first || step == 0)
+                                : has_saved_plan() || !is_first) {
           solver_->plans->seed(plan_);
         }
         if (is_first && step == 0 && has_saved_plan()) {

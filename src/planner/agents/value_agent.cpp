@@ -10,7 +10,8 @@ namespace {
 Backend open_learning_cpu(const Execution& execution, const PlannerContext& context) {
   const DeviceKind named = named_device(execution);
   if ((named != DeviceKind::Auto && named != DeviceKind::Cpu) || spans_ranks(execution)) {
-    throw Error(Error::Kind::Usage, "a value function is trained on the CPU of one process; choose cpu or auto");
+    throw Error(Error::Kind::Usage,
+                "a value function is trained on the CPU of one process; choose cpu or auto");
   }
   return context.open(DeviceKind::Cpu, execution);
 }
@@ -32,7 +33,9 @@ struct ValueSolver {
     return options;
   }
 
-  [[nodiscard]] PolicyData policy() const { return {setup.horizon, task->keeps_invariants(), learner->function(), {}}; }
+  [[nodiscard]] PolicyData policy() const {
+    return {setup.horizon, task->keeps_invariants(), learner->function(), {}};
+  }
 
   /// Acts by what has been learned, from now on.
   void run_learned() {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "planner/closed_loop/graph_search.hpp"
-#include "planner/values/value_learner.hpp"
 #include "planner/search/search.hpp"
+#include "planner/values/value_learner.hpp"
 
 namespace gradplan {
 

@@ -26,12 +26,14 @@ public:
     }
     const std::string_view finder = search_.method();
     const bool leads = finder == kName || finder == "start";
-    const bool is_owed = pacer.is_stalling() && seconds_ < (leads ? kGraphPlans.leading_seconds : kGraphPlans.least_seconds);
+    const bool is_owed =
+        pacer.is_stalling() && seconds_ < (leads ? kGraphPlans.leading_seconds : kGraphPlans.least_seconds);
     if (is_owed) {
       pacer.postpone_stall();
     }
     if (pacer.has_spare_time() &&
-        (is_owed || 2 * seconds_ <= (leads ? kGraphPlans.leading_share : kGraphPlans.share) * pacer.seconds())) {
+        (is_owed ||
+         2 * seconds_ <= (leads ? kGraphPlans.leading_share : kGraphPlans.share) * pacer.seconds())) {
       take_turn(pacer);
     }
   }

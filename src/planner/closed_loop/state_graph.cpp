@@ -165,7 +165,8 @@ void StateGraph::likeliest_path(std::vector<int>& actions) const {
     const int taken = nodes_[node].first_edge + choices_[first_choice + place];
     first_choice += within_[actions.size()];
     actions.push_back(edges_[taken].action);
-    const auto outcomes = outcomes_.all().subspan(edges_[taken].first, edges_[taken + 1].first - edges_[taken].first);
+    const auto outcomes =
+        outcomes_.all().subspan(edges_[taken].first, edges_[taken + 1].first - edges_[taken].first);
     if (outcomes.empty()) {
       break;
     }

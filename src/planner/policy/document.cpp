@@ -9,11 +9,11 @@
 
 #include <bit>
 #include <cerrno>
+#include <charconv>
 #include <cinttypes>
 #include <cmath>
 #include <cstdio>
 #include <gradplan/error.hpp>
-#include <charconv>
 
 namespace gradplan::saved {
 namespace {

@@ -207,7 +207,9 @@ PolicyData read_document(const Model& model, const Part& document) {
   switch (document["kind"].choice<PolicyKind>(saved::kPolicyKinds)) {
   case PolicyKind::Plan: data.content = read_plan(records, document["plan"], data.horizon, is_later); break;
   case PolicyKind::Network: data.content = read_network(records, document["network"], is_later); break;
-  case PolicyKind::Value: data.content = saved::read_value(records.of(Vector::State), document["value"]); break;
+  case PolicyKind::Value:
+    data.content = saved::read_value(records.of(Vector::State), document["value"]);
+    break;
   }
   for (const std::string& name : document["training"].keys()) {
     data.training[name] = document["training"][name].number();
@@ -240,7 +242,8 @@ std::string policy_text(const Model& model, const PolicyData& data) {
   } else {
     content = saved::value_json(records.of(Vector::State), std::get<ValueFunction>(data.content));
   }
-  const bool is_later = content.contains("feedback") || content.contains("actions") || document.contains("value");
+  const bool is_later =
+      content.contains("feedback") || content.contains("actions") || document.contains("value");
   document["training"] = Json::object();
   for (const auto& [name, value] : data.training) {
     if (std::isfinite(value)) {

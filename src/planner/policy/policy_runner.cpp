@@ -14,7 +14,7 @@ PolicyRunner::PolicyRunner(const Task& task, std::shared_ptr<const PolicyData> d
       executor_(task, seed), parameters_(task.slots().size()),
       state_(encode_start(task.dynamics(), task.model().initial_state)),
       observation_(task.dynamics().observation_encoding.size() + task.dynamics().action_encoding.size()),
- last_action_(task.dynamics().action_encoding.size()) {
+      last_action_(task.dynamics().action_encoding.size()) {
   if (const auto* function = std::get_if<ValueFunction>(&data_->content)) {
     greedy_ = std::make_unique<GreedyPolicy>(task, *function);
     return;

@@ -28,7 +28,10 @@ template <std::size_t N> void read_floats(const Part& part, std::array<float, N>
 } // namespace
 
 Json value_json(const FluentRecord& states, const ValueFunction& function) {
-  Json json{{"states", Json::array()}, {"origins", Json::array()}, {"units", Json::array()}, {"weights", Json::array()}};
+  Json json{{"states", Json::array()},
+            {"origins", Json::array()},
+            {"units", Json::array()},
+            {"weights", Json::array()}};
   auto row = function.weights.rows.begin();
   for (std::size_t i = 0; i < function.slots.size(); ++i, ++row) {
     if (function.slots[i] == states.slots()) {
@@ -55,7 +58,9 @@ ValueFunction read_value(const FluentRecord& states, const Part& part) {
   function.slots = states.slots_of(part["states"]);
   part["origins"].append_to(function.origin, function.slots.size());
   part["units"].append_to(function.units, function.slots.size());
-  const auto add_row = [&](const Part& row) { read_floats(row, function.weights.rows.emplace_back().values); };
+  const auto add_row = [&](const Part& row) {
+    read_floats(row, function.weights.rows.emplace_back().values);
+  };
   std::ranges::for_each(part["weights"].items(function.slots.size()), add_row);
   if (part.has("survival_weights")) {
     function.slots.push_back(states.slots());

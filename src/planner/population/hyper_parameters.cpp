@@ -55,7 +55,6 @@ void write_settings(SearchSpace space, const HyperParameters& values, TiledArray
     double value = values[dimension.setting];
     switch (dimension.unit) {
     case Dimension::Unit::Plain: break;
-    case Dimension::Unit::Annealed: value *= annealing; break;
     case Dimension::Unit::Rewards: value *= reward_scale; break;
     case Dimension::Unit::AnnealedRewards: value = value * reward_scale * annealing * annealing; break;
     case Dimension::Unit::Complement: value = 1 - value; break;

@@ -25,7 +25,6 @@ struct Dimension {
   /// What the kernel gets for a value `x`.
   enum class Unit {
     Plain,
-    Annealed,        ///< `x` times the annealing.
     Rewards,         ///< `x` times the size of a step's reward.
     AnnealedRewards, ///< The same, times the square of the annealing.
     Complement,      ///< `1 - x`.

@@ -60,7 +60,8 @@ std::vector<double> natural_spans(const Task& task, std::span<const double> star
 }
 
 bool is_flag(const Encoding& encoding, int slot) {
-  const auto found = std::ranges::partition_point(encoding.fields(), [&](const Field& field) { return field.offset + field.size() <= slot; });
+  const auto found = std::ranges::partition_point(
+      encoding.fields(), [&](const Field& field) { return field.offset + field.size() <= slot; });
   return found->slot_kind() == ValueKind::Bool;
 }
 

@@ -23,6 +23,7 @@ NetworkPopulation::NetworkPopulation(Search& search, const NetworkDesign& design
   }
   search.incumbent.set(policy_, score(1, normalising_samples())[0]);
   set_reward_scale(search.incumbent.score());
+  first_value_ = search.incumbent.score().value;
   copy(0, incumbent_row(), false);
   size_ = 0;
   // Rounds count their noise up from 0, and comparisons must draw other noise.
@@ -107,6 +108,8 @@ void NetworkPopulation::refill(int kept, int copies) {
   size_ = full_size_;
   pooled_ = 1;
   tied_rounds_ = 0;
+  has_led_ = false;
+  output_factor_ = 1;
   for (int row = kept; row < kept + copies; ++row) {
     copy(incumbent_row(), row, row > kept);
   }
@@ -140,14 +143,25 @@ void NetworkPopulation::apply(double annealing) {
   const double factor =
       hidden.empty() ? annealing
                      : annealing * std::min(kNetworkSelection.usual_width / std::ranges::max(hidden), 1.0);
+  const double leak =
+      std::lerp(kNetworkSelection.last_leak, 1.0, std::pow(annealing, kNetworkSelection.leak_power));
+  // What is small beside the first rewards would rule a network that has learned to avoid most of those
+  // costs.
+  const double left = std::abs(search_.incumbent.score().value / first_value_);
+  const double saturation = setup_.tunes_itself() && !setup_.discrete && left < 1 ? left : 1;
   TiledArray& settings = trainer_->settings();
   for (int row = 0; row < size_; ++row) {
-    write_settings(spaces::kNetworks, values_[row], settings, row, reward_scale_, annealing);
-    settings.set(row, kernel::Rate,
-                 setup_.options.learning_rate.value_or(factor * values_[row][kernel::Rate]));
+    HyperParameters values = values_[row];
+    values[kernel::Rate] =
+        setup_.options.learning_rate.value_or(factor * values[kernel::Rate] / std::sqrt(output_factor_));
+    values[kernel::Leak] *= leak;
+    values[kernel::SaturationPenalty] *= saturation;
+    // A state that the model clips often lies at its invariant, where a margin's penalty would swamp the
+    // reward.
+    values[kernel::Margin] *= has_broken_ ? 1 : 0;
+    write_settings(spaces::kNetworks, values, settings, row, reward_scale_, annealing);
+    settings.set(row, kernel::OutputBoost, output_factor_ - 1);
     settings.set(row, kernel::Discount, search_.start.discount);
-    // A state that the model clips often lies at its invariant, where a margin's penalty would swamp the reward.
-    settings.set(row, kernel::Margin, has_broken_ ? values_[row][kernel::Margin] : 0);
   }
 }
 
@@ -203,13 +217,40 @@ void NetworkPopulation::replace_losers(int count, bool mutates) {
   }
 }
 
+void NetworkPopulation::scale_rate(int row, double factor) {
+  const Dimension::Range limits = spaces::kNetworks.front().limits;
+  values_[row][kernel::Rate] = std::clamp(factor * values_[row][kernel::Rate], limits.low, limits.high);
+}
+
+/// One round favours a low rate, which gains less in the end, so rates rise while rounds gain.
+void NetworkPopulation::adapt_rates(bool has_gained) {
+  if (!setup_.tunes_itself()) {
+    return;
+  }
+  for (const int row : std::span(ranking_).first(size_).subspan((size_ + 1) / 2)) {
+    scale_rate(row, has_gained ? kNetworkSelection.rate_rise : 1);
+  }
+  output_factor_ *= has_gained ? kNetworkSelection.output_rise : kNetworkSelection.output_fall;
+  output_factor_ = std::clamp(output_factor_, 1.0, kNetworkSelection.most_output_factor);
+}
+
+/// A rate that is too high can ruin every network in one round. The best is then replaced by the incumbent.
+void NetworkPopulation::recover_if_diverged(const Score& leader) {
+  const Score& best = search_.incumbent.score();
+  const double tolerance = kNetworkSelection.diverged * std::abs(best.value - first_value_) + best.spread;
+  if (has_led_ && best.beats(leader) && !(leader.value >= best.value - tolerance)) {
+    scale_rate(incumbent_row(), 0.5);
+    copy(incumbent_row(), ranking_[0], false);
+  }
+}
+
 void NetworkPopulation::select(const RoundResult& result, Pacer& pacer) {
   const TraceRange range("select");
   rank(result.scores);
   tied_rounds_ = is_tied(result) ? tied_rounds_ + 1 : 0;
   if (result.promoted >= 0) {
     copy(result.promoted, incumbent_row(), false);
-    incumbent_is_trained_ = true;
+    incumbent_is_trained_ = has_led_ = true;
   }
   for (int row = 0; row < size_; ++row) {
     normalise_inputs(row, true);
@@ -225,9 +266,11 @@ void NetworkPopulation::select(const RoundResult& result, Pacer& pacer) {
     }
   } else {
     const double spent = pacer.stage_spent();
+    recover_if_diverged(result.scores[ranking_[0]]);
     // The next budget would only have to refill what its last round dropped.
     replace_losers(pacer.is_over() ? size_ : std::min(size_at(spent), size_),
                    spent > kNetworkSelection.grace);
+    adapt_rates(result.promoted >= 0);
     pooled_ = pools() ? full_size_ / size_ : 1;
   }
 }

@@ -40,6 +40,9 @@ private:
   [[nodiscard]] bool is_tied(const RoundResult& result) const;
   [[nodiscard]] bool pools() const;
   [[nodiscard]] int size_at(double spent) const;
+  void scale_rate(int row, double factor);
+  void adapt_rates(bool has_gained);
+  void recover_if_diverged(const Score& leader);
   void replace_losers(int count, bool mutates);
 
   const NetworkDesign& design_;
@@ -49,6 +52,11 @@ private:
   std::vector<std::vector<RunningMoments>> inputs_;
   int full_size_ = 0;
   bool incumbent_is_trained_;
+  /// Whether the incumbent is from the members since they were last drawn, and the first incumbent's value.
+  bool has_led_ = false;
+  double first_value_ = 0;
+  /// The last layer's rate over the others'.
+  double output_factor_ = 1;
   /// Whether any network has broken a constraint.
   bool has_broken_ = false;
   /// Keys the noise that members are ranked on.

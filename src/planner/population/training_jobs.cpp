@@ -24,7 +24,7 @@ Mobility mobility_of(const Setup& setup) {
 TrainingJob training_job(const Task& task, const Setup& setup, bool multipliers) {
   const int count = multipliers ? task.multipliers() : 0;
   const TrainingOptions options{setup.options.relax, multipliers || setup.is_network(), multipliers,
- setup.options.relax && setup.tunes_itself() && !setup.is_hindsight()};
+                                setup.options.relax && setup.tunes_itself() && !setup.is_hindsight()};
   const std::uint64_t seed = setup.options.execution.seed;
   return {.step = task.training(setup.explores ? with_exploration(options) : options).program,
           .exact_step = task.exact_step(),

@@ -249,6 +249,18 @@ constexpr struct {
   double tie_spread = 0.01;
   double tie_value = 1e-6;
   double least_time_to_restart = 0.2;
+  /// After a round that gains, the factors on the copies' rates and on the last layer's lead over the others.
+  /// That speeds up a smooth problem, and falls again on a chaotic one.
+  double rate_rise = 1.6;
+  double output_rise = 1.5;
+  double output_fall = 0.75;
+  double most_output_factor = 6;
+  /// The leak falls with this power of the annealing, to this share. A full one hides that a clip can be of
+  /// use, and with none a network drifts back to where it has no gradient.
+  double leak_power = 4;
+  double last_leak = 1.0 / 3;
+  /// Networks have diverged once they lose this share of what the incumbent has gained.
+  double diverged = 0.1;
   /// The steps of a wider layer's weights add up, so it takes smaller ones.
   double usual_width = 128;
   /// The ranges of `NetworkDesign::draw`'s arguments, and the first network's offset.

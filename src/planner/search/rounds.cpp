@@ -64,8 +64,9 @@ double mean_horizon_share(const Setup& setup) {
 } // namespace
 
 RoundShape shape_round(const Setup& setup, const Budget& budget, double epochs) {
-  return setup.is_hindsight() || setup.is_value() ? RoundShape{}
-                              : (setup.is_network() ? network_round : plan_round)(setup, budget, epochs);
+  return setup.is_hindsight() || setup.is_value()
+             ? RoundShape{}
+             : (setup.is_network() ? network_round : plan_round)(setup, budget, epochs);
 }
 
 RoundShape largest_round(const Setup& setup, const Budget& budget) {

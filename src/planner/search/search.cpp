@@ -11,8 +11,9 @@ namespace {
 
 /// Only an offline plan for a deterministic problem is replayed: nothing later corrects its rounding errors.
 std::optional<Replay> replay_for(const Task& task, const Setup& setup) {
-  return setup.stochastic || setup.is_online() || setup.options.policy != PolicyKind::Plan ? std::nullopt
-                                                                     : std::optional<Replay>(task);
+  return setup.stochastic || setup.is_online() || setup.options.policy != PolicyKind::Plan
+             ? std::nullopt
+             : std::optional<Replay>(task);
 }
 
 } // namespace
@@ -136,7 +137,8 @@ Progress Search::improve(const Budget& budget, bool warm, double spent_seconds) 
     state.costs = {kDeadline.cost_decay * state.costs.epoch, kDeadline.cost_decay * state.costs.evaluation};
     if (!solved_value && setup.options.execution.on_warning && !std::exchange(state.warned_of_time, true)) {
       setup.warn(std::string("warning: the time was too short for even one epoch, so the ") +
-                 (setup.is_network() ? "network" : (setup.is_value() ? "value function" : "plan")) + " was not improved");
+                 (setup.is_network() ? "network" : (setup.is_value() ? "value function" : "plan")) +
+                 " was not improved");
     }
   }
   // Ending decides between a solver's plan and the incumbent. It also forgets the score of a scenario.

@@ -37,8 +37,9 @@ void check_options(const Task& task, const PlanOptions& options) {
           "the entropic objective needs a parameter other than 0");
   require(options.mode != Mode::Hindsight || options.objective.kind == Objective::Kind::Mean,
           "the hindsight planner can only maximise the mean");
-  require(options.mode == Mode::Offline || options.policy != PolicyKind::Value,
-          "a value function is trained offline; an online planner learns its own, or starts from a saved one");
+  require(
+      options.mode == Mode::Offline || options.policy != PolicyKind::Value,
+      "a value function is trained offline; an online planner learns its own, or starts from a saved one");
   require(options.mode == Mode::Offline || options.policy == PolicyKind::Plan,
           "a network is trained once, offline, and then reacts at every step; it has no online mode");
   require(options.mode != Mode::Hindsight || task.model().observation_size == 0,
@@ -82,8 +83,8 @@ Setup::Setup(const Task& task, PlanOptions given)
   }
   choose_batch();
   choose_exploration();
-  rule = static_cast<kernel::Rule>(options.optimizer.value_or(
-      tunes_itself() || is_network() ? Optimizer::Adam : Optimizer::RmsProp));
+  rule = static_cast<kernel::Rule>(
+      options.optimizer.value_or(tunes_itself() || is_network() ? Optimizer::Adam : Optimizer::RmsProp));
 }
 
 void Setup::choose_exploration() {

@@ -50,13 +50,15 @@ const char* why_no_decision_model(const Task& task, const DecisionStep& transiti
     return "the problem has over 2,000 state or action values";
   }
   // The steps are in f32, which loses nothing of bools.
-  return needs_f64 && std::ranges::count(transition.is_flag, 0) > 0 ? "its numbers are to be in f64" : nullptr;
+  return needs_f64 && std::ranges::count(transition.is_flag, 0) > 0 ? "its numbers are to be in f64"
+                                                                    : nullptr;
 }
 
 DecisionModel::DecisionModel(const Task& task, DecisionStep given, const Backend* cpu)
     : transition(std::move(given)), actions(task),
-      expected(cpu != nullptr ? TileStep(in_f32(*cpu), transition.expected, actions.parameters(), kActions.rows_at_once)
-                              : TileStep(transition.expected, size(), actions.parameters(), kActions.rows_at_once)),
+      expected(cpu != nullptr
+                   ? TileStep(in_f32(*cpu), transition.expected, actions.parameters(), kActions.rows_at_once)
+                   : TileStep(transition.expected, size(), actions.parameters(), kActions.rows_at_once)),
       discount(task.model().discount), origin(size()), units(size(), 1) {
   transition.compact(encode_start(task.dynamics(), task.model().initial_state), origin);
 }
@@ -64,7 +66,8 @@ DecisionModel::DecisionModel(const Task& task, DecisionStep given, const Backend
 ValueNetwork DecisionModel::adopt(const ValueFunction& function) {
   std::vector<int> places(size(), -1);
   for (int slot = 0; slot < size(); ++slot) {
-    if (const auto found = std::ranges::find(function.slots, transition.slots[slot]); found != function.slots.end()) {
+    if (const auto found = std::ranges::find(function.slots, transition.slots[slot]);
+        found != function.slots.end()) {
       places[slot] = static_cast<int>(found - function.slots.begin());
       origin[slot] = function.origin[places[slot]];
       units[slot] = function.units[places[slot]];

@@ -9,8 +9,8 @@
 namespace gradplan {
 
 ValueLearner::ValueLearner(DecisionModel& model, int workers, int threads, std::uint64_t seed)
-    : model_(model), random_(seed), pool_(std::min(workers, threads)), mean_(model.transition.parts), average_(mean_),
-      steps_(model.lanes()), state_(model.size()),
+    : model_(model), random_(seed), pool_(std::min(workers, threads)), mean_(model.transition.parts),
+      average_(mean_), steps_(model.lanes()), state_(model.size()),
       own_totals_(workers, std::vector<double>(kRollouts.candidates + 1)) {
   candidates_.reserve(own_totals_[0].size() * model.actions.parameters());
   totals_.reserve(own_totals_[0].size());

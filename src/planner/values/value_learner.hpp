@@ -8,8 +8,8 @@
 
 namespace gradplan {
 
-/// Learns a value function by temporal differences, with several workers whose networks are averaged after each
-/// window. It is kept from one decision to the next.
+/// Learns a value function by temporal differences, with several workers whose networks are averaged after
+/// each window. It is kept from one decision to the next.
 class ValueLearner {
 public:
   /// The model must be prepared for sampling.

@@ -146,8 +146,8 @@ void ValueNetwork::reset(Random& random, double reward, double discount) {
   };
   for (int row = 0; row < features_; ++row) {
     draw(weights_.rows[row], kValues.weight_range);
-    std::ranges::transform(weights_.rows[row].values, (*masks_)[row].values, weights_.rows[row].values.begin(),
-                           std::multiplies());
+    std::ranges::transform(weights_.rows[row].values, (*masks_)[row].values,
+                           weights_.rows[row].values.begin(), std::multiplies());
   }
   draw(weights_.rows[features_ + Bias], kValues.bias_range);
   double total = 0;
@@ -198,8 +198,9 @@ void ValueNetwork::approach(const ValueNetwork& other, float share) {
 }
 
 ValueTrainer::ValueTrainer(const ValueNetwork& network)
-    : gradients_(network.weights_.rows.size()), means_(gradients_), squares_(gradients_), sums_(network.features_),
-      centres_(sums_), is_read_(gradients_.size()), missing_(gradients_.size(), 1) {}
+    : gradients_(network.weights_.rows.size()), means_(gradients_), squares_(gradients_),
+      sums_(network.features_), centres_(sums_), is_read_(gradients_.size()), missing_(gradients_.size(), 1) {
+}
 
 float ValueTrainer::offset(const ValueNetwork& network, int steps) {
   const auto [index, share] = ValueNetwork::knot(steps);
@@ -245,8 +246,8 @@ void ValueTrainer::update(ValueNetwork& network, float rate, float scale) {
       missing_[row] *= kValues.decay;
       const bool is_output = row >= network.features_ + ValueNetwork::Output;
       const float own = rate * std::sqrt(1 - missing_[row]) * (is_output ? kValues.output_rate * scale : 1);
-      step_row({network.weights_.rows[row], gradients_[row], means_[row], squares_[row], (*network.masks_)[row], own,
-                centre},
+      step_row({network.weights_.rows[row], gradients_[row], means_[row], squares_[row],
+                (*network.masks_)[row], own, centre},
                bias_gradient, bias_move);
     }
   }
