@@ -154,12 +154,12 @@ void NetworkPopulation::apply(double annealing) {
     HyperParameters values = values_[row];
     values[kernel::Rate] =
         setup_.options.learning_rate.value_or(factor * values[kernel::Rate] / std::sqrt(output_factor_));
-    values[kernel::Leak] *= leak;
     values[kernel::SaturationPenalty] *= saturation;
     // A state that the model clips often lies at its invariant, where a margin's penalty would swamp the
     // reward.
     values[kernel::Margin] *= has_broken_ ? 1 : 0;
     write_settings(spaces::kNetworks, values, settings, row, reward_scale_, annealing);
+    settings.set(row, kernel::Leak, leak);
     settings.set(row, kernel::OutputBoost, output_factor_ - 1);
     settings.set(row, kernel::Discount, search_.start.discount);
   }

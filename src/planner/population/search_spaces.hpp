@@ -49,7 +49,6 @@ inline constexpr std::array kNetworks{
   Dimension{SaturationPenalty, "doubt",     3e-4,  LogUniform, {1e-5, 0.3},      {1e-9, 1},    0.4, 4, 0, {}, AnnealedRewards},
   Dimension{Penalty,           "penalty",   10,    LogUniform, {0.1, 1000},      {1e-6, 1e8},  0.4, 4, 0, {}, Rewards},
   Dimension{Margin,            "margin",    1e-2,  LogUniform, {1e-3, 0.1},      {1e-6, 0.3},  0.4},
-  Dimension{Leak,              "leak",      1,     Share,      {1, 1},           {0, 1},       0,   0, 0.05, {{-1, 2}}},
   Dimension{.setting = ExplorationBonus, .unit = Rewards},
   Dimension{ExplorationSeed},
 };
