@@ -15,7 +15,7 @@ ActionSet::ActionSet(const Task& task)
   for (const PlanSlot& slot : task.slots()) {
     rows_.push_back(static_cast<float>(slot.default_value));
   }
-  const bool has_all_values = list_changes(task);
+  list_changes(task);
   std::set<int> fluents;
   for (const Change& change : changes_) {
     fluents.insert(change.fluent);
@@ -24,7 +24,7 @@ ActionSet::ActionSet(const Task& task)
   const auto limit = static_cast<int>(std::min(task.model().max_nondef_actions.value_or(count), count));
   const int singles = static_cast<int>(changes_.size()) + 1;
   if (list_rows(limit, std::max(kActions.most_listed, singles))) {
-    is_complete_ = has_all_values;
+    is_complete_ = numbers_.empty();
     return;
   }
   list_rows(1, singles);
@@ -36,11 +36,10 @@ ActionSet::ActionSet(const Task& task)
   combinations_.push_back(most);
 }
 
-bool ActionSet::list_changes(const Task& task) {
+void ActionSet::list_changes(const Task& task) {
   const std::vector<PlanSlot>& slots = task.slots();
   const auto numbers = std::max<int>(static_cast<int>(std::ranges::count(is_flag_, 0)), 1);
   const int most_levels = std::max(kActions.levels / numbers, kActions.least_levels);
-  bool has_all_values = true;
   for (int i = 0; i < parameters_; ++i) {
     const PlanSlot& slot = slots[i];
     const auto [lower, upper] = slot.start_range();
@@ -56,7 +55,10 @@ bool ActionSet::list_changes(const Task& task) {
     const bool is_whole = slot.kind != ValueKind::Real;
     const auto levels =
         static_cast<int>(is_whole ? std::min<double>(upper - lower + 1, most_levels) : most_levels);
-    has_all_values &= is_whole && levels > slot.upper - slot.lower;
+    if (!is_whole || levels <= slot.upper - slot.lower) {
+      numbers_.push_back({i, static_cast<float>(slot.lower), static_cast<float>(slot.upper),
+                          static_cast<float>((upper - lower) / std::max(levels - 1, 1)), is_whole});
+    }
     for (int level = 0; level < levels; ++level) {
       const double value = lower + (upper - lower) * level / std::max(levels - 1, 1);
       if (const double taken = is_whole ? std::round(value) : value; taken != slot.default_value) {
@@ -64,7 +66,6 @@ bool ActionSet::list_changes(const Task& task) {
       }
     }
   }
-  return has_all_values;
 }
 
 bool ActionSet::list_rows(int limit, int most) {

@@ -18,12 +18,22 @@ public:
     int fluent = 0;
   };
 
+  /// A parameter of which only some values are listed.
+  struct Number {
+    int slot = 0;
+    float lower = 0;
+    float upper = 0;
+    float spacing = 0;
+    bool is_whole = false;
+  };
+
   explicit ActionSet(const Task& task);
 
   [[nodiscard]] int parameters() const { return parameters_; }
   [[nodiscard]] int listed() const { return static_cast<int>(rows_.size()) / stride(); }
   /// Whether the rows are all the joint actions.
   [[nodiscard]] bool is_complete() const { return is_complete_; }
+  [[nodiscard]] const std::vector<Number>& numbers() const { return numbers_; }
   /// For `TileStep::run_rows`.
   [[nodiscard]] const float* rows_from(int row) const { return &rows_[std::size_t{1} * row * stride()]; }
   [[nodiscard]] std::span<const float> row(int row) const {
@@ -39,14 +49,14 @@ public:
 
 private:
   [[nodiscard]] int stride() const { return TileStep::kFirstParameter + parameters_; }
-  /// Whether they are all the values.
-  bool list_changes(const Task& task);
+  void list_changes(const Task& task);
   /// Whether all joint actions with up to `limit` changes fit in `most` rows.
   bool list_rows(int limit, int most);
 
   int parameters_;
   std::vector<char> is_flag_;
   std::vector<Change> changes_;
+  std::vector<Number> numbers_;
   std::vector<float> rows_;
   std::vector<int> combinations_;
   bool is_complete_ = false;

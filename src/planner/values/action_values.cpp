@@ -1,5 +1,7 @@
 #include "planner/values/action_values.hpp"
 
+#include "planner/values/constants.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -19,10 +21,10 @@ std::uint32_t hash_effect(std::uint32_t hash, std::uint32_t word) {
 ActionValues::ActionValues(const DecisionModel& model)
     : model_(model), lanes_(model.lanes()),
       count_(model.actions.listed() + static_cast<int>(model.actions.combinations().size())),
-      expected_(model.expected), entries_(std::size_t{1} * count_ * lanes_), sums_(count_),
+      expected_(model.expected), entries_(std::size_t{1} * (count_ + 2) * lanes_), sums_(count_),
       usual_(model.size(), lanes_), bases_(lanes_), usual_values_(lanes_), goes_on_(lanes_),
       features_(std::size_t{1} * model.size() * lanes_), feature_counts_(lanes_), gains_(count_),
-      parameters_(model.actions.parameters()), is_changed_(parameters_.size()) {
+      before_(lanes_), parameters_(model.actions.parameters()), is_changed_(parameters_.size()) {
   for (std::size_t i = 0; i < model.actions.combinations().size(); ++i) {
     combinations_.emplace_back(TileStep::kFirstParameter + model.actions.parameters(), lanes_);
   }
@@ -151,6 +153,43 @@ void ActionValues::evaluate_mean(const ValueNetwork& network, std::span<const Ti
       combine(lane);
     }
     average(model_.actions.listed(), count_, &ActionValues::value_combinations);
+  }
+}
+
+void ActionValues::try_move(const ValueNetwork& network, const Tile& states, const ActionSet::Number& number,
+                            float move, Tile& parameters) {
+  const std::span values(parameters[TileStep::kFirstParameter + number.slot], lanes_);
+  std::ranges::copy(values, before_.begin());
+  for (float& value : values) {
+    value = std::clamp(value + move, number.lower, number.upper);
+  }
+  expected_.run_lanes(states, parameters);
+  value_row(network, 0, count_ + 1);
+  for (int lane = 0; lane < lanes_; ++lane) {
+    if (at(count_ + 1, lane).beats(at(count_, lane))) {
+      entry(count_, lane) = at(count_ + 1, lane);
+    } else {
+      values[lane] = before_[lane];
+    }
+  }
+}
+
+void ActionValues::refine(const ValueNetwork& network, const Tile& states, std::span<const int> steps,
+                          Tile& parameters) {
+  if (model_.actions.numbers().empty()) {
+    return;
+  }
+  value_default(network, states, steps);
+  expected_.run_lanes(states, parameters);
+  value_row(network, 0, count_);
+  for (int halvings = 1; halvings <= kActions.refinements; ++halvings) {
+    for (const ActionSet::Number& number : model_.actions.numbers()) {
+      const float part = std::ldexp(number.spacing, -halvings);
+      if (const float move = number.is_whole ? std::round(part) : part; move > 0) {
+        try_move(network, states, number, move, parameters);
+        try_move(network, states, number, -move, parameters);
+      }
+    }
   }
 }
 

@@ -26,6 +26,9 @@ public:
   /// The same for the mean over all lanes of several tiles, which lane 0 then holds.
   void evaluate_mean(const ValueNetwork& network, std::span<const Tile> tiles, std::span<const int> steps);
 
+  /// Moves the numbers of each lane's action between the listed values, where that gains.
+  void refine(const ValueNetwork& network, const Tile& states, std::span<const int> steps, Tile& parameters);
+
   [[nodiscard]] int count() const { return count_; }
   [[nodiscard]] const Entry& at(int action, int lane) const { return entries_[action * lanes_ + lane]; }
   [[nodiscard]] int best(int lane) const;
@@ -39,6 +42,8 @@ private:
   void value_listed(const ValueNetwork& network, const Tile& states);
   void combine(int lane);
   void value_combinations(const ValueNetwork& network, const Tile& states);
+  void try_move(const ValueNetwork& network, const Tile& states, const ActionSet::Number& number, float move,
+                Tile& parameters);
   /// From a row of the last step.
   void value_row(const ValueNetwork& network, int row, int action);
 
@@ -46,6 +51,7 @@ private:
   int lanes_;
   int count_;
   TileStep expected_;
+  /// Those of the actions are followed by a refined one's, and by a trial's.
   std::vector<Entry> entries_;
   std::vector<Entry> sums_;
   std::vector<Tile> combinations_;
@@ -60,6 +66,8 @@ private:
   std::vector<Feature> features_;
   std::vector<int> feature_counts_;
   std::vector<int> gains_;
+  /// Each lane's number before a trial.
+  std::vector<float> before_;
   std::vector<float> parameters_;
   std::vector<char> is_changed_;
 };

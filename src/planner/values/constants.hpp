@@ -4,12 +4,23 @@ namespace gradplan {
 
 // The numbers that tune learned values, each with what it trades.
 
+/// One value for states that are bools, and one for numbers, which are dense and can drift without limit.
+struct ByStates {
+  double flags;
+  double numbers;
+
+  /// For a model with this share of numbers.
+  [[nodiscard]] constexpr double at(double share) const { return flags + share * (numbers - flags); }
+};
+
 constexpr struct {
   /// Up to so many joint actions are all tried. Past that, single changes and a few combinations cost less.
   int most_listed = 80;
   /// The values that are tried of numbers: in all, and at least of each.
   int levels = 46;
   int least_levels = 6;
+  /// The chosen action's numbers then move by half their spacing, a quarter and so on, so many times.
+  int refinements = 3;
   /// Rows that are stepped in one call, whose records should stay in the cache.
   int rows_at_once = 16;
 } kActions;
@@ -32,7 +43,7 @@ constexpr struct {
   float lambda = 0.65F;
   float draw_share = 0.1F;
   /// Adam's first rate, which falls with the root of the windows past `steady_windows`.
-  double rate = 0.035;
+  ByStates rate = {0.035, 0.02};
   double steady_windows = 150;
   /// A function goes on at no lower a rate than after so many windows: when the model has changed, and when
   /// it was saved.
@@ -40,7 +51,7 @@ constexpr struct {
   int windows_after_saving = 10000;
   /// The discount starts lower by this share, which fades over so many windows.
   double myopia = 0.3;
-  double myopic_windows = 40;
+  ByStates myopic_windows = {40, 100};
   /// The network that acts averages over this share of the windows, and over at most so many.
   double averaged_share = 0.125;
   double most_averaged = 33;
@@ -60,7 +71,7 @@ constexpr struct {
   double random_episodes = 0.1;
   double least_randomness = 0.1;
   /// The share that start from the archive, and of those the share that get more steps than their state had.
-  double archive_starts = 0.5;
+  ByStates archive_starts = {0.5, 0.1};
   double earlier_starts = 0.5;
   /// A start is the rarest of up to so many cells. One state in so many renews a cell.
   int tournament = 8;
@@ -79,7 +90,7 @@ constexpr struct {
   int most_parts = 24;
   /// The output weights that all steps share fade out over the last so many.
   float fading_steps = 16;
-  int batch = 64;
+  ByStates batch = {64, 32};
   float momentum = 0.8F;
   float decay = 0.99F;
   float least_square = 1e-9F;

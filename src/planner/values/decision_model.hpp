@@ -63,6 +63,8 @@ struct DecisionModel {
   TileStep expected;
   std::unique_ptr<TileStep> sampled;
   double discount;
+  /// The share of the states that are not bools.
+  double numbers;
   std::vector<float> origin;
   /// For numbers, about one over how far they move in a few steps.
   std::vector<float> units;

@@ -19,6 +19,7 @@ private:
   ValueNetwork network_;
   ActionValues values_;
   Tile state_;
+  Tile action_;
 };
 
 } // namespace gradplan

@@ -11,6 +11,7 @@ namespace gradplan {
 ValueLearner::ValueLearner(DecisionModel& model, int workers, int threads, std::uint64_t seed)
     : model_(model), random_(seed), pool_(std::min(workers, threads)), mean_(model.transition.parts),
       average_(mean_), steps_(model.lanes()), state_(model.size()),
+      refined_(TileStep::kFirstParameter + model.actions.parameters(), model.lanes()),
       own_totals_(workers, std::vector<double>(kRollouts.candidates + 1)) {
   candidates_.reserve(own_totals_[0].size() * model.actions.parameters());
   totals_.reserve(own_totals_[0].size());
@@ -53,14 +54,16 @@ void ValueLearner::train() {
   const int steps = window();
   // The first policies are poor, and improving on their whole returns would overshoot.
   const double discount =
-      model_.discount * (1 - kLearner.myopia * std::exp(-windows_ / kLearner.myopic_windows));
+      model_.discount *
+      (1 - kLearner.myopia * std::exp(-windows_ / kLearner.myopic_windows.at(model_.numbers)));
   if (windows_++ == 0) {
     const double reward = workers_.front().play(*root_, steps, discount);
     mean_.reset(random_, reward, discount);
     average_ = mean_;
     return;
   }
-  const auto rate = static_cast<float>(kLearner.rate / std::sqrt(1 + windows_ / kLearner.steady_windows));
+  const auto rate = static_cast<float>(kLearner.rate.at(model_.numbers) /
+                                       std::sqrt(1 + windows_ / kLearner.steady_windows));
   on_all([&](ValueWorker& worker, int /*thread*/) {
     worker.network = mean_;
     worker.play(*root_, steps, discount);
@@ -119,6 +122,21 @@ void ValueLearner::list_candidates() {
   }
 }
 
+/// The lanes hold candidates, so they must all hold one state.
+void ValueLearner::refine_candidates() {
+  const std::size_t width = model_.actions.parameters();
+  const auto candidate = [&](int lane) {
+    return std::span(candidates_).subspan(lane % totals_.size() * width, width);
+  };
+  for (int lane = 0; lane < model_.lanes(); ++lane) {
+    refined_.set_lane(lane, candidate(lane), TileStep::kFirstParameter);
+  }
+  workers_.front().values().refine(average_, tiles_.front(), steps_, refined_);
+  for (int lane = 0; lane < model_.lanes(); ++lane) {
+    refined_.get_lane(lane, candidate(lane), TileStep::kFirstParameter);
+  }
+}
+
 void ValueLearner::drop_worst_candidate() {
   const std::ptrdiff_t width = model_.actions.parameters();
   // Of equals, the network's favourite stays.
@@ -133,6 +151,9 @@ void ValueLearner::drop_worst_candidate() {
 std::span<const float> ValueLearner::best_action(std::span<const double> proposed,
                                                  const std::function<double()>& seconds_left) {
   list_candidates();
+  if (root_->count == 1) {
+    refine_candidates();
+  }
   if (!proposed.empty()) {
     std::ranges::transform(proposed, std::back_inserter(candidates_),
                            [](double x) { return static_cast<float>(x); });

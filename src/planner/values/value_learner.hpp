@@ -42,6 +42,7 @@ private:
   template <class Work> void on_all(const Work& work);
   /// Lists the network's best actions with different effects, the best first.
   void list_candidates();
+  void refine_candidates();
   void drop_worst_candidate();
 
   DecisionModel& model_;
@@ -56,6 +57,7 @@ private:
   std::vector<Tile> tiles_;
   std::vector<int> steps_;
   std::vector<float> state_;
+  Tile refined_;
   /// The actions that are still compared, one after another, and their rollouts' totals, in all and on each
   /// thread.
   std::vector<float> candidates_;

@@ -41,8 +41,9 @@ void ValueWorker::begin() {
 }
 
 void ValueWorker::start_episode(int lane, const Root& root, bool explores) {
-  StateArchive::Start start =
-      explores && random_.chance(kExploring.archive_starts) ? archive_.pick(random_) : StateArchive::Start();
+  StateArchive::Start start = explores && random_.chance(kExploring.archive_starts.at(model_.numbers))
+                                  ? archive_.pick(random_)
+                                  : StateArchive::Start();
   if (start.state.empty()) {
     model_.transition.compact(root.state(random_.below(root.count)), state_);
     start = {state_, root.steps};
@@ -220,7 +221,7 @@ void ValueWorker::fit(float rate) {
     if (std::isfinite(target + (is_afterstate ? step.afterstate_value : step.state_value))) {
       trainer_.add(network, {features, step.steps - (is_afterstate ? 1 : 0), is_afterstate}, target, scale_);
     }
-    if (trainer_.samples() == kValues.batch) {
+    if (trainer_.samples() >= kValues.batch.at(model_.numbers)) {
       trainer_.update(network, rate, scale_);
     }
   }
