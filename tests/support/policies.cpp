@@ -40,4 +40,8 @@ std::filesystem::path version_1_file(const std::string& name) {
   return source_file("tests/planner/policy/version-1/" + name);
 }
 
+std::filesystem::path version_2_file(const std::string& name) {
+  return source_file("tests/planner/policy/version-2/" + name);
+}
+
 } // namespace gradplan::testing

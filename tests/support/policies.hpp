@@ -10,5 +10,6 @@ Network random_network(const Model& model, const std::vector<int>& hidden,
 
 /// A file that format version 1 is pinned by, such as `plan.json` or their problem, `kiln.rddl`.
 std::filesystem::path version_1_file(const std::string& name);
+std::filesystem::path version_2_file(const std::string& name);
 
 } // namespace gradplan::testing

@@ -182,8 +182,9 @@ void ClosedLoop::finish() {
     actor_ = choose_actor();
     graph_share_ = actor_ == Actor::Graph ? kClosedLoop.graph_share
                                           : std::max(graph_share_ / 2, kClosedLoop.least_graph_share);
-    share_ = actor_ == Actor::Plan ? std::max(share_ * kClosedLoop.share_decay, kClosedLoop.least_share)
-                                   : kClosedLoop.share;
+    const bool has_reals = std::ranges::count(search_.task.slots(), ValueKind::Real, &PlanSlot::kind) > 0;
+    const double least = has_reals ? kClosedLoop.least_real_share : kClosedLoop.least_share;
+    share_ = actor_ == Actor::Plan ? std::max(share_ * kClosedLoop.share_decay, least) : kClosedLoop.share;
   } else if (actor_ != Actor::Plan) {
     // With no time to search, what acted last acts again, from what it knows.
     set_root();

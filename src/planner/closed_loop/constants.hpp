@@ -17,6 +17,8 @@ constexpr struct {
   double share = 0.6;
   double least_share = 0.2;
   double share_decay = 0.92;
+  /// The least where an action is real. Gradients then serve well, and every part of their time shows.
+  double least_real_share = 0.05;
   /// For the rollouts that choose the action. The plans get what is left.
   double rollout_share = 0.27;
   /// Of the learner's time, for testing its policy, with up to so many episodes in each lane.

@@ -86,9 +86,10 @@ NetworkDesign::NetworkDesign(const Task& task, const Setup& setup) : task_(task)
   no_op_.activation = options.activation;
   no_op_.observes = task.model().observation_size > 0;
   no_op_.features = task.features();
-  // A saved network that does not read its actions goes on as it was, with its optimizer's state.
+  // Fixed epochs, a given rate and a saved network keep their inputs, and so their file's version.
   const auto is_action = [&](int slot) { return slot >= task.dynamics().observation_encoding.size(); };
-  if (no_op_.observes && saved != nullptr && std::ranges::none_of(saved->features, is_action)) {
+  if (no_op_.observes &&
+      (saved != nullptr ? std::ranges::none_of(saved->features, is_action) : !setup.tunes_itself())) {
     std::erase_if(no_op_.features, is_action);
   }
   no_op_.window = no_op_.observes ? (options.window > 0 ? options.window : kUsualWindow) : 1;

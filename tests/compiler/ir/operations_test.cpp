@@ -137,6 +137,15 @@ TEST_CASE("A clamped value receives only the adjoint that leads back inside", "[
         std::vector<double>{1, 0, 0, -1, 1, -1, 0, 0, 0, 0, 1, -1});
 }
 
+TEST_CASE("A leaky clip passes on a share of the adjoint that leads back inside", "[gradient]") {
+  Graph graph;
+  const Value x = operand(graph, 0);
+  const Value signs = graph.constant({1, -1, 1, -1}, ValueKind::Real);
+  const auto clipped = [&](Op op) { return signs * apply(op, x, graph.literal(0), graph.literal(0.25)); };
+  CHECK(slopes(clipped(Op::LeakyMin), {-1, -1, 1, 1}) == std::vector<double>{1, -1, 0, -0.25});
+  CHECK(slopes(clipped(Op::LeakyMax), {-1, -1, 1, 1}) == std::vector<double>{0.25, 0, 1, -1});
+}
+
 TEST_CASE("Ties pass an adjoint on exactly once", "[gradient]") {
   Graph graph;
   const Value x = operand(graph, 0);

@@ -15,6 +15,27 @@ std::pair<double, PlanStatistics> first_decision(const Model& model,
   return {expected, planner.statistics()};
 }
 
+/// One wrong key of the four sets the lock back. The lamps multiply the states, so only the novel ones can
+/// be tried.
+Model lock() {
+  return model_of(R"(
+    types { lamp : object; key : {@a, @b, @c, @d}; };
+    pvariables {
+      stage : {state-fluent, int, default = 0}; lit(lamp) : {state-fluent, bool, default = false};
+      press : {action-fluent, key, default = @a}; toggle(lamp) : {action-fluent, bool, default = false};
+    };
+    cpfs {
+      lit'(?l) = lit(?l) ~= toggle(?l);
+      stage' = if (stage == 18) then 18
+               else if (switch (press) { case @a : false, case @b : mod[stage * stage, 5] == 0,
+                                         case @c : mod[stage * stage, 5] == 1, case @d : mod[stage * stage, 5] == 4 })
+               then stage + 1 else 0;
+    };
+    reward = (stage == 18) * (5 + 0.001 * forall_{?l : lamp} lit(?l));)",
+                  "objects { lamp : {l0, l1, l2, l3, l4, l5, l6, l7, l8, l9, l10, l11}; };"
+                  "max-nondef-actions = 1; horizon = 20;");
+}
+
 } // namespace
 
 TEST_CASE("A small problem is solved exactly, and waiting to see is valued", "[closed-loop]") {
@@ -53,25 +74,57 @@ TEST_CASE("Fixed epochs and a given optimizer still mean a plan", "[closed-loop]
 }
 
 TEST_CASE("The graph gets through a long chain with no reward on the way", "[closed-loop]") {
-  // One wrong key of the four sets the lock back. The lamps multiply the states, so only the novel ones can
-  // be tried.
-  const Model lock = model_of(R"(
-    types { lamp : object; key : {@a, @b, @c, @d}; };
+  const Planned planned = plan_and_play(lock(), cpu_options(GENERATE(Mode::Online, Mode::Offline)));
+  CHECK(planned.evaluation.mean == Approx(10));
+}
+
+TEST_CASE("Offline, the graph finds a chain whose steps can fail", "[closed-loop]") {
+  // A wrong key undoes all, and the ten right ones just fit.
+  const Model model = model_of(R"(
+    types { key : {@a, @b, @c, @d, @e, @f}; stage : {@s0, @s1, @s2, @s3, @s4, @s5, @s6, @s7, @s8, @s9}; };
     pvariables {
-      stage : {state-fluent, int, default = 0}; lit(lamp) : {state-fluent, bool, default = false};
-      press : {action-fluent, key, default = @a}; toggle(lamp) : {action-fluent, bool, default = false};
+      KEY(stage) : {non-fluent, key, default = @b}; NEXT(stage, stage) : {non-fluent, bool, default = false};
+      done(stage) : {state-fluent, bool, default = false}; press : {action-fluent, key, default = @a};
     };
     cpfs {
-      lit'(?l) = lit(?l) ~= toggle(?l);
-      stage' = if (stage == 18) then 18
-               else if (switch (press) { case @a : false, case @b : mod[stage * stage, 5] == 0,
-                                         case @c : mod[stage * stage, 5] == 1, case @d : mod[stage * stage, 5] == 4 })
-               then stage + 1 else 0;
+      done'(?s) = (forall_{?t : stage} done(?t)) | (done(?s) ^ exists_{?t : stage} [~done(?t) ^ press == KEY(?t)
+                    ^ forall_{?u : stage} [NEXT(?u, ?t) => done(?u)]])
+                  | (press == KEY(?s) ^ Bernoulli(0.98) ^ forall_{?u : stage} [NEXT(?u, ?s) => done(?u)]);
     };
-    reward = (stage == 18) * (5 + 0.001 * forall_{?l : lamp} lit(?l));)",
-                              "objects { lamp : {l0, l1, l2, l3, l4, l5, l6, l7, l8, l9, l10, l11}; };"
-                              "max-nondef-actions = 1; horizon = 20;");
-  CHECK(plan_legally(lock, cpu_options(Mode::Online)).mean == Approx(10));
+    reward = 5 * forall_{?s : stage} done(?s);)",
+                               R"(non-fluents {
+      KEY(@s1) = @f; KEY(@s2) = @c; KEY(@s3) = @e; KEY(@s4) = @d; KEY(@s5) = @f; KEY(@s7) = @e; KEY(@s8) = @c; KEY(@s9) = @d;
+      NEXT(@s0, @s1); NEXT(@s1, @s2); NEXT(@s2, @s3); NEXT(@s3, @s4); NEXT(@s4, @s5); NEXT(@s5, @s6);
+      NEXT(@s6, @s7); NEXT(@s7, @s8); NEXT(@s8, @s9);
+    }; horizon = 11;)");
+  CHECK(plan_legally(model, cpu_options(), 1000).mean == Approx(5 * std::pow(0.98, 10)).margin(0.25));
+}
+
+TEST_CASE("A closed graph proves an offline plan optimal", "[closed-loop]") {
+  const Model model = model_of(R"(
+    pvariables { n : {state-fluent, int, default = 1}; triple : {action-fluent, bool, default = false}; };
+    cpfs { n' = mod[if (triple) then 3 * n else n * n + 1, 17]; };
+    reward = (n' == 9);)",
+                               "horizon = 2;");
+  const Planned planned = plan_and_play(model);
+  CHECK(planned.evaluation.mean == 1);
+  CHECK(planned.statistics.status == Status::Converged);
+  CHECK(planned.warnings.empty());
+}
+
+TEST_CASE("Waiting to see is valued where the actions are real", "[closed-loop]") {
+  // Settling pays 1. A stake that is placed after the toss is worth 2, and before it nothing.
+  const Model model = model_of(R"(
+    pvariables {
+      begun : {state-fluent, bool, default = false}; kept : {state-fluent, real, default = 0};
+      price : {state-fluent, real, default = 0}; settle : {action-fluent, real, default = 0};
+      stake : {action-fluent, real, default = 0};
+    };
+    cpfs { begun' = true; kept' = ~begun * (1 - settle); price' = Uniform(-8, 8); };
+    reward = ~begun * settle + kept * stake * price;
+    action-preconditions { settle >= 0; settle <= 1; stake >= 0; stake <= 1; };)",
+                               "horizon = 2;");
+  CHECK(plan_and_play(model, cpu_options(Mode::Online), 1).action(0).at(0) < 0.1);
 }
 
 TEST_CASE("The graph keeps preconditions and invariants, and ends at a termination", "[closed-loop]") {

@@ -11,10 +11,6 @@
 namespace gradplan::testing {
 namespace {
 
-std::filesystem::path version_2_file(const std::string& name) {
-  return version_1_file("").parent_path().parent_path() / "version-2" / name;
-}
-
 nlohmann::json document_in(const std::filesystem::path& file) {
   return nlohmann::json::parse(std::ifstream(file));
 }
