@@ -44,9 +44,7 @@ void resolve_planning(Options& options) {
   require(plan.mode == Mode::Offline || options.save.empty(),
           "--save needs an offline plan or network; an online planner replans at every step");
   if (plan.policy == PolicyKind::Value && options.from.empty()) {
-    note_unused(options,
-                {"--plans", "--samples", "--batch-size", "--learning-rate", "--optimizer", "--relax"},
-                "on a value function");
+    note_unused_by_values(options);
   }
   if (!options.from.empty()) {
     note_unused(options, {"--hidden", "--activation", "--window"}, "with --from, whose file gives the shape");
@@ -80,6 +78,11 @@ void check_overwrites(const Options& options) {
 }
 
 } // namespace
+
+void note_unused_by_values(const Options& options) {
+  note_unused(options, {"--plans", "--samples", "--batch-size", "--learning-rate", "--optimizer", "--relax"},
+              "on a value function");
+}
 
 void resolve_options(Options& options) {
   resolve_gpus(options);

@@ -1,6 +1,7 @@
 #include "commands/outputs.hpp"
 
 #include "arguments/option_values.hpp"
+#include "arguments/resolve.hpp"
 #include "io/output.hpp"
 
 #include <gradplan/error.hpp>
@@ -12,6 +13,9 @@ void start_from(Options& options, std::shared_ptr<const Policy> start) {
       options.plan.policy != start->kind()) {
     log_message("note: --policy has no effect with --from, whose file holds a " +
                 std::string(name_of(policy_kinds, start->kind())));
+  }
+  if (start->kind() == PolicyKind::Value && options.plan.mode == Mode::Offline) {
+    note_unused_by_values(options);
   }
   options.plan.start = std::move(start);
 }

@@ -22,6 +22,17 @@ Program recorded_step(const Task& task) {
   return step;
 }
 
+bool has_thresholds(const Task& task) {
+  const auto is_threshold = [](Value node) {
+    const bool compares = node->op == Op::Less || node->op == Op::LessEqual || node->op == Op::Equal;
+    const bool rounds = node->op == Op::Floor || node->op == Op::Round || node->op == Op::Sign;
+    return ((compares || rounds) && node[0]->type == ValueKind::Real) ||
+           (compares && node[1]->type == ValueKind::Real);
+  };
+  return std::ranges::any_of(harden(expectation(drop_unused_states(task.step_by_actions()))).nodes(),
+                             is_threshold);
+}
+
 /// Numbers the states, and records the next ones.
 void record_states(const Task& task, Program& step, DecisionStep& transition) {
   for (Carried& state : step.states) {
@@ -43,8 +54,11 @@ DecisionStep make_decision_step(const Task& task) {
   DecisionStep transition;
   transition.parts = independent_parts(step);
   transition.is_independent = has_independent_outcomes(step);
-  const Value reward = std::ranges::find(step.outputs, int{DecisionStep::Reward}, &Output::offset)->value;
-  transition.has_random_reward = reads(reward, Array::Uniform) || reads(reward, Array::Normal);
+  transition.has_random_reward = std::ranges::any_of(step.outputs, [](const Output& output) {
+    return output.offset != DecisionStep::Illegal &&
+           (reads(output.value, Array::Uniform) || reads(output.value, Array::Normal));
+  });
+  transition.has_thresholds = has_thresholds(task);
   record_states(task, step, transition);
   transition.sampled = compact_noise(harden(step));
   transition.expected = harden(expectation(step));

@@ -23,7 +23,10 @@ struct DecisionStep {
   Program expected;
   /// Whether those are the chances of independent bools, or certain.
   bool is_independent = false;
+  /// Whether a draw affects the step's reward, or whether it breaks an invariant.
   bool has_random_reward = false;
+  /// Whether it compares or rounds reals, where f32 may decide otherwise than f64.
+  bool has_thresholds = false;
 
   [[nodiscard]] int size() const { return static_cast<int>(slots.size()); }
   /// Takes the states that matter from an encoded state.

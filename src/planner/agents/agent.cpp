@@ -247,6 +247,10 @@ std::unique_ptr<Agent> make_placed_agent(const Model& model, const PlanOptions& 
 std::unique_ptr<Agent> make_agent(const Model& model, const PlanOptions& options,
                                   const PlannerContext& context) {
   std::unique_ptr<Agent> agent = make_placed_agent(model, options, context);
+  if (options.start && !agent->uses_start()) {
+    agent->setup().warn(
+        "warning: the value function is not used, since this problem, device or options allow only plans");
+  }
   const CheckedModel& checked = agent->task().model();
   if (!options.ignore_invariants && !checked.invariants.empty()) {
     if (const std::optional<Span> place = Interpreter(checked).broken_invariant(checked.initial_state)) {

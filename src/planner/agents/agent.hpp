@@ -26,6 +26,8 @@ public:
   virtual void set_start(int /*step*/, std::span<const double> /*state*/, const Budget& /*budget*/) {}
   /// Goes on with other non-fluents, on the same devices. If it throws, nothing has changed.
   virtual void update(const Model& model) = 0;
+  /// Whether it has a use for the options' policy to start from.
+  [[nodiscard]] virtual bool uses_start() const { return true; }
   /// The best so far.
   [[nodiscard]] virtual PolicyData policy() const = 0;
   [[nodiscard]] virtual PlanStatistics statistics() const;

@@ -66,10 +66,11 @@ public:
     if (has_saved_plan()) {
       plan_ = *content_of<StepPlan>(options.start);
       refit_plan();
-    } else if (options.start && !solver_->plans->is_closed_loop()) {
-      setup().warn(
-          "warning: the value function is not used, since this problem, device or options allow only plans");
     }
+  }
+
+  [[nodiscard]] bool uses_start() const override {
+    return has_saved_plan() || solver_->plans->is_closed_loop();
   }
 
   Progress improve(const Budget& budget) override {

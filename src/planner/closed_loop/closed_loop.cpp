@@ -49,7 +49,7 @@ ClosedLoop::ClosedLoop(Search& search, const Backend& cpu, DecisionStep transiti
   const auto* saved = content_of<ValueFunction>(setup.options.start);
   if (setup.stochastic || saved != nullptr) {
     const int threads = std::min(cpu.device->info().processors, kLearner.most_workers);
-    learner_.emplace(model_, threads, threads,
+    learner_.emplace(model_, threads, threads, setup.options.confidence,
                      stream_seed(setup.options.execution.seed, Stream::Choices) + 2ULL);
     if (saved != nullptr) {
       learner_->continue_from(*saved, kLearner.windows_after_saving);

@@ -21,7 +21,10 @@ public:
   [[nodiscard]] bool can_grow() const { return !is_full_ && !is_exhausted_; }
   /// Null unless the last call solved it.
   [[nodiscard]] const StateGraph* solved() const { return is_solved_ ? &graph_ : nullptr; }
-  [[nodiscard]] bool is_exact() const { return expander_->is_exact(); }
+  /// Whether a closed graph's solution is the optimum of the exact model.
+  [[nodiscard]] bool is_exact() const {
+    return expander_->is_exact() && !model_.transition.has_thresholds && graph_.resolves_rewards();
+  }
 
 private:
   /// Nodes in the order in which they were added.

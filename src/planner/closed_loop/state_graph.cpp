@@ -157,6 +157,10 @@ StateGraph::Solution StateGraph::follow_policy(double discount) {
   return solution;
 }
 
+bool StateGraph::resolves_rewards() const {
+  return best_reward_ - worst_reward_ >= 1e-3 * std::max(std::abs(best_reward_), std::abs(worst_reward_));
+}
+
 void StateGraph::likeliest_path(std::vector<int>& actions) const {
   actions.clear();
   std::ptrdiff_t first_choice = 0;

@@ -44,6 +44,8 @@ public:
   [[nodiscard]] double work() const { return work_; }
   /// Solves what has been reached, backwards from the last step.
   Solution solve(double discount);
+  /// Whether its rewards differ by far more than f32 rounds them.
+  [[nodiscard]] bool resolves_rewards() const;
   /// After `solve`, lists the policy's actions along its likeliest outcomes, as far as the graph goes.
   void likeliest_path(std::vector<int>& actions) const;
   /// Those that the solution's policy may reach and that are not expanded.

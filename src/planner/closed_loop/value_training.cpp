@@ -39,11 +39,12 @@ DecisionModel& for_sampling(DecisionModel& model, const Backend& cpu) {
 
 ValueTraining::ValueTraining(Search& search, const Backend& cpu)
     : search_(search), model_(search.task, checked_step(search), &cpu),
-      learner_(
-          for_sampling(model_, cpu),
-          search.setup.options.budget.epochs ? kLearner.fixed_workers
-                                             : std::min(cpu.device->info().processors, kLearner.most_workers),
-          cpu.device->info().processors, stream_seed(search.setup.options.execution.seed, Stream::Training)),
+      learner_(for_sampling(model_, cpu),
+               search.setup.options.budget.epochs
+                   ? kLearner.fixed_workers
+                   : std::min(cpu.device->info().processors, kLearner.most_workers),
+               cpu.device->info().processors, search.setup.options.confidence,
+               stream_seed(search.setup.options.execution.seed, Stream::Training)),
       root_{search.start.state, 1, search.start.horizon} {}
 
 void ValueTraining::begin(Pacer& /*pacer*/) {

@@ -3,6 +3,7 @@
 #include "core/map_to_vector.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 namespace gradplan::saved {
@@ -17,6 +18,13 @@ constexpr std::array kExtraRows{std::pair{"biases", 1}, std::pair{"afterstate_bi
 
 Json row_json(const Row& row) {
   return map_to_vector(row.values, shortest);
+}
+
+float read_float(const Part& part) {
+  if (std::abs(part.number()) > std::numeric_limits<float>::max()) {
+    part.refuse("is too large");
+  }
+  return static_cast<float>(part.number());
 }
 
 template <std::size_t N> void read_floats(const Part& part, std::array<float, N>& values) {
@@ -49,6 +57,7 @@ Json value_json(const FluentRecord& states, const ValueFunction& function) {
   }
   json["step_offsets"] = map_to_vector(function.weights.offsets, shortest);
   json["offset"] = shortest(function.weights.level);
+  json["break_price"] = shortest(static_cast<float>(function.break_price));
   json["epochs"] = function.windows;
   return json;
 }
@@ -72,7 +81,8 @@ ValueFunction read_value(const FluentRecord& states, const Part& part) {
     std::ranges::for_each(count == 1 ? std::vector{part[name]} : part[name].items(count), add_row);
   }
   read_floats(part["step_offsets"], function.weights.offsets);
-  function.weights.level = static_cast<float>(part["offset"].number());
+  function.weights.level = read_float(part["offset"]);
+  function.break_price = std::max(read_float(part["break_price"]), 0.0F);
   function.windows = part["epochs"].integer(0, std::numeric_limits<int>::max());
   return function;
 }

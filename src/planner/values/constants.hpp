@@ -80,6 +80,18 @@ constexpr struct {
   int most_copies = 4;
 } kExploring;
 
+/// The price of breaking an invariant.
+constexpr struct {
+  /// Of the breaks that the confidence allows. They are counted over all steps, and gather at some.
+  double aimed_share = 0.3;
+  /// The first price and the highest, in mean rewards of a step. A higher one drowns the rewards in noise.
+  double first = 5;
+  double most = 200;
+  /// How far a window moves its logarithm, for each multiple of the allowed breaks up to a limit.
+  double rate = 0.003;
+  double most_excess = 5;
+} kBreaks;
+
 /// The value network, and its fit.
 constexpr struct {
   /// The range of the first weights, and of the first biases.

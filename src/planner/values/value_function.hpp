@@ -14,6 +14,8 @@ struct ValueFunction {
   ValueNetwork::Weights weights;
   /// Those that it was fitted to, which set the learning rate.
   int windows = 0;
+  /// What its values charge for a step that breaks an invariant.
+  double break_price = 0;
 };
 
 } // namespace gradplan

@@ -8,9 +8,10 @@
 
 namespace gradplan {
 
-ValueLearner::ValueLearner(DecisionModel& model, int workers, int threads, std::uint64_t seed)
+ValueLearner::ValueLearner(DecisionModel& model, int workers, int threads, double confidence,
+                           std::uint64_t seed)
     : model_(model), random_(seed), pool_(std::min(workers, threads)), mean_(model.transition.parts),
-      average_(mean_), steps_(model.lanes()), state_(model.size()),
+      average_(mean_), break_price_(confidence), steps_(model.lanes()), state_(model.size()),
       refined_(TileStep::kFirstParameter + model.actions.parameters(), model.lanes()),
       own_totals_(workers, std::vector<double>(kRollouts.candidates + 1)) {
   candidates_.reserve(own_totals_[0].size() * model.actions.parameters());
@@ -33,12 +34,14 @@ template <class Work> void ValueLearner::on_all(const Work& work) {
 void ValueLearner::continue_from(const ValueFunction& function, int most_windows) {
   if (function.windows > 0) {
     mean_ = average_ = model_.adopt(function);
+    break_price_.set(function.break_price);
     windows_ = std::min(function.windows, most_windows);
   }
 }
 
 ValueFunction ValueLearner::function() const {
-  return {model_.transition.slots, model_.origin, model_.units, average_.weights(), windows_};
+  return {model_.transition.slots, model_.origin, model_.units,
+          average_.weights(),      windows_,      break_price_.value()};
 }
 
 void ValueLearner::begin(const Root& root) {
@@ -57,8 +60,10 @@ void ValueLearner::train() {
       model_.discount *
       (1 - kLearner.myopia * std::exp(-windows_ / kLearner.myopic_windows.at(model_.numbers)));
   if (windows_++ == 0) {
-    const double reward = workers_.front().play(*root_, steps, discount);
-    mean_.reset(random_, reward, discount);
+    workers_.front().play(*root_, steps, discount);
+    const WindowTotals& totals = workers_.front().totals();
+    break_price_.update(totals);
+    mean_.reset(random_, totals.rewards / totals.steps, discount);
     average_ = mean_;
     return;
   }
@@ -66,11 +71,13 @@ void ValueLearner::train() {
                                        std::sqrt(1 + windows_ / kLearner.steady_windows));
   on_all([&](ValueWorker& worker, int /*thread*/) {
     worker.network = mean_;
+    worker.break_price = static_cast<float>(break_price_.value());
     worker.play(*root_, steps, discount);
     worker.fit(rate);
   });
   for (int i = 0; i < std::ssize(workers_); ++i) {
     mean_.approach(workers_[i].network, 1 / static_cast<float>(i + 1));
+    break_price_.update(workers_[i].totals());
   }
   average_.approach(mean_, static_cast<float>(1 / std::clamp(kLearner.averaged_share * windows_, 1.0,
                                                              kLearner.most_averaged)));
@@ -170,6 +177,7 @@ std::span<const float> ValueLearner::best_action(std::span<const double> propose
         break;
       }
       on_all([&](ValueWorker& worker, int thread) {
+        worker.break_price = static_cast<float>(break_price_.value());
         worker.roll_out(average_, *root_, candidates_, std::span(own_totals_[thread]).first(totals_.size()));
       });
       for (std::vector<double>& own : own_totals_) {

@@ -13,7 +13,7 @@ namespace gradplan {
 class ValueLearner {
 public:
   /// The model must be prepared for sampling.
-  ValueLearner(DecisionModel& model, int workers, int threads, std::uint64_t seed);
+  ValueLearner(DecisionModel& model, int workers, int threads, double confidence, std::uint64_t seed);
 
   /// Goes on from a function, whose origin and units the model takes. Its learning rate may be as low as
   /// after `most_windows`.
@@ -54,6 +54,7 @@ private:
   ValueNetwork mean_;
   ValueNetwork average_;
   int windows_ = 0;
+  BreakPrice break_price_;
   std::vector<Tile> tiles_;
   std::vector<int> steps_;
   std::vector<float> state_;

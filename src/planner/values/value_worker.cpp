@@ -100,7 +100,7 @@ void ValueWorker::advance() {
 std::optional<double> ValueWorker::end_of_episode(int lane, double discount) {
   Episode& episode = episodes_[lane];
   const float reward = sampled_.record(0, DecisionStep::Reward)[lane];
-  bool is_idle = true;
+  bool is_idle = !breaks(lane);
   for (int action = 1; action < values_.count() && is_idle; ++action) {
     is_idle = values_.at(action, lane).effect == 0;
   }
@@ -126,11 +126,11 @@ std::optional<double> ValueWorker::end_of_episode(int lane, double discount) {
   return std::nullopt;
 }
 
-double ValueWorker::play(const Root& root, int window, double discount) {
+void ValueWorker::play(const Root& root, int window, double discount) {
   window_ = window;
   discount_ = discount;
   steps_.resize(std::size_t{1} * window * lanes_);
-  double rewards = 0;
+  totals_ = {.steps = window * lanes_};
   for (int tick = 0; tick < window_; ++tick) {
     for (int lane = 0; lane < lanes_; ++lane) {
       if (steps_left_[lane] == 0) {
@@ -164,12 +164,15 @@ double ValueWorker::play(const Root& root, int window, double discount) {
       const float reward = sampled_.record(0, DecisionStep::Reward)[lane];
       const std::optional<double> end = end_of_episode(lane, discount);
       step.afterstate_value = step.best_value - step.regret - mean;
-      step.surprise = reward - mean + static_cast<float>(discount * end.value_or(0));
+      step.surprise =
+          reward - mean + static_cast<float>(discount * end.value_or(0)) - (breaks(lane) ? break_price : 0);
       step.is_last = end.has_value();
-      rewards += std::isfinite(reward) ? reward : 0;
+      totals_.rewards += std::isfinite(reward) ? reward : 0;
+      totals_.absolute_rewards += std::isfinite(reward) ? std::abs(reward) : 0;
+      totals_.greedy_steps += step.regret == 0 ? 1 : 0;
+      totals_.breaks += step.regret == 0 && breaks(lane) ? 1 : 0;
     }
   }
-  return rewards / static_cast<double>(steps_.size());
 }
 
 void ValueWorker::set_targets() {
@@ -279,7 +282,9 @@ void ValueWorker::roll_out(const ValueNetwork& tested, const Root& root, std::sp
     double weight = 1;
     for (int step = 1; step <= std::max(depth, 1); ++step) {
       advance();
-      add(weight, [&](int lane) { return sampled_.record(0, DecisionStep::Reward)[lane]; });
+      add(weight, [&](int lane) {
+        return sampled_.record(0, DecisionStep::Reward)[lane] - (breaks(lane) ? break_price : 0);
+      });
       weight *= model_.discount;
       if (depth == 0) {
         break;

@@ -2,6 +2,7 @@
 
 #include "engine/score.hpp"
 #include "planner/values/action_values.hpp"
+#include "planner/values/break_price.hpp"
 #include "planner/values/state_archive.hpp"
 
 namespace gradplan {
@@ -26,8 +27,9 @@ public:
 
   /// Drops the episodes under way, for a new root.
   void begin();
-  /// Plays a window of so many steps. Returns their mean reward.
-  double play(const Root& root, int window, double discount);
+  /// Plays a window of so many steps.
+  void play(const Root& root, int window, double discount);
+  [[nodiscard]] const WindowTotals& totals() const { return totals_; }
   /// Fits the network to that window.
   void fit(float rate);
   /// Plays a window of greedy steps of another network, and counts the episodes that end, up to `episodes` in
@@ -43,6 +45,8 @@ public:
   [[nodiscard]] ActionValues& values() { return values_; }
 
   ValueNetwork network;
+  /// What `play` and `roll_out` charge for a step that breaks an invariant.
+  float break_price = 0;
 
 private:
   struct Episode {
@@ -86,6 +90,7 @@ private:
     return std::span(features_).subspan(std::size_t{2} * step * model_.size(),
                                         std::size_t{2} * model_.size());
   }
+  [[nodiscard]] bool breaks(int lane) const { return sampled_.record(0, DecisionStep::Broken)[lane] != 0; }
   void set_targets();
 
   const DecisionModel& model_;
@@ -93,6 +98,7 @@ private:
   /// Of the last `play`.
   int window_ = 0;
   double discount_ = 1;
+  WindowTotals totals_;
   Random random_;
   unsigned noise_;
   ActionValues values_;

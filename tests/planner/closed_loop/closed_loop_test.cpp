@@ -112,6 +112,22 @@ TEST_CASE("A closed graph proves an offline plan optimal", "[closed-loop]") {
   CHECK(planned.warnings.empty());
 }
 
+TEST_CASE("A graph proves nothing where f32 decides otherwise than f64", "[closed-loop]") {
+  // Ten times 0.1 is above 1 in f32, and below it in f64.
+  const auto [reward, best] = GENERATE(std::pair{"(stage == 10 ^ used <= 1)", 1.0},
+                                       std::pair{"(stage == 10) + 20000000", 11 * 2e7 + 1});
+  const Model model = model_of(std::string(R"(
+    pvariables {
+      stage : {state-fluent, int, default = 0}; used : {state-fluent, real, default = 0};
+      go : {action-fluent, bool, default = false};
+    };
+    cpfs { stage' = go * (stage + 1); used' = used + 0.1 * go; };
+    reward = )") + reward + ";",
+                               "horizon = 11;");
+  CHECK(plan_and_play(model).evaluation.mean == best);
+  CHECK(first_decision(model).second.status != Status::Converged);
+}
+
 TEST_CASE("Waiting to see is valued where the actions are real", "[closed-loop]") {
   // Settling pays 1. A stake that is placed after the toss is worth 2, and before it nothing.
   const Model model = model_of(R"(

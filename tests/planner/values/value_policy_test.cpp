@@ -123,6 +123,22 @@ TEST_CASE("A real action is refined between the values that are listed", "[value
   }
 }
 
+TEST_CASE("A value function keeps an invariant under noise as surely as is asked", "[value]") {
+  const Model model = model_of(R"(
+    pvariables { stock : {state-fluent, real, default = 5}; sell : {action-fluent, real, default = 0}; };
+    cpfs { stock' = stock + 1 - sell + Normal(0, 1); };
+    reward = sell - 0.5 * stock;
+    action-preconditions { sell >= 0; sell <= 10; };
+    state-invariants { stock >= 0; };)",
+                               "horizon = 10;");
+  PlanOptions options = value_options(1000);
+  options.confidence = GENERATE(0.8, 0.99);
+  const Evaluation evaluation = plan_and_play(model, options, 500).evaluation;
+  CHECK(static_cast<double>(evaluation.invariant_violations) <= (1 - options.confidence) * 5000);
+  // Selling nothing loses 47.5, and a stock of 3 loses about 4.
+  CHECK(evaluation.mean > -10);
+}
+
 TEST_CASE("What a value function cannot do is refused with the reason", "[value]") {
   PlanOptions options = value_options(1);
   CHECK_THROWS_WITH(Planner(inspection(), options), Catch::Contains("POMDP"));
