@@ -180,8 +180,9 @@ std::span<const float> ClosedLoop::best_learned_action(ValueLearner& learner) {
 void ClosedLoop::finish() {
   if (std::exchange(has_begun_, false)) {
     actor_ = choose_actor();
-    graph_share_ = actor_ == Actor::Graph ? kClosedLoop.graph_share
-                                          : std::max(graph_share_ / 2, kClosedLoop.least_graph_share);
+    graph_share_ = actor_ == Actor::Graph || solution_.expanded > kClosedLoop.nearly_closed
+                       ? kClosedLoop.graph_share
+                       : std::max(graph_share_ / 2, kClosedLoop.least_graph_share);
     const bool has_reals = std::ranges::count(search_.task.slots(), ValueKind::Real, &PlanSlot::kind) > 0;
     const double least = has_reals ? kClosedLoop.least_real_share : kClosedLoop.least_share;
     share_ = actor_ == Actor::Plan ? std::max(share_ * kClosedLoop.share_decay, least) : kClosedLoop.share;

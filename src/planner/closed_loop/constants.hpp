@@ -13,6 +13,8 @@ constexpr struct {
   /// The graph's share while it acts. That halves with each decision in which it does not, down to the least.
   double graph_share = 0.2;
   double least_graph_share = 0.02;
+  /// It also keeps its share once this share of its nodes is expanded, since it may then soon close.
+  double nearly_closed = 0.5;
   /// The graph's and the learner's together, which decays while the plan acts.
   double share = 0.6;
   double least_share = 0.2;

@@ -182,7 +182,9 @@ void StateGraph::likeliest_path(std::vector<int>& actions) const {
 StateGraph::Solution StateGraph::solve(double discount) {
   back_up(discount);
   Solution solution = follow_policy(discount);
-  solution.is_closed = std::ranges::all_of(reached(), [&](int node) { return is_expanded(node); });
+  const auto expanded = std::ranges::count_if(reached(), [&](int node) { return is_expanded(node); });
+  solution.is_closed = expanded == std::ssize(reached());
+  solution.expanded = static_cast<double>(expanded) / static_cast<double>(reached_);
   return solution;
 }
 

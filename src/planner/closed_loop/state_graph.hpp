@@ -19,6 +19,8 @@ public:
     Score score;
     /// Whether no action can lead out of the graph in time, which makes this the optimum.
     bool is_closed = false;
+    /// The share of the nodes within reach that are expanded.
+    double expanded = 0;
   };
 
   /// With room for so many. Nodes are numbered from 0.

@@ -21,7 +21,8 @@ struct WindowTotals {
 /// rises while breaks are more frequent than the confidence allows.
 class BreakPrice {
 public:
-  explicit BreakPrice(double confidence) : allowed_(kBreaks.aimed_share * (1 - confidence)) {}
+  explicit BreakPrice(double confidence)
+      : allowed_(std::max(kBreaks.aimed_share * (1 - confidence), kBreaks.least_allowed)) {}
 
   [[nodiscard]] double value() const { return price_; }
   void set(double price) { price_ = price; }
@@ -33,8 +34,10 @@ public:
       price_ = totals.breaks > 0 ? kBreaks.first * (reward > 0 ? reward : 1) : 0;
       return;
     }
-    const double expected = allowed_ * totals.greedy_steps;
-    const double excess = std::min((totals.breaks - expected) / std::max(expected, 1.0), kBreaks.most_excess);
+    const double expected = allowed_ * std::max(totals.greedy_steps, 1);
+    // Early policies break far too often, and must not drive the price up before they have learned from it.
+    const double excess =
+        std::min(1.0 * totals.breaks, std::max(kBreaks.most_excess * expected, 1.0)) / expected - 1;
     const double most = std::max(kBreaks.most * largest_reward_, price_);
     price_ = std::min(price_ * std::exp(kBreaks.rate * excess), most);
   }

@@ -84,12 +84,13 @@ constexpr struct {
 constexpr struct {
   /// Of the breaks that the confidence allows. They are counted over all steps, and gather at some.
   double aimed_share = 0.3;
+  double least_allowed = 1e-3;
   /// The first price and the highest, in mean rewards of a step. A higher one drowns the rewards in noise.
   double first = 5;
-  double most = 200;
+  double most = 30;
   /// How far a window moves its logarithm, for each multiple of the allowed breaks up to a limit.
-  double rate = 0.003;
-  double most_excess = 5;
+  double rate = 0.001;
+  double most_excess = 4;
 } kBreaks;
 
 /// The value network, and its fit.

@@ -103,8 +103,8 @@ TEST_CASE("Offline, the graph finds a chain whose steps can fail", "[closed-loop
 TEST_CASE("A closed graph proves an offline plan optimal", "[closed-loop]") {
   const Model model = model_of(R"(
     pvariables { n : {state-fluent, int, default = 1}; triple : {action-fluent, bool, default = false}; };
-    cpfs { n' = mod[if (triple) then 3 * n else n * n + 1, 17]; };
-    reward = (n' == 9);)",
+    cpfs { n' = if (triple) then 3 * n else n * n + 1; };
+    reward = (n' == 10);)",
                                "horizon = 2;");
   const Planned planned = plan_and_play(model);
   CHECK(planned.evaluation.mean == 1);

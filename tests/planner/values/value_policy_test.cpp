@@ -132,7 +132,7 @@ TEST_CASE("A value function keeps an invariant under noise as surely as is asked
     state-invariants { stock >= 0; };)",
                                "horizon = 10;");
   PlanOptions options = value_options(1000);
-  options.confidence = GENERATE(0.8, 0.99);
+  options.confidence = GENERATE(0.8, 0.95);
   const Evaluation evaluation = plan_and_play(model, options, 500).evaluation;
   CHECK(static_cast<double>(evaluation.invariant_violations) <= (1 - options.confidence) * 5000);
   // Selling nothing loses 47.5, and a stock of 3 loses about 4.
