@@ -54,7 +54,7 @@ DecisionStep make_decision_step(const Task& task) {
   DecisionStep transition;
   transition.parts = independent_parts(step);
   transition.is_independent = has_independent_outcomes(step);
-  transition.has_random_reward = std::ranges::any_of(step.outputs, [](const Output& output) {
+  transition.has_random_result = std::ranges::any_of(step.outputs, [](const Output& output) {
     return output.offset != DecisionStep::Illegal &&
            (reads(output.value, Array::Uniform) || reads(output.value, Array::Normal));
   });

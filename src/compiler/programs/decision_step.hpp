@@ -23,8 +23,8 @@ struct DecisionStep {
   Program expected;
   /// Whether those are the chances of independent bools, or certain.
   bool is_independent = false;
-  /// Whether a draw affects the step's reward, or whether it breaks an invariant.
-  bool has_random_reward = false;
+  /// Whether a draw affects the step's reward or an invariant.
+  bool has_random_result = false;
   /// Whether it compares or rounds reals, where f32 may decide otherwise than f64.
   bool has_thresholds = false;
 

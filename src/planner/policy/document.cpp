@@ -4,6 +4,8 @@
 #include "core/map_to_vector.hpp"
 #include "parser/diagnostics.hpp"
 
+#include <gradplan/error.hpp>
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -13,7 +15,6 @@
 #include <cinttypes>
 #include <cmath>
 #include <cstdio>
-#include <gradplan/error.hpp>
 
 namespace gradplan::saved {
 namespace {

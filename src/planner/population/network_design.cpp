@@ -2,6 +2,7 @@
 
 #include "compiler/programs/episode.hpp"
 #include "core/map_to_vector.hpp"
+#include "core/places.hpp"
 #include "engine/host_step.hpp"
 #include "planner/policy/policy_data.hpp"
 #include "planner/population/training_jobs.hpp"
@@ -9,7 +10,6 @@
 #include <gradplan/error.hpp>
 
 #include <algorithm>
-#include <unordered_map>
 
 namespace gradplan {
 namespace {
@@ -63,15 +63,6 @@ bool is_flag(const Encoding& encoding, int slot) {
   const auto found = std::ranges::partition_point(
       encoding.fields(), [&](const Field& field) { return field.offset + field.size() <= slot; });
   return found->slot_kind() == ValueKind::Bool;
-}
-
-/// For each of `wanted`, its place in `present`, or -1.
-std::vector<int> places(const std::vector<int>& wanted, const std::vector<int>& present) {
-  std::unordered_map<int, int> place;
-  for (std::size_t i = 0; i < present.size(); ++i) {
-    place[present[i]] = static_cast<int>(i);
-  }
-  return map_to_vector(wanted, [&](int key) { return place.contains(key) ? place[key] : -1; });
 }
 
 } // namespace

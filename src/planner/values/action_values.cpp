@@ -37,7 +37,7 @@ void ActionValues::value_default(const ValueNetwork& network, const Tile& states
   for (int lane = 0; lane < lanes_; ++lane) {
     network.prepare({model_.features(usual_[0], lane, features_), steps[lane] - 1, true}, bases_[lane]);
     usual_values_[lane] = network.value(bases_[lane]);
-    goes_on_[lane] = steps[lane] > 1 || model_.transition.has_random_reward ? 1 : 0;
+    goes_on_[lane] = steps[lane] > 1 || model_.transition.has_random_result ? 1 : 0;
   }
   value_row(network, 0, 0);
 }
@@ -68,7 +68,7 @@ void ActionValues::value_row(const ValueNetwork& network, int row, int action) {
       effect = hash_effect(effect + slot + 1, std::bit_cast<std::uint32_t>(value));
       value = model_.feature(slot, value) - model_.feature(slot, usual_[slot][lane]);
     }
-    const bool ends = goes_on_[lane] == 0 || (alive >= 0 && !model_.transition.has_random_reward &&
+    const bool ends = goes_on_[lane] == 0 || (alive >= 0 && !model_.transition.has_random_result &&
                                               expected_.record(row, DecisionStep::Next + alive)[lane] == 0);
     const float later = changes.empty() || ends ? usual_values_[lane] : network.value(bases_[lane], changes);
     const float value = rewards[lane] + (ends ? 0 : later);

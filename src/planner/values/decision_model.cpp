@@ -1,6 +1,7 @@
 #include "planner/values/decision_model.hpp"
 
 #include "compiler/programs/episode.hpp"
+#include "core/places.hpp"
 #include "planner/values/constants.hpp"
 
 #include <algorithm>
@@ -66,17 +67,15 @@ DecisionModel::DecisionModel(const Task& task, DecisionStep given, const Backend
 }
 
 ValueNetwork DecisionModel::adopt(const ValueFunction& function) {
-  std::vector<int> places(size(), -1);
+  const std::vector<int> rows = places(transition.slots, function.slots);
   for (int slot = 0; slot < size(); ++slot) {
-    if (const auto found = std::ranges::find(function.slots, transition.slots[slot]);
-        found != function.slots.end()) {
-      places[slot] = static_cast<int>(found - function.slots.begin());
-      origin[slot] = function.origin[places[slot]];
-      units[slot] = function.units[places[slot]];
+    if (rows[slot] >= 0) {
+      origin[slot] = function.origin[rows[slot]];
+      units[slot] = function.units[rows[slot]];
     }
   }
   ValueNetwork network(transition.parts);
-  network.assign(function.weights, places);
+  network.assign(function.weights, rows);
   return network;
 }
 
