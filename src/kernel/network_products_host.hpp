@@ -22,35 +22,51 @@ struct Strides {
   int out;
 };
 
+/// GCC would load a vector again for each product that uses it, and the loads would then limit the speed.
+GRADPLAN_INLINE Real in_register(Real value) {
+#if GRADPLAN_AVX
+  asm("" : "+v"(value));
+#endif
+  return value;
+}
+
 /// A block of the product stays in registers.
 template <int Rows, int Packs>
 GRADPLAN_INLINE void multiply_block(const Scalar* left, const Scalar* right, Scalar* out, Strides strides,
                                     int depth, bool adds) {
   Real sums[Rows * Packs];
   const auto target = [&](int i) -> Real& { return pack(out + i / Packs * strides.out + i % Packs * kPack); };
-  GRADPLAN_UNROLL(16)
+  GRADPLAN_UNROLL(24)
   for (int i = 0; i < Rows * Packs; ++i) {
     sums[i] = adds ? target(i) : Real{};
   }
   for (int k = 0; k < depth; ++k, left += strides.left_depth, right += strides.right) {
-    GRADPLAN_UNROLL(16)
+    Real columns[Packs];
+    GRADPLAN_UNROLL(4)
+    for (int i = 0; i < Packs; ++i) {
+      columns[i] = in_register(pack(right + i * kPack));
+    }
+    GRADPLAN_UNROLL(24)
     for (int i = 0; i < Rows * Packs; ++i) {
-      sums[i] += splat(left[1LL * (i / Packs) * strides.left_row]) * pack(right + i % Packs * kPack);
+      sums[i] += splat(left[1LL * (i / Packs) * strides.left_row]) * columns[i % Packs];
     }
   }
-  GRADPLAN_UNROLL(16)
+  GRADPLAN_UNROLL(24)
   for (int i = 0; i < Rows * Packs; ++i) {
     target(i) = sums[i];
   }
 }
 
-/// Sixteen sums need the 32 registers that come with the widest vectors.
-constexpr int kWidestBlock = sizeof(Real) == 64 ? 4 : 2;
+/// A block is three vectors wide, and as tall as the registers allow: the widest vectors come with 32.
+constexpr int kBlockPacks = 3;
+constexpr int kBlockRows = sizeof(Real) == 64 ? 8 : 4;
 
 /// Takes the columns from `column` on, `Packs` at a time, and leaves the rest to narrower blocks.
 template <int Packs> void multiply_panels(const Product& product, Strides strides, bool adds, int column) {
-  constexpr int kRows = Packs < kWidestBlock ? 8 : 4;
-  for (; column + Packs * kPack <= product.columns; column += Packs * kPack) {
+  constexpr int kRows = Packs == 1 ? 8 : (Packs > kBlockPacks ? 4 : kBlockRows);
+  // Two blocks of two vectors are quicker than one of three and one of one.
+  const auto fits = [&](int packs) { return packs >= Packs && (Packs != kBlockPacks || packs != Packs + 1); };
+  for (; fits((product.columns - column) / kPack); column += Packs * kPack) {
     for (int row = 0; row < product.rows;) {
       const Scalar* left = product.left + 1LL * row * strides.left_row;
       Scalar* out = product.out + 1LL * row * strides.out + column;
@@ -64,17 +80,19 @@ template <int Packs> void multiply_panels(const Product& product, Strides stride
     }
   }
   if constexpr (Packs > 1) {
-    multiply_panels<Packs / 2>(product, strides, adds, column);
+    multiply_panels<Packs - 1>(product, strides, adds, column);
   }
 }
 
-/// Tall blocks load each weight less often, but a few rows need wide ones to keep the processor busy.
+/// A few rows need wider blocks to keep the processor busy.
 inline void multiply_matrices(const Product& product, Strides strides, bool adds) {
-  if (product.rows >= 8 && kWidestBlock > 2) {
-    multiply_panels<2>(product, strides, adds, 0);
-  } else {
-    multiply_panels<kWidestBlock>(product, strides, adds, 0);
+  if constexpr (kBlockRows > 4) {
+    if (product.rows < kBlockRows) {
+      multiply_panels<kBlockPacks + 1>(product, strides, adds, 0);
+      return;
+    }
   }
+  multiply_panels<kBlockPacks>(product, strides, adds, 0);
 }
 
 /// `finish(value, its place in out)` gives what is stored.

@@ -75,8 +75,11 @@ kernel::NetworkLayout lay_out(const NetworkShape& shape, const Backend& backend)
     layout.back_weights += layer.back_depth * layer.back_columns;
   }
   layout.row += layout.layers[layout.layer_count - 1].columns;
-  // An odd number of quads puts neighbouring rows in different banks of shared memory.
-  layout.row += gpu && layout.row % (2 * quad) == 0 ? quad : 0;
+  // An odd number of quads puts neighbouring rows in different banks of shared memory, and an odd number of
+  // cache lines puts them in different sets of a CPU's cache.
+  constexpr int kCacheLine = 64;
+  const int unit = gpu ? quad : std::max(panel, kCacheLine / static_cast<int>(backend.scalar_bytes()));
+  layout.row = (round_up(layout.row, unit) / unit | 1) * unit;
   return layout;
 }
 
