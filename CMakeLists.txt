@@ -28,6 +28,7 @@ find_package(Threads REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(BOOST_INCLUDE_DIR boost/tokenizer.hpp REQUIRED)
 # All that the build takes from the CUDA toolkit, and only if it is there.
 find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
           PATH_SUFFIXES include)
@@ -46,7 +47,8 @@ target_include_directories(gradplan_lib PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOUR
 # An installed library needs none of those that are headers only.
 target_link_libraries(gradplan_lib PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>
                       $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads ${CMAKE_DL_LIBS})
-target_include_directories(gradplan_lib SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
+target_include_directories(gradplan_lib SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}" "${BOOST_INCLUDE_DIR}")
+set_property(SOURCE src/runtime/bundle/manifest.cpp PROPERTY COMPILE_DEFINITIONS "GRADPLAN_VERSION=\"${PROJECT_VERSION}\"")
 if(NVTX_INCLUDE_DIR)
   set_source_files_properties(src/core/trace_range.cpp PROPERTIES COMPILE_DEFINITIONS GRADPLAN_NVTX
                               COMPILE_OPTIONS "-idirafter;${NVTX_INCLUDE_DIR}")

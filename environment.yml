@@ -15,6 +15,7 @@ dependencies:
   - fmt
   - nlohmann_json >=3.9
   - xxhash
+  - libboost-headers
   - coin-or-cbc
   - openmpi
   - catch2 2.13.*

@@ -21,7 +21,7 @@ if(TARGET gradplan-mpi)
 endif()
 
 # The program finds these by name, at this place beside its own folder.
-install(DIRECTORY rddl DESTINATION share/gradplan FILES_MATCHING PATTERN "*.rddl")
+install(DIRECTORY rddl DESTINATION share/gradplan FILES_MATCHING PATTERN "*.rddl" PATTERN "*.csv")
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)

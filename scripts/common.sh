@@ -4,8 +4,8 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 build_packages=(g++ cmake ninja-build antlr4 libantlr4-runtime-dev libeigen3-dev libcli11-dev
-  libfmt-dev nlohmann-json3-dev libxxhash-dev uuid-dev coinor-libcbc-dev zlib1g-dev gfortran
-  catch2)
+  libfmt-dev nlohmann-json3-dev libxxhash-dev libboost-dev uuid-dev coinor-libcbc-dev zlib1g-dev
+  gfortran catch2)
 # Some tests are skipped without MPI or locales, and scripts/check-install compiles twice without ccache.
 # shellcheck disable=SC2034
 test_packages=(libopenmpi-dev openmpi-bin locales ccache)

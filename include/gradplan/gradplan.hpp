@@ -2,6 +2,7 @@
 
 // The whole API.
 
+#include <gradplan/bundle.hpp>
 #include <gradplan/devices.hpp>
 #include <gradplan/error.hpp>
 #include <gradplan/execution.hpp>

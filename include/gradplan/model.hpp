@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -43,6 +44,16 @@ struct NonFluentValue {
   double value = 0;
 };
 
+/// A real non-fluent that changes with the step. It holds its first value before it starts, and its last
+/// after it ends.
+struct NonFluentSeries {
+  /// The position in `Vector::NonFluent`.
+  std::size_t index = 0;
+  std::vector<double> values;
+  /// The step of the first value.
+  int first_step = 0;
+};
+
 /// A checked RDDL problem. Immutable, cheap to copy and safe to share between threads.
 class Model {
 public:
@@ -61,7 +72,8 @@ public:
   [[nodiscard]] std::size_t size(Vector vector) const;
   /// A ground name such as `flow(a,@high)`.
   [[nodiscard]] std::string name(Vector vector, std::size_t index) const;
-  /// The position of a ground name. Throws, with a suggestion, if there is none.
+  /// The position of such a name, or of pyRDDLGym's `flow___a__high`. Throws, with a suggestion, if there is
+  /// none.
   [[nodiscard]] std::size_t index(Vector vector, std::string_view name) const;
   [[nodiscard]] ValueKind kind(Vector vector, std::size_t index) const;
   /// The names of the values of an enum or object fluent; empty for other kinds.
@@ -70,12 +82,24 @@ public:
   [[nodiscard]] std::span<const double> initial_state() const;
   [[nodiscard]] std::span<const double> default_action() const;
 
+  /// For a series, its value at step 0.
   [[nodiscard]] double non_fluent(std::size_t index) const;
   /// Those that differ from their declared default, by position.
   [[nodiscard]] std::vector<NonFluentValue> non_fluents() const;
   /// The same problem with other values, for `Planner::update`. Of two for one position, the last counts.
+  /// A series that is given a value stays a series, and has that value at every step.
   [[nodiscard]] Model with_non_fluents(const std::vector<NonFluentValue>& values) const;
   [[nodiscard]] Model with_non_fluent(std::string_view name, double value) const;
+  [[nodiscard]] Model with_initial_state(std::span<const double> state) const;
+
+  /// By position.
+  [[nodiscard]] std::vector<NonFluentSeries> series() const;
+  /// The same problem, in which these non-fluents change with the step too. Their values must be finite.
+  [[nodiscard]] Model with_series(const std::vector<NonFluentSeries>& series) const;
+  /// The series of a CSV file, for `with_series`: a column for each, headed by its ground name, and a row for
+  /// each step from 0. Throws an input error, with the row and the column, unless the file is clear.
+  [[nodiscard]] std::vector<NonFluentSeries>
+  read_series(const Source& csv, const std::function<void(const std::string&)>& on_warning = {}) const;
 
 private:
   friend struct Access;

@@ -75,6 +75,8 @@ struct NetworkOptions {
   int window = 0;
   /// Lets cuBLAS round the factors of its f32 products to TF32.
   bool tf32 = false;
+  /// How many steps of each series it reads, from the current one on; 0 leaves the choice to the planner.
+  int series_window = 0;
 };
 
 /// A count of 0, or an empty value, leaves the choice to the planner.
@@ -120,6 +122,8 @@ struct PlanOptions {
   std::function<void(Policy)> on_checkpoint = {};
   /// Under noise, each ground state-invariant is to hold at each step with at least this probability.
   double confidence = 0.95;
+  /// The folder of a bundle, which all kernels then come from. Only for a `Planner`; see bundle.hpp.
+  std::filesystem::path bundle = {};
 };
 
 /// Finds actions for a model. Use one per thread: only `cancel` and `resume` may be called from another.
@@ -146,11 +150,20 @@ public:
   /// What `act` reads: on a POMDP, the observation for a network or online, and otherwise the state. Online,
   /// its steps must then come in order.
   [[nodiscard]] Vector input() const;
+  /// What the latest `act` expects. Throws before the first.
+  [[nodiscard]] ExpectedPlan expected_plan() const;
 
   /// Goes on, from the plans or network that it has, with a model that has other non-fluents. Offline, the
   /// next `act` plans the remaining steps again. Other real values compile nothing, unless they change the
   /// problem's structure. If it throws, the planner is as it was.
   void update(const Model& model);
+  /// Gives one of the model's series new values from this step on; `index` is its non-fluent's. It compiles
+  /// nothing, and allocates nothing unless the values outnumber the horizon, the look-ahead and any before
+  /// them. Offline, the next `act` plans the remaining steps again; a network or a value function just reads
+  /// them.
+  void forecast(int step, std::size_t index, std::span<const double> values);
+  /// The model as it is now, with its forecasts.
+  [[nodiscard]] Model model() const;
 
   /// Plays whole episodes in the exact model, in f64, on noise that planning never sees. Several online
   /// episodes get a new planner each, side by side, so callbacks then come on other threads, one at a time.

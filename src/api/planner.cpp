@@ -1,5 +1,6 @@
 #include "compiler/model/non_fluents.hpp"
 #include "core/float_mode.hpp"
+#include "planner/agents/bundled_planner.hpp"
 #include "planner/pack/episode_scorer.hpp"
 
 #include <gradplan/error.hpp>
@@ -8,13 +9,17 @@
 namespace gradplan {
 
 struct Planner::Impl {
-  Impl(Model problem, const PlanOptions& options)
-      : model(std::move(problem)), agent(make_agent(model, options, {cancelled})) {}
+  Impl(const Model& model, PlanOptions options) {
+    PlannerContext context{cancelled};
+    const Episodes episodes = options.bundle.empty() ? Episodes::Packed : Episodes::InTurn;
+    use_bundle(model, options, context);
+    agent = make_agent(model, options, context);
+    scorer = std::make_unique<EpisodeScorer>(context, episodes);
+  }
 
-  Model model;
   std::atomic<bool> cancelled = false;
   std::unique_ptr<Agent> agent;
-  EpisodeScorer scorer{{cancelled}};
+  std::unique_ptr<EpisodeScorer> scorer;
 };
 
 Planner::Planner(const Model& model, const PlanOptions& options) {
@@ -56,24 +61,34 @@ Vector Planner::input() const {
 
 void Planner::update(const Model& model) {
   const DefaultFloatMode mode;
-  if (!has_same_fluents(*checked_model(impl_->model), *checked_model(model)) ||
-      model.horizon() != impl_->model.horizon()) {
-    throw Error(
-        Error::Kind::Usage,
-        "the model has other fluents, other objects or another horizon, so it needs a planner of its own");
-  }
+  check_update(*checked_model(impl_->agent->model()), *checked_model(model));
   impl_->agent->update(model);
-  impl_->model = model;
+}
+
+void Planner::forecast(int step, std::size_t index, std::span<const double> values) {
+  const DefaultFloatMode mode;
+  impl_->agent->forecast(step, index, values);
+}
+
+Model Planner::model() const {
+  return with_own_series(impl_->agent->model());
+}
+
+ExpectedPlan Planner::expected_plan() const {
+  const DefaultFloatMode mode;
+  ExpectedPlan plan = impl_->agent->expected_plan();
+  plan.status = impl_->agent->last_status();
+  return plan;
 }
 
 Evaluation Planner::evaluate(const EvaluationOptions& options) {
   const DefaultFloatMode mode;
-  return impl_->scorer.evaluate(impl_->model, *impl_->agent, options);
+  return impl_->scorer->evaluate(model(), *impl_->agent, options);
 }
 
 Policy Planner::policy() const {
   const DefaultFloatMode mode;
-  return make_policy(impl_->model, impl_->agent->policy());
+  return make_policy(impl_->agent->model(), impl_->agent->policy());
 }
 
 void Planner::cancel() noexcept {
@@ -86,7 +101,7 @@ void Planner::resume() noexcept {
 
 PlanStatistics Planner::statistics() const {
   const DefaultFloatMode mode;
-  return impl_->scorer.added_to(impl_->agent->statistics());
+  return impl_->scorer->added_to(impl_->agent->statistics());
 }
 
 } // namespace gradplan

@@ -1,3 +1,4 @@
+#include "compiler/model/non_fluents.hpp"
 #include "compiler/programs/episode.hpp"
 #include "core/float_mode.hpp"
 #include "planner/execution/baselines.hpp"
@@ -101,6 +102,11 @@ Evaluation Simulator::evaluate(Baseline policy, int horizon, const EvaluationOpt
   Impl& self = *impl_;
   const Dynamics& dynamics = self.lowered();
   const int steps = resolve_horizon(*self.model, horizon);
+  for (int column = 0; dynamics.series && column < dynamics.series->columns(); ++column) {
+    if (const std::string warning = describe_early_end(*self.model, column, steps); !warning.empty()) {
+      warn(self.execution, warning);
+    }
+  }
   const bool noisy = policy == Baseline::Random || draws_noise(dynamics);
   const EpisodeOptions episodes{steps, resolve_episodes(dynamics, noisy, steps, options.episodes), options,
                                 stream_seed(self.execution.seed, Stream::Scoring), true};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gradplan/bundle.hpp>
 #include <gradplan/planner.hpp>
 #include <gradplan/profile.hpp>
 
@@ -12,7 +13,7 @@ namespace gradplan::cli {
 
 class Peers;
 
-enum class Command { Plan, Act, Simulate, Many, Profile, Check, Step, Devices };
+enum class Command { Plan, Act, Simulate, Many, Profile, Check, Step, Devices, Bundle };
 
 enum class Display { None, Generic, Navigation };
 
@@ -37,6 +38,9 @@ struct Options {
   std::vector<std::string> problem;
   std::vector<std::filesystem::path> files;
   LoadOptions load;
+  std::filesystem::path series_file;
+  /// Those of `--set`, each as NAME=VALUE.
+  std::vector<std::string> settings;
   /// For `many`.
   std::filesystem::path domain;
   std::filesystem::path results;
@@ -62,10 +66,14 @@ struct Options {
   std::filesystem::path logdir;
   std::filesystem::path report_file;
   std::filesystem::path trace_file;
+  /// For `bundle`.
+  std::filesystem::path output;
+  BundleTarget target;
 
   Display display = Display::None;
   /// Whether the first episode is reported however large it is.
   bool whole_episode = false;
+  bool keep_going = false;
   bool verbose = false;
   bool json = false;
 };

@@ -7,6 +7,7 @@
 #include "interrupt.hpp"
 #include "io/output.hpp"
 #include "io/output_file.hpp"
+#include "problems/changes.hpp"
 #include "text/displays.hpp"
 
 #include <gradplan/error.hpp>
@@ -23,6 +24,7 @@ void run_on_problem(const Options& options, double start, void (*command)(const 
   for (const std::string& warning : job.model.warnings()) {
     log_message(warning);
   }
+  job.model = Changes(options).apply(job.model, Error::Kind::Usage, log_message);
   if (options.display == Display::Navigation) {
     path_coordinates(job.model); // Throws if there are none.
   }
@@ -51,6 +53,7 @@ ExitStatus run(std::vector<std::string> words, const Cluster& cluster) {
   case Command::Profile: run_on_problem(*options, start, run_profile); break;
   case Command::Check: run_on_problem(*options, start, run_check); break;
   case Command::Step: run_on_problem(*options, start, run_step); break;
+  case Command::Bundle: run_on_problem(*options, start, run_bundle); break;
   case Command::Many: return run_many(*options, start);
   case Command::Devices: run_devices(*options); break;
   }

@@ -87,6 +87,7 @@ void TileStep::run_rows(const Tile& states, const float* rows, int count, unsign
     return;
   }
   kernel::RolloutArguments arguments = arguments_;
+  arguments.common.series = kernel_->series();
   arguments.common.plans = count;
   arguments.common.samples = lanes();
   arguments.common.epoch = noise;
@@ -102,6 +103,7 @@ void TileStep::run_lanes(const Tile& states, const Tile& parameters, unsigned no
     return;
   }
   kernel::RolloutArguments arguments = arguments_;
+  arguments.common.series = kernel_->series();
   arguments.common.plans = lanes();
   arguments.common.samples = 1;
   arguments.common.epoch = noise;

@@ -54,6 +54,8 @@ constexpr int kNoiseSteps = 4;
 struct CommonArguments {
   const void* reals;
   const int* indices;
+  /// See series.hpp.
+  const void* series;
   /// The encoded start state, unless each rollout has its own.
   const void* initial;
   void* scratch;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernel/maths.hpp"
+#include "kernel/series.hpp"
 
 namespace gradplan::kernel {
 
@@ -34,6 +35,7 @@ using PlanSlots = Slots;
 struct Frame {
   const Scalar* reals = nullptr;
   const int* indices = nullptr;
+  const Scalar* series_array = nullptr;
   const Scalar* initial = nullptr;
   /// If set, a start state for each lane, in place of `initial`.
   Slots starts;
@@ -57,10 +59,21 @@ struct Frame {
 
   GRADPLAN_INLINE Frame(const CommonArguments& arguments, Slots work_slots)
       : reals(static_cast<const Scalar*>(arguments.reals)), indices(arguments.indices),
+        series_array(static_cast<const Scalar*>(arguments.series)),
         initial(static_cast<const Scalar*>(arguments.initial)), work(work_slots) {}
 
   [[nodiscard]] GRADPLAN_INLINE Real real(Index at) const { return splat(read_only(reals + at)); }
   [[nodiscard]] GRADPLAN_INLINE int index(Index at) const { return read_only(indices + at); }
+  [[nodiscard]] GRADPLAN_INLINE Real series(Real clock, Real column) const {
+#ifndef __CUDACC_RTC__
+    // Only the lanes of single steps can be at different clocks.
+    if (!any_own_lane(clock != splat(first_lane(clock)))) {
+      return splat(series_value(series_array, first_lane(clock), first_lane(column)));
+    }
+#endif
+    return each_lane([this](Scalar at, Scalar own) { return series_value(series_array, at, own); }, clock,
+                     column);
+  }
   [[nodiscard]] GRADPLAN_INLINE Real start(int slot) const {
     return starts.first != nullptr ? starts[slot] : splat(initial[slot]);
   }

@@ -14,6 +14,12 @@ namespace gradplan::kernel {
 #define GRADPLAN_AVX 0
 #endif
 
+#if defined(__aarch64__) && GRADPLAN_BYTES == 16
+#define GRADPLAN_NEON 1
+#else
+#define GRADPLAN_NEON 0
+#endif
+
 using Real = Scalar __attribute__((vector_size(GRADPLAN_BYTES)));
 using Mask = decltype(Real{} < Real{});
 using Bits = unsigned __attribute__((vector_size(GRADPLAN_LANES * 4)));
@@ -51,10 +57,12 @@ template <class Function, class... Reals> GRADPLAN_INLINE Real each_lane(Functio
 #define GRADPLAN_QUOTE(x) GRADPLAN_TEXT(x)
 #if GRADPLAN_F64
 #define GRADPLAN_PACKED "pd"
+#define GRADPLAN_ARRANGEMENT "2d"
 #define GRADPLAN_SUFFIX ""
 #define GRADPLAN_BUILTIN(name) __builtin_##name
 #else
 #define GRADPLAN_PACKED "ps"
+#define GRADPLAN_ARRANGEMENT "4s"
 #define GRADPLAN_SUFFIX "f"
 #define GRADPLAN_BUILTIN(name) __builtin_##name##f
 #endif
@@ -104,9 +112,21 @@ GRADPLAN_INLINE Real larger(Real a, Real b) {
   return a < b ? b : a;
 }
 
+#if GRADPLAN_NEON
+#define GRADPLAN_NEON_INSTRUCTION(name, text)                                                                \
+  GRADPLAN_INLINE Real name(Real a) {                                                                        \
+    Real result;                                                                                             \
+    asm(text " %0." GRADPLAN_ARRANGEMENT ", %1." GRADPLAN_ARRANGEMENT : "=w"(result) : "w"(a));              \
+    return result;                                                                                           \
+  }
+GRADPLAN_NEON_INSTRUCTION(square_root, "fsqrt")
+GRADPLAN_NEON_INSTRUCTION(round_down, "frintm")
+GRADPLAN_NEON_INSTRUCTION(round_even, "frintn")
+#else
 GRADPLAN_BY_LANE(square_root, sqrt)
 GRADPLAN_BY_LANE(round_down, floor)
 GRADPLAN_BY_LANE(round_even, rint)
+#endif
 
 #endif
 

@@ -25,5 +25,7 @@ constexpr int matrix_side = 4096;
 /// Cases of every `switch` and `Discrete` together, with `default` written out.
 constexpr std::int64_t cases = 20'000'000;
 constexpr int horizon = 1'000'000;
+/// Of all series together. Their places must be exact in f32.
+constexpr int series_values = 4'000'000;
 
 } // namespace gradplan::limits

@@ -8,16 +8,17 @@
 
 namespace gradplan {
 
-Backend Backend::open(DeviceKind kind, const Execution& execution) {
+Backend Backend::open_from(const std::shared_ptr<const Bundle>& bundle, DeviceKind kind,
+                           const Execution& execution) {
   if (kind == DeviceKind::Reference) {
     return {kind, open_cpu(1), true};
   }
   const bool f64 = execution.precision == Precision::F64;
   if (kind != DeviceKind::Gpu) {
-    return {kind, open_cpu(execution.threads), f64};
+    return {kind, open_cpu(execution.threads, 1, bundle), f64};
   }
   const int gpu = execution.gpus.empty() ? 0 : execution.gpus.front();
-  return {kind, open_gpu(gpu), f64, gpu, count_gpus()};
+  return {kind, open_gpu(gpu, bundle), f64, gpu, count_gpus()};
 }
 
 std::vector<int> named_gpus(const Execution& execution) {

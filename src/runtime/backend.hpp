@@ -17,7 +17,12 @@ struct Backend {
   int visible_gpus = 0;
 
   /// `kind` must not be `Auto`. Of several GPUs it opens the first.
-  static Backend open(DeviceKind kind, const Execution& execution);
+  static Backend open(DeviceKind kind, const Execution& execution) {
+    return open_from(nullptr, kind, execution);
+  }
+  /// With the kernels of a bundle, unless that is null.
+  static Backend open_from(const std::shared_ptr<const Bundle>& bundle, DeviceKind kind,
+                           const Execution& execution);
 
   [[nodiscard]] std::size_t scalar_bytes() const { return f64 ? sizeof(double) : sizeof(float); }
   /// Throws, with the size that is needed, if this much more memory cannot be had.

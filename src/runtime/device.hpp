@@ -63,6 +63,8 @@ struct DeviceInfo {
   std::size_t shared_bytes = 0;
   /// The most blocks that a multiprocessor holds at once.
   int resident_blocks = 32;
+  /// A GPU's compute capability, such as 90 for sm_90.
+  int architecture = 0;
 };
 
 /// A processor that compiles source and runs it. Failures are `Error::Kind::Resource` and say why.
@@ -95,14 +97,21 @@ private:
   HeldKernels held_;
 };
 
+class Bundle;
+
 /// 0 threads means every core that the process may use. A missing compiler fails `load`, not this.
-/// Each of `users` threads can launch at the same time, on `threads` threads of its own.
-std::shared_ptr<Device> open_cpu(int threads, int users = 1);
+/// Each of `users` threads can launch at the same time, on `threads` threads of its own. With a bundle,
+/// kernels come from that alone.
+std::shared_ptr<Device> open_cpu(int threads, int users = 1, std::shared_ptr<const Bundle> bundle = nullptr);
 /// Starts the driver and a context, which takes a good part of a second.
-std::shared_ptr<Device> open_gpu(int ordinal);
+std::shared_ptr<Device> open_gpu(int ordinal, std::shared_ptr<const Bundle> bundle = nullptr);
 /// Starts the driver, but no context.
 int count_gpus();
 /// Why there is certainly no usable GPU, or nothing if there may be one. Does not start the driver.
 std::string why_no_gpu();
+/// The same for kernels that are compiled already.
+std::string why_no_gpu_driver();
+/// A CUBIN for a compute capability. It needs NVRTC, but no GPU.
+std::string compile_for_gpu(const std::string& source, int architecture);
 
 } // namespace gradplan

@@ -67,9 +67,15 @@ bool fits_in_shared(const Backend& backend, const Mapping& mapping, std::int64_t
 
 KernelBody kernel_body(const Backend& backend, const Program& forward, const Program* backward,
                        int parameters, const Mapping& mapping, bool prefetch, const Program& prologue) {
-  return backend.kind == DeviceKind::Reference
-             ? KernelBody{mapping, sizes_of(forward, parameters), {}, {}}
-             : emit_steps(forward, backward, parameters, mapping, prefetch, prologue);
+  if (backend.kind == DeviceKind::Reference) {
+    return {mapping, sizes_of(forward, parameters), {}, {}};
+  }
+  KernelBody body = emit_steps(forward, backward, parameters, mapping, prefetch, prologue);
+  body.series = series_of(forward);
+  if (!body.series && backward != nullptr) {
+    body.series = series_of(*backward);
+  }
+  return body;
 }
 
 KernelPlan plan_kernel(const Backend& backend, KernelBody body, const TrainingForm* form,
@@ -92,7 +98,8 @@ LoadedKernel::LoadedKernel(const Backend& backend, const KernelPlan& plan,
                            std::unique_ptr<Kernel> interpreted, const Remap& remap)
     : backend_(backend), kernel_(load_fitting(backend, plan, std::move(interpreted), remap)),
       mapping_(plan.body.mapping), shape_(shape_of(plan)), scratch_slots_(plan.scratch_slots),
-      reals_(backend, plan.body.tables.reals()) {
+      reals_(backend, plan.body.tables.reals()), series_source_(plan.body.series) {
+  series();
   const double team_bytes = bytes_of(mapping_, scratch_slots_);
   const std::vector<int>& indices = plan.body.tables.indices();
   indices_ = backend.device->allocate((indices.size() + 1) * sizeof(int));
@@ -117,6 +124,18 @@ void LoadedKernel::reserve(int teams) {
   }
 }
 
+const void* LoadedKernel::series() {
+  if (!series_source_) {
+    return nullptr;
+  }
+  if (series_version_ != series_source_->version) {
+    series_.grow(backend_, 1, std::ssize(series_source_->values), 1);
+    series_.write(0, 0, series_source_->values);
+    series_version_ = series_source_->version;
+  }
+  return series_.input();
+}
+
 kernel::CommonArguments LoadedKernel::prepare(int teams, std::span<const double> start) {
   reserve(teams);
   if (start_.rows() == 0 || start_.slots() < std::ssize(start)) {
@@ -132,6 +151,7 @@ kernel::CommonArguments LoadedKernel::prepare(int teams, std::span<const double>
   kernel::CommonArguments common{};
   common.reals = reals_.input();
   common.indices = static_cast<const int*>(indices_->address());
+  common.series = series();
   common.initial = start_.input();
   common.scratch = scratch_->address();
   common.scratch_slots = scratch_slots_;

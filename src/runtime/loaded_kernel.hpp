@@ -48,6 +48,8 @@ public:
   [[nodiscard]] int most_teams() const { return most_teams_; }
   /// Allocates the scratch of this many teams.
   void reserve(int teams);
+  /// Brings the device's copy of the series up to date, and returns its address.
+  const void* series();
   /// The arguments that every launch of this many teams has.
   kernel::CommonArguments prepare(int teams, std::span<const double> start);
   template <class Arguments> void launch(int teams, bool cooperative, const Arguments* arguments) {
@@ -68,6 +70,9 @@ private:
   std::int64_t scratch_slots_;
   int most_teams_ = 1;
   TiledArray reals_;
+  std::shared_ptr<const SeriesArray> series_source_;
+  TiledArray series_;
+  unsigned series_version_ = 0;
   TiledArray start_;
   std::unique_ptr<Buffer> indices_;
   std::unique_ptr<Buffer> barrier_;

@@ -89,7 +89,7 @@ TEST_CASE("NVRTC compiles risks, multipliers and scenarios", "[nvrtc][trainer]")
   SKIP_IF(why_no_nvrtc());
   const Task task(checked_model(network(5)), true);
   const auto trainer = trainer_of(paper_gpu(Precision::F32), task, GENERATE(from_range(kTrainerCases)));
-  CHECK(compile_cuda(trainer->code().plan.source, 90).starts_with("\177ELF"));
+  CHECK(compile_for_gpu(trainer->code().plan.source, 90).starts_with("\177ELF"));
 }
 
 TEST_CASE("Source does not grow with the instance", "[trainer]") {

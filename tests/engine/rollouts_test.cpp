@@ -256,7 +256,8 @@ TEST_CASE("A rollout that is longer than its tape is refused", "[rollouts]") {
 TEST_CASE("NVRTC compiles rollouts with gradients", "[nvrtc][rollouts]") {
   SKIP_IF(why_no_nvrtc());
   const Batch batch(network(GENERATE(3, 23)), 64, 4);
-  CHECK(compile_cuda(batch.make(paper_gpu(Precision::F32), true).plan().source, 90).starts_with("\177ELF"));
+  CHECK(
+      compile_for_gpu(batch.make(paper_gpu(Precision::F32), true).plan().source, 90).starts_with("\177ELF"));
 }
 
 TEST_CASE("Rollouts on the GPU match the interpreter and finite differences", "[gpu][kernels][rollouts]") {

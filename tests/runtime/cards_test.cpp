@@ -134,7 +134,7 @@ std::size_t check_fits(const CardModel& card, const KernelPlan& plan) {
   CAPTURE(mapping.lanes, mapping.workers, mapping.f64, plan.shared_slots);
   check_residency(card, mapping);
   const std::size_t fixed =
-      section_bytes(compile_cuda(plan.source, card.architecture), ".nv.shared.gradplan_kernel");
+      section_bytes(compile_for_gpu(plan.source, card.architecture), ".nv.shared.gradplan_kernel");
   const std::size_t slot_bytes = mapping.lanes * mapping.scalar_bytes();
   // From sm_90 on, the section includes the kibibyte that the driver keeps.
   CHECK(fixed <= 1024 + slot_bytes * mapping.block_threads() / 32 + 16);
@@ -143,7 +143,7 @@ std::size_t check_fits(const CardModel& card, const KernelPlan& plan) {
 }
 
 std::string why_no_compiler_for(const CardModel& card) {
-  const std::string why = error_from([&] { compile_cuda("", card.architecture); }, Error::Kind::Resource);
+  const std::string why = error_from([&] { compile_for_gpu("", card.architecture); }, Error::Kind::Resource);
   return why == "(no error)" ? "" : why;
 }
 

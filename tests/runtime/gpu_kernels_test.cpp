@@ -64,7 +64,7 @@ void check_compiles(const Layout& layout, bool discrete, std::optional<bool> sha
                              task.dynamics().action_encoding.size(), {1, 0, experiment.mapping})
                         .plan()
                         .source;
-  CHECK(compile_cuda(source, 90).starts_with("\177ELF"));
+  CHECK(compile_for_gpu(source, 90).starts_with("\177ELF"));
 }
 
 const std::vector<Layout> kLayouts = {

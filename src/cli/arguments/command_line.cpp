@@ -34,7 +34,8 @@ void add_flag(CLI::App& app, const Flag& flag, Options& options) {
       throw Error(Error::Kind::Usage,
                   flag.long_name() + ": expected " + wanted.what() + ", found '" + text + "'");
     }
-    options.given[flag.long_name()] = text;
+    std::string& given = options.given[flag.long_name()];
+    given = flag.repeats && !given.empty() ? given + ' ' + text : text;
   };
   CLI::Option* option = nullptr;
   if (flag.values == 0) {
@@ -45,6 +46,9 @@ void add_flag(CLI::App& app, const Flag& flag, Options& options) {
       return true;
     };
     option = app.add_option(flag.names, read_all, flag.help)->type_size(flag.values)->type_name(flag.shape);
+  }
+  if (flag.repeats) {
+    option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   }
   option->group(flag.group);
 }

@@ -52,8 +52,37 @@ public:
     return *this;
   }
 
+  FormBuilder& changes() {
+    group_ = "The problem";
+    value("--series", "FILE", options_.series_file, parse_name,
+          "Real non-fluents that change with the step, as CSV");
+    add("--set", "NAME=VALUE", "Change a non-fluent or the initial state; may be repeated",
+        [&settings = options_.settings](std::string_view text) {
+          for (std::string& setting : parse_settings(text)) {
+            settings.push_back(std::move(setting));
+          }
+        });
+    form_.flags.back().repeats = true;
+    return *this;
+  }
+
+  FormBuilder& service() {
+    toggle("--keep-going", options_.keep_going, "Answer a wrong line with an error, and go on");
+    return *this;
+  }
+
+  FormBuilder& bundling() {
+    group_ = "Bundles";
+    value("-o,--output", "DIR", options_.output, parse_name, "The folder to write");
+    value("--target", "NAME,...", options_.target, parse_target,
+          "A processor, such as x86-64-v3 or aarch64, and a GPU, such as sm_90 (default: this machine's)");
+    return *this;
+  }
+
   FormBuilder& search() {
+    changes();
     group_ = "Planning";
+    toggle("--receding", plan_.receding, "Online, look -phr steps ahead for ever");
     value("--planning-horizon", "N", plan_.look_ahead, parse_count, "Also -phr. Steps looked ahead online");
     value("-e,--epochs", "N", plan_.budget.epochs, parse_whole, "Gradient epochs per plan or decision");
     value("--time", "S", plan_.budget.seconds, parse_positive, "Seconds per plan or decision");
@@ -79,6 +108,8 @@ public:
     value("--hidden", "N,...", network.hidden, parse_widths, "The hidden layers' widths (default: 128,64)");
     choice("--activation", network.activation, activations, "Of the hidden layers (default: tanh)");
     value("--window", "N", network.window, parse_count, "Recent observations read on a POMDP");
+    value("--series-window", "N", network.series_window, parse_count,
+          "Steps of each series that are read (default: 24)");
     toggle("--tf32", network.tf32, "Let cuBLAS round factors to TF32");
     return *this;
   }
@@ -101,7 +132,9 @@ public:
     value("-c,--config", "FILE", options_.config_file, parse_name, "Options as JSON; they override these");
     episodes().results();
     value("--save", "FILE", options_.save, parse_name, "Keep the policy");
-    return execution();
+    execution();
+    value("--bundle", "DIR", plan_.bundle, parse_name, "Take all kernels from this bundle");
+    return *this;
   }
 
   FormBuilder& many() {
@@ -201,10 +234,10 @@ std::vector<CommandForm> command_forms(Options& options) {
               "  gradplan plan reservoirs -m online --time 0.05 --episodes 5\n"
               "  gradplan plan reservoirs --policy network --time 5 --save reservoirs.policy"),
       form(Command::Act, "act", "Be an agent: read states and write actions, as JSON Lines")
-          .mode().planning().with_examples(
+          .service().mode().planning().with_examples(
               "  echo '{\"step\": 0, \"state\": {}}' | gradplan act navigation -m online --time 0.1"),
       form(Command::Simulate, "simulate", "Score the no-op, the random or a saved policy")
-          .baseline().episodes().results().execution().with_examples(
+          .baseline().changes().episodes().results().execution().with_examples(
               "  gradplan simulate reservoirs --policy random --episodes 1000"),
       form(Command::Many, "many", "Plan many instances at once")
           .many().mode().search().episodes().execution().with_examples(
@@ -212,11 +245,14 @@ std::vector<CommandForm> command_forms(Options& options) {
       form(Command::Profile, "profile", "Time the CPU against the GPU, kernel by kernel")
           .mode().search().horizon().profiling().execution().with_examples(
               "  gradplan profile reservoirs -b 4096 --report profile.html"),
-      form(Command::Check, "check", "Validate and summarise a problem").with_examples(
+      form(Command::Check, "check", "Validate and summarise a problem").changes().with_examples(
               "  gradplan check heating"),
       form(Command::Step, "step", "Sample single transitions, as JSON Lines")
           .transition_samples().execution().with_examples(
               "  echo '{\"action\": {\"discharge(tarn)\": 5}}' | gradplan step reservoirs --samples 1000"),
+      form(Command::Bundle, "bundle", "Compile a planner's kernels ahead of time")
+          .bundling().service().mode().planning().with_examples(
+              "  gradplan bundle reservoirs -m online --time 0.05 --target aarch64 --output kernels"),
       form(Command::Devices, "devices", "Say which compiler, processors and libraries were found").with_examples(
               "  gradplan devices --json"),
       form(Command::Plan, "tensorplan", "Plan offline, with tf-plan's defaults")

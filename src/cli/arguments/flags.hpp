@@ -21,6 +21,8 @@ struct Flag {
   /// Gets several values with spaces between them; a switch gets nothing, or `false` to undo it. Throws
   /// `BadValue`.
   std::function<void(std::string_view)> read;
+  /// Whether each use adds to the earlier ones.
+  bool repeats = false;
 
   /// The first of its names with two dashes.
   [[nodiscard]] std::string long_name() const;

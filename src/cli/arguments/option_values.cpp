@@ -59,6 +59,36 @@ std::string parse_name(std::string_view text) {
   return std::string(text);
 }
 
+std::vector<std::string> parse_settings(std::string_view text) {
+  std::vector<std::string> settings;
+  do {
+    // A name may hold spaces, and a value holds none.
+    const std::size_t sign = text.find('=');
+    const std::size_t value = sign == std::string_view::npos ? sign : text.find_first_not_of(' ', sign + 1);
+    if (sign == 0 || value == std::string_view::npos) {
+      throw BadValue("NAME=VALUE");
+    }
+    const std::size_t end = std::min(text.find(' ', value), text.size());
+    settings.push_back(std::string(text.substr(0, sign + 1)).append(text.substr(value, end - value)));
+    text.remove_prefix(std::min(text.find_first_not_of(' ', end), text.size()));
+  } while (!text.empty());
+  return settings;
+}
+
+BundleTarget parse_target(std::string_view text) {
+  BundleTarget target;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::string_view name = text.substr(start, text.find(',', start) - start);
+    std::string& part = name.starts_with("sm_") ? target.gpu : target.processor;
+    if (name.empty() || !part.empty()) {
+      throw BadValue("a processor, a GPU, or one of each, as in x86-64-v3,sm_90");
+    }
+    part = name;
+    start += name.size() + 1;
+  }
+  return target;
+}
+
 EpochSchedule parse_schedule(std::string_view text) {
   constexpr const char* wanted = "three whole numbers, START FINAL DELTA, the first two from 0";
   const std::vector<int> numbers = parse_list(text, -std::numeric_limits<int>::max(), wanted);

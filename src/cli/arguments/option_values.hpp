@@ -123,6 +123,9 @@ double parse_probability(std::string_view text);
 std::vector<int> parse_widths(std::string_view text);
 std::vector<int> parse_gpus(std::string_view text);
 std::string parse_name(std::string_view text);
+/// One NAME=VALUE, or several with spaces between them.
+std::vector<std::string> parse_settings(std::string_view text);
+BundleTarget parse_target(std::string_view text);
 EpochSchedule parse_schedule(std::string_view text);
 Objective parse_objective(std::string_view text);
 

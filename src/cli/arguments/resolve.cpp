@@ -36,20 +36,26 @@ void resolve_gpus(Options& options) {
 
 void resolve_planning(Options& options) {
   PlanOptions& plan = options.plan;
+  if (plan.receding && plan.mode == Mode::Offline && !options.given.contains("--mode") &&
+      !options.tf_plan_command) {
+    plan.mode = Mode::Online;
+  }
   if (plan.mode == Mode::Offline) {
     note_unused(options, {"--planning-horizon", "--epoch-scheduler", "--warm-start"}, "offline");
   } else if (options.schedule) {
     apply_schedule(plan, *options.schedule);
   }
   require(plan.mode == Mode::Offline || options.save.empty(),
-          "--save needs an offline plan or network; an online planner replans at every step");
+          "--save needs an offline policy; an online planner replans at every step");
   if (plan.policy == PolicyKind::Value && options.from.empty()) {
     note_unused_by_values(options);
   }
   if (!options.from.empty()) {
-    note_unused(options, {"--hidden", "--activation", "--window"}, "with --from, whose file gives the shape");
+    note_unused(options, {"--hidden", "--activation", "--window", "--series-window"},
+                "with --from, whose file gives the shape");
   } else if (plan.policy != PolicyKind::Network) {
-    note_unused(options, {"--hidden", "--activation", "--window", "--tf32"}, "without --policy network");
+    note_unused(options, {"--hidden", "--activation", "--window", "--series-window", "--tf32"},
+                "without --policy network");
   }
 }
 
@@ -67,7 +73,7 @@ bool is_same_file(const fs::path& one, const fs::path& other) {
 /// Saving over the policy that training started from is allowed.
 void check_overwrites(const Options& options) {
   std::vector<fs::path> taken = options.files;
-  taken.push_back(options.config_file);
+  taken.insert(taken.end(), {options.config_file, options.series_file});
   for (const fs::path* target : {&options.save, &options.report_file, &options.trace_file}) {
     for (const fs::path& file : taken) {
       require(!is_same_file(*target, file),
@@ -91,6 +97,7 @@ void resolve_options(Options& options) {
     note_unused(options, {"--device", "--gpus", "--num-gpus", "--precision"},
                 "on a saved policy, which the host follows in f64");
   }
+  require(options.command != Command::Bundle || !options.output.empty(), "bundle needs --output DIR");
   if (options.command == Command::Act) {
     note_unused(
         options,

@@ -1,8 +1,8 @@
+#include "commands/act_service.hpp"
 #include "commands/commands.hpp"
-#include "interrupt.hpp"
-#include "io/output.hpp"
+#include "commands/outputs.hpp"
 #include "io/policy_saver.hpp"
-#include "io/request_reader.hpp"
+#include "problems/changes.hpp"
 #include "program_planner.hpp"
 #include "text/progress.hpp"
 
@@ -11,19 +11,20 @@
 namespace gradplan::cli {
 namespace {
 
-/// Answers each line with what `decide` makes of its step, and of its state or its observation.
-template <typename Decide> void serve(const Model& model, Vector input, const Decide& decide) {
-  RequestReader requests(model, RequestReader::Form::Decision);
-  while (const Request* request = interrupted() ? nullptr : requests.next()) {
-    const int step = request->step.value_or(0);
-    const bool observes = input == Vector::Observation;
-    if (observes && step > 0 && !request->observed) {
-      throw requests.error("\"observation\" is missing; on a POMDP it is read at every step after 0");
-    }
-    const std::span<const double> action =
-        requests.at_step([&] { return decide(step, observes ? request->observation : request->state); });
-    print(R"({"action": )" + requests.actions().json(action) + "}\n");
+void follow_saved_policy(const Job& job) {
+  const Options& options = job.options;
+  Policy policy = *options.plan.start;
+  if (!options.save.empty()) {
+    policy.save(options.save);
   }
+  warn_of_short_series(job.model, policy.horizon());
+  bool has_warned = false;
+  ActService(job.model, policy, [&](int step, std::span<const double> input) {
+    if (step == 0 && !policy.is_made_for(input) && !std::exchange(has_warned, true)) {
+      log_message(other_start_warning);
+    }
+    return policy.act(step, input);
+  }).serve(options.keep_going);
 }
 
 } // namespace
@@ -32,12 +33,7 @@ void run_act(const Job& job) {
   const Options& options = job.options;
   PlanOptions plan = options.plan;
   if (plan.start && plan.mode == Mode::Offline && !plan.budget.epochs && !plan.budget.seconds) {
-    Policy policy = *plan.start;
-    if (!options.save.empty()) {
-      policy.save(options.save);
-    }
-    serve(job.model, policy.input(),
-          [&](int step, std::span<const double> input) { return policy.act(step, input); });
+    follow_saved_policy(job);
     return;
   }
   ProgressMonitor monitor(options, 1);
@@ -53,13 +49,13 @@ void run_act(const Job& job) {
     };
   }
   const ProgramPlanner planner(new Planner(job.model, plan));
-  serve(job.model, planner->input(), [&](int step, std::span<const double> input) {
+  ActService(job.model, *planner, [&](int step, std::span<const double> input) {
     const GracefulInterrupt graceful([&] { planner->cancel(); });
     const std::span<const double> action = planner->act(step, input);
     saver.finish();
     unsaved = false;
     return action;
-  });
+  }).serve(options.keep_going);
   if (unsaved) {
     log_message("note: no state came, so nothing was planned or saved");
   }

@@ -24,6 +24,7 @@ void run_simulate(const Job& job);
 void run_profile(const Job& job);
 void run_check(const Job& job);
 void run_step(const Job& job);
+void run_bundle(const Job& job);
 void run_devices(const Options& options);
 /// The status is that of the first file that failed.
 ExitStatus run_many(const Options& options, double start);

@@ -7,6 +7,9 @@
 
 namespace gradplan::cli {
 
+inline constexpr const char* other_start_warning =
+    "warning: the saved plan was made for another initial state, so it may do poorly from this one";
+
 /// Makes a policy the start of planning, with a note if `--policy` asked for the other kind.
 void start_from(Options& options, std::shared_ptr<const Policy> start);
 

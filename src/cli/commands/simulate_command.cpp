@@ -5,6 +5,7 @@
 #include "io/json.hpp"
 #include "io/output_file.hpp"
 #include "logs/log_folder.hpp"
+#include "problems/changes.hpp"
 #include "report/reports.hpp"
 #include "text/evaluation_report.hpp"
 #include "text/progress.hpp"
@@ -29,6 +30,10 @@ Simulation simulate(const Options& options, const Model& model) {
   wanted.monitor = &monitor;
   if (options.plan.start) {
     Policy policy = *options.plan.start;
+    warn_of_short_series(model, options.plan.horizon);
+    if (!policy.is_made_for(model.initial_state())) {
+      log_message(other_start_warning);
+    }
     return {policy.evaluate(options.plan.horizon, wanted, options.plan.execution.seed),
             std::string(name_of(policy_kinds, policy.kind())), DeviceKind::Reference,
             kWallClock.now() - start};

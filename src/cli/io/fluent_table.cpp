@@ -50,6 +50,11 @@ std::string FluentTable::json(std::span<const double> values) const {
   });
 }
 
+std::string step_json(const FluentTable& states, const FluentTable& actions, const Step& step) {
+  return R"({"state": )" + states.json(step.state) + R"(, "action": )" + actions.json(step.action) +
+         R"(, "reward": )" + json_real(step.reward) + '}';
+}
+
 std::string FluentTable::describe(std::span<const double> values) const {
   std::string text;
   for (std::size_t index = 0; index < values.size(); ++index) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gradplan/model.hpp>
+#include <gradplan/simulator.hpp>
 
 #include <span>
 #include <string>
@@ -47,6 +47,9 @@ private:
   Vector vector_;
   std::vector<std::string> names_;
 };
+
+/// One step of a trajectory.
+std::string step_json(const FluentTable& states, const FluentTable& actions, const Step& step);
 
 /// The shortest digits that read back exactly, in any locale.
 std::string exact_real(double value);

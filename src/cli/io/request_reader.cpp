@@ -2,6 +2,7 @@
 
 #include "io/json.hpp"
 #include "io/json_errors.hpp"
+#include "problems/changes.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -13,14 +14,24 @@ namespace {
 
 constexpr std::size_t most_values_listed = 8;
 
-std::string accepted_values(const FluentTable& table, std::size_t index) {
-  switch (table.kind(index)) {
+/// The ground fluent that a value is for.
+struct Target {
+  const Model& model;
+  Vector vector = Vector::State;
+  std::size_t index = 0;
+
+  [[nodiscard]] ValueKind kind() const { return model.kind(vector, index); }
+  [[nodiscard]] std::span<const std::string> value_names() const { return model.value_names(vector, index); }
+};
+
+std::string accepted_values(const Target& target) {
+  switch (target.kind()) {
   case ValueKind::Bool: return "true or false";
   case ValueKind::Int: return "a whole number";
   case ValueKind::Real: return "a number";
   case ValueKind::Object: break;
   }
-  const std::span<const std::string> names = table.value_names(index);
+  const std::span<const std::string> names = target.value_names();
   std::string list = "one of";
   for (std::size_t i = 0; i < std::min(names.size(), most_values_listed); ++i) {
     list += (i == 0 ? " \"" : ", \"") + names[i] + '"';
@@ -29,13 +40,13 @@ std::string accepted_values(const FluentTable& table, std::size_t index) {
 }
 
 /// Numbers also stand for bools and objects, as they do in the output of `step`.
-bool accepts_number(const FluentTable& table, std::size_t index, double value) {
+bool accepts_number(const Target& target, double value) {
   const bool whole = value == std::trunc(value);
-  switch (table.kind(index)) {
+  switch (target.kind()) {
   case ValueKind::Bool: return value == 0 || value == 1;
   case ValueKind::Int: return whole && std::abs(value) <= 0x1p53;
   case ValueKind::Object:
-    return whole && value >= 0 && value < static_cast<double>(table.value_names(index).size());
+    return whole && value >= 0 && value < static_cast<double>(target.value_names().size());
   case ValueKind::Real: break;
   }
   return true;
@@ -46,7 +57,9 @@ bool accepts_number(const FluentTable& table, std::size_t index, double value) {
 /// Puts values straight into the request as the JSON parser meets them.
 class RequestReader::Parser final : public Json::json_sax_t {
 public:
-  explicit Parser(RequestReader& reader) : reader_(reader), line_(reader.input_.line()), source_(line_) {}
+  explicit Parser(RequestReader& reader)
+      : reader_(reader), request_(reader.request_), line_(reader.input_.line()), source_(line_),
+        target_{reader.model_} {}
 
   void parse() {
     std::istream stream(&source_);
@@ -55,7 +68,7 @@ public:
 
   bool start_object(std::size_t /*size*/) override {
     mark_token();
-    if (depth_ == 2 || (depth_ == 1 && table_ == nullptr)) {
+    if (depth_ >= 2 || (depth_ == 1 && section_ <= Section::Detail)) {
       reject("an object");
     }
     ++depth_;
@@ -80,7 +93,11 @@ public:
 
   bool boolean(bool value) override {
     mark_token();
-    if (depth_ != 2 || table_->kind(index_) != ValueKind::Bool) {
+    if (depth_ == 1 && section_ == Section::Detail) {
+      request_.wants_detail = value;
+      return true;
+    }
+    if (!takes_value() || target_.kind() != ValueKind::Bool) {
       reject(value ? "true" : "false");
     }
     return store(value ? 1 : 0);
@@ -88,18 +105,35 @@ public:
 
   bool string(std::string& value) override {
     mark_token();
-    const auto names = depth_ == 2 ? table_->value_names(index_) : std::span<const std::string>();
-    const auto found = std::ranges::find(names, value);
-    if (found == names.end()) {
+    const std::optional<double> found =
+        takes_value() ? find_value(target_.value_names(), value) : std::nullopt;
+    if (!found) {
       reject('"' + shortened(value) + '"');
     }
-    return store(static_cast<double>(found - names.begin()));
+    return store(*found);
   }
 
   bool null() override { return reject_token("null"); }
   bool binary(binary_t& /*bytes*/) override { return reject_token("binary data"); }
-  bool start_array(std::size_t /*size*/) override { return reject_token("an array"); }
-  bool end_array() override { return reject_token("an array"); }
+
+  bool start_array(std::size_t /*size*/) override {
+    mark_token();
+    if (depth_ != 2 || section_ != Section::Series) {
+      reject("an array");
+    }
+    request_.series.push_back({target_.index, {}});
+    ++depth_;
+    return true;
+  }
+
+  bool end_array() override {
+    --depth_;
+    if (request_.series.back().values.empty()) {
+      reject("an empty array");
+    }
+    mark_token();
+    return true;
+  }
 
   bool parse_error(std::size_t position, const std::string& /*token*/,
                    const Json::exception& error) override {
@@ -107,6 +141,11 @@ public:
   }
 
 private:
+  /// The first two hold one value, and the others an object of fluents.
+  enum class Section : std::uint8_t { Step, Detail, State, Action, Observation, NonFluents, Series };
+
+  [[nodiscard]] bool takes_value() const { return depth_ == (section_ == Section::Series ? 3 : 2); }
+
   /// The parser says only where a token ends; it began after the one before.
   void mark_token() {
     token_begin_ = std::min(line_.find_first_not_of(" \t\r:,", token_end_), line_.size());
@@ -114,60 +153,78 @@ private:
   }
 
   void choose_section(const std::string& name) {
+    constexpr std::array<std::string_view, 7> keys = {"step",        "detail",      "state", "action",
+                                                      "observation", "non_fluents", "series"};
     const bool decision = reader_.form_ == Form::Decision;
+    const auto found = std::ranges::find(keys, name);
+    section_ = static_cast<Section>(found - keys.begin());
     next_index_ = 0;
-    in_state_ = name == "state";
-    if (in_state_) {
-      table_ = &reader_.states_;
-      values_ = reader_.request_.state;
-    } else if (name == "action" && !decision) {
-      table_ = &reader_.actions_;
-      values_ = reader_.request_.action;
-    } else if (name == "observation" && decision) {
-      table_ = &reader_.observations_;
-      values_ = reader_.request_.observation;
-    } else if (name == "step" && decision) {
-      table_ = nullptr;
-    } else {
+    if (found == keys.end() || (section_ != Section::State && (section_ == Section::Action) == decision)) {
       fail("unknown key \"" + shortened(name) + "\"; expected " +
-           (decision ? R"("step", "state" or "observation")" : R"("state" or "action")"));
+           (decision ? R"("step", "state", "observation", "non_fluents", "series" or "detail")"
+                     : R"("state" or "action")"));
     }
   }
 
-  void choose_fluent(const std::string& name) {
+  void choose_fluent(std::string_view name) {
     // Environments pass on whatever they show as the state, which on a POMDP is the observation.
-    if (in_state_ && reader_.form_ == Form::Decision && reader_.observations_.size() > 0) {
-      const bool observed = reader_.observed_fluents_.contains(name.substr(0, name.find('(')));
-      table_ = observed ? &reader_.observations_ : &reader_.states_;
-      values_ = observed ? reader_.request_.observation : reader_.request_.state;
-    }
+    const bool observed =
+        section_ == Section::Observation ||
+        (section_ == Section::State && reader_.form_ == Form::Decision &&
+         reader_.observed_fluents_.contains(name.substr(0, std::min(name.find('('), name.find("___")))));
     try {
-      index_ = table_->find(name, next_index_);
-      next_index_ = index_ + 1;
+      if (section_ >= Section::NonFluents) {
+        target_.vector = Vector::NonFluent;
+        target_.index = reader_.model_.index(Vector::NonFluent, name);
+      } else if (observed) {
+        aim_at(Vector::Observation, reader_.observations_, request_.observation, name);
+      } else if (section_ == Section::State) {
+        aim_at(Vector::State, reader_.states_, request_.state, name);
+      } else {
+        aim_at(Vector::Action, reader_.actions_, request_.action, name);
+      }
     } catch (const Error& unknown) {
       fail(unknown.what());
     }
-    reader_.request_.observed |= table_ == &reader_.observations_;
+    if (section_ == Section::Series && target_.kind() != ValueKind::Real) {
+      fail("'" + target_name() + "' is not a real non-fluent, and only those can be series");
+    }
+    request_.observed |= observed;
   }
+
+  void aim_at(Vector vector, const FluentTable& table, std::span<double> values, std::string_view name) {
+    target_.vector = vector;
+    target_.index = table.find(name, next_index_);
+    next_index_ = target_.index + 1;
+    values_ = values;
+  }
+
+  [[nodiscard]] std::string target_name() const { return reader_.model_.name(target_.vector, target_.index); }
 
   bool number(double value) {
     mark_token();
-    if (depth_ == 2 && accepts_number(*table_, index_, value)) {
+    if (takes_value() && accepts_number(target_, value)) {
       return store(value);
     }
     const bool is_count =
         value >= 0 && value <= std::numeric_limits<int>::max() && value == std::trunc(value);
-    if (depth_ != 1 || table_ != nullptr || !is_count) {
+    if (depth_ != 1 || section_ != Section::Step || !is_count) {
       const std::size_t end = line_.find_first_not_of("+-.0123456789eE", token_begin_);
       reject(shortened(line_.substr(token_begin_, end - token_begin_)));
     }
-    reader_.request_.step = static_cast<int>(value);
+    request_.step = static_cast<int>(value);
     reader_.step_offset_ = token_begin_;
     return true;
   }
 
   bool store(double value) {
-    values_[index_] = value;
+    if (section_ == Section::Series) {
+      request_.series.back().values.push_back(value);
+    } else if (section_ == Section::NonFluents) {
+      request_.non_fluents.push_back({target_.index, value});
+    } else {
+      values_[target_.index] = value;
+    }
     return true;
   }
 
@@ -178,10 +235,13 @@ private:
 
   [[noreturn]] void reject(const std::string& found) const {
     std::string wanted = "expected a JSON object";
-    if (depth_ == 2) {
-      wanted = "'" + table_->name(index_) + "' takes " + accepted_values(*table_, index_);
+    if (depth_ >= 2) {
+      wanted = "'" + target_name() + "' takes " +
+               (section_ == Section::Series ? "an array of numbers" : accepted_values(target_));
     } else if (depth_ == 1) {
-      wanted = table_ == nullptr ? "\"step\" takes a whole number from 0" : "expected an object of fluents";
+      wanted = section_ == Section::Step     ? "\"step\" takes a whole number from 0"
+               : section_ == Section::Detail ? "\"detail\" takes true or false"
+                                             : "expected an object of fluents";
     }
     fail(wanted + ", found " + found);
   }
@@ -191,16 +251,16 @@ private:
   }
 
   RequestReader& reader_;
+  Request& request_;
   std::string_view line_;
   TextSource source_;
   std::size_t token_begin_ = 0;
   std::size_t token_end_ = 0;
   int depth_ = 0;
-  /// The section being read; null for `step`.
-  const FluentTable* table_ = nullptr;
-  bool in_state_ = false;
+  Section section_ = Section::Step;
+  Target target_;
+  /// Of the target's vector, unless it is a non-fluent.
   std::span<double> values_;
-  std::size_t index_ = 0;
   std::size_t next_index_ = 0;
 };
 
@@ -212,20 +272,19 @@ RequestReader::RequestReader(const Model& model, Form form)
   }
 }
 
-const Request* RequestReader::next() {
-  if (!input_.next()) {
-    return nullptr;
-  }
+const Request& RequestReader::parse_line() {
   request_.step.reset();
   request_.state.assign(model_.initial_state().begin(), model_.initial_state().end());
   request_.action.assign(model_.default_action().begin(), model_.default_action().end());
   request_.observation.assign(observations_.size(), 0);
-  request_.observed = false;
+  request_.observed = request_.wants_detail = false;
+  request_.non_fluents.clear();
+  request_.series.clear();
   Parser(*this).parse();
   if (form_ == Form::Decision && !request_.step) {
     throw input_.error_at(0, "\"step\" is missing; step 0 begins an episode");
   }
-  return &request_;
+  return request_;
 }
 
 } // namespace gradplan::cli

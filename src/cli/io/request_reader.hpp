@@ -18,6 +18,10 @@ struct Request {
   std::vector<double> observation;
   /// Whether it has any observation fluent.
   bool observed = false;
+  std::vector<NonFluentValue> non_fluents;
+  /// Their `first_step` is not set.
+  std::vector<NonFluentSeries> series;
+  bool wants_detail = false;
 };
 
 /// Reads the JSON Lines of `step` and `act` from stdin.
@@ -25,13 +29,16 @@ class RequestReader {
 public:
   enum class Form {
     Transition, ///< `state` and `action`
-    Decision,   ///< `step`, `state` and `observation`
+    Decision,   ///< `step`, `state`, `observation`, `non_fluents`, `series` and `detail`
   };
 
   RequestReader(const Model& model, Form form);
 
   /// The next request, valid until the next call, or null at the end of the input.
-  const Request* next();
+  const Request* next() { return next_line() ? &parse_line() : nullptr; }
+  /// The same in two parts, for a caller that goes on after a wrong line.
+  bool next_line() { return input_.next(); }
+  const Request& parse_line();
 
   /// An input error at the start of the latest line.
   [[nodiscard]] Error error(const std::string& message) const { return input_.error_at(0, message); }
@@ -61,7 +68,7 @@ private:
   FluentTable states_;
   FluentTable actions_;
   FluentTable observations_;
-  std::set<std::string> observed_fluents_;
+  std::set<std::string, std::less<>> observed_fluents_;
   LineReader input_;
   Request request_;
   /// Where the step's number starts in the latest line.

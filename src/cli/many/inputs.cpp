@@ -114,8 +114,10 @@ ResultKeys::ResultKeys(const Options& options) : settings_(version) {
       settings_ += digest(name) + digest(value);
     }
   }
-  if (!options.from.empty()) {
-    settings_ += digest(Source::read(options.from).text);
+  for (const std::filesystem::path& file : {options.from, options.series_file}) {
+    if (!file.empty() && !options.results.empty()) {
+      settings_ += digest(Source::read(file).text);
+    }
   }
 }
 

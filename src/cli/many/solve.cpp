@@ -9,6 +9,7 @@
 #include "io/policy_saver.hpp"
 #include "logs/trajectory_csv.hpp"
 #include "peers.hpp"
+#include "problems/changes.hpp"
 #include "text/evaluation_report.hpp"
 #include "text/plan_report.hpp"
 #include "text/progress.hpp"
@@ -123,6 +124,7 @@ void solve_inputs(const Options& given, const std::vector<Input>& inputs,
     }
   }
   const ResultKeys keys(options);
+  const Changes changes(options);
   std::vector<Record> records(wanted.size());
   std::vector<double> parse_seconds(wanted.size());
   std::vector<std::unique_ptr<PolicySaver>> savers(wanted.size());
@@ -132,14 +134,16 @@ void solve_inputs(const Options& given, const std::vector<Input>& inputs,
     const Input& input = inputs[wanted[at]];
     Source source = Source::read(input.file);
     records[at].key = options.results.empty() ? "" : keys.of(input, source.text);
-    Instance instance = parse(options, input, std::move(source));
+    std::vector<std::string>& warnings = records[at].warnings;
+    const auto warn = [&warnings](const std::string& message) { warnings.push_back(message); };
+    const Model parsed = parse(options, input, std::move(source));
+    warnings.assign(parsed.warnings().begin(), parsed.warnings().end());
+    Instance instance = changes.apply(parsed, Error::Kind::Input, warn);
     if (options.plan.start) {
       Policy::load(instance.model, options.from); // Says why, if it does not fit.
     }
     parse_seconds[at] = kWallClock.now() - start;
-    std::vector<std::string>& warnings = records[at].warnings;
-    warnings.assign(instance.model.warnings().begin(), instance.model.warnings().end());
-    instance.on_warning = [&warnings](const std::string& message) { warnings.push_back(message); };
+    instance.on_warning = warn;
     savers[at] = std::make_unique<PolicySaver>(policy_file(options, input));
     instance.on_checkpoint = savers[at]->listener();
     return instance;

@@ -78,6 +78,7 @@ std::string run_page(const Options& options, const Model& model, const Evaluatio
   if (!evaluation.broken.empty()) {
     page.listing(fmt::format("{}", fmt::join(evaluation.broken, "\n")));
   }
+  add_series_section(page, model, evaluation);
   add_fluent_section(page, model, evaluation, Vector::State);
   add_fluent_section(page, model, evaluation, Vector::Action);
   return page.html();

@@ -233,6 +233,25 @@ std::string draw_paths(const Model& model, const Evaluation& evaluation) {
                true});
 }
 
+void add_series_section(Page& page, const Model& model, const Evaluation& evaluation) {
+  const std::vector<NonFluentSeries> all = model.series();
+  if (all.empty()) {
+    return;
+  }
+  page.section("Series", all.size() > most_fluents
+                             ? fmt::format("These are the first {} of {}.", most_fluents, all.size())
+                             : "");
+  for (const NonFluentSeries& each : std::span(all).first(std::min(all.size(), most_fluents))) {
+    Series series;
+    for (const std::size_t time : times_drawn(longest(evaluation))) {
+      const auto row = std::clamp<std::ptrdiff_t>(static_cast<std::ptrdiff_t>(time) - each.first_step, 0,
+                                                  std::ssize(each.values) - 1);
+      series.line.push_back({static_cast<double>(time), each.values[row]});
+    }
+    page.card(model.name(Vector::NonFluent, each.index), "", draw({{"step", Unit::Count}, {}, {series}}));
+  }
+}
+
 void add_fluent_section(Page& page, const Model& model, const Evaluation& evaluation, Vector vector) {
   const FluentTable table(model, vector);
   std::vector<std::size_t> starts;

@@ -18,5 +18,7 @@ std::string draw_paths(const Model& model, const Evaluation& evaluation);
 
 /// A section with a card or two for each state or action fluent.
 void add_fluent_section(Page& page, const Model& model, const Evaluation& evaluation, Vector vector);
+/// A section with a card for each of the model's series, if it has any.
+void add_series_section(Page& page, const Model& model, const Evaluation& evaluation);
 
 } // namespace gradplan::cli

@@ -35,11 +35,7 @@ void append_trajectory(std::string& text, const Model& model, const Trajectory& 
   const FluentTable actions(model, Vector::Action);
   text += R"(, "trajectory": [)";
   for (const Step& step : episode.steps) {
-    text.append(&step == episode.steps.data() ? "" : ", ")
-        .append(R"({"state": )")
-        .append(states.json(step.state));
-    text.append(R"(, "action": )").append(actions.json(step.action));
-    text.append(R"(, "reward": )").append(json_real(step.reward)).append("}");
+    text.append(&step == episode.steps.data() ? "" : ", ").append(step_json(states, actions, step));
     if (streamed && text.size() >= block_bytes) {
       print(text);
       text.clear();

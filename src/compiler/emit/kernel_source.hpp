@@ -56,6 +56,8 @@ struct KernelBody {
   /// Tiny steps go in blocks of this many, or 0; see `run_blocks` in kernel/sweeps.hpp.
   int step_block = 0;
   bool has_backward = false;
+  /// Null if the model has none.
+  std::shared_ptr<const SeriesArray> series = nullptr;
 };
 
 /// What goes around the steps.

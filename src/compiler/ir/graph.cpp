@@ -172,7 +172,7 @@ Value Graph::intern(Node node) {
 }
 
 Value Graph::fold(Node node) {
-  if (!std::ranges::all_of(node.operands, &Value::is_constant)) {
+  if (node.op == Op::Series || !std::ranges::all_of(node.operands, &Value::is_constant)) {
     return intern(std::move(node));
   }
   Value& slot = tables_->known[key_of(node)];

@@ -2,6 +2,7 @@
 
 #include "compiler/ir/index_map.hpp"
 #include "compiler/ir/operations.hpp"
+#include "core/series_array.hpp"
 #include "parser/span.hpp"
 
 #include <gradplan/model.hpp>
@@ -119,6 +120,8 @@ public:
   [[nodiscard]] int size() const;
   /// The source text that new nodes are attributed to.
   Span span;
+  /// What `Op::Series` reads, or null.
+  std::shared_ptr<const SeriesArray> series;
 
 private:
   struct Tables;

@@ -233,6 +233,9 @@ std::array<Operation, kOpCount> define_operations() {
     rowwise(Op::BinomialDraw, "binomial_draw", {Int, 100},
             [](D n, D p, D u) { return kernel::special::binomial_draw(n, p, u); }),
 
+    // Of a clock and a column.
+    {Op::Series, "f.series", 2, Real, 0, 3, false, nullptr, nullptr},
+
     // A number known to be 0 or 1.
     rowwise(Op::AsBool, "first", {Bool, 0}, [](D a) { return a; }, pass),
     // A sigmoid with polynomial tails, whose slope is still there far from the threshold.

@@ -19,7 +19,7 @@ enum class Op : std::uint8_t {
   Not, And, Or, Equal, Less, LessEqual, IsFinite, HasBit, Select,
   Abs, Sign, Floor, Round, Min, Max, Pow, Sqrt, InverseSqrt, Exp, Ln,
   Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh, Gamma, LnGamma, Digamma,
-  GammaDraw, PoissonDraw, BinomialDraw,
+  GammaDraw, PoissonDraw, BinomialDraw, Series,
   AsBool, SoftSign, Clamp, LeakyMin, LeakyMax, Stop, Through, Either,
   // clang-format on
 };
@@ -56,7 +56,8 @@ struct Operation {
   int cost;
   /// Whether finite operands can give a value or a derivative that is not finite.
   bool partial;
-  /// Applies it to `count` rows. The result must overlap no operand.
+  /// Applies it to `count` rows. The result must overlap no operand. Null for `Series`, which reads its
+  /// graph's.
   void (*evaluate)(double* result, int count, const double* const* operands);
   /// The adjoint of one operand of `result`, or no value where it is zero. Null if that is so for all.
   Value (*adjoint)(Value result, int operand, Value seed);

@@ -57,6 +57,11 @@ bool reads(Value value, Array array) {
   return std::ranges::any_of(ancestors({value}), [&](Value node) { return node->is_input(array); });
 }
 
+std::shared_ptr<const SeriesArray> series_of(const Program& program) {
+  const std::vector<Value> roots = program.roots();
+  return roots.empty() ? nullptr : roots.front()->graph->series;
+}
+
 double work(const Program& program) {
   constexpr int kNoiseCost = 15;
   double total = 0;

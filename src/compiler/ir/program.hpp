@@ -41,6 +41,8 @@ struct Program {
 std::vector<Value> ancestors(const std::vector<Value>& roots);
 /// Whether `value` needs an input from `array`.
 bool reads(Value value, Array array);
+/// The series of its graph, or null.
+std::shared_ptr<const SeriesArray> series_of(const Program& program);
 /// The work of one step, in additions.
 double work(const Program& program);
 std::string to_string(const Program& program);

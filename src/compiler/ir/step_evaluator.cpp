@@ -17,7 +17,10 @@ int rows_visited(const Node& node) {
 /// source and a reduction's result, which are whole.
 inline void evaluate_node(const Node& node, const Operation& info, const MapRuns& runs, double* rows,
                           const double* const* operands, int first, int count) {
-  if (is_rowwise(node.op)) {
+  if (node.op == Op::Series) {
+    std::transform(operands[0], operands[0] + count, operands[1], rows,
+                   [&](double clock, double column) { return node.graph->series->at(clock, column); });
+  } else if (is_rowwise(node.op)) {
     info.evaluate(rows, count, operands);
   } else if (node.op == Op::Gather) {
     runs.gather(operands[0], rows, first, count);

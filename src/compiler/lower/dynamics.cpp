@@ -70,9 +70,18 @@ void bind_actions(Graph& graph, Lowering& lowering, Dynamics& dynamics) {
   }
 }
 
+void bind_series(const CheckedModel& model, Graph& graph) {
+  if (model.series) {
+    graph.series = {model.series, &model.series->array()};
+  }
+}
+
 Dynamics lower_step(const CheckedModel& model, Graph& graph) {
-  Dynamics dynamics{{model, Role::State}, {model, Role::Action}, {model, Role::Observation}};
+  Dynamics dynamics{{model, Role::State}, {model, Role::Action}, {model, Role::Observation}, model.series};
   Lowering lowering(model, graph);
+  bind_series(model, graph);
+  const int clock = dynamics.state_encoding.clock();
+  lowering.clock = clock >= 0 ? graph.input(Array::State, clock, 1, ValueKind::Int) : Value();
   for (const Field& field : dynamics.state_encoding.fields()) {
     lowering.current[field.fluent] = graph.input(Array::State, field.offset, field.size(), field.slot_kind());
   }
@@ -114,6 +123,10 @@ Dynamics lower_step(const CheckedModel& model, Graph& graph) {
   for (const Field& field : dynamics.state_encoding.fields()) {
     lowering.current[field.fluent] = lowering.primed[field.fluent];
   }
+  if (clock >= 0) {
+    dynamics.states.push_back({lowering.clock, lowering.clock + 1, {clock}});
+    lowering.clock = dynamics.states.back().next;
+  }
   lower_derived(model, lowering);
   dynamics.invariants = lower_conditions(model, lowering, model.invariants);
   dynamics.terminal = graph.literal(0, 1, ValueKind::Bool);
@@ -143,6 +156,9 @@ Dynamics lower_model(const CheckedModel& model, Graph& graph) {
 Dynamics lower_state_space(const CheckedModel& model, Graph& graph) {
   Dynamics space{{model, Role::State}, {model, Role::State}, {model, Role::Observation}};
   Lowering lowering(model, graph);
+  bind_series(model, graph);
+  // A limit that reads a series is no fixed bound, just as one that reads noise is none.
+  lowering.clock = graph.input(Array::Uniform, 0, 1);
   bind_actions(graph, lowering, space);
   lower_derived(model, lowering);
   space.preconditions = lower_conditions(model, lowering, model.invariants);

@@ -25,7 +25,10 @@ struct Dynamics {
   Encoding action_encoding;
   Encoding observation_encoding;
 
-  /// One for each field of the encodings.
+  /// The model's, or null.
+  std::shared_ptr<const SeriesTable> series{};
+
+  /// One for each field of the encodings. The clock follows the states, if there is one.
   std::vector<Carried> states{};
   std::vector<Value> actions{};
   std::vector<Value> observations{};

@@ -18,6 +18,14 @@ Encoding::Encoding(const CheckedModel& model, Role role) {
     size_ = checked_rows(size_ + static_cast<double>(fluent.size) * width);
     flat_size_ += static_cast<int>(fluent.size);
   }
+  if (role == Role::State && model.series) {
+    clock_ = size_++;
+  }
+}
+
+const Field& Encoding::field_at(int slot) const {
+  return *std::ranges::partition_point(
+      fields_, [&](const Field& field) { return field.offset + field.size() <= slot; });
 }
 
 void Encoding::encode(std::span<const double> flat, std::span<double> encoded) const {

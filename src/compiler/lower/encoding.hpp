@@ -22,7 +22,7 @@ struct Field {
 };
 
 /// How step programs hold the state, the action or the observation: like the flat vector, but with an
-/// enum or object value as a one-hot row.
+/// enum or object value as a one-hot row. In a model with series, the state ends in their clock.
 class Encoding {
 public:
   Encoding(const CheckedModel& model, Role role);
@@ -30,6 +30,11 @@ public:
   [[nodiscard]] const std::vector<Field>& fields() const { return fields_; }
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] int flat_size() const { return flat_size_; }
+
+  /// The clock's slot, which belongs to no field, or -1.
+  [[nodiscard]] int clock() const { return clock_; }
+  /// The field that a slot belongs to.
+  [[nodiscard]] const Field& field_at(int slot) const;
 
   void encode(std::span<const double> flat, std::span<double> encoded) const;
   [[nodiscard]] std::vector<double> encoded(std::span<const double> flat) const;
@@ -40,6 +45,7 @@ private:
   std::vector<Field> fields_;
   int size_ = 0;
   int flat_size_ = 0;
+  int clock_ = -1;
 };
 
 } // namespace gradplan

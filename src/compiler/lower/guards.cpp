@@ -1,5 +1,7 @@
 #include "compiler/lower/guards.hpp"
 
+#include "core/map_to_vector.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
@@ -50,9 +52,14 @@ Entries group_entries(const CheckedModel& model, const Expr& read, const std::ve
       entries.outer.push_back(i);
     }
   }
-  for (const auto& entry : fluent.assigned) {
+  std::vector<std::int64_t> grounds =
+      map_to_vector(fluent.assigned, [](const auto& entry) { return entry.first; });
+  for (int column = fluent.varies ? model.series->first_column(fluent.offset) : 0;
+       fluent.varies && column < model.series->first_column(fluent.offset + fluent.size); ++column) {
+    grounds.push_back(static_cast<std::int64_t>(model.series->index(column)) - fluent.offset);
+  }
+  for (std::int64_t ground : grounds) {
     Tuple objects(fluent.parameters.size());
-    std::int64_t ground = entry.first;
     for (std::size_t i = objects.size(); i-- > 0; ground /= model.type_size(fluent.parameters[i])) {
       objects[i] = static_cast<int>(ground % model.type_size(fluent.parameters[i]));
     }
@@ -134,8 +141,8 @@ double Guards::evaluate_read(const Expr& read) const {
   if (fluent.role != Role::NonFluent) {
     return tensors_[read.fluent]->value(static_cast<int>(ground));
   }
-  // Of a real matrix only the zeros are structure.
-  const double value = fluent.value_at(ground);
+  // Of a real matrix only the zeros are structure, and not those of a series.
+  const double value = model_.series_column(fluent, ground) >= 0 ? kUnknown : fluent.value_at(ground);
   return fluent.type.kind == ValueKind::Real && value != 0 ? kUnknown : value;
 }
 

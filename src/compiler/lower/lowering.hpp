@@ -21,6 +21,8 @@ public:
   /// What fluents read as, unprimed and primed.
   std::vector<Value> current;
   std::vector<Value> primed;
+  /// What series are read at.
+  Value clock;
   /// For each draw lowered so far, whether a parameter is out of range where the draw is reached.
   std::vector<Value> faults;
   /// Aggregation terms that are left to compute.
@@ -54,6 +56,9 @@ private:
   [[nodiscard]] int width(const Expr& expr) const;
   /// From each row to the expression's object, if structure decides it.
   [[nodiscard]] MapPtr known_object(ExprId id, const Scope& scope) const;
+  [[nodiscard]] std::int64_t ground_at(const Fluent& fluent, const std::vector<MapPtr>& indices,
+                                       int row) const;
+  Value read_series(const Fluent& fluent, const std::vector<MapPtr>& indices, int rows);
   [[nodiscard]] std::vector<double> sample(const Fluent& fluent, const std::vector<MapPtr>& indices,
                                            int rows) const;
   Value lower_object(ExprId id, const Scope& scope);

@@ -2,6 +2,7 @@
 #include "compiler/lower/one_hot.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace gradplan {
 
@@ -9,17 +10,39 @@ int Lowering::width(const Expr& expr) const {
   return expr.type.kind == ValueKind::Object ? model_.type_size(expr.type.object_type) : 1;
 }
 
+std::int64_t Lowering::ground_at(const Fluent& fluent, const std::vector<MapPtr>& indices, int row) const {
+  std::int64_t ground = 0;
+  for (std::size_t i = 0; i < fluent.parameters.size(); ++i) {
+    ground = ground * model_.type_size(fluent.parameters[i]) + indices[i]->at(row);
+  }
+  return ground;
+}
+
 std::vector<double> Lowering::sample(const Fluent& fluent, const std::vector<MapPtr>& indices,
                                      int rows) const {
   std::vector<double> values(rows);
   for (int row = 0; row < rows; ++row) {
-    std::int64_t ground = 0;
-    for (std::size_t i = 0; i < fluent.parameters.size(); ++i) {
-      ground = ground * model_.type_size(fluent.parameters[i]) + indices[i]->at(row);
-    }
-    values[row] = fluent.value_at(ground);
+    values[row] = fluent.value_at(ground_at(fluent, indices, row));
   }
   return values;
+}
+
+/// Reads a non-fluent of which some groundings are series.
+Value Lowering::read_series(const Fluent& fluent, const std::vector<MapPtr>& indices, int rows) {
+  const int first = model_.series->first_column(fluent.offset);
+  std::vector<double> columns(model_.series->first_column(fluent.offset + fluent.size) - first);
+  std::iota(columns.begin(), columns.end(), first);
+  const Value own = apply(Op::Series, clock, graph_.constant(std::move(columns), ValueKind::Int));
+  std::vector<int> places(rows);
+  std::vector<double> varies(rows);
+  for (int row = 0; row < rows; ++row) {
+    const int column = model_.series_column(fluent, ground_at(fluent, indices, row));
+    places[row] = std::max(column - first, 0);
+    varies[row] = column >= 0 ? 1 : 0;
+  }
+  return select(graph_.constant(std::move(varies), ValueKind::Bool),
+                gather(own, listed_map(std::move(places), own->size)),
+                graph_.argument(sample(fluent, indices, rows)));
 }
 
 MapPtr Lowering::known_object(ExprId id, const Scope& scope) const {
@@ -87,6 +110,9 @@ Value Lowering::lower_object(ExprId id, const Scope& scope) {
 Value Lowering::read_at(const Expr& read, const Scope& scope, std::vector<MapPtr> indices) {
   const Fluent& fluent = model_.fluents[read.fluent];
   Value tensor = read.primed ? primed[read.fluent] : current[read.fluent];
+  if (fluent.varies) {
+    return read_series(fluent, indices, scope.size());
+  }
   if (fluent.role == Role::NonFluent) {
     const auto constant = [&](std::vector<double> values) {
       return fluent.type.kind == ValueKind::Real

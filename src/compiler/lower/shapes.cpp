@@ -75,7 +75,7 @@ bool is_table_entry(const CheckedModel& model, const Expr& expr) {
   const auto is_constant = [&](ExprId id) { return model[id].kind == ExprKind::Constant; };
   return expr.kind == ExprKind::Constant ||
          (expr.kind == ExprKind::Fluent && model.fluents[expr.fluent].role == Role::NonFluent &&
-          std::ranges::all_of(expr.arguments, is_constant));
+          !model.fluents[expr.fluent].varies && std::ranges::all_of(expr.arguments, is_constant));
 }
 
 double table_entry(const CheckedModel& model, const Expr& expr) {

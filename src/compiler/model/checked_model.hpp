@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/model/series_table.hpp"
 #include "parser/span.hpp"
 
 #include <gradplan/model.hpp>
@@ -97,6 +98,9 @@ struct Fluent {
   /// network costs its edges, not its pairs.
   std::vector<std::pair<std::int64_t, double>> assigned;
 
+  /// Whether some of a non-fluent's groundings are series, whose values replace those above.
+  bool varies = false;
+
   /// A non-fluent's value.
   [[nodiscard]] double value_at(std::int64_t ground) const;
 };
@@ -140,6 +144,8 @@ struct CheckedModel {
   Span max_nondef_span;
   std::optional<int> horizon;
   double discount = 1;
+  /// Null if there are none. That of a user's `Model` never changes; see `with_own_series`.
+  std::shared_ptr<SeriesTable> series;
 
   [[nodiscard]] const Expr& operator[](ExprId id) const { return expressions[id]; }
   [[nodiscard]] int type_size(TypeId type) const { return static_cast<int>(types[type].objects.size()); }
@@ -151,6 +157,11 @@ struct CheckedModel {
   /// Whether a fluent of this type can hold `value`.
   [[nodiscard]] bool is_of_type(ValueType type, double value) const;
 
+  /// A ground non-fluent's column of the series, or -1.
+  [[nodiscard]] int series_column(const Fluent& fluent, std::int64_t ground) const {
+    return fluent.varies ? series->column(fluent.offset + ground) : -1;
+  }
+
   /// `flow(a,@high)`
   [[nodiscard]] std::string ground_name(FluentId fluent, std::int64_t ground) const;
   /// `FILE:LINE:COLUMN`
@@ -161,5 +172,7 @@ struct CheckedModel {
 
 /// What a public `Model` holds. Defined with it, in model.cpp.
 const std::shared_ptr<const CheckedModel>& checked_model(const Model& model);
+/// The same model with a copy of its series, which the caller may change. Each has room for so many steps.
+Model with_own_series(const Model& model, int steps = 0);
 
 } // namespace gradplan

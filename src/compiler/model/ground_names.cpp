@@ -21,12 +21,19 @@ std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
-/// `f(a, b)` as {f, a, b}.
-std::vector<std::string_view> split(std::string_view name) {
+} // namespace
+
+std::vector<std::string_view> split_ground_name(std::string_view name) {
   name = trim(name);
   const std::size_t open = name.find('(');
   if (open == std::string_view::npos || !name.ends_with(')')) {
-    return {name};
+    std::vector<std::string_view> parts;
+    for (std::string_view gap = "___"; name.find(gap) != std::string_view::npos; gap = "__") {
+      parts.push_back(name.substr(0, name.find(gap)));
+      name.remove_prefix(parts.back().size() + gap.size());
+    }
+    parts.push_back(name);
+    return parts;
   }
   std::vector<std::string_view> parts = {trim(name.substr(0, open))};
   for (std::size_t start = open + 1; start < name.size();) {
@@ -36,8 +43,6 @@ std::vector<std::string_view> split(std::string_view name) {
   }
   return parts;
 }
-
-} // namespace
 
 GroundNames::GroundNames(const CheckedModel& model) : model_(model) {
   for (FluentId id = 0; id < static_cast<FluentId>(model.fluents.size()); ++id) {
@@ -81,7 +86,8 @@ FluentId GroundNames::fluent_at(Vector vector, std::size_t index) const {
 }
 
 std::size_t GroundNames::index(Vector vector, std::string_view name) const {
-  const std::vector<std::string_view> parts = split(name);
+  const std::vector<std::string_view> parts =
+      fluents_.contains(name) ? std::vector{name} : split_ground_name(name);
   const Fluent& fluent = find_fluent(vector, parts[0], name);
   if (parts.size() - 1 != fluent.parameters.size()) {
     throw Error(Error::Kind::Input, "in " + ticked(name) + ": " + ticked(fluent.name) + " takes " +

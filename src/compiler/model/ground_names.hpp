@@ -10,6 +10,9 @@
 
 namespace gradplan {
 
+/// `f(a, b)`, or pyRDDLGym's `f___a__b`, as {f, a, b}.
+std::vector<std::string_view> split_ground_name(std::string_view name);
+
 /// Translates between ground names and positions in the flat vectors, with no table of ground names:
 /// there can be millions. The model must outlive it.
 class GroundNames {

@@ -3,10 +3,12 @@
 #include "compiler/model/check.hpp"
 #include "compiler/model/ground_names.hpp"
 #include "compiler/model/non_fluents.hpp"
+#include "compiler/model/series_file.hpp"
 #include "core/access.hpp"
 #include "core/files.hpp"
 #include "core/float_mode.hpp"
 #include "core/map_to_vector.hpp"
+#include "parser/diagnostics.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -52,6 +54,13 @@ struct Model::Impl {
   explicit Impl(CheckedModel model)
       : checked(std::make_shared<CheckedModel>(std::move(model))), named(checked),
         names(std::make_shared<GroundNames>(*named)) {}
+
+  /// The same fluents with other values.
+  [[nodiscard]] std::shared_ptr<const Impl> with(CheckedModel changed) const {
+    auto impl = std::make_shared<Impl>(*this);
+    impl->checked = std::make_shared<CheckedModel>(std::move(changed));
+    return impl;
+  }
 
   std::shared_ptr<const CheckedModel> checked;
   /// The model as it was loaded. Those with other non-fluents share its names.
@@ -126,7 +135,9 @@ std::span<const double> Model::default_action() const {
 
 double Model::non_fluent(std::size_t index) const {
   const Fluent& fluent = impl_->checked->fluents[impl_->names->fluent_at(Vector::NonFluent, index)];
-  return fluent.value_at(static_cast<std::int64_t>(index) - fluent.offset);
+  const std::int64_t ground = static_cast<std::int64_t>(index) - fluent.offset;
+  const int column = impl_->checked->series_column(fluent, ground);
+  return column >= 0 ? impl_->checked->series->at(column, 0) : fluent.value_at(ground);
 }
 
 std::vector<NonFluentValue> Model::non_fluents() const {
@@ -141,13 +152,56 @@ std::vector<NonFluentValue> Model::non_fluents() const {
 
 Model Model::with_non_fluents(const std::vector<NonFluentValue>& values) const {
   const DefaultFloatMode mode;
-  auto changed = std::make_shared<Impl>(*impl_);
-  changed->checked = std::make_shared<CheckedModel>(set_non_fluents(*impl_->checked, *impl_->names, values));
-  return Model(std::move(changed));
+  return Model(impl_->with(set_non_fluents(*impl_->checked, *impl_->names, values)));
 }
 
 Model Model::with_non_fluent(std::string_view name, double value) const {
   return with_non_fluents({{index(Vector::NonFluent, name), value}});
+}
+
+Model Model::with_initial_state(std::span<const double> state) const {
+  const DefaultFloatMode mode;
+  CheckedModel changed = *impl_->checked;
+  if (state.size() != changed.initial_state.size()) {
+    throw Error(Error::Kind::Usage, "the state has " + counted(state.size(), "value") +
+                                        ", but the model has " +
+                                        std::to_string(changed.initial_state.size()));
+  }
+  for (std::size_t index = 0; index < state.size(); ++index) {
+    if (!changed.is_of_type(changed.fluents[impl_->names->fluent_at(Vector::State, index)].type,
+                            state[index])) {
+      throw Error(Error::Kind::Input,
+                  ticked(name(Vector::State, index)) + " is given a value that its type does not have");
+    }
+  }
+  changed.initial_state.assign(state.begin(), state.end());
+  return Model(impl_->with(std::move(changed)));
+}
+
+std::vector<NonFluentSeries> Model::series() const {
+  return impl_->checked->series ? impl_->checked->series->series() : std::vector<NonFluentSeries>();
+}
+
+Model Model::with_series(const std::vector<NonFluentSeries>& series) const {
+  const DefaultFloatMode mode;
+  return Model(impl_->with(set_series(*impl_->checked, series)));
+}
+
+std::vector<NonFluentSeries>
+Model::read_series(const Source& csv, const std::function<void(const std::string&)>& on_warning) const {
+  const DefaultFloatMode mode;
+  return read_series_file(*impl_->checked, csv, on_warning);
+}
+
+Model with_own_series(const Model& model, int steps) {
+  if (!checked_model(model)->series) {
+    return model;
+  }
+  CheckedModel own = *checked_model(model);
+  own.series = std::make_shared<SeriesTable>(*own.series);
+  own.series->set_origin(0);
+  own.series->reserve(steps);
+  return Access::wrap<Model>(Access::impl(model).with(std::move(own)));
 }
 
 const std::shared_ptr<const CheckedModel>& checked_model(const Model& model) {

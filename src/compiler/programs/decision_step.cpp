@@ -26,7 +26,14 @@ bool has_thresholds(const Task& task) {
   const auto is_threshold = [](Value node) {
     const bool compares = node->op == Op::Less || node->op == Op::LessEqual || node->op == Op::Equal;
     const bool rounds = node->op == Op::Floor || node->op == Op::Round || node->op == Op::Sign;
-    return ((compares || rounds) && node[0]->type == ValueKind::Real) ||
+    // A product of two ints can pass 2^24, and a rare outcome can round to an impossible one.
+    const auto is_variable_int = [](Value x) { return x->type == ValueKind::Int && !x.is_constant(); };
+    const bool grows = node->op == Op::Multiply && std::ranges::all_of(node->operands, is_variable_int);
+    const bool is_extreme = std::ranges::any_of(node->values, [&](double value) {
+      const double margin = std::min(std::abs(value), std::abs(1 - value));
+      return (margin > 0 && margin < 1e-6) || (node->type == ValueKind::Int && std::abs(value) >= 0x1p24);
+    });
+    return grows || is_extreme || ((compares || rounds) && node[0]->type == ValueKind::Real) ||
            (compares && node[1]->type == ValueKind::Real);
   };
   return std::ranges::any_of(harden(expectation(drop_unused_states(task.step_by_actions()))).nodes(),

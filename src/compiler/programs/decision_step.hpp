@@ -25,7 +25,7 @@ struct DecisionStep {
   bool is_independent = false;
   /// Whether a draw affects the step's reward or an invariant.
   bool has_random_result = false;
-  /// Whether it compares or rounds reals, where f32 may decide otherwise than f64.
+  /// Whether it compares or rounds reals, or has extreme numbers, where f32 may decide otherwise than f64.
   bool has_thresholds = false;
 
   [[nodiscard]] int size() const { return static_cast<int>(slots.size()); }

@@ -1,6 +1,18 @@
 #include "compiler/programs/episode.hpp"
 
+#include <algorithm>
+
 namespace gradplan {
+namespace {
+
+void end_start(const Dynamics& dynamics, int step, std::span<double> encoded) {
+  if (dynamics.series) {
+    encoded[dynamics.state_encoding.clock()] = dynamics.series->clock(step);
+  }
+  encoded[dynamics.state_encoding.size()] = 1;
+}
+
+} // namespace
 
 Episode make_episode(const Dynamics& dynamics) {
   Graph& graph = *dynamics.reward->graph;
@@ -15,15 +27,22 @@ Episode make_episode(const Dynamics& dynamics) {
   return episode;
 }
 
-void encode_start(const Dynamics& dynamics, std::span<const double> state, std::span<double> encoded) {
+void encode_start(const Dynamics& dynamics, std::span<const double> state, int step,
+                  std::span<double> encoded) {
   dynamics.state_encoding.encode(state, encoded);
-  encoded[dynamics.state_encoding.size()] = 1;
+  end_start(dynamics, step, encoded);
 }
 
-std::vector<double> encode_start(const Dynamics& dynamics, std::span<const double> state) {
+std::vector<double> encode_start(const Dynamics& dynamics, std::span<const double> state, int step) {
   std::vector<double> encoded(dynamics.state_encoding.size() + 1);
-  encode_start(dynamics, state, encoded);
+  encode_start(dynamics, state, step, encoded);
   return encoded;
+}
+
+void copy_start(const Dynamics& dynamics, std::span<const double> other, int step,
+                std::span<double> encoded) {
+  std::copy_n(other.begin(), std::min(other.size(), encoded.size()), encoded.begin());
+  end_start(dynamics, step, encoded);
 }
 
 std::vector<Value> parameter_inputs(const Dynamics& dynamics) {

@@ -15,9 +15,12 @@ struct Episode {
 };
 
 Episode make_episode(const Dynamics& dynamics);
-/// The state as programs start from it: encoded, and alive.
-void encode_start(const Dynamics& dynamics, std::span<const double> state, std::span<double> encoded);
-std::vector<double> encode_start(const Dynamics& dynamics, std::span<const double> state);
+/// The state at a step as programs start from it: encoded, and alive.
+void encode_start(const Dynamics& dynamics, std::span<const double> state, int step,
+                  std::span<double> encoded);
+std::vector<double> encode_start(const Dynamics& dynamics, std::span<const double> state, int step = 0);
+/// The same for a start of a model with the same fluents, which may or may not have a clock.
+void copy_start(const Dynamics& dynamics, std::span<const double> other, int step, std::span<double> encoded);
 /// A real parameter for each slot of the encoded action.
 std::vector<Value> parameter_inputs(const Dynamics& dynamics);
 /// Puts `actions` in the place of the action inputs.

@@ -2,6 +2,8 @@
 
 #include "compiler/passes/dataflow.hpp"
 
+#include <algorithm>
+
 namespace gradplan {
 namespace {
 
@@ -20,7 +22,7 @@ void add_rows(Value value, int first_slot, const std::vector<int>& rows, Feature
 Features state_features(const Dynamics& dynamics, const Program& step) {
   NodeTable<RowMask> live = live_rows(step);
   Features features;
-  for (std::size_t i = 0; i < dynamics.states.size(); ++i) {
+  for (std::size_t i = 0; i < dynamics.state_encoding.fields().size(); ++i) {
     const Carried& state = dynamics.states[i];
     add_rows(state.next, dynamics.state_encoding.fields()[i].offset, set_rows(live[state.current]), features);
   }
@@ -62,6 +64,28 @@ Program with_window(Program program, const Dynamics& dynamics, int window) {
       newer = older;
     }
   }
+  return program;
+}
+
+Program with_forecast(Program program, const Dynamics& dynamics, int offset, int steps) {
+  if (steps == 0) {
+    return program;
+  }
+  const Carried& clock = dynamics.states.back();
+  if (std::ranges::find(program.states, clock.current, &Carried::current) == program.states.end()) {
+    program.states.push_back(clock);
+  }
+  std::vector<double> leads;
+  std::vector<double> columns;
+  for (int place = 0; place < dynamics.series->columns() * steps; ++place) {
+    const int column = place / steps;
+    leads.push_back(place % steps);
+    columns.push_back(column);
+  }
+  Graph& graph = *clock.current->graph;
+  program.outputs.push_back({Array::Record, offset,
+                             apply(Op::Series, clock.next + graph.constant(std::move(leads), ValueKind::Int),
+                                   graph.constant(std::move(columns), ValueKind::Int))});
   return program;
 }
 

@@ -18,5 +18,7 @@ Features observed_features(const Dynamics& dynamics);
 void add_action_features(const Dynamics& dynamics, const std::vector<int>& slots, Features& features);
 /// Records the last `window` steps' features, the newest first. Before the first step they are zero.
 Program with_window(Program program, const Dynamics& dynamics, int window);
+/// Also records, from `offset` on, each series' values for so many steps from the next one on.
+Program with_forecast(Program program, const Dynamics& dynamics, int offset, int steps);
 
 } // namespace gradplan

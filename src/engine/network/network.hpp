@@ -26,9 +26,9 @@ struct Head {
 };
 
 /// A multilayer perceptron, with what it reads and what it sets. Its inputs are `window` groups of the
-/// `features`, the newest first and zeros for what has not been observed yet, and then `step / horizon`,
-/// which stops at 1. Each is normalised as `(x - mean) * scale` and clamped to `kInputLimit` either side
-/// of zero; one that is not a number becomes zero.
+/// `features`, the newest first and zeros for what has not been observed yet; then each of the `series` for
+/// so many steps from this one on; and then `step / horizon`, which stops at 1. Each is normalised as `(x -
+/// mean) * scale` and clamped to `kInputLimit` either side of zero; one that is not a number becomes zero.
 struct Network {
   static constexpr double kInputLimit = 30;
 
@@ -39,12 +39,18 @@ struct Network {
   bool observes = false;
   std::vector<int> features;
   int window = 1;
+  /// Positions among the non-fluents.
+  std::vector<std::size_t> series = {};
+  int series_window = 0;
   std::vector<double> means;
   std::vector<double> scales;
   std::vector<Layer> layers;
   std::vector<Head> heads;
 
-  [[nodiscard]] int inputs() const { return window * static_cast<int>(features.size()) + 1; }
+  [[nodiscard]] int first_series_input() const { return window * static_cast<int>(features.size()); }
+  [[nodiscard]] int inputs() const {
+    return first_series_input() + series_window * static_cast<int>(series.size()) + 1;
+  }
 };
 
 } // namespace gradplan

@@ -185,9 +185,10 @@ void NetworkTrainer::train(const Launch& launch) {
   if (launch.pooled != pooled_) {
     divide(launch.pooled);
   }
-  const bool is_recorded =
-      recorded_ && arguments_.common.plans == launch.members && arguments_.cut == launch.cut;
+  const kernel::CommonArguments before = arguments_.common;
   kernel_.bind(arguments_, store_, launch.start, launch.first_epoch);
+  const bool is_recorded = recorded_ && before.plans == launch.members && arguments_.cut == launch.cut &&
+                           before.series == arguments_.common.series;
   arguments_.common.plans = launch.members;
   arguments_.common.samples = assignment_.shard.samples * pooled_;
   arguments_.common.seed = job().seed;

@@ -21,8 +21,17 @@ template <class Job, class Visit> void with_job_fields(Job& job, const Visit& vi
   }
 }
 
+/// Null stands for none, or for no change.
+void put_series(Message& message, const SeriesArray* series) {
+  message.put(series != nullptr);
+  if (series != nullptr) {
+    message.put(series->values, series->version);
+  }
+}
+
 /// Its mapping is not sent: each device chooses its own.
 void put_job(Message& message, const TrainingJob& job) {
+  put_series(message, series_of(job.step).get());
   message.put_program(job.step);
   message.put_program(job.exact_step);
   message.put(job.network.has_value());
@@ -86,7 +95,15 @@ public:
   }
 
 private:
+  void take_series(Message& request) {
+    if (request.next<bool>()) {
+      request.take(series_->values, series_->version);
+      graph_.series = exact_graph_.series = series_;
+    }
+  }
+
   TrainingJob take_job(Message& request) {
+    take_series(request);
     TrainingJob job{request.take_program(graph_), request.take_program(exact_graph_)};
     if (request.next<bool>()) {
       job.network.emplace();
@@ -100,7 +117,7 @@ private:
     return start_;
   }
 
-  /// The rows that the leader's host has changed, and the start.
+  /// The rows and the series that the leader's host has changed, and the start.
   const Start& take_changes(Message& request) {
     const auto parts = request.next<ParameterStore::Parts>();
     for (int part = 0; part < ParameterStore::kParts; ++part) {
@@ -108,6 +125,7 @@ private:
         request.take_rows(kernels_.trainer->array(static_cast<Trainer::Part>(part)), 0, rows_);
       }
     }
+    take_series(request);
     return take_start(request);
   }
 
@@ -128,6 +146,7 @@ private:
   }
 
   ShardDevice& device_;
+  std::shared_ptr<SeriesArray> series_ = std::make_shared<SeriesArray>();
   Graph graph_;
   Graph exact_graph_;
   Kernels kernels_;
@@ -223,10 +242,12 @@ private:
                             const auto&... fields) {
     const auto write = [&](int device, Message& request) {
       put_parts(request.put(kind), leader_->store(changed_), changed_, division_.shards[device]);
+      put_series(request, series_ && series_->version != sent_version_ ? series_.get() : nullptr);
       put_start(request, start);
       request.put(fields...);
     };
     std::vector<Message> answers = workers_.work(write, own_part);
+    sent_version_ = series_ ? series_->version : 0;
     changed_.reset();
     return answers;
   }
@@ -249,6 +270,8 @@ private:
   ParameterStore::Parts stale_;
   ParameterStore::Parts changed_;
   std::vector<Score> scores_;
+  std::shared_ptr<const SeriesArray> series_ = series_of(job().step);
+  unsigned sent_version_ = 0;
 };
 
 } // namespace

@@ -1,5 +1,7 @@
 #include "planner/agents/agent.hpp"
 
+#include "compiler/model/non_fluents.hpp"
+#include "parser/limits.hpp"
 #include "placement/placement.hpp"
 #include "placement/sharding.hpp"
 #include "planner/execution/precision.hpp"
@@ -32,6 +34,12 @@ template <class Move> bool fall_back(PlanOptions options, const Error& failure, 
   return true;
 }
 
+Model with_room_for_forecasts(const Model& model, const PlanOptions& options) {
+  return with_own_series(
+      model, std::clamp(std::max({options.horizon, options.look_ahead, model.horizon().value_or(0)}), 0,
+                        limits::horizon));
+}
+
 template <class Argument>
 void flag_failures(std::function<void(Argument)>& callback,
                    const std::shared_ptr<std::atomic<bool>>& failed) {
@@ -49,8 +57,9 @@ void flag_failures(std::function<void(Argument)>& callback,
 
 } // namespace
 
-Agent::Agent(Model model, PlanOptions options, PlannerContext context)
-    : model_(std::move(model)), options_(std::move(options)), context_(std::move(context)) {
+Agent::Agent(const Model& model, PlanOptions options, PlannerContext context)
+    : model_(with_room_for_forecasts(model, options)), options_(std::move(options)),
+      context_(std::move(context)) {
   flag_failures(options_.on_progress, callback_failed_);
   flag_failures(options_.on_checkpoint, callback_failed_);
 }
@@ -88,7 +97,30 @@ void Agent::compare_with_gpu() {
   }
 }
 
-void Agent::note_update() {
+void Agent::warn_if_series_end(std::int64_t steps) {
+  const CheckedModel& model = task().model();
+  for (int column = 0; options_.execution.on_warning && model.series && column < model.series->columns();
+       ++column) {
+    if (model.series->end(column).value_or(steps) < steps &&
+        !warned_of_series_.contains(model.series->index(column))) {
+      warned_of_series_.insert(model.series->index(column));
+      setup().warn(describe_early_end(model, column, steps));
+    }
+  }
+}
+
+void Agent::forecast(int step, std::size_t index, std::span<const double> values) {
+  set_forecast(task().model(), step, index, values);
+  note_forecast(step);
+}
+
+void Agent::update(const Model& model) {
+  const Model own = with_room_for_forecasts(model, options_);
+  if (const auto& series = checked_model(own)->series; series && options_.receding) {
+    series->set_origin(search().state.step);
+  }
+  statistics_.compile_seconds += context_.clock.seconds_of([&] { take_model(own); });
+  model_ = own;
   improved_ = false;
   // Moving to new non-fluents takes as long as an update, and no deadline counts the time here.
   statistics_.compile_seconds += move_between_decisions();
@@ -170,6 +202,7 @@ Progress Agent::spend(const Budget& budget) {
     throw;
   }
   const Outcome latest = outcome();
+  last_status_ = latest.status;
   if (!setup().is_online() || statistics_.epochs == 0 ||
       std::pair(latest.status, latest.residual) >= std::pair(outcome_.status, outcome_.residual)) {
     outcome_ = latest;
@@ -251,6 +284,7 @@ std::unique_ptr<Agent> make_agent(const Model& model, const PlanOptions& options
     agent->setup().warn(
         "warning: the value function is not used, since this problem, device or options allow only plans");
   }
+  agent->warn_if_series_end(options.receding ? 0 : agent->setup().horizon);
   const CheckedModel& checked = agent->task().model();
   if (!options.ignore_invariants && !checked.invariants.empty()) {
     if (const std::optional<Span> place = Interpreter(checked).broken_invariant(checked.initial_state)) {

@@ -8,6 +8,8 @@
 
 #include <gradplan/error.hpp>
 
+#include <set>
+
 namespace gradplan {
 
 /// What stands behind a `Planner`: a search for plans, a network or a value function, and the execution of
@@ -25,7 +27,14 @@ public:
   /// Says what `improve` is about to spend this budget on. A network is trained for every state alike.
   virtual void set_start(int /*step*/, std::span<const double> /*state*/, const Budget& /*budget*/) {}
   /// Goes on with other non-fluents, on the same devices. If it throws, nothing has changed.
-  virtual void update(const Model& model) = 0;
+  void update(const Model& model);
+  void forecast(int step, std::size_t index, std::span<const double> values);
+  /// Its series change with the forecasts.
+  [[nodiscard]] const Model& model() const { return model_; }
+  /// Of the latest `act`, without the status.
+  [[nodiscard]] virtual ExpectedPlan expected_plan() = 0;
+  /// Of the latest budget.
+  [[nodiscard]] Status last_status() const { return last_status_; }
   /// Whether it has a use for the options' policy to start from.
   [[nodiscard]] virtual bool uses_start() const { return true; }
   /// The best so far.
@@ -44,6 +53,8 @@ public:
   }
   /// Whether a GPU that its options name was chosen by `Auto`.
   [[nodiscard]] bool gpu_is_optional() const { return context_.gpu_is_optional; }
+  /// Warns once of each series that has no value for one of so many steps.
+  void warn_if_series_end(std::int64_t steps);
   /// To be called once it is made: tells a GPU that is starting what it has to beat.
   void compare_with_gpu();
 
@@ -55,7 +66,7 @@ protected:
     std::optional<double> residual = {};
   };
 
-  Agent(Model model, PlanOptions options, PlannerContext context);
+  Agent(const Model& model, PlanOptions options, PlannerContext context);
 
   /// Spends a budget on `search_for`, counts its work, and takes a checkpoint however it ends.
   Progress spend(const Budget& budget);
@@ -76,8 +87,6 @@ protected:
   }
   /// The task of `model_`. It settles the precision, which updates then keep.
   std::shared_ptr<const Task> first_task();
-  /// To be called once `model_` has changed.
-  void note_update();
   /// For `GpuHooks::start`.
   std::function<void(const PlacementJob&)> gpu_starter();
   /// Online, goes on on a GPU that has started, and returns the seconds that this took. It waits for none.
@@ -94,6 +103,9 @@ protected:
   /// Warns once that an equality holds only within its tolerance.
   void warn_if_inexact(const Executor& executor);
 
+  /// The part of `update` that differs by kind. It is called before `model_` changes.
+  virtual void take_model(const Model& model) = 0;
+  virtual void note_forecast(int /*step*/) {}
   virtual Progress search_for(const Budget& budget) = 0;
   // These two are for agents that can be on a GPU.
   /// Goes on from the incumbent with the same task and new kernels, and without a call to the old ones'
@@ -129,7 +141,10 @@ private:
   std::shared_ptr<std::atomic<bool>> callback_failed_ = std::make_shared<std::atomic<bool>>(false);
   /// Online, of the episode's worst decision.
   Outcome outcome_;
+  Status last_status_ = Status::Budget;
   bool warned_of_equality_ = false;
+  /// Of the series that have been said to end early.
+  std::set<std::size_t> warned_of_series_;
   /// The epochs of the budget's whole rounds at its last checkpoint.
   std::int64_t checkpointed_epochs_ = 0;
   /// The one that callers may still refer to, after a move to a GPU's search with a task of its own.

@@ -95,12 +95,7 @@ public:
     return action;
   }
 
-  void update(const Model& model) override {
-    statistics_.compile_seconds += context_.clock.seconds_of(
-        [&] { with_fallback([&] { go_on(make_task(model, options_), options_, solver_.get()); }); });
-    model_ = model;
-    note_update();
-  }
+  [[nodiscard]] ExpectedPlan expected_plan() override { return solver_->runner->expected_plan(); }
 
   [[nodiscard]] PlanStatistics statistics() const override {
     PlanStatistics result = Agent::statistics();
@@ -131,13 +126,26 @@ private:
     solver_ = std::move(next);
   }
 
-  Progress search_for(const Budget& budget) override { return solver_->search.improve(budget); }
+  void take_model(const Model& model) override {
+    with_fallback([&] { go_on(make_task(model, options_), options_, solver_.get()); });
+  }
+
+  void note_forecast(int /*step*/) override { has_forecast_ = true; }
+
+  Progress search_for(const Budget& budget) override {
+    // The first step's inputs are part of a job.
+    if (std::exchange(has_forecast_, false)) {
+      go_on(solver_->shared_task, options_, solver_.get());
+    }
+    return solver_->search.improve(budget);
+  }
+
   void rebuild(const PlanOptions& options) override { go_on(solver_->shared_task, options, nullptr); }
 
   std::function<PreparedSearch()> preparer(const PlanOptions& options) override {
     PlanOptions silent = options;
     silent.execution.on_warning = nullptr; // They have been given, and this is not the user's thread.
-    return [this, options, silent, model = model_, &context = context_]() -> PreparedSearch {
+    return [this, options, silent, model = with_own_series(model_), &context = context_]() -> PreparedSearch {
       const auto next = std::make_shared<NetworkSolver>(make_task(model, silent), silent, context, nullptr);
       return {next->search, [this, options, model, next] {
                 go_on(is_outdated(model) ? make_task(model_, options) : next->shared_task, options,
@@ -156,6 +164,7 @@ private:
   }
 
   std::unique_ptr<NetworkSolver> solver_;
+  bool has_forecast_ = false;
 };
 
 } // namespace

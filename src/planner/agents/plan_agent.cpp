@@ -1,6 +1,6 @@
 #include "compiler/programs/episode.hpp"
 #include "planner/agents/agent.hpp"
-#include "planner/agents/plan_search.hpp"
+#include "planner/agents/plan_preview.hpp"
 #include "planner/agents/search_placement.hpp"
 #include "planner/execution/episodes.hpp"
 #include "planner/execution/executor.hpp"
@@ -62,7 +62,7 @@ public:
       std::shared_ptr<const Task> task = first_task();
       adopt(std::make_unique<PlanSolver>(std::move(task), options_, context_, gpu_starter()));
     });
-    state_ = encode_start(task().dynamics(), task().model().initial_state);
+    decision_ = {-1, task().model().initial_state, task().model().default_action};
     if (has_saved_plan()) {
       plan_ = *content_of<StepPlan>(options.start);
       refit_plan();
@@ -92,6 +92,10 @@ public:
   std::span<const double> act(int step, std::span<const double> state) override {
     check(step, state);
     if (is_planned(step)) {
+      if (step == 0 && options_.execution.on_warning && !is_same_state(first_state_, state)) {
+        warn_once("the plan was made for another initial state, so it may do poorly from this one; plan "
+                  "online to follow the state");
+      }
       return execute(step, state);
     }
     const Budget budget =
@@ -105,20 +109,7 @@ public:
     return is_planned(step) && budget.epochs == 0 ? execute(step, state) : decide(step, state, budget);
   }
 
-  void update(const Model& model) override {
-    statistics_.compile_seconds += context_.clock.seconds_of([&] {
-      std::unique_ptr<PlanSolver> next;
-      with_fallback(
-          [&] { next = std::make_unique<PlanSolver>(make_task(model, options_), options_, *solver_); });
-      store_steps(plan_);
-      adopt(std::move(next));
-    });
-    model_ = model;
-    if (has_saved_plan() || planned_step_ >= 0) {
-      refit_plan();
-    }
-    note_update();
-  }
+  [[nodiscard]] ExpectedPlan expected_plan() override { return preview_.expect(*solver_->plans, decision_); }
 
   [[nodiscard]] PolicyData policy() const override {
     if (setup().is_online()) {
@@ -126,6 +117,7 @@ public:
     }
     StepPlan plan = plan_.slots.empty() ? no_op_plan(task(), setup().horizon) : plan_;
     store_steps(plan);
+    plan.start = first_state_;
     return {setup().horizon, task().keeps_invariants(), std::move(plan), {}};
   }
 
@@ -136,7 +128,25 @@ public:
 private:
   void adopt(std::shared_ptr<PlanSolver> solver) {
     solver->plans->set_checkpoint_taker(checkpoint_taker());
+    preview_.forget_task();
     solver_ = std::move(solver);
+    state_.resize(task().dynamics().state_encoding.size() + 1);
+  }
+
+  void take_model(const Model& model) override {
+    std::unique_ptr<PlanSolver> next;
+    with_fallback(
+        [&] { next = std::make_unique<PlanSolver>(make_task(model, options_), options_, *solver_); });
+    store_steps(plan_);
+    adopt(std::move(next));
+    if (has_saved_plan() || planned_step_ >= 0) {
+      refit_plan();
+    }
+  }
+
+  void note_forecast(int /*step*/) override {
+    improved_ = false;
+    solver_->plans->forget_scores();
   }
 
   [[nodiscard]] bool has_saved_plan() const { return content_of<StepPlan>(options_.start) != nullptr; }
@@ -195,7 +205,7 @@ private:
   }
 
   std::function<PreparedSearch()> preparer(const PlanOptions& options) override {
-    return [this, options, model = model_, &context = context_]() -> PreparedSearch {
+    return [this, options, model = with_own_series(model_), &context = context_]() -> PreparedSearch {
       const auto next = std::make_shared<PlanSolver>(make_task(model, options), options, context);
       return {next->plans->search(), [this, options, model, next] {
                 resume_in(is_outdated(model)
@@ -276,6 +286,15 @@ private:
 
   void begin(int step, std::span<const double> state, const Budget& budget) {
     double preparing = budget.epochs ? 0 : move_between_decisions();
+    if (const auto& series = task().model().series; series && options_.receding) {
+      series->set_origin(step);
+    }
+    warn_if_series_end(
+        options_.receding ? std::int64_t{step} + setup().look_ahead
+                          : std::min<std::int64_t>(std::int64_t{step} + setup().look_ahead, setup().horizon));
+    if (step == 0 && !setup().is_online()) {
+      first_state_.assign(state.begin(), state.end());
+    }
     if (Belief* belief = solver_->plans->belief()) {
       preparing += context_.clock.seconds_of([&] { belief->observe(step, state, budget); });
     }
@@ -308,13 +327,16 @@ private:
     improve(aimed);
     const std::span<const double> action = execute(step, state);
     margin_.record(aimed, budget_clock() - start);
+    if (options_.execution.on_warning && !context_.cancelled) {
+      preview_.warn_if_broken(*solver_->plans, decision_);
+    }
     return action;
   }
 
   std::span<const double> execute(int step, std::span<const double> state) {
     acted_ = true;
     if (!observes()) {
-      encode_start(task().dynamics(), state, state_);
+      encode_start(task().dynamics(), state, step, state_);
     }
     std::span<const double> parameters;
     with_fallback([&] { parameters = solver_->plans->act(step, state_); });
@@ -323,6 +345,10 @@ private:
                                                ? belief->act(solver_->executor, parameters)
                                                : solver_->executor.act(state_, parameters, step);
     warn_if_inexact(solver_->executor);
+    decision_.step = step;
+    task().dynamics().state_encoding.decode(belief != nullptr ? belief->particle(0) : state_,
+                                            decision_.state);
+    std::ranges::copy(action, decision_.action.begin());
     return action;
   }
 
@@ -330,7 +356,11 @@ private:
   /// Offline, the whole plan as it was when the search last began. Online, the one that episodes start from.
   /// With no slots it does nothing, so a search that begins only once never pays for this copy.
   StepPlan plan_;
+  /// Offline, the flat state that step 0 was planned for.
+  std::vector<double> first_state_;
   std::vector<double> state_;
+  PlanPreview::Decision decision_;
+  PlanPreview preview_;
   DeadlineMargin margin_;
   std::set<std::string> warned_;
   /// The step that the search's plans start at, or -1, and whether it has been acted on.

@@ -72,7 +72,7 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, PlanSearch& before)
     population_.reset();
     population_.seed(search_.incumbent.policy(setup.look_ahead));
   }
-  search_.start.state = before.search_.start.state;
+  copy_start(task.dynamics(), before.search_.start.state, search_.state.step, search_.start.state);
   search_.start.horizon = before.search_.start.horizon;
   if (const Solution* solution = before.solutions_.winner(); solution != nullptr && has_same_slots) {
     solutions_.set(*solution);
@@ -188,7 +188,7 @@ void PlanSearch::set_start(int step, std::span<const double> state) {
     std::ranges::copy(belief_->particle(0), search_.start.state.begin());
     ++search_.start.belief;
   } else {
-    encode_start(task_.dynamics(), state, search_.start.state);
+    encode_start(task_.dynamics(), state, step, search_.start.state);
   }
   search_.start.horizon =
       setup_.options.receding ? setup_.look_ahead : std::clamp(setup_.horizon - step, 1, setup_.look_ahead);
@@ -226,6 +226,20 @@ void PlanSearch::seed(const StepPlan& plan) {
   });
 }
 
+void PlanSearch::forget_scores() {
+  search_.incumbent.forget_scores();
+  solutions_.forget_scores();
+}
+
+void PlanSearch::load_all_kernels() {
+  if (setup_.actions > 0) {
+    population_.prepare_multipliers();
+  }
+  if (setup_.uses_solvers() && QuasiNewton::suits(search_)) {
+    QuasiNewton(search_, population_, solutions_).load();
+  }
+}
+
 void PlanSearch::advance(int step, std::span<const double> state, const Budget& budget) {
   preparation_seconds_ = search_.context.clock.seconds_of([&] {
     warm_ = setup_.is_online();
@@ -234,8 +248,7 @@ void PlanSearch::advance(int step, std::span<const double> state, const Budget& 
       search_.incumbent.shift(search_.start.horizon);
       solutions_.shift(search_.start.horizon);
     }
-    search_.incumbent.forget_scores();
-    solutions_.forget_scores();
+    forget_scores();
     set_start(step, state);
     fit_horizon(budget);
   });

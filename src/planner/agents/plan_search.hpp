@@ -27,6 +27,8 @@ public:
   void seed(const StepPlan& plan);
   /// Starts from the last plans, shifted to this step, which must not be before theirs.
   void advance(int step, std::span<const double> state, const Budget& budget);
+  /// To be called when the model has changed under the plans.
+  void forget_scores();
   /// After either, makes the next budget pay for other work too.
   void charge(double seconds) { preparation_seconds_ += seconds; }
   Progress improve(const Budget& budget);
@@ -48,6 +50,8 @@ public:
   [[nodiscard]] Belief* belief() { return belief_.get(); }
   /// The best plan's score as it will be executed. It needs a problem with no noise.
   Score played_score();
+  /// Loads the kernels that would otherwise wait until they are needed.
+  void load_all_kernels();
   void set_checkpoint_taker(std::function<void()> take) { search_.take_checkpoint = std::move(take); }
   [[nodiscard]] PlanPopulation& population() { return population_; }
   [[nodiscard]] const Search& search() const { return search_; }

@@ -78,13 +78,7 @@ public:
     return action;
   }
 
-  void update(const Model& model) override {
-    const ValueFunction learned = solver_->learner->function();
-    statistics_.compile_seconds += context_.clock.seconds_of(
-        [&] { go_on(make_task(model, options_), &learned, kLearner.windows_after_update); });
-    model_ = model;
-    note_update();
-  }
+  [[nodiscard]] ExpectedPlan expected_plan() override { return solver_->runner->expected_plan(); }
 
   [[nodiscard]] PlanStatistics statistics() const override {
     PlanStatistics result = Agent::statistics();
@@ -107,6 +101,11 @@ private:
     next->search.state.rollout_steps = solver_ ? search().state.rollout_steps : 0;
     next->search.take_checkpoint = checkpoint_taker();
     solver_ = std::move(next);
+  }
+
+  void take_model(const Model& model) override {
+    const ValueFunction learned = solver_->learner->function();
+    go_on(make_task(model, options_), &learned, kLearner.windows_after_update);
   }
 
   Progress search_for(const Budget& budget) override { return solver_->search.improve(budget); }

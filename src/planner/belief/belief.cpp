@@ -34,14 +34,22 @@ Belief::Belief(const Task& task, const Setup& setup, const Backend& backend, con
 
 void Belief::continue_from(const Belief& other) {
   filter_.continue_from(other.filter_);
-  filter_.sample(particles_);
   episode_ = other.episode_;
+  set_clock(std::max(episode_.step, 0));
+  filter_.sample(particles_);
   has_warned_ = other.has_warned_;
+}
+
+void Belief::set_clock(int step) {
+  if (const Dynamics& dynamics = task_.dynamics(); dynamics.series) {
+    filter_.set_clock(dynamics.state_encoding.clock(), dynamics.series->clock(step));
+  }
 }
 
 void Belief::observe(int step, std::span<const double> observation, const Budget& budget) {
   if (step == 0) {
     filter_.reset();
+    set_clock(0);
   } else {
     if (step != episode_.step && (step != episode_.step + 1 || !episode_.has_acted)) {
       throw Error(Error::Kind::Usage,
@@ -59,6 +67,7 @@ void Belief::observe(int step, std::span<const double> observation, const Budget
       filter_.undo();
     }
     episode_.observation = observation_;
+    set_clock(step - 1);
     const double end = clock_.now() + kRedrawShare * budget.seconds.value_or(kInfinity);
     const bool fits =
         filter_.update(episode_.last_action, observation_, [this, end] { return clock_.now() < end; });

@@ -28,6 +28,8 @@ public:
   std::span<const double> act(Executor& executor, std::span<const double> parameters);
 
 private:
+  void set_clock(int step);
+
   struct Episode {
     int step = -1;
     bool has_acted = false;

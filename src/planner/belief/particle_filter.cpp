@@ -76,11 +76,18 @@ void ParticleFilter::reset() {
 }
 
 void ParticleFilter::continue_from(const ParticleFilter& other) {
+  const std::int64_t slots = std::min(particles_.slots(), other.particles_.slots()); // One may have a clock.
   for (int row = 0; row < particles_.rows(); ++row) {
     const int spares = other.particles_.rows() - other.count_;
     const int from = row < count_ ? row % other.count_ : other.count_ + row % spares;
-    particles_.write(row, 0, other.particles_, from, 0, std::ssize(row_));
-    before_.write(row, 0, other.before_, from, 0, std::ssize(row_));
+    particles_.write(row, 0, other.particles_, from, 0, slots);
+    before_.write(row, 0, other.before_, from, 0, slots);
+  }
+}
+
+void ParticleFilter::set_clock(int slot, double clock) {
+  for (int row = 0; row < particles_.rows(); ++row) {
+    particles_.set(row, slot, clock);
   }
 }
 

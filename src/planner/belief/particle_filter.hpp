@@ -23,6 +23,8 @@ public:
   void reset();
   /// Takes the particles of a filter for the same fluents.
   void continue_from(const ParticleFilter& other);
+  /// Moves all particles to a clock of the model's series.
+  void set_clock(int slot, double clock);
   /// Both are encoded. Where few particles fit, it draws more while `has_time`. Returns whether any fit.
   bool update(std::span<const double> action, std::span<const double> observation,
               const std::function<bool()>& has_time);

@@ -132,7 +132,7 @@ void ClosedLoop::begin(Pacer& pacer) {
   if (graph_) {
     search_graph(*graph_, pacer);
     if (is_solved()) {
-      pacer.set_solved(graph_->is_exact());
+      pacer.set_solved(graph_->is_exact(solution_));
       return;
     }
   }

@@ -53,8 +53,9 @@ private:
       offer(pacer);
     }
     const Score& best = search_.incumbent.score();
-    if (solution.is_closed && graph_.is_exact() && solution.action >= 0 && !search_.setup.stochastic &&
-        best.is_feasible() && best.value >= solution.score.value - 1e-6 * std::abs(solution.score.value)) {
+    if (solution.is_closed && graph_.is_exact(solution) && solution.action >= 0 &&
+        !search_.setup.stochastic && best.is_feasible() &&
+        best.value >= solution.score.value - 1e-6 * std::abs(solution.score.value)) {
       pacer.set_solved(true);
     }
     seconds_ += std::max(pacer.seconds() - start, length);

@@ -136,7 +136,8 @@ int GraphSearch::grow(int steps, const std::function<double()>& seconds_left) {
 
 StateGraph::Solution GraphSearch::grow_and_solve(const Root& root,
                                                  const std::function<double()>& seconds_left, double grace) {
-  if (is_full_) {
+  const unsigned version = model_.series ? model_.series->array().version : 0;
+  if (std::exchange(series_version_, version) != version || is_full_) {
     clear();
   }
   const int node = expander_->node_of(root);

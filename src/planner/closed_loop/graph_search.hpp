@@ -22,8 +22,9 @@ public:
   /// Null unless the last call solved it.
   [[nodiscard]] const StateGraph* solved() const { return is_solved_ ? &graph_ : nullptr; }
   /// Whether a closed graph's solution is the optimum of the exact model.
-  [[nodiscard]] bool is_exact() const {
-    return expander_->is_exact() && !model_.transition.has_thresholds && graph_.resolves_rewards();
+  [[nodiscard]] bool is_exact(const StateGraph::Solution& solution) const {
+    return expander_->is_exact() && !model_.transition.has_thresholds &&
+           graph_.resolves_rewards(solution.score.value);
   }
 
 private:
@@ -68,6 +69,8 @@ private:
   /// Whether it has no room, or takes too long to solve. The next call then starts afresh.
   bool is_full_ = false;
   bool is_exhausted_ = false;
+  /// Of the series that its nodes were expanded under.
+  unsigned series_version_ = 0;
   bool is_solved_ = false;
   /// For each unit of `StateGraph::work`.
   double solving_seconds_;

@@ -52,6 +52,7 @@ public:
       packing_.unpack(table_.key(nodes[lane]), states_, lane);
       lanes_[lane].effects.clear();
       lanes_[lane].kept = 0;
+      lanes_[lane].overflows = false;
     }
     for (int first = 0; first < model_.actions.listed(); first += expected_.most_rows()) {
       const int rows = std::min(expected_.most_rows(), model_.actions.listed() - first);
@@ -61,7 +62,8 @@ public:
       }
     }
     for (int lane = 0; lane < count; ++lane) {
-      const bool fits = std::ranges::all_of(lanes_[lane].effects, &Effect::is_small);
+      const bool fits =
+          !lanes_[lane].overflows && std::ranges::all_of(lanes_[lane].effects, &Effect::is_small);
       const bool has_room = !fits || std::ranges::all_of(lanes_[lane].effects, [&](const Effect& effect) {
         return add_effect(nodes[lane], effect, graph);
       });
@@ -88,10 +90,18 @@ private:
     /// How many changes the effects hold, and where the new ones end.
     int kept = 0;
     int end = 0;
+    bool overflows = false;
   };
 
   [[nodiscard]] bool is_uncertain(const Feature& change) const {
     return model_.transition.is_flag[change.index] != 0 && change.value > 0 && change.value < 1;
+  }
+
+  /// Whether f64 would give the same. A loss without limit is to be avoided in either.
+  static bool fits_f32(const Effect& effect) {
+    return effect.reward < std::numeric_limits<float>::infinity() &&
+           std::ranges::all_of(
+               effect.changes, [](const Feature& change) { return std::abs(change.value) < 0x1p24F; });
   }
 
   void note_effects(int row, int action, int count) {
@@ -114,7 +124,9 @@ private:
       Effect effect{lane.changes.all().subspan(lane.kept, lane.end - lane.kept), action,
                     expected_.record(row, DecisionStep::Reward)[i],
                     expected_.record(row, DecisionStep::Broken)[i] != 0};
-      if (expected_.record(row, DecisionStep::Illegal)[i] != 0 || !std::isfinite(effect.reward)) {
+      const bool is_legal = expected_.record(row, DecisionStep::Illegal)[i] == 0;
+      lane.overflows |= is_legal && !fits_f32(effect);
+      if (!is_legal || !std::isfinite(effect.reward)) {
         continue;
       }
       const auto same = std::ranges::find_if(lane.effects, [&](const Effect& other) {

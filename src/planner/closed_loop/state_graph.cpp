@@ -157,8 +157,10 @@ StateGraph::Solution StateGraph::follow_policy(double discount) {
   return solution;
 }
 
-bool StateGraph::resolves_rewards() const {
-  return best_reward_ - worst_reward_ >= 1e-3 * std::max(std::abs(best_reward_), std::abs(worst_reward_));
+bool StateGraph::resolves_rewards(double value) const {
+  const double largest = std::max(std::abs(best_reward_), std::abs(worst_reward_));
+  const double rounding = 0x1p-23 * largest * static_cast<double>(within_.size());
+  return best_reward_ - worst_reward_ >= 1e-3 * largest && rounding <= 1e-3 * std::abs(value);
 }
 
 void StateGraph::likeliest_path(std::vector<int>& actions) const {

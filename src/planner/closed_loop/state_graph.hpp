@@ -47,7 +47,7 @@ public:
   /// Solves what has been reached, backwards from the last step.
   Solution solve(double discount);
   /// Whether its rewards differ by far more than f32 rounds them.
-  [[nodiscard]] bool resolves_rewards() const;
+  [[nodiscard]] bool resolves_rewards(double value) const;
   /// After `solve`, lists the policy's actions along its likeliest outcomes, as far as the graph goes.
   void likeliest_path(std::vector<int>& actions) const;
   /// Those that the solution's policy may reach and that are not expanded.

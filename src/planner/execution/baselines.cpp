@@ -24,8 +24,8 @@ Evaluation interpret_random(const CheckedModel& model, const Dynamics& dynamics,
   HostStep legality(legality_program(model, dynamics));
   Random random(options.seed + 1);
   std::vector<double> action = model.default_action;
-  const Actor policy = [&](int /*step*/, std::span<const double> state) {
-    const std::vector<double> start = encode_start(dynamics, state);
+  const Actor policy = [&](int step, std::span<const double> state) {
+    const std::vector<double> start = encode_start(dynamics, state, step);
     for (int attempt = 0; attempt == 0 || (attempt <= kRedraws && legality.result(kernel::IllegalCode) != 0);
          ++attempt) {
       drawing.draw_noise(random);

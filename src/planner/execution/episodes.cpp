@@ -70,7 +70,7 @@ public:
 private:
   Outcome interpret(std::vector<double>& state, std::span<const double> action, int step, Random& random,
                     Step* details) {
-    const std::optional<Span> illegal = interpreter_->broken_precondition(state, action);
+    const std::optional<Span> illegal = interpreter_->broken_precondition(state, action, step);
     const Transition& transition =
         interpreter_->step(state, action, static_cast<std::uint64_t>(random.uniform() * 0x1p52), step);
     if (details != nullptr) {
@@ -78,7 +78,7 @@ private:
       details->observation = transition.observation;
     }
     state = transition.next;
-    return {transition.reward, transition.terminal, illegal, interpreter_->broken_invariant(state),
+    return {transition.reward, transition.terminal, illegal, interpreter_->broken_invariant(state, step + 1),
             transition.observation};
   }
 
@@ -95,7 +95,7 @@ private:
   Outcome run_program(std::vector<double>& state, std::span<const double> action, int step, Random& random,
                       Step* details) {
     exact_->draw_noise(random);
-    exact_->run(encode_start(dynamics_, state), encoded(action));
+    exact_->run(encode_start(dynamics_, state, step), encoded(action));
     check_fault(model_, dynamics_, exact_->result(kernel::FaultCode), step);
     const RecordLayout layout(dynamics_);
     dynamics_.state_encoding.decode(exact_->record().subspan(layout.next), state);

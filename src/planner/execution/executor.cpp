@@ -53,9 +53,7 @@ Executor::Executor(const Task& task, std::uint64_t seed)
       parameters_(task.dynamics().action_encoding.encoded(task.model().default_action)), action_(parameters_),
       nearby_(action_), flat_(task.model().default_action) {
   if (const auto& contradiction = task.constraints().contradiction) {
-    const std::vector<Field>& fields = task.dynamics().action_encoding.fields();
-    const Field& field = *std::ranges::find_if(
-        fields, [&](const Field& f) { return contradiction->second < f.offset + f.size(); });
+    const Field& field = task.dynamics().action_encoding.field_at(contradiction->second);
     const std::string name =
         task.model().ground_name(field.fluent, (contradiction->second - field.offset) / field.width);
     throw Error(Error::Kind::Infeasible,

@@ -66,8 +66,8 @@ void add_bounds(const CheckedModel& model, const Dynamics& dynamics, Evaluation&
   evaluation.state_bounds = state_bounds(model);
   HostStep bounds(bounds_program(dynamics));
   for (Trajectory& trajectory : evaluation.trajectories) {
-    for (Step& step : trajectory.steps) {
-      bounds.run(encode_start(dynamics, step.state), {});
+    for (int number = 0; Step & step : trajectory.steps) {
+      bounds.run(encode_start(dynamics, step.state, number++), {});
       step.action_bounds = read_ranges(dynamics.action_encoding, bounds.record());
     }
   }

@@ -7,7 +7,7 @@ namespace gradplan {
 /// How several online episodes are played. The results are the same.
 enum class Episodes {
   Packed,
-  InTurn, ///< For an agent that is itself a member of a pack.
+  InTurn, ///< For an agent that is itself a member of a pack, or has only a bundle's kernels.
 };
 
 /// Plays agents' episodes in the exact model, and counts the work that an agent does not.

@@ -1,6 +1,9 @@
 #include "planner/pack/shared_episodes.hpp"
 
+#include "compiler/model/non_fluents.hpp"
 #include "engine/shards/sharded_trainer.hpp"
+
+#include <algorithm>
 
 namespace gradplan {
 namespace {
@@ -40,6 +43,39 @@ PlayedEpisode take_episode(Message& message) {
   return episode;
 }
 
+void put_model(Message& message, const Model& model) {
+  const CheckedModel& checked = *checked_model(model);
+  const std::vector<NonFluentSeries> series = model.series();
+  message.put(checked.sources.size(), series.size());
+  for (const Source& source : checked.sources) {
+    message.put(source.name, source.text);
+  }
+  for (const NonFluentSeries& each : series) {
+    message.put(each.index, each.values, each.first_step);
+  }
+  message.put(model.non_fluents(), checked.initial_state);
+}
+
+Model take_model(Message& message, const LoadOptions& load) {
+  std::vector<Source> sources(message.next<std::size_t>());
+  std::vector<NonFluentSeries> series(message.next<std::size_t>());
+  for (Source& source : sources) {
+    message.take(source.name, source.text);
+  }
+  for (NonFluentSeries& each : series) {
+    message.take(each.index, each.values, each.first_step);
+  }
+  const Model parsed = Model::parse(sources, load);
+  // Only those that differ from their defaults are sent.
+  std::vector<NonFluentValue> values = parsed.non_fluents();
+  for (NonFluentValue& each : values) {
+    each.value = non_fluent_at(*checked_model(parsed), each.index).default_value;
+  }
+  std::ranges::copy(message.next<std::vector<NonFluentValue>>(), std::back_inserter(values));
+  return parsed.with_non_fluents(values).with_series(series).with_initial_state(
+      message.next<std::vector<double>>());
+}
+
 /// On one rank's own device.
 PlanStatistics play_share(const OnlineEpisodes& job, const Shard& shard, const Backend& backend) {
   PlanOptions options = job.options;
@@ -58,10 +94,7 @@ public:
 
   Message handle(Message& request) override {
     auto [load, options] = ranks_.options();
-    std::vector<Source> sources(request.next<std::size_t>());
-    for (Source& source : sources) {
-      request.take(source.name, source.text);
-    }
+    const Model model = take_model(request, load);
     EpisodeOptions episodes;
     Shard shard;
     request.take(options.execution.seed, episodes, shard);
@@ -73,8 +106,7 @@ public:
       ++played;
     };
     const PlanStatistics statistics =
-        play_share({Model::parse(sources, load), options, episodes, {ranks_.interrupted()}, deliver}, shard,
-                   device_.backend());
+        play_share({model, options, episodes, {ranks_.interrupted()}, deliver}, shard, device_.backend());
     answer.put(false, played, statistics.rollout_steps, statistics.evaluated_steps);
     return answer;
   }
@@ -97,17 +129,13 @@ PlanStatistics share_episodes(const OnlineEpisodes& job, const Devices& planners
     return pack_episodes(job);
   }
   const std::vector<Shard> shards = divide_batch(job.episodes.episodes, 1, false, group->speeds).shards;
-  const std::vector<Source>& sources = checked_model(job.model)->sources;
   PlanStatistics statistics;
   double own_end = 0;
   std::vector<Message> answers =
       WorkerSet(group, WorkerKind::Episodes, static_cast<int>(shards.size()))
           .work(
               [&](int rank, Message& request) {
-                request.put(sources.size());
-                for (const Source& source : sources) {
-                  request.put(source.name, source.text);
-                }
+                put_model(request, job.model);
                 request.put(job.options.execution.seed, job.episodes, shards[rank]);
               },
               [&] {

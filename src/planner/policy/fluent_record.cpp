@@ -16,6 +16,7 @@ constexpr std::array kRoles = {Role::State, Role::Action, Role::Observation};
 FluentRecord::FluentRecord(const Model& model, Vector vector) : model_(model), vector_(vector) {
   const Encoding encoding(*checked_model(model), kRoles[static_cast<int>(vector)]);
   slots_ = encoding.size();
+  clock_ = encoding.clock();
   for (const Field& field : encoding.fields()) {
     for (int ground = 0; ground < field.count; ++ground) {
       indices_.emplace(model.name(vector, first_slots_.size()), first_slots_.size());
@@ -83,6 +84,28 @@ std::string FluentRecord::difference(const Part& list) const {
   return missing == listed.size()
              ? ""
              : noun + ticked(model_.name(vector_, missing)) + " is here, but not in the file";
+}
+
+Json FluentRecord::values_json(std::span<const double> flat) const {
+  Json values = Json::object();
+  for (std::size_t index = 0; index < flat.size(); ++index) {
+    const std::span<const std::string> names = model_.value_names(vector_, index);
+    values[model_.name(vector_, index)] =
+        names.empty() ? Json(flat[index]) : Json(names[static_cast<int>(flat[index])]);
+  }
+  return values;
+}
+
+std::vector<double> FluentRecord::read_values(const Part& values) const {
+  std::vector<double> flat;
+  for (std::size_t index = 0; index < first_slots_.size(); ++index) {
+    const Part value = values[model_.name(vector_, index)];
+    const std::span<const std::string> names = model_.value_names(vector_, index);
+    flat.push_back(names.empty()
+                       ? value.number()
+                       : static_cast<double>(std::ranges::find(names, value.text()) - names.begin()));
+  }
+  return flat;
 }
 
 Json FluentRecord::name_of(int slot) const {

@@ -18,8 +18,12 @@ public:
   /// How a file's list differs from the model's, other than in order; empty if it does not.
   [[nodiscard]] std::string difference(const Part& list) const;
 
-  /// The size of the encoded vector.
+  /// The size of the encoded vector, and as `Encoding::clock`.
   [[nodiscard]] int slots() const { return slots_; }
+  [[nodiscard]] int clock() const { return clock_; }
+  /// A flat vector as an object of names, and back.
+  [[nodiscard]] Json values_json(std::span<const double> flat) const;
+  [[nodiscard]] std::vector<double> read_values(const Part& values) const;
   /// `{"fluent": ..., "value": ...}` for a slot of the encoded vector, and back.
   [[nodiscard]] Json name_of(int slot) const;
   [[nodiscard]] int slot_of(const Part& name) const;
@@ -36,6 +40,7 @@ private:
   /// For each ground fluent.
   std::vector<int> first_slots_;
   int slots_ = 0;
+  int clock_ = -1;
 };
 
 } // namespace gradplan::saved

@@ -1,9 +1,10 @@
 #include <gradplan/policy.hpp>
 
+#include "compiler/model/non_fluents.hpp"
 #include "core/access.hpp"
 #include "core/atomic_file.hpp"
 #include "core/float_mode.hpp"
-#include "planner/execution/episodes.hpp"
+#include "planner/execution/preview.hpp"
 #include "planner/policy/policy_file.hpp"
 #include "planner/policy/policy_runner.hpp"
 #include "runtime/backend.hpp"
@@ -27,8 +28,8 @@ bool meets_noise(const Task& task, const PolicyData& data) {
 
 /// Copies share the data, but not the task, whose graph grows when it is evaluated.
 struct Policy::Impl {
-  Impl(Model problem, std::shared_ptr<const PolicyData> shared)
-      : model(std::move(problem)), data(std::move(shared)),
+  Impl(const Model& problem, std::shared_ptr<const PolicyData> shared)
+      : model(with_own_series(problem, shared->horizon)), data(std::move(shared)),
         task(checked_model(model), data->keeps_invariants, std::holds_alternative<Network>(data->content)),
         runner(task, data, stream_seed(0, Stream::Choices)) {}
 
@@ -95,6 +96,35 @@ Vector Policy::input() const {
 std::span<const double> Policy::act(int step, std::span<const double> input) {
   const DefaultFloatMode mode;
   return impl_->runner.act(step, input);
+}
+
+ExpectedPlan Policy::expected_plan() const {
+  const DefaultFloatMode mode;
+  return impl_->runner.expected_plan();
+}
+
+bool Policy::is_made_for(std::span<const double> state) const {
+  const DefaultFloatMode mode;
+  const auto* plan = std::get_if<StepPlan>(&impl_->data->content);
+  return plan == nullptr ||
+         is_same_state(plan->start.empty() ? impl_->model.initial_state() : plan->start, state);
+}
+
+void Policy::update(const Model& model) {
+  const DefaultFloatMode mode;
+  check_update(*checked_model(impl_->model), *checked_model(model));
+  auto next = std::make_unique<Impl>(model, impl_->data);
+  next->runner.continue_from(impl_->runner);
+  impl_ = std::move(next);
+}
+
+void Policy::forecast(int step, std::size_t index, std::span<const double> values) {
+  const DefaultFloatMode mode;
+  set_forecast(*checked_model(impl_->model), step, index, values);
+}
+
+Model Policy::model() const {
+  return with_own_series(impl_->model);
 }
 
 Evaluation Policy::evaluate(int horizon, const EvaluationOptions& options, std::uint64_t seed) {

@@ -17,6 +17,8 @@ struct StepPlan {
   /// A parameter for each of them, step after step.
   std::vector<double> parameters;
   Feedback feedback = {};
+  /// The flat state that step 0 was planned for, if that is known.
+  std::vector<double> start = {};
 };
 
 /// The result of training, as a saved file holds it.

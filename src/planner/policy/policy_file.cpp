@@ -55,13 +55,17 @@ Json plan_json(const Records& records, const StepPlan& plan, int horizon) {
   json["outputs"] = records.of(Vector::Action).names_of(plan.slots);
   json["steps"] = table_json(plan.parameters, horizon, plan.slots.size(),
                              [](double value) { return std::isfinite(value) ? Json(value) : Json(); });
+  if (!plan.start.empty() &&
+      std::ranges::all_of(plan.start, [](double value) { return std::isfinite(value); })) {
+    json["start"] = records.of(Vector::State).values_json(plan.start);
+  }
   if (!plan.feedback.links.empty()) {
     json["feedback"] = feedback_json(records, plan.feedback, horizon);
   }
   return json;
 }
 
-Json network_json(const Records& records, const Network& network) {
+Json network_json(const Model& model, const Records& records, const Network& network) {
   Json json;
   json["activation"] = saved::kActivations[static_cast<int>(network.activation)];
   json["reads"] = saved::kVectors[static_cast<int>(vector_read_by(network))];
@@ -75,6 +79,10 @@ Json network_json(const Records& records, const Network& network) {
     }
   }
   json["window"] = network.window;
+  for (const std::size_t index : network.series) {
+    json["series"].push_back(model.name(Vector::NonFluent, index));
+    json["series_window"] = network.series_window;
+  }
   json["means"] = map_to_vector(network.means, finite);
   json["scales"] = map_to_vector(network.scales, finite);
   for (const Layer& layer : network.layers) {
@@ -120,6 +128,9 @@ StepPlan read_plan(const Records& records, const Part& part, int horizon, bool m
   for (const Part& step : part["steps"].items(horizon)) {
     step.append_to(plan.parameters, plan.slots.size(), true);
   }
+  if (part.has("start")) {
+    plan.start = records.of(Vector::State).read_values(part["start"]);
+  }
   if (may_have_feedback && part.has("feedback")) {
     plan.feedback = read_feedback(records, part["feedback"], static_cast<int>(plan.slots.size()), horizon);
   }
@@ -135,7 +146,15 @@ Layer read_layer(const Part& part, int inputs) {
   return layer;
 }
 
-Network read_network(const Records& records, const Part& part, bool may_read_actions) {
+std::size_t read_non_fluent(const Model& model, const Part& name) {
+  try {
+    return model.index(Vector::NonFluent, name.text());
+  } catch (const Error&) {
+    name.refuse("is not among the non-fluents");
+  }
+}
+
+Network read_network(const Model& model, const Records& records, const Part& part, bool is_later) {
   Network network;
   network.activation = part["activation"].choice<Activation>(saved::kActivations);
   const auto reads = part["reads"].choice<Vector>(saved::kVectors);
@@ -144,13 +163,19 @@ Network read_network(const Records& records, const Part& part, bool may_read_act
   }
   network.observes = reads == Vector::Observation;
   network.features = records.of(reads).slots_of(part["features"]);
-  if (may_read_actions && network.observes && part.has("actions")) {
+  if (is_later && network.observes && part.has("actions")) {
     for (const int slot : records.of(Vector::Action).slots_of(part["actions"])) {
       network.features.push_back(records.of(reads).slots() + slot);
     }
   }
   network.window = part["window"].integer(1, limits::horizon);
-  const std::size_t inputs = network.window * network.features.size() + 1;
+  if (is_later && part.has("series")) {
+    network.series =
+        map_to_vector(part["series"].items(), [&](const Part& name) { return read_non_fluent(model, name); });
+    network.series_window = part["series_window"].integer(1, limits::horizon);
+  }
+  const std::size_t inputs =
+      network.window * network.features.size() + network.series_window * network.series.size() + 1;
   part["means"].append_to(network.means, inputs);
   part["scales"].append_to(network.scales, inputs);
   for (const Part& layer : part["layers"].items()) {
@@ -206,7 +231,7 @@ PolicyData read_document(const Model& model, const Part& document) {
   const bool is_later = document["version"].number() > saved::kFirstVersion;
   switch (document["kind"].choice<PolicyKind>(saved::kPolicyKinds)) {
   case PolicyKind::Plan: data.content = read_plan(records, document["plan"], data.horizon, is_later); break;
-  case PolicyKind::Network: data.content = read_network(records, document["network"], is_later); break;
+  case PolicyKind::Network: data.content = read_network(model, records, document["network"], is_later); break;
   case PolicyKind::Value:
     data.content = saved::read_value(records.of(Vector::State), document["value"]);
     break;
@@ -238,12 +263,12 @@ std::string policy_text(const Model& model, const PolicyData& data) {
   if (const auto* plan = std::get_if<StepPlan>(&data.content)) {
     content = plan_json(records, *plan, data.horizon);
   } else if (const auto* network = std::get_if<Network>(&data.content)) {
-    content = network_json(records, *network);
+    content = network_json(model, records, *network);
   } else {
     content = saved::value_json(records.of(Vector::State), std::get<ValueFunction>(data.content));
   }
-  const bool is_later =
-      content.contains("feedback") || content.contains("actions") || document.contains("value");
+  const bool is_later = content.contains("feedback") || content.contains("actions") ||
+                        content.contains("series") || document.contains("value");
   document["training"] = Json::object();
   for (const auto& [name, value] : data.training) {
     if (std::isfinite(value)) {

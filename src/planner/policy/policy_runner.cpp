@@ -1,7 +1,8 @@
 #include "planner/policy/policy_runner.hpp"
 
+#include "compiler/model/non_fluents.hpp"
 #include "compiler/programs/episode.hpp"
-#include "planner/execution/episodes.hpp"
+#include "planner/execution/preview.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -10,7 +11,7 @@
 namespace gradplan {
 
 PolicyRunner::PolicyRunner(const Task& task, std::shared_ptr<const PolicyData> data, std::uint64_t seed)
-    : task_(task), data_(std::move(data)), network_(std::get_if<Network>(&data_->content)),
+    : task_(task), data_(std::move(data)), seed_(seed), network_(std::get_if<Network>(&data_->content)),
       executor_(task, seed), parameters_(task.slots().size()),
       state_(encode_start(task.dynamics(), task.model().initial_state)),
       observation_(task.dynamics().observation_encoding.size() + task.dynamics().action_encoding.size()),
@@ -35,7 +36,7 @@ PolicyRunner::PolicyRunner(const Task& task, std::shared_ptr<const PolicyData> d
 }
 
 void PolicyRunner::continue_from(const PolicyRunner& other) {
-  inputs_ = other.inputs_;
+  std::copy_n(other.inputs_.begin(), std::min(inputs_.size(), other.inputs_.size()), inputs_.begin());
   observation_ = other.observation_;
   last_action_ = other.last_action_;
   last_step_ = other.last_step_;
@@ -53,7 +54,7 @@ void PolicyRunner::check_step(int step) const {
 
 std::span<const double> PolicyRunner::run_network(int step) {
   const std::vector<int>& features = network_->features;
-  const auto end_of_window = inputs_.end() - 1;
+  const auto end_of_window = inputs_.begin() + network_->first_series_input();
   if (step == 0) {
     std::ranges::fill(inputs_, 0);
   } else if (step != last_step_) {
@@ -64,6 +65,17 @@ std::span<const double> PolicyRunner::run_network(int step) {
   if (step > 0 || !observes()) {
     const std::vector<double>& encoded = observes() ? observation_ : state_;
     std::ranges::transform(features, inputs_.begin(), [&](int slot) { return encoded[slot]; });
+  }
+  const CheckedModel& model = task_.model();
+  for (auto input = end_of_window; const std::size_t index : network_->series) {
+    // It may be a constant here, though it was a series in training.
+    const Fluent& fluent = non_fluent_at(model, index);
+    const std::int64_t ground = static_cast<std::int64_t>(index) - fluent.offset;
+    const int column = model.series_column(fluent, ground);
+    for (int lead = 0; lead < network_->series_window; ++lead) {
+      *input++ = column >= 0 ? model.series->array().at(model.series->clock(step) + lead, column)
+                             : fluent.value_at(ground);
+    }
   }
   last_step_ = step;
   inputs_.back() = std::min(1.0, static_cast<double>(step) / data_->horizon);
@@ -95,17 +107,33 @@ std::span<const double> PolicyRunner::act(int step, std::span<const double> inpu
   const Dynamics& dynamics = task_.dynamics();
   if (!observes()) {
     check_values(task_.model(), dynamics.state_encoding, input, "state");
-    encode_start(dynamics, input, state_);
   } else if (step > 0) {
     check_values(task_.model(), dynamics.observation_encoding, input, "observation");
     dynamics.observation_encoding.encode(input, observation_);
   }
+  encode_start(dynamics, observes() ? task_.model().initial_state : input, step, state_);
   choose_parameters(step);
   const std::span<const double> action = executor_.act(state_, parameters_, step);
   if (observes()) {
     std::ranges::copy(executor_.action(), last_action_.begin());
   }
+  acted_step_ = step;
   return action;
+}
+
+ExpectedPlan PolicyRunner::expected_plan() const {
+  if (acted_step_ < 0) {
+    refuse_preview();
+  }
+  if (observes()) {
+    return {acted_step_, {}, {}, {}};
+  }
+  std::vector<double> state(task_.model().initial_state.size());
+  task_.dynamics().state_encoding.decode(state_, state);
+  PolicyRunner runner(task_, data_, seed_);
+  const int left = acted_step_ < data_->horizon ? data_->horizon - acted_step_ : data_->horizon;
+  return Preview(task_.model(), task_.dynamics())
+      .play(acted_step_, later_step(acted_step_, left), state, std::bind_front(&PolicyRunner::act, &runner));
 }
 
 } // namespace gradplan

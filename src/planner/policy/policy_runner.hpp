@@ -17,6 +17,9 @@ public:
   /// observes cannot know the state, so its constraints are taken in the initial one.
   std::span<const double> act(int step, std::span<const double> input);
 
+  /// Of the latest `act`. A network that observes has no state to look ahead from, so it expects no steps.
+  [[nodiscard]] ExpectedPlan expected_plan() const;
+
   [[nodiscard]] bool observes() const { return network_ != nullptr && network_->observes; }
   [[nodiscard]] const Executor& executor() const { return executor_; }
   /// Continues the episode of another runner of the same data.
@@ -30,6 +33,7 @@ private:
 
   const Task& task_;
   std::shared_ptr<const PolicyData> data_;
+  std::uint64_t seed_;
   /// Null for the other kinds.
   const Network* network_;
   std::optional<HostNetwork> host_network_;
@@ -46,7 +50,9 @@ private:
   std::vector<double> last_action_;
   /// The network's inputs, which remember the window.
   std::vector<double> inputs_;
+  /// The step that `inputs_` are of, and the one that was last acted on.
   int last_step_ = -1;
+  int acted_step_ = -1;
 };
 
 } // namespace gradplan

@@ -46,6 +46,10 @@ Json value_json(const FluentRecord& states, const ValueFunction& function) {
       json["survival_weights"] = row_json(*row);
       continue;
     }
+    if (function.slots[i] == states.clock()) {
+      json["clock"] = {{"unit", shortest(function.units[i])}, {"weights", row_json(*row)}};
+      continue;
+    }
     json["states"].push_back(states.name_of(function.slots[i]));
     json["origins"].push_back(shortest(function.origin[i]));
     json["units"].push_back(shortest(function.units[i]));
@@ -71,6 +75,12 @@ ValueFunction read_value(const FluentRecord& states, const Part& part) {
     read_floats(row, function.weights.rows.emplace_back().values);
   };
   std::ranges::for_each(part["weights"].items(function.slots.size()), add_row);
+  if (part.has("clock") && states.clock() >= 0) {
+    function.slots.push_back(states.clock());
+    function.origin.push_back(0);
+    function.units.push_back(read_float(part["clock"]["unit"]));
+    add_row(part["clock"]["weights"]);
+  }
   if (part.has("survival_weights")) {
     function.slots.push_back(states.slots());
     function.origin.push_back(1);

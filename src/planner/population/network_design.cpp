@@ -15,13 +15,16 @@ namespace gradplan {
 namespace {
 
 constexpr int kUsualWindow = 5;
+/// A day of hours, or fewer where the series would then be more than so many inputs.
+constexpr int kUsualSeriesWindow = 24;
+constexpr int kUsualSeriesInputs = 240;
 constexpr int kLongestWindow = 1000;
 constexpr double kMostWeights = 2e8;
 /// How near a sigmoid gets to a default that lies on its bound.
 constexpr double kNearest = 1e-30;
 
 NetworkOptions options_of(const Network& network) {
-  NetworkOptions options{{}, network.activation, network.window};
+  NetworkOptions options{{}, network.activation, network.window, false, network.series_window};
   for (std::size_t layer = 1; layer < network.layers.size(); ++layer) {
     options.hidden.push_back(network.layers[layer].inputs);
   }
@@ -34,7 +37,8 @@ void check(const NetworkOptions& options) {
     throw Error(Error::Kind::Usage, "a network has at most " + std::to_string(kernel::kMostLayers - 1) +
                                         " hidden layers, each at least 1 wide");
   }
-  if (options.window < 0 || options.window > kLongestWindow) {
+  if (std::min(options.window, options.series_window) < 0 ||
+      std::max(options.window, options.series_window) > kLongestWindow) {
     throw Error(Error::Kind::Usage,
                 "the window must be from 1 to " + std::to_string(kLongestWindow) + " steps");
   }
@@ -59,12 +63,6 @@ std::vector<double> natural_spans(const Task& task, std::span<const double> star
   return spans;
 }
 
-bool is_flag(const Encoding& encoding, int slot) {
-  const auto found = std::ranges::partition_point(
-      encoding.fields(), [&](const Field& field) { return field.offset + field.size() <= slot; });
-  return found->slot_kind() == ValueKind::Bool;
-}
-
 } // namespace
 
 NetworkDesign::NetworkDesign(const Task& task, const Setup& setup) : task_(task) {
@@ -87,6 +85,14 @@ NetworkDesign::NetworkDesign(const Task& task, const Setup& setup) : task_(task)
   if (!no_op_.observes && options.window > 1) {
     setup.warn("note: the window is not used, since the network sees the whole state");
   }
+  if (const auto& series = task.dynamics().series) {
+    for (int column = 0; column < series->columns(); ++column) {
+      no_op_.series.push_back(series->index(column));
+    }
+    no_op_.series_window = options.series_window > 0
+                               ? options.series_window
+                               : std::clamp(kUsualSeriesInputs / series->columns(), 1, kUsualSeriesWindow);
+  }
   const int heads = static_cast<int>(task.slots().size());
   const NetworkShape shape{options.activation, no_op_.inputs() - 1, options.hidden, heads};
   if (shape.weights() > kMostWeights) {
@@ -99,7 +105,8 @@ NetworkDesign::NetworkDesign(const Task& task, const Setup& setup) : task_(task)
     std::erase_if(step->outputs, [&](const Output& output) {
       return output.array == Array::Record && output.offset >= std::ssize(no_op_.features);
     });
-    *step = with_window(*step, task.dynamics(), no_op_.window);
+    *step = with_forecast(with_window(*step, task.dynamics(), no_op_.window), task.dynamics(),
+                          no_op_.first_series_input(), no_op_.series_window);
   }
   job_.evaluation_seed = stream_seed(job_.seed, Stream::Evaluation);
   job_.network = {shape,
@@ -121,12 +128,20 @@ NetworkDesign::NetworkDesign(const Task& task, const Setup& setup) : task_(task)
 void NetworkDesign::add_inputs(std::span<const double> start) {
   const Dynamics& dynamics = task_.dynamics();
   const Encoding& encoding = no_op_.observes ? dynamics.observation_encoding : dynamics.state_encoding;
-  for (const int slot : no_op_.features) {
-    flags_.push_back(slot < encoding.size() ? is_flag(encoding, slot)
-                                            : is_flag(dynamics.action_encoding, slot - encoding.size()));
-  }
+  const int first_series = no_op_.first_series_input();
   for (int input = 0; input + 1 < no_op_.inputs(); ++input) {
-    const double first = no_op_.observes ? 0 : start[no_op_.features[input]];
+    double first = 0;
+    if (input < first_series) {
+      const int slot = no_op_.features[input % no_op_.features.size()];
+      const Field& field = slot < encoding.size() ? encoding.field_at(slot)
+                                                  : dynamics.action_encoding.field_at(slot - encoding.size());
+      flags_.push_back(field.slot_kind() == ValueKind::Bool);
+      first = no_op_.observes ? 0 : start[slot];
+    } else {
+      flags_.push_back(false);
+      first = dynamics.series->at((input - first_series) / no_op_.series_window,
+                                  (input - first_series) % no_op_.series_window);
+    }
     job_.network->first_features.push_back(first);
     no_op_.means.push_back(std::isfinite(first) ? first : 0);
     no_op_.scales.push_back(1 / std::max(std::abs(no_op_.means.back()), 1.0));
@@ -184,6 +199,14 @@ Network NetworkDesign::adapt(const Network& saved) const {
       inputs.push_back(place < 0 ? -1 : age * static_cast<int>(saved.features.size()) + place);
     }
   }
+  for (const std::size_t index : no_op_.series) {
+    const auto place = static_cast<int>(std::ranges::find(saved.series, index) - saved.series.begin());
+    for (int lead = 0; lead < no_op_.series_window; ++lead) {
+      inputs.push_back(place < std::ssize(saved.series)
+                           ? saved.first_series_input() + place * saved.series_window + lead
+                           : -1);
+    }
+  }
   inputs.push_back(saved.inputs() - 1);
   const std::vector<int> heads =
       places(map_to_vector(no_op_.heads, &Head::slot), map_to_vector(saved.heads, &Head::slot));
@@ -210,7 +233,7 @@ Network NetworkDesign::adapt(const Network& saved) const {
 }
 
 bool NetworkDesign::has_same_slots(const Network& saved) const {
-  return saved.features == no_op_.features &&
+  return saved.features == no_op_.features && saved.series == no_op_.series &&
          std::ranges::equal(saved.heads, no_op_.heads, {}, &Head::slot, &Head::slot);
 }
 
@@ -225,7 +248,7 @@ void NetworkDesign::normalise(Network& network, std::span<const RunningMoments> 
     double scale = old_scale;
     // An input that has not varied keeps its scale, since it may vary under a better policy.
     if (const double deviation = std::sqrt(moments.squares / moments.count);
-        !flags_[input % flags_.size()] && deviation > 1e-5 * std::abs(moments.mean) + 1e-9) {
+        !flags_[input] && deviation > 1e-5 * std::abs(moments.mean) + 1e-9) {
       scale = trained ? std::min(1 / deviation, old_scale) : 1 / deviation;
     }
     for (int output = 0; trained && output < layer.outputs; ++output) {

@@ -11,7 +11,8 @@ inline Backend host_backend(const Search& search) {
   if (own.kind != DeviceKind::Gpu) {
     return own;
   }
-  return {DeviceKind::Cpu, open_cpu(search.setup.options.execution.threads), own.f64};
+  return {DeviceKind::Cpu, search.context.open_host(DeviceKind::Cpu, search.setup.options.execution).device,
+          own.f64};
 }
 
 } // namespace gradplan

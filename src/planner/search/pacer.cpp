@@ -67,7 +67,7 @@ bool Pacer::is_over() const {
 
 Status Pacer::status() const {
   if (is_cancelled()) {
-    return Status::Interrupted;
+    return context_.cancelled ? Status::Interrupted : Status::Budget;
   }
   if (has_converged_ || setup_.actions == 0) {
     return Status::Converged;

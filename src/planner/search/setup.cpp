@@ -21,6 +21,7 @@ void require(bool holds, const char* message) {
 
 void check_options(const Task& task, const PlanOptions& options) {
   check_budget(options.budget);
+  require(options.bundle.empty(), "only a single planner can take its kernels from a bundle");
   require(!options.start || has_same_fluents(task.model(), *checked_model(policy_model(*options.start))),
           "the policy to start from was made for other fluents or objects");
   require(std::min({options.look_ahead, options.plans, options.samples, options.batch,

@@ -26,6 +26,8 @@ struct PlannerContext {
   Progress earlier = {};
   /// Optional. It counts the rounds, and its seconds receive the sums of their parts.
   RoundProfile* rounds = nullptr;
+  /// For the work that the host does beside a GPU.
+  OpenBackend open_host = Backend::open;
 };
 
 /// The options with every choice made but the device.

@@ -27,7 +27,7 @@ void QuasiNewton::begin() {
   offered_ = kInfinity;
 }
 
-void QuasiNewton::load(Pacer& pacer) {
+double QuasiNewton::load() {
   const Setup& setup = search_.setup;
   const double most = backend_.kind == DeviceKind::Gpu ? kQuasiNewton.gpu_starts : kQuasiNewton.cpu_starts;
   const int starts =
@@ -42,7 +42,7 @@ void QuasiNewton::load(Pacer& pacer) {
                    rollouts.plan().lanes());
   });
   search_.state.late_compile_seconds += seconds;
-  pacer.exclude(seconds);
+  return seconds;
 }
 
 void QuasiNewton::start(std::span<const double> steps) {
@@ -114,7 +114,7 @@ void QuasiNewton::improve(Pacer& pacer) {
   if (descents_.empty() && is_due && incumbent.is_feasible() && is_worthwhile(incumbent, started_from_) &&
       solutions_.may_be_beaten() && pacer.has_spare_time()) {
     if (!rollouts_) {
-      load(pacer);
+      pacer.exclude(load());
     }
     started_from_ = incumbent;
     start(search_.incumbent.policy(search_.start.horizon));

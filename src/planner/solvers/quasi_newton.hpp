@@ -18,13 +18,14 @@ public:
   QuasiNewton(Search& search, PlanPopulation& population, Solutions& solutions);
   ~QuasiNewton();
 
+  /// Compiles its kernel, and returns the seconds that this took.
+  double load();
   void begin();
   /// Spends about as long as the last round took. It waits for the population to have had its chance, since
   /// it has a kernel of its own to compile.
   void improve(Pacer& pacer);
 
 private:
-  void load(Pacer& pacer);
   void start(std::span<const double> steps);
   void evaluate();
   void offer(const Lbfgs& descent, Pacer& pacer);

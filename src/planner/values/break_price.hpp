@@ -38,7 +38,7 @@ public:
     // Early policies break far too often, and must not drive the price up before they have learned from it.
     const double excess =
         std::min(1.0 * totals.breaks, std::max(kBreaks.most_excess * expected, 1.0)) / expected - 1;
-    const double most = std::max(kBreaks.most * largest_reward_, price_);
+    const double most = std::max(kBreaks.most_loss / allowed_ * largest_reward_, price_);
     price_ = std::min(price_ * std::exp(kBreaks.rate * excess), most);
   }
 

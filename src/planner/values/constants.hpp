@@ -85,9 +85,10 @@ constexpr struct {
   /// Of the breaks that the confidence allows. They are counted over all steps, and gather at some.
   double aimed_share = 0.3;
   double least_allowed = 1e-3;
-  /// The first price and the highest, in mean rewards of a step. A higher one drowns the rewards in noise.
+  /// In mean rewards of a step: the first price, and the most that the allowed breaks may cost a step. A
+  /// higher price drowns the rewards in noise.
   double first = 5;
-  double most = 30;
+  double most_loss = 0.45;
   /// How far a window moves its logarithm, for each multiple of the allowed breaks up to a limit.
   double rate = 0.001;
   double most_excess = 4;

@@ -60,7 +60,7 @@ DecisionModel::DecisionModel(const Task& task, DecisionStep given, const Backend
       expected(cpu != nullptr
                    ? TileStep(in_f32(*cpu), transition.expected, actions.parameters(), kActions.rows_at_once)
                    : TileStep(transition.expected, size(), actions.parameters(), kActions.rows_at_once)),
-      discount(task.model().discount),
+      series(task.dynamics().series), discount(task.model().discount),
       numbers(static_cast<double>(std::ranges::count(transition.is_flag, 0)) / std::max(size(), 1)),
       origin(size()), units(size(), 1) {
   transition.compact(encode_start(task.dynamics(), task.model().initial_state), origin);

@@ -62,6 +62,8 @@ struct DecisionModel {
   ActionSet actions;
   TileStep expected;
   std::unique_ptr<TileStep> sampled;
+  /// Null if the model has none.
+  std::shared_ptr<const SeriesTable> series;
   double discount;
   /// The share of the states that are not bools.
   double numbers;

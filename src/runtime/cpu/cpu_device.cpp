@@ -1,6 +1,7 @@
 #include "core/resources.hpp"
 #include "core/shared_library.hpp"
 #include "core/trace_range.hpp"
+#include "runtime/bundle/bundle.hpp"
 #include "runtime/cache/kernel_cache.hpp"
 #include "runtime/cpu/host_buffer.hpp"
 #include "runtime/cpu/host_compiler.hpp"
@@ -72,11 +73,12 @@ private:
 
 class CpuDevice final : public Device {
 public:
-  CpuDevice(int threads, int users) : users_(users) {
+  CpuDevice(int threads, int users, std::shared_ptr<const Bundle> bundle)
+      : users_(users), bundle_(std::move(bundle)) {
     const Processor processor = identify_processor();
     info_.name = processor.name;
     info_.processors = threads > 0 ? threads : usable_cores();
-    info_.vector_bytes = processor.vector_bytes;
+    info_.vector_bytes = bundle_ ? bundle_->vector_bytes() : processor.vector_bytes;
   }
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
@@ -84,12 +86,12 @@ public:
   std::unique_ptr<Buffer> allocate(std::size_t bytes) override { return allocate_host_buffer(bytes); }
 
   std::unique_ptr<Kernel> load(const std::string& source) override {
-    SharedLibrary library = build(source);
+    SharedLibrary library = bundle_ ? SharedLibrary::from_image(bundle_->image(source)) : build(source);
     return std::make_unique<CpuKernel>(std::move(library), pool());
   }
 
   [[nodiscard]] bool is_cached(const std::string& source) const override {
-    return cache_.get(key(source)).has_value();
+    return bundle_ ? bundle_->has(source) : cache_.get(key(source)).has_value();
   }
 
 private:
@@ -124,6 +126,7 @@ private:
   }
 
   int users_;
+  std::shared_ptr<const Bundle> bundle_;
   DeviceInfo info_;
   HostCompiler compiler_;
   KernelCache cache_ = KernelCache::for_user();
@@ -133,8 +136,8 @@ private:
 
 } // namespace
 
-std::shared_ptr<Device> open_cpu(int threads, int users) {
-  return std::make_shared<CpuDevice>(threads, users);
+std::shared_ptr<Device> open_cpu(int threads, int users, std::shared_ptr<const Bundle> bundle) {
+  return std::make_shared<CpuDevice>(threads, users, std::move(bundle));
 }
 
 } // namespace gradplan

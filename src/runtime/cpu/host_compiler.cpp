@@ -3,6 +3,7 @@
 #include "core/files.hpp"
 #include "core/process.hpp"
 #include "core/shared_library.hpp"
+#include "runtime/bundle/targets.hpp"
 #include "runtime/cpu/processor.hpp"
 
 #include <gradplan/error.hpp>
@@ -24,6 +25,13 @@ using Words = std::vector<std::string>;
 constexpr std::size_t longest_log = 4000;
 /// Otherwise the loader would make kernels share inline variables of one name, and never unload them.
 constexpr std::string_view exported_symbols = "{ global: gradplan_kernel; local: *; };\n";
+
+#ifdef __aarch64__
+/// It has all that kernels use, and a cross compiler knows no `native`.
+constexpr const char* own_architecture = "armv8-a";
+#else
+constexpr const char* own_architecture = "native";
+#endif
 
 Words split(const std::string& text) {
   std::istringstream stream(text);
@@ -96,7 +104,7 @@ struct CompilerRefusal : Error {
 /// One compiler, with or without libmvec.
 class Toolchain {
 public:
-  Toolchain(Words command, std::string libmvec);
+  Toolchain(Words command, std::string libmvec, const std::string& architecture);
 
   [[nodiscard]] const std::string& program() const { return command_.front(); }
   [[nodiscard]] const std::string& identity() const { return identity_; }
@@ -111,13 +119,14 @@ private:
   std::string identity_;
 };
 
-Toolchain::Toolchain(Words command, std::string libmvec)
+Toolchain::Toolchain(Words command, std::string libmvec, const std::string& architecture)
     : command_(std::move(command)), libmvec_(std::move(libmvec)),
       identity_(identify_processor().instruction_set) {
   for (const std::string& word : command_) {
     identity_ += fingerprint(word);
   }
-  append(command_, split("-std=c++17 -O2 -march=native -fno-math-errno -fno-trapping-math -ffp-contract=fast "
+  append(command_, split("-std=c++17 -O2 -march=" + architecture +
+                         " -fno-math-errno -fno-trapping-math -ffp-contract=fast "
                          "-fPIC -shared -fno-exceptions -fno-rtti -fno-semantic-interposition -pipe"));
   if (!libmvec_.empty()) {
     command_.emplace_back("-DGRADPLAN_LIBMVEC");
@@ -167,10 +176,11 @@ std::string Toolchain::compile(const std::string& source) const {
   return std::move(*image);
 }
 
-HostCompiler::HostCompiler() {
+HostCompiler::HostCompiler(std::string architecture)
+    : architecture_(architecture.empty() ? own_architecture : std::move(architecture)) {
   for (const std::string& name : compiler_names()) {
     if (Words command = resolve(name); !command.empty()) {
-      toolchain_ = std::make_shared<Toolchain>(std::move(command), find_libmvec());
+      toolchain_ = std::make_shared<Toolchain>(std::move(command), find_libmvec(), architecture_);
       identity_ = toolchain_->identity();
       return;
     }
@@ -196,7 +206,7 @@ std::shared_ptr<const Toolchain> HostCompiler::find_working_toolchain() const {
   for (const std::string& name : compiler_names()) {
     const Words command = resolve(name);
     for (const std::string& libmvec : command.empty() ? Words() : Words{find_libmvec(), ""}) {
-      auto candidate = std::make_shared<const Toolchain>(command, libmvec);
+      auto candidate = std::make_shared<const Toolchain>(command, libmvec, architecture_);
       try {
         if (tried.insert(candidate->identity()).second && !candidate->compile(kEmptyKernel).empty()) {
           const std::lock_guard lock(mutex_);
@@ -224,6 +234,20 @@ std::string HostCompiler::compile(const std::string& source) const {
     }
     return working->compile(source);
   }
+}
+
+std::string compile_for(const ProcessorTarget& target, const std::string& source) {
+  const std::string architecture(target.architecture);
+  if (target.machine == identify_processor().machine) {
+    return HostCompiler(architecture).compile(source);
+  }
+  const std::string name = std::string(target.machine) + "-linux-gnu-g++";
+  Words command = resolve(name);
+  if (command.empty()) {
+    throw Error(Error::Kind::Resource,
+                "kernels for " + std::string(target.name) + " need the cross compiler " + name);
+  }
+  return Toolchain(std::move(command), "", architecture).compile(source);
 }
 
 } // namespace gradplan

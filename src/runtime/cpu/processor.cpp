@@ -3,6 +3,7 @@
 #if defined(__x86_64__)
 #include <cpuid.h>
 
+#include <algorithm>
 #include <array>
 #else
 #include "core/files.hpp"
@@ -45,7 +46,13 @@ std::string brand() {
 
 /// Asks the processor, since reading /proc/cpuinfo takes milliseconds on a large machine.
 Processor query_processor() {
-  Processor processor{.name = brand(), .instruction_set = "x86-64"};
+  Processor processor{.name = brand(), .instruction_set = "x86-64", .machine = "x86_64"};
+  const std::array<bool, 3> levels = {
+      __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt"),
+      __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"),
+      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+          __builtin_cpu_supports("avx512dq")};
+  processor.level += static_cast<int>(std::ranges::find(levels, false) - levels.begin());
   if (__builtin_cpu_supports("avx512f")) {
     processor.vector_bytes = 64;
   } else if (__builtin_cpu_supports("avx2")) {

@@ -11,6 +11,9 @@ struct Processor {
   /// Opaque; it differs between processors for which `-march=native` means different things.
   std::string instruction_set;
   int vector_bytes = 16;
+  /// As in the name of its GCC, and on x86-64 the highest of the levels from 1 to 4 that it has.
+  std::string machine = "aarch64";
+  int level = 1;
 };
 
 Processor identify_processor();

@@ -18,8 +18,8 @@ const cuda::Driver& system_driver() {
   return driver;
 }
 
-const cuda::Driver& usable_driver() {
-  if (const std::string why = why_no_gpu(); !why.empty()) {
+const cuda::Driver& usable_driver(bool compiles) {
+  if (const std::string why = compiles ? why_no_gpu() : why_no_gpu_driver(); !why.empty()) {
     throw Error(Error::Kind::Resource, "no usable GPU: " + why);
   }
   return system_driver();
@@ -33,7 +33,7 @@ bool has_device_files() {
 
 } // namespace
 
-std::string why_no_gpu() {
+std::string why_no_gpu_driver() {
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   if (visible != nullptr && (visible[0] == '\0' || visible[0] == '-')) {
     return "CUDA_VISIBLE_DEVICES hides every GPU";
@@ -46,15 +46,21 @@ std::string why_no_gpu() {
   if (!has_device_files()) {
     return "the NVIDIA driver's library is installed, but there is no NVIDIA device";
   }
-  return why_no_nvrtc();
+  return "";
 }
 
-std::shared_ptr<Device> open_gpu(int ordinal) {
-  return cuda::open_device(usable_driver(), ordinal);
+std::string why_no_gpu() {
+  const std::string why = why_no_gpu_driver();
+  return why.empty() ? why_no_nvrtc() : why;
+}
+
+std::shared_ptr<Device> open_gpu(int ordinal, std::shared_ptr<const Bundle> bundle) {
+  const cuda::Driver& driver = usable_driver(!bundle);
+  return cuda::open_device(driver, ordinal, std::move(bundle));
 }
 
 int count_gpus() {
-  return usable_driver().count_gpus();
+  return usable_driver(false).count_gpus();
 }
 
 } // namespace gradplan

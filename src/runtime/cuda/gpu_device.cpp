@@ -1,6 +1,7 @@
 #include "runtime/cuda/gpu_device.hpp"
 
 #include "core/trace_range.hpp"
+#include "runtime/bundle/bundle.hpp"
 #include "runtime/cache/kernel_cache.hpp"
 #include "runtime/cuda/nvrtc.hpp"
 #include "runtime/cuda/session.hpp"
@@ -138,14 +139,26 @@ private:
 
 class GpuDevice final : public Device {
 public:
-  explicit GpuDevice(std::shared_ptr<const Session> session)
-      : session_(std::move(session)),
-        compiler_(session_->properties().architecture, session_->driver().cuda_version()) {
+  GpuDevice(std::shared_ptr<const Session> session, std::shared_ptr<const Bundle> bundle)
+      : session_(std::move(session)), bundle_(std::move(bundle)) {
     info_.gpu = true;
     info_.name = session_->properties().name;
     info_.processors = session_->properties().multiprocessors;
     info_.shared_bytes = session_->properties().shared_bytes;
     info_.resident_blocks = session_->properties().resident_blocks;
+    info_.architecture = session_->properties().architecture;
+    if (!bundle_) {
+      compiler_ = std::make_unique<Compiler>(info_.architecture, session_->driver().cuda_version());
+      return;
+    }
+    DeviceInfo target = bundle_->manifest().gpu.value_or(DeviceInfo());
+    if (target.architecture != info_.architecture) {
+      bundle_->refuse("the bundle was compiled for another GPU, sm_" + std::to_string(target.architecture) +
+                      ", and this one is sm_" + std::to_string(info_.architecture));
+    }
+    // Mappings follow from these, and must be the ones that were compiled.
+    target.name = info_.name;
+    info_ = target;
   }
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
@@ -156,18 +169,21 @@ public:
   }
 
   std::unique_ptr<Kernel> load(const std::string& source) override {
+    if (bundle_) {
+      return std::make_unique<GpuKernel>(session_, bundle_->image(source));
+    }
     const CacheKey entry = key(source);
     std::optional<std::string> image = cache_.get(entry);
     if (!image) {
       const TraceRange range("compile for the GPU");
-      image = compiler_.compile(source);
+      image = compiler_->compile(source);
       cache_.put(entry, *image);
     }
     return std::make_unique<GpuKernel>(session_, *image);
   }
 
   [[nodiscard]] bool is_cached(const std::string& source) const override {
-    return cache_.get(key(source)).has_value();
+    return bundle_ ? bundle_->has(source) : cache_.get(key(source)).has_value();
   }
 
   void finish() override {
@@ -178,19 +194,21 @@ public:
   [[nodiscard]] const std::shared_ptr<const Session>& session() const { return session_; }
 
 private:
-  [[nodiscard]] CacheKey key(const std::string& source) const { return {compiler_.identity(), source}; }
+  [[nodiscard]] CacheKey key(const std::string& source) const { return {compiler_->identity(), source}; }
 
   std::shared_ptr<const Session> session_;
-  Compiler compiler_;
+  /// One of these is null.
+  std::shared_ptr<const Bundle> bundle_;
+  std::unique_ptr<Compiler> compiler_;
   KernelCache cache_ = KernelCache::for_user();
   DeviceInfo info_;
 };
 
 } // namespace
 
-std::shared_ptr<Device> open_device(const Driver& driver, int ordinal) {
+std::shared_ptr<Device> open_device(const Driver& driver, int ordinal, std::shared_ptr<const Bundle> bundle) {
   const TraceRange range("start the GPU");
-  return std::make_shared<GpuDevice>(std::make_shared<Session>(driver, ordinal));
+  return std::make_shared<GpuDevice>(std::make_shared<Session>(driver, ordinal), std::move(bundle));
 }
 
 std::shared_ptr<const Session> session_of(const Device& device) {

@@ -156,7 +156,7 @@ std::string why_no_nvrtc() {
   return why;
 }
 
-std::string compile_cuda(const std::string& source, int architecture) {
+std::string compile_for_gpu(const std::string& source, int architecture) {
   return cuda::Compiler(architecture, std::numeric_limits<int>::max()).compile(source);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/device.hpp"
+
 #include <memory>
 #include <string>
 
@@ -7,10 +9,6 @@ namespace gradplan {
 
 /// Why there is no NVRTC, or nothing if there is one. Needs no GPU and no driver.
 std::string why_no_nvrtc();
-
-/// Compiles self-contained CUDA to a CUBIN for a compute capability, such as 90 for sm_90, without the
-/// cache. Needs no GPU and no driver. Throws with the compiler's messages.
-std::string compile_cuda(const std::string& source, int architecture);
 
 namespace cuda {
 

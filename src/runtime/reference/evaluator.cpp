@@ -26,7 +26,7 @@ bool is_plain(const CheckedModel& model, ExprId id) {
 } // namespace
 
 Evaluator::Evaluator(const CheckedModel& model, const Values& values)
-    : model_(model), bindings_(model.variable_types.size()) {
+    : model_(model), step_(values.step), bindings_(model.variable_types.size()) {
   for (const TypeId type : model.variable_types) {
     variable_sizes_.push_back(model.type_size(type));
   }
@@ -52,7 +52,7 @@ void Evaluator::spread_non_fluents() {
   std::int64_t budget = dense_budget;
   for (const Fluent& fluent : model_.fluents) {
     std::vector<double>& dense = non_fluents_.emplace_back();
-    if (fluent.role == Role::NonFluent && fluent.size <= budget) {
+    if (fluent.role == Role::NonFluent && !fluent.varies && fluent.size <= budget) {
       budget -= fluent.size;
       dense.assign(fluent.size, fluent.default_value);
       for (const auto& [ground, value] : fluent.assigned) {
@@ -155,7 +155,12 @@ double Evaluator::read(const Node& node, ExprId id) {
         index.variable >= 0 ? bindings_[index.variable] : static_cast<int>(evaluate(index.argument));
     ground = (ground * index.size) + object;
   }
-  return node.values != nullptr ? node.values[ground] : model_.fluents[model_[id].fluent].value_at(ground);
+  if (node.values != nullptr) {
+    return node.values[ground];
+  }
+  const Fluent& fluent = model_.fluents[model_[id].fluent];
+  const int column = model_.series_column(fluent, ground);
+  return column >= 0 ? model_.series->at(column, step_) : fluent.value_at(ground);
 }
 
 /// A zero on either side wins even against infinity or NaN, so that a factor can act as a guard.

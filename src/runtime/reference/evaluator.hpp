@@ -19,6 +19,8 @@ struct Values {
   std::vector<double> intermediate;
   std::vector<double> next;
   std::vector<double> observation;
+  /// What series are read at.
+  int step = 0;
 };
 
 /// Evaluates the expressions of a model, one binding of their variables at a time. Evaluation short-circuits:
@@ -55,7 +57,7 @@ private:
     ExprId first = -1;
     ExprId second = -1;
     double constant = 0;
-    /// A fluent's values; null for a non-fluent too large to hold densely.
+    /// A fluent's values; null for a non-fluent too large to hold densely, or with a series.
     const double* values = nullptr;
     /// A fluent's arguments, in `indices_`.
     int indices_begin = 0;
@@ -92,6 +94,7 @@ private:
   std::vector<double> draw_vector(ExprId id);
 
   const CheckedModel& model_;
+  const int& step_;
   std::vector<Node> nodes_;
   std::vector<Index> indices_;
   std::vector<std::vector<double>> non_fluents_;

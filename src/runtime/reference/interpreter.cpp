@@ -48,7 +48,7 @@ const Transition& Interpreter::step(std::span<const double> state, std::span<con
                                     std::uint64_t noise, int step) {
   load(state, Role::State, values_.state);
   load(action, Role::Action, values_.action);
-  step_ = step;
+  step_ = values_.step = step;
   evaluator_.reseed(noise);
   for (const Cpf& cpf : model_.cpfs) {
     run(cpf);
@@ -65,9 +65,10 @@ const Transition& Interpreter::redraw(std::uint64_t noise) {
 }
 
 std::optional<Span> Interpreter::broken_precondition(std::span<const double> state,
-                                                     std::span<const double> action) {
+                                                     std::span<const double> action, int step) {
   load(state, Role::State, values_.state);
   load(action, Role::Action, values_.action);
+  values_.step = step;
   step_.reset();
   if (const std::optional<Span> broken = first_with(false, model_.preconditions, for_preconditions_)) {
     return broken;
@@ -80,13 +81,15 @@ std::optional<Span> Interpreter::broken_precondition(std::span<const double> sta
                                                                : std::nullopt;
 }
 
-std::optional<Span> Interpreter::broken_invariant(std::span<const double> state) {
+std::optional<Span> Interpreter::broken_invariant(std::span<const double> state, int step) {
+  values_.step = step;
   load(state, Role::State, values_.state);
   step_.reset();
   return first_with(false, model_.invariants, for_invariants_);
 }
 
 std::optional<Span> Interpreter::met_termination(std::span<const double> state, std::uint64_t noise) {
+  values_.step = 0;
   load(state, Role::State, values_.state);
   step_.reset();
   evaluator_.reseed(noise);
@@ -209,7 +212,9 @@ const Transition& Interpreter::finish_step() {
 /// Leaves the step's own state and intermediate fluents as they were, for `redraw`.
 bool Interpreter::next_state_terminates() {
   std::ranges::swap_ranges(values_.state, values_.next);
+  ++values_.step;
   const bool terminal = first_with(true, model_.terminations, for_terminations_).has_value();
+  --values_.step;
   std::ranges::swap_ranges(values_.state, values_.next);
   for (const Cpf* cpf : for_terminations_) {
     run(*cpf);

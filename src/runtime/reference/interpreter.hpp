@@ -36,9 +36,11 @@ public:
   /// Whether the latest step drew any noise. If not, no other noise would change its result.
   [[nodiscard]] bool drew() const { return evaluator_.drew(); }
   /// The place of the first precondition, or of max-nondef-actions, that the action breaks.
-  std::optional<Span> broken_precondition(std::span<const double> state, std::span<const double> action);
-  std::optional<Span> broken_invariant(std::span<const double> state);
-  /// The place of the first termination condition that the state meets. It sets `drew` as a step does.
+  std::optional<Span> broken_precondition(std::span<const double> state, std::span<const double> action,
+                                          int step = 0);
+  std::optional<Span> broken_invariant(std::span<const double> state, int step = 0);
+  /// The place of the first termination condition that the initial step's state meets. It sets `drew` as a
+  /// step does.
   std::optional<Span> met_termination(std::span<const double> state, std::uint64_t noise);
 
 private:

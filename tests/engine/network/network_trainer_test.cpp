@@ -284,7 +284,7 @@ TEST_CASE("NVRTC compiles a network's kernels", "[nvrtc][network]") {
   for (const auto& [trains, stepwise] : {std::pair{true, false}, {true, true}, {false, false}}) {
     job.network->stepwise = stepwise;
     const NetworkKernel kernel(gpu, job, job.samples, trains);
-    CHECK(compile_cuda(kernel.plan().source, 90).starts_with("\177ELF"));
+    CHECK(compile_for_gpu(kernel.plan().source, 90).starts_with("\177ELF"));
   }
 }
 

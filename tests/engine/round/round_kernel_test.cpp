@@ -226,8 +226,8 @@ TEST_CASE("Plans that pool their samples train as so few plans with so many samp
 
 TEST_CASE("The round kernel compiles for a GPU in both precisions", "[nvrtc]") {
   SKIP_IF(why_no_nvrtc());
-  CHECK(compile_cuda(round_kernel_source(false), 75).starts_with("\177ELF"));
-  CHECK(compile_cuda(round_kernel_source(true), 90).starts_with("\177ELF"));
+  CHECK(compile_for_gpu(round_kernel_source(false), 75).starts_with("\177ELF"));
+  CHECK(compile_for_gpu(round_kernel_source(true), 90).starts_with("\177ELF"));
 }
 
 TEST_CASE("A GPU edits plans as the host does", "[gpu][kernels]") {

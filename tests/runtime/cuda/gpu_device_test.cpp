@@ -59,8 +59,8 @@ TEST_CASE("Every entry point binds, and a driver that cannot start says so", "[c
 
 TEST_CASE("The kernels of the GPU device's tests compile", "[nvrtc]") {
   SKIP_IF(why_no_nvrtc());
-  CHECK(compile_cuda(reverse_source, 90).starts_with("\177ELF"));
-  CHECK(compile_cuda(meeting_source, 90).starts_with("\177ELF"));
+  CHECK(compile_for_gpu(reverse_source, 90).starts_with("\177ELF"));
+  CHECK(compile_for_gpu(meeting_source, 90).starts_with("\177ELF"));
 }
 
 TEST_CASE("GPU buffers are zeroed and bounded", "[gpu]") {

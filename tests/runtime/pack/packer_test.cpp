@@ -157,7 +157,7 @@ TEST_CASE("The packed kernels and the mover compile for a GPU", "[pack][cuda]") 
   const Kernels kernels = Kernels::make({gpu.opener()(DeviceKind::Gpu, {})}, plan_job(task, setup));
   for (const std::string& source : {packed_source(kernels.trainer->code().plan.source),
                                     packed_source(kernels.evaluator->plan().source), mover_source()}) {
-    CHECK_THAT(compile_cuda(source, 90), Catch::Contains("gradplan_kernel"));
+    CHECK_THAT(compile_for_gpu(source, 90), Catch::Contains("gradplan_kernel"));
   }
 }
 
