@@ -15,7 +15,7 @@ void add_term(Factors& factors, Value factor, Value value) {
 
 class CostSplitter {
 public:
-  CostSplitter(Value cost, Dependence& varies) : varies_(varies), terms_{cost->graph->literal(0), {}, {}} {
+  CostSplitter(Value cost, Dependence& varies) : varies_(varies), terms_{cost->graph->literal(0), {}, {}, {}} {
     add(cost->graph->literal(1), cost);
   }
 
@@ -33,7 +33,7 @@ public:
         terms_.hinges.push_back({convex, hinge.value});
       }
       if (const Value concave = min(hinge.factor, 0.0); !concave.is(0)) {
-        terms_.smooth.push_back({concave, max(hinge.value, 0.0)});
+        (concave.is_constant() ? terms_.smooth : terms_.concave).push_back({concave, max(hinge.value, 0.0)});
       }
     }
     return terms_;

@@ -16,6 +16,8 @@ struct CostTerms {
   std::vector<CostTerm> smooth;
   /// Each stands for `factor * max(value, 0)`, and no factor is negative.
   std::vector<CostTerm> hinges;
+  /// Smooth terms too, whose factors are zero wherever the data make their kinks convex.
+  std::vector<CostTerm> concave;
 };
 
 /// `varies` follows smooth dependence.

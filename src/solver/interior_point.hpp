@@ -73,6 +73,7 @@ private:
   }
   [[nodiscard]] double row_size(std::size_t index) const { return scaling_.functions[first_row_ + index]; }
   [[nodiscard]] double final_barrier() const;
+  [[nodiscard]] bool has_kinks() const { return part_.has_kinks || is_concave_; }
 
   // In interior_start.cpp.
   void bind(LaneEvaluator& evaluator, const Columns& point, int lane = 0) const;
@@ -148,6 +149,8 @@ private:
   int idle_iterations_ = 0;
   bool has_converged_ = false;
   bool is_convex_ = false;
+  /// Whether these data make one of the part's kinks concave.
+  bool is_concave_ = false;
   bool has_gains_ = false;
 };
 

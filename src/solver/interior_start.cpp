@@ -142,7 +142,7 @@ void InteriorPoint::set_barrier(double barrier) {
   barrier_ = barrier;
   filter_.clear();
   std::fill_n(smoothing_[0], horizon_, std::pow(barrier, 0.75));
-  if (part_.has_kinks) {
+  if (has_kinks()) {
     evaluate(point_, functions_);
   }
 }
@@ -168,6 +168,9 @@ void InteriorPoint::centre() {
 void InteriorPoint::start(const SmoothStart& start) {
   parameters_ = start.parameters;
   horizon_ = start.horizon;
+  is_concave_ = std::ranges::any_of(part_.concave_factors, [&](int factor) {
+    return std::ranges::any_of(std::span((*parameters_)[factor], horizon_), [](double x) { return x != 0; });
+  });
   for (std::size_t i = 0; i < stage_.size(); ++i) {
     std::copy_n(i < actions_ ? (*start.actions)[part_.actions[i]]
                              : (*start.states)[part_.states[i - actions_]],
@@ -184,7 +187,7 @@ void InteriorPoint::start(const SmoothStart& start) {
     simulate(false);
   }
   set_prices(start);
-  if (terms_ == 0 && !part_.has_kinks) {
+  if (terms_ == 0 && !has_kinks()) {
     barrier_ = 0;
   }
   most_barrier_ = kInterior.most_barrier_growth * barrier_;
@@ -195,7 +198,7 @@ void InteriorPoint::start(const SmoothStart& start) {
   iterations_ = failures_ = idle_iterations_ = 0;
   residual_ = kInfinity;
   has_converged_ = is_convex_ = has_gains_ = false;
-  if (part_.is_quadratic) {
+  if (part_.is_quadratic && !is_concave_) {
     differentiate();
     for (Columns* unused : {&system_.gradient, &system_.diagonal, &system_.stiffness, &system_.defects}) {
       std::ranges::fill(unused->all(), 0);

@@ -69,7 +69,7 @@ public:
         return std::nullopt;
       }
       copy_functions(members);
-      if (!differentiate(members.part, most_nodes - nodes)) {
+      if (!differentiate(members.part, most_nodes - nodes) || !add_concave_terms(members, most_nodes - nodes)) {
         return std::nullopt;
       }
       nodes += members.part.graph->size();
@@ -84,6 +84,7 @@ private:
   struct Members {
     SmoothPart part;
     std::vector<CostTerm> terms;
+    std::vector<CostTerm> concave;
     std::vector<GroundRow> rows;
   };
 
@@ -130,6 +131,7 @@ private:
     std::erase_if(rows_, [&](const GroundRow& row) { return !varies_(row.value); });
     std::ranges::transform(rows_, std::back_inserter(roots), &GroundRow::value);
     std::ranges::transform(cost_.smooth, std::back_inserter(roots), &CostTerm::value);
+    std::ranges::transform(cost_.concave, std::back_inserter(roots), &CostTerm::value);
     Components components(ancestors(roots), varies_);
     for (const GroundState& state : ground_.states) {
       if (varies_(state.current) && varies_(state.next)) {
@@ -155,6 +157,9 @@ private:
       if (varies_(term.value)) {
         found[components.of(term.value)].terms.push_back(term);
       }
+    }
+    for (const CostTerm& term : cost_.concave) {
+      found[components.of(term.value)].concave.push_back(term);
     }
     for (const GroundRow& row : rows_) {
       found[components.of(row.value)].rows.push_back(row);
@@ -220,6 +225,40 @@ private:
     }
   }
 
+  void copy_nodes(const std::vector<Value>& roots) {
+    for (const Value node : varying_ancestors(roots)) {
+      if (!copies_[node]) {
+        const Value copy = smoothed(node, map_to_vector(node->operands, [&](Value x) { return copy_of(x); }));
+        copies_[node] = copy;
+      }
+    }
+  }
+
+  Value with_terms(Value cost, const std::vector<CostTerm>& terms) {
+    for (const CostTerm& term : terms) {
+      cost = cost + guarded(copy_of(term.factor), copy_of(term.value));
+    }
+    return cost;
+  }
+
+  /// To a part that has been differentiated without them, and so knows what it is where they vanish.
+  bool add_concave_terms(Members& members, int most_nodes) {
+    SmoothPart& part = members.part;
+    if (members.concave.empty()) {
+      return true;
+    }
+    const std::pair without(part.is_quadratic, part.has_kinks);
+    copy_nodes(map_to_vector(members.concave, &CostTerm::value));
+    part.functions[0] = with_terms(part.functions[0], members.concave);
+    part.concave_factors = map_to_vector(members.concave, [&](const CostTerm& term) { return parameter_of(term.factor); });
+    part.derivatives.clear();
+    part.jacobian.clear();
+    part.hessian.clear();
+    const bool fits = differentiate(part, most_nodes);
+    std::tie(part.is_quadratic, part.has_kinks) = without;
+    return fits;
+  }
+
   void copy_functions(Members& members) {
     SmoothPart& part = *(part_ = &members.part);
     std::vector<Value> roots = map_to_vector(members.terms, &CostTerm::value);
@@ -231,15 +270,8 @@ private:
       copies_[ground_.states[part.states[i]].current] = part.graph->input(Array::State, i, 1);
       roots.push_back(ground_.states[part.states[i]].next);
     }
-    for (const Value node : varying_ancestors(roots)) {
-      const Value copy = smoothed(node, map_to_vector(node->operands, [&](Value x) { return copy_of(x); }));
-      copies_[node] = copy;
-    }
-    Value cost = part.graph->literal(0);
-    for (const CostTerm& term : members.terms) {
-      cost = cost + guarded(copy_of(term.factor), copy_of(term.value));
-    }
-    part.functions.push_back(cost);
+    copy_nodes(roots);
+    part.functions.push_back(with_terms(part.graph->literal(0), members.terms));
     for (const int state : part.states) {
       part.functions.push_back(copy_of(ground_.states[state].next));
     }

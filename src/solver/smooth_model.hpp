@@ -38,9 +38,11 @@ struct SmoothPart {
   std::vector<Value> derivatives;
   std::vector<MatrixEntry> jacobian;
   std::vector<MatrixEntry> hessian;
-  /// Whether the cost is quadratic and the other functions are linear.
+  /// Whether the cost is quadratic and the other functions are linear, and whether any has a kink. Both hold only
+  /// while these parameters are zero, which are the factors of kinks that may be concave.
   bool is_quadratic = false;
   bool has_kinks = false;
+  std::vector<int> concave_factors;
 
   [[nodiscard]] int variables() const { return static_cast<int>(actions.size() + states.size()); }
   [[nodiscard]] int first_row() const { return 1 + static_cast<int>(states.size()); }

@@ -87,8 +87,8 @@ void warn_of_short_series(const Model& model, int steps) {
   for (const auto& [index, values, first] : model.series()) {
     if (first + std::ssize(values) < steps) {
       log_message(
-          fmt::format("warning: the series '{}' ends at step {}, so its last value is held until step {}",
-                      model.name(Vector::NonFluent, index), first + values.size() - 1, steps - 1));
+          fmt::format("warning: the series '{}' ends at step {}, so its last value is held from there on",
+                      model.name(Vector::NonFluent, index), first + values.size() - 1));
     }
   }
 }

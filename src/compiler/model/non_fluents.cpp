@@ -135,7 +135,7 @@ std::string describe_early_end(const CheckedModel& model, int column, std::int64
   return end >= steps ? ""
                       : "warning: the series " + ticked(non_fluent_name(model, model.series->index(column))) +
                             " ends at step " + std::to_string(end - 1) +
-                            ", so its last value is held until step " + std::to_string(steps - 1);
+                            ", so its last value is held from there on";
 }
 
 bool has_same_fluents(const CheckedModel& model, const CheckedModel& other) {
