@@ -78,9 +78,11 @@ if(GRADPLAN_BUILD_PROGRAM)
     enable_testing()
     add_subdirectory(tests)
     add_subdirectory(bench)
-    # The example is a project of its own. This shows it to the linter.
-    add_executable(gradplan_example EXCLUDE_FROM_ALL examples/agent/agent.cpp)
-    target_link_libraries(gradplan_example PRIVATE gradplan::gradplan)
+    # The examples are a project of their own. This shows them to the linter and the benchmarks.
+    foreach(example IN ITEMS agent battery)
+      add_executable(example_${example} examples/agent/${example}.cpp)
+      target_link_libraries(example_${example} PRIVATE gradplan::gradplan)
+    endforeach()
   endif()
 endif()
 

@@ -6,10 +6,13 @@ find_path(ANTLR4_INCLUDE_DIR antlr4-runtime.h PATH_SUFFIXES antlr4-runtime REQUI
 find_library(ANTLR4_LIBRARY NAMES libantlr4-runtime.a antlr4-runtime REQUIRED)
 # Some builds of the runtime call libuuid.
 find_library(UUID_LIBRARY NAMES libuuid.a uuid)
-# Debian's static runtime cannot go into a shared library. Those, and the users of an install, take the shared
-# one by its versioned name, which needs no development package.
+# Debian's static runtime cannot go into a shared library. Those take the shared one by its versioned name,
+# which needs no development package.
 find_library(ANTLR4_SHARED_LIBRARY antlr4-runtime REQUIRED)
 get_filename_component(antlr4_portable "${ANTLR4_SHARED_LIBRARY}" REALPATH)
+# An install has a copy of the static one, so that its users' programs need no ANTLR when they run.
+include(GNUInstallDirs)
+set(antlr4_copy "${CMAKE_INSTALL_LIBDIR}/libgradplan-antlr4.a")
 # glibc has iconv built in, but a conda environment may have the header and library of GNU libiconv.
 find_library(ICONV_LIBRARY iconv)
 
@@ -33,7 +36,12 @@ function(gradplan_add_grammar target)
   target_sources(${target} PRIVATE ${sources} ${headers})
   target_include_directories(${target} SYSTEM PRIVATE "${folder}" "${ANTLR4_INCLUDE_DIR}")
   set(in_program "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>")
-  target_link_libraries(${target} INTERFACE "$<INSTALL_INTERFACE:${antlr4_portable}>"
+  set(installed "${antlr4_portable}")
+  if(ANTLR4_LIBRARY MATCHES "\\.a$")
+    set(installed "$<INSTALL_PREFIX>/${antlr4_copy}")
+  endif()
+  target_link_libraries(${target} INTERFACE
+                        "$<INSTALL_INTERFACE:$<IF:${in_program},${installed},${antlr4_portable}>>"
                         "$<BUILD_INTERFACE:$<IF:${in_program},${ANTLR4_LIBRARY},${antlr4_portable}>>")
   if(UUID_LIBRARY)
     target_link_libraries(${target} INTERFACE "$<BUILD_INTERFACE:$<${in_program}:${UUID_LIBRARY}>>")

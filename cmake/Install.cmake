@@ -4,6 +4,10 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 install(TARGETS gradplan_lib EXPORT gradplan INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+if(ANTLR4_LIBRARY MATCHES "\\.a$")
+  get_filename_component(antlr4_copy_name "${antlr4_copy}" NAME)
+  install(FILES "${ANTLR4_LIBRARY}" TYPE LIB RENAME "${antlr4_copy_name}")
+endif()
 install(DIRECTORY include/gradplan TYPE INCLUDE)
 
 set(config_folder "${CMAKE_INSTALL_LIBDIR}/cmake/gradplan")

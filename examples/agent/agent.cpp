@@ -27,15 +27,16 @@ void print_step(const gradplan::Model& model, int step, std::span<const double> 
   std::cout << " reward " << reward << '\n';
 }
 
-void run_episode(const gradplan::Model& model) {
+void run_episode(const gradplan::Model& model, const char* bundle) {
   gradplan::PlanOptions options;
   options.mode = gradplan::Mode::Online;
   options.horizon = model.horizon().value_or(kDefaultSteps);
   options.budget = {.epochs = 500, .seconds = 0.1}; // For each decision, whichever ends first.
-  options.execution.on_warning = [](const auto& warning) { std::cerr << "warning: " << warning << '\n'; };
+  options.execution.on_warning = [](const auto& warning) { std::cerr << warning << '\n'; };
+  options.bundle = bundle; // From `gradplan bundle PROBLEM -m online -e 500 --time 0.1 --precision f32`.
   gradplan::Planner planner(model, options);
 
-  gradplan::Simulator world(model);
+  gradplan::Simulator world(model, {.device = gradplan::DeviceKind::Reference}); // It needs no compiler.
   std::vector<double> state(model.initial_state().begin(), model.initial_state().end());
   double total = 0;
   double weight = 1;
@@ -60,12 +61,14 @@ void run_episode(const gradplan::Model& model) {
 } // namespace
 
 int main(int argc, char** argv) {
-  if (argc < 2) {
-    std::cerr << "usage: agent PROBLEM.rddl\n       agent DOMAIN.rddl INSTANCE.rddl\n";
+  const int first = argc > 2 && std::string_view(argv[1]) == "--bundle" ? 3 : 1;
+  if (argc <= first) {
+    std::cerr << "usage: agent [--bundle DIR] PROBLEM.rddl\n       agent [--bundle DIR] DOMAIN.rddl "
+                 "INSTANCE.rddl\n";
     return 2;
   }
   try {
-    run_episode(gradplan::Model::load({argv + 1, argv + argc}));
+    run_episode(gradplan::Model::load({argv + first, argv + argc}), first > 1 ? argv[2] : "");
   } catch (const gradplan::Error& error) {
     std::cerr << error.what() << '\n';
     return 1;

@@ -114,6 +114,9 @@ public:
 
   /// Each call draws new noise. With one sample, the means are the next state itself.
   TransitionSample step(std::span<const double> state, std::span<const double> action, int samples = 1);
+  /// The same at a later step than 0, which matters only to a model with series.
+  TransitionSample step_at(int step, std::span<const double> state, std::span<const double> action,
+                           int samples = 1);
   /// A `horizon` of 0 means the instance's.
   Evaluation evaluate(Baseline policy, int horizon = 0, const EvaluationOptions& options = {});
   /// Where the last call ran.

@@ -16,7 +16,8 @@
 namespace gradplan {
 
 struct Simulator::Impl {
-  Impl(const Model& problem, const Execution& given) : model(checked_model(problem)), execution(given) {
+  Impl(const Model& problem, const Execution& given)
+      : model(checked_model(with_own_series(problem))), execution(given) {
     // A trial would slow every start, so it is made only where a value is large enough to hide a step.
     const auto is_large = [](double value) { return std::abs(value) > 1e4; };
     if (execution.precision == Precision::Auto && std::ranges::any_of(model->initial_state, is_large)) {
@@ -74,10 +75,21 @@ Simulator& Simulator::operator=(Simulator&& other) noexcept = default;
 Simulator::~Simulator() = default;
 
 TransitionSample Simulator::step(std::span<const double> state, std::span<const double> action, int samples) {
+  return step_at(0, state, action, samples);
+}
+
+TransitionSample Simulator::step_at(int step, std::span<const double> state, std::span<const double> action,
+                                    int samples) {
   const DefaultFloatMode mode;
   Impl& self = *impl_;
   if (samples < 1) {
     throw Error(Error::Kind::Usage, "a step needs at least one sample");
+  }
+  if (step < 0 || step == std::numeric_limits<int>::max()) {
+    throw Error(Error::Kind::Usage, "there is no step " + std::to_string(step));
+  }
+  if (self.model->series) {
+    self.model->series->set_origin(step);
   }
   check_values(*self.model, {*self.model, Role::State}, state, "state");
   check_values(*self.model, {*self.model, Role::Action}, action, "action");
@@ -88,12 +100,13 @@ TransitionSample Simulator::step(std::span<const double> state, std::span<const 
       if (!self.interpreter) {
         self.interpreter.emplace(*self.model);
       }
-      return sample_transition(*self.interpreter, state, action, samples, std::uint64_t{seed} << 32U | call);
+      return sample_transition(*self.interpreter, state, action, samples, std::uint64_t{seed} << 32U | call,
+                               step);
     }
     if (!self.transitions) {
       self.transitions.emplace(*self.model, self.lowered(), *self.backend, samples);
     }
-    return self.transitions->sample(state, action, samples, seed, call);
+    return self.transitions->sample(state, action, samples, seed, call, step);
   });
 }
 
@@ -102,6 +115,9 @@ Evaluation Simulator::evaluate(Baseline policy, int horizon, const EvaluationOpt
   Impl& self = *impl_;
   const Dynamics& dynamics = self.lowered();
   const int steps = resolve_horizon(*self.model, horizon);
+  if (self.model->series) {
+    self.model->series->set_origin(0);
+  }
   for (int column = 0; dynamics.series && column < dynamics.series->columns(); ++column) {
     if (const std::string warning = describe_early_end(*self.model, column, steps); !warning.empty()) {
       warn(self.execution, warning);

@@ -46,7 +46,8 @@ void resolve_planning(Options& options) {
     apply_schedule(plan, *options.schedule);
   }
   require(plan.mode == Mode::Offline || options.save.empty(),
-          "--save needs an offline policy; an online planner replans at every step");
+          "--save needs an offline plan or network, or a value function; an online planner replans at every "
+          "step");
   if (plan.policy == PolicyKind::Value && options.from.empty()) {
     note_unused_by_values(options);
   }

@@ -48,8 +48,8 @@ Transitions::Transitions(const CheckedModel& model, const Dynamics& dynamics, co
       action_(backend, 1, kernel::kPlanHeader + dynamics.action_encoding.size()) {}
 
 TransitionSample Transitions::sample(std::span<const double> state, std::span<const double> action,
-                                     int samples, unsigned seed, unsigned call) {
-  const std::vector<double> start = encode_start(dynamics_, state);
+                                     int samples, unsigned seed, unsigned call, int step) {
+  const std::vector<double> start = encode_start(dynamics_, state, step);
   const std::vector<double> chosen = dynamics_.action_encoding.encoded(action);
   action_.write(0, kernel::kPlanHeader, chosen);
   legality_.run(start, chosen);
@@ -74,7 +74,7 @@ TransitionSample Transitions::sample(std::span<const double> state, std::span<co
                    .first_sample = static_cast<unsigned>(first),
                    .recording = kernel::Recording::AllRollouts});
     for (int sample = 0; sample < count; ++sample) {
-      check_fault(model_, dynamics_, rollouts_.total(0, sample, kernel::FaultCode), 0);
+      check_fault(model_, dynamics_, rollouts_.total(0, sample, kernel::FaultCode), step);
       rollouts_.read_record(0, sample, 0, row);
       dynamics_.state_encoding.decode(std::span(row).subspan(layout.next), flat);
       dynamics_.observation_encoding.decode(std::span(row).subspan(layout.observation),

@@ -14,7 +14,7 @@ public:
   Transitions(const CheckedModel& model, const Dynamics& dynamics, const Backend& backend, int usual_samples);
 
   TransitionSample sample(std::span<const double> state, std::span<const double> action, int samples,
-                          unsigned seed, unsigned call);
+                          unsigned seed, unsigned call, int step = 0);
 
 private:
   const CheckedModel& model_;

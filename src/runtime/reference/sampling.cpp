@@ -42,13 +42,14 @@ private:
 } // namespace
 
 TransitionSample sample_transition(Interpreter& interpreter, std::span<const double> state,
-                                   std::span<const double> action, int samples, std::uint64_t seed) {
+                                   std::span<const double> action, int samples, std::uint64_t seed,
+                                   int step) {
   if (samples < 1) {
     throw Error(Error::Kind::Usage, "the number of samples must be at least 1");
   }
-  const bool legal = !interpreter.broken_precondition(state, action);
+  const bool legal = !interpreter.broken_precondition(state, action, step);
   reference::Random noise(seed);
-  const Transition& first = interpreter.step(state, action, noise.bits(), 0);
+  const Transition& first = interpreter.step(state, action, noise.bits(), step);
   RunningMoments next(first.next);
   RunningMoments observation(first.observation);
   RunningMoments reward({&first.reward, 1});

@@ -154,6 +154,36 @@ TEST_CASE_METHOD(SlowGpuMachine, "Auto plans on the CPU until the GPU has starte
   CHECK(EpisodeScorer(context).evaluate(model, *agent, {}).mean > -0.05);
 }
 
+TEST_CASE_METHOD(OnlineMachine, "A GPU that is ready too late to be moved to has interrupted nobody",
+                 "[planner]") {
+  options.mode = Mode::Offline;
+  options.receding = false;
+  options.learning_rate = 0.1; // So that no solver ends the search.
+  options.budget.seconds = 50;
+  options.on_progress = [&](const Progress& progress) {
+    if (progress.spent > 0.96) {
+      let_start();
+    }
+  };
+  agent = make_agent(model, options, context);
+  agent->improve(options.budget);
+  CHECK(opened == 1);
+  CHECK(!has_moved());
+  CHECK(agent->statistics().status == Status::Budget);
+}
+
+TEST_CASE_METHOD(OnlineMachine, "A GPU that starts before a forecast plans for it", "[planner]") {
+  model = aiming_at("0");
+  const std::size_t goal = model.index(Vector::NonFluent, "GOAL");
+  agent = make_agent(model.with_series({{goal, {1}}}), options, context);
+  CHECK(decide() == Approx(1).margin(0.02));
+  agent->forecast(step, goal, std::array{-1.0, 0.5, 0.5, 0.5});
+  let_start();
+  CHECK(decide() == Approx(-1).margin(0.02));
+  CHECK(has_moved());
+  CHECK(decide() == Approx(0.5).margin(0.02));
+}
+
 TEST_CASE_METHOD(SlowGpuMachine, "An episode goes on when its first step moves the search", "[planner]") {
   options.policy = GENERATE(PolicyKind::Plan, PolicyKind::Network);
   options.on_progress = [&](const Progress& progress) {

@@ -103,7 +103,7 @@ TEST_CASE("Offline, the graph finds a chain whose steps can fail", "[closed-loop
 TEST_CASE("A closed graph proves an offline plan optimal", "[closed-loop]") {
   const Model model = model_of(R"(
     pvariables { n : {state-fluent, int, default = 1}; triple : {action-fluent, bool, default = false}; };
-    cpfs { n' = if (triple) then 3 * n else n * n + 1; };
+    cpfs { n' = if (triple) then 3 * n else n + 7; };
     reward = (n' == 10);)",
                                "horizon = 2;");
   const Planned planned = plan_and_play(model);
@@ -236,6 +236,22 @@ TEST_CASE("A cancelled closed-loop planner still acts legally", "[closed-loop]")
   planner.cancel();
   CHECK(std::ranges::count(planner.act(0, std::vector<double>(16)), 1.0) <= 3);
   CHECK(planner.statistics().status == Status::Interrupted);
+}
+
+TEST_CASE("A graph proves nothing that f32 may have decided", "[closed-loop]") {
+  const auto [next, reward] =
+      GENERATE(std::pair{"if (a) then n * 4097 else n", "if (n > 16785408 ^ n < 20000000) then 10 else ~a"},
+               std::pair{"n + a", "ln[1 + exp[30.0 * n]] - a"},
+               std::pair{"if (n == 1) then (if (a) then 2 else 3) else 3",
+                         "(n == 2) * 100000003.0 - (n == 1 ^ a) * 100000000.0"},
+               std::pair{"if (a ^ ~Bernoulli(0.99999999)) then 0 else n", "a - (n == 0) * 1000000000000.0"});
+  CAPTURE(next, reward);
+  const Model model = model_of(std::string(R"(
+    pvariables { n : {state-fluent, int, default = 1}; a : {action-fluent, bool, default = false}; };
+    cpfs { n' = )") + next +
+                                   "; }; reward = " + reward + ";",
+                               "horizon = 5;");
+  CHECK(first_decision(model).second.status != Status::Converged);
 }
 
 } // namespace gradplan::testing

@@ -40,6 +40,21 @@ TEST_CASE("The units of a model do not matter", "[solvers]") {
   CHECK(plan_and_play(model).evaluation.mean / cost == Approx(-regulator_cost(1.2)).epsilon(1e-6));
 }
 
+TEST_CASE("A kink whose sign follows from data is convex only where the data say so", "[solvers]") {
+  const Model model = model_of(R"(
+    pvariables { FEE : {non-fluent, real, default = 1}; u : {action-fluent, real, default = 0}; };
+    cpfs { };
+    reward = -pow[u - 0.1, 2] - FEE * abs[u + 0.1];
+    action-preconditions { u >= -3; u <= 1; };)",
+                               "horizon = 2;");
+  // With a fee the best is the kink, and with a bonus it is -2.9, past a local optimum at 1.
+  const Planned convex = plan_and_play(model.with_series({{0, {1, 2}}}));
+  CHECK(convex.evaluation.mean == Approx(-0.08));
+  CHECK(convex.statistics.status == Status::Converged);
+  CHECK(convex.statistics.epochs < 100);
+  CHECK(plan_and_play(model.with_series({{0, {1, -6}}})).evaluation.mean == Approx(-0.04 - 9 + 16.8));
+}
+
 TEST_CASE("The discount is part of what is solved", "[solvers]") {
   // The action earns 0.5 x' a step later: at best u = 0.25 before the last step.
   check_optimum(model_of(R"(
@@ -173,8 +188,9 @@ TEST_CASE("Invariants that cannot be kept are missed by the least, with a warnin
                                                  "horizon = 4;"));
   CHECK(planned.evaluation.trajectories.at(0).final_state.at(0) == Approx(8).epsilon(1e-5));
   CHECK(planned.statistics.status != Status::Converged);
-  REQUIRE(planned.warnings.size() == 1);
+  REQUIRE(planned.warnings.size() == 2);
   CHECK_THAT(planned.warnings[0], Catch::Contains("keeps all the constraints"));
+  CHECK_THAT(planned.warnings[1], Catch::Contains("does not keep this invariant at step 4"));
 }
 
 TEST_CASE("A model with no optimum has not converged", "[solvers]") {

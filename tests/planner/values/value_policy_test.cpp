@@ -123,6 +123,18 @@ TEST_CASE("A real action is refined between the values that are listed", "[value
   }
 }
 
+TEST_CASE("A value function gives up a rare break that pays well, if the confidence asks for that",
+          "[value]") {
+  const Model model = model_of(R"(
+    pvariables { ok : {state-fluent, bool, default = true}; risk : {action-fluent, bool, default = false}; };
+    cpfs { ok' = ~(risk ^ Bernoulli(0.02)); };
+    reward = risk + 0.001 * ok;
+    state-invariants { ok; };)");
+  PlanOptions options = value_options(1500);
+  options.confidence = 0.999;
+  CHECK(plan_and_play(model, options, 500).evaluation.invariant_violations <= 5);
+}
+
 TEST_CASE("A value function keeps an invariant under noise as surely as is asked", "[value]") {
   const Model model = model_of(R"(
     pvariables { stock : {state-fluent, real, default = 5}; sell : {action-fluent, real, default = 0}; };
