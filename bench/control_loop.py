@@ -82,9 +82,7 @@ def measure_service(args: argparse.Namespace) -> None:
 def measure_bundle(args: argparse.Namespace) -> None:
     problem = str(PROBLEM.with_name("reservoirs.rddl"))
     options = ["-m", "online", "-e", "500", "--time", "0.1", "--precision", "f32", "--device", args.device]
-    # The agent leaves the device to the planner, so on a GPU the program stands in for it.
-    agent = [str(args.bin.with_name("example_agent"))]
-    agent = agent if args.device == "cpu" else [str(args.bin), "plan", *options, "--json"]
+    agent = [str(args.bin.with_name("example_agent")), *(["--gpu"] if args.device == "gpu" else [])]
 
     def seconds(command: list[str], environment: dict[str, str] | None) -> float:
         start = time.perf_counter()

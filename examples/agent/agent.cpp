@@ -27,13 +27,11 @@ void print_step(const gradplan::Model& model, int step, std::span<const double> 
   std::cout << " reward " << reward << '\n';
 }
 
-void run_episode(const gradplan::Model& model, const char* bundle) {
-  gradplan::PlanOptions options;
+void run_episode(const gradplan::Model& model, gradplan::PlanOptions options) {
   options.mode = gradplan::Mode::Online;
   options.horizon = model.horizon().value_or(kDefaultSteps);
   options.budget = {.epochs = 500, .seconds = 0.1}; // For each decision, whichever ends first.
   options.execution.on_warning = [](const auto& warning) { std::cerr << warning << '\n'; };
-  options.bundle = bundle; // From `gradplan bundle PROBLEM -m online -e 500 --time 0.1 --precision f32`.
   gradplan::Planner planner(model, options);
 
   gradplan::Simulator world(model, {.device = gradplan::DeviceKind::Reference}); // It needs no compiler.
@@ -61,14 +59,23 @@ void run_episode(const gradplan::Model& model, const char* bundle) {
 } // namespace
 
 int main(int argc, char** argv) {
-  const int first = argc > 2 && std::string_view(argv[1]) == "--bundle" ? 3 : 1;
+  gradplan::PlanOptions options;
+  int first = 1;
+  if (first < argc && std::string_view(argv[first]) == "--gpu") {
+    options.execution.device = gradplan::DeviceKind::Gpu;
+    ++first;
+  }
+  if (first + 1 < argc && std::string_view(argv[first]) == "--bundle") {
+    // From `gradplan bundle PROBLEM -m online -e 500 --time 0.1 --precision f32`.
+    options.bundle = argv[first + 1];
+    first += 2;
+  }
   if (argc <= first) {
-    std::cerr << "usage: agent [--bundle DIR] PROBLEM.rddl\n       agent [--bundle DIR] DOMAIN.rddl "
-                 "INSTANCE.rddl\n";
+    std::cerr << "usage: agent [--gpu] [--bundle DIR] [DOMAIN.rddl] PROBLEM.rddl\n";
     return 2;
   }
   try {
-    run_episode(gradplan::Model::load({argv + first, argv + argc}), first > 1 ? argv[2] : "");
+    run_episode(gradplan::Model::load({argv + first, argv + argc}), options);
   } catch (const gradplan::Error& error) {
     std::cerr << error.what() << '\n';
     return 1;

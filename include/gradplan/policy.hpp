@@ -58,6 +58,9 @@ public:
   [[nodiscard]] ExpectedPlan expected_plan() const;
   /// Whether a plan was made to begin in this state. The other kinds are made for any.
   [[nodiscard]] bool is_made_for(std::span<const double> state) const;
+  /// Of series that end before the horizon, or that a network reads and the model lacks. A `horizon` of 0
+  /// means the policy's.
+  [[nodiscard]] std::vector<std::string> warnings(int horizon = 0) const;
 
   /// These three are as a `Planner`'s, but nothing is planned again.
   void update(const Model& model);

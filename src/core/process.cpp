@@ -72,6 +72,8 @@ Process::Process(const std::vector<std::string>& arguments, const Redirection& s
   if (code != 0) {
     throw Error(Error::Kind::Resource, "cannot start '" + arguments.front() + "': " + system_message(code));
   }
+  // Under an emulator, posix_spawn can return before the child is in its group.
+  setpgid(id_, group);
 }
 
 Process::~Process() {

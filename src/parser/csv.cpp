@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <ctime>
 
 namespace gradplan {
 namespace {
@@ -88,6 +89,20 @@ std::optional<double> parse_spreadsheet_number(std::string_view cell, char decim
   return failure == std::errc() && end == text.data() + text.size() && std::isfinite(value)
              ? std::optional(value)
              : std::nullopt;
+}
+
+std::optional<std::int64_t> parse_spreadsheet_time(const std::string& cell) {
+  for (const std::string date : {"%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y"}) {
+    for (const char* time : {"", " %R", " %T", " %R%z", " %T%z", "T%R", "T%T", "T%R%z", "T%T%z"}) {
+      std::tm parts{};
+      if (const char* end = strptime(cell.c_str(), (date + time).c_str(), &parts);
+          end != nullptr && *end == 0) {
+        const std::int64_t zone = parts.tm_gmtoff;
+        return timegm(&parts) - zone;
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 } // namespace gradplan

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,5 +23,7 @@ std::vector<std::string> split_cells(std::string_view record, char separator);
 char evident_decimal_mark(std::string_view cell);
 /// A finite number with this decimal mark, whose thousands may be grouped.
 std::optional<double> parse_spreadsheet_number(std::string_view cell, char decimal_mark);
+/// The seconds since 1970 of a date, with or without a time, whose order of day and month is clear.
+std::optional<std::int64_t> parse_spreadsheet_time(const std::string& cell);
 
 } // namespace gradplan

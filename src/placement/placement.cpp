@@ -54,8 +54,9 @@ public:
       timing(kernels, Schedule::Gpu).warm_up(); // Starting cuBLAS is no part of the budget.
       kernels.trainer->clear();
     }
-    if (const Devices& devices = kernels.trainer->devices();
-        kind == DeviceKind::Gpu && !devices.group && !devices.backend.device->is_packed()) {
+    if (const Devices& devices = kernels.trainer->devices(); kind == DeviceKind::Gpu && !devices.group &&
+                                                             !devices.backend.device->is_packed() &&
+                                                             !devices.backend.device->is_bundled()) {
       cache().record_gpu_compiled();
     }
     return kernels;

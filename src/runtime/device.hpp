@@ -83,6 +83,8 @@ public:
   virtual void finish() {}
   /// Whether its launches are packed with those of other planners.
   [[nodiscard]] virtual bool is_packed() const { return false; }
+  /// Whether its kernels come from a bundle, and so never reach the cache.
+  [[nodiscard]] virtual bool is_bundled() const { return false; }
 
   /// As `load`, but reuses a kernel of the same source that is still loaded.
   std::shared_ptr<Kernel> share(const std::string& source) { return held_.find_or_load(source, *this); }

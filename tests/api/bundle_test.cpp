@@ -112,6 +112,10 @@ TEST_CASE_METHOD(BundleFolder, "A bundle that does not fit is refused with the r
                  Error::Kind::Usage),
              Contains("single planner"));
   SECTION("Options") {
+    options.policy = PolicyKind::Network;
+    options.mode = Mode::Offline;
+    CHECK_THAT(refusal(tracking()),
+               Contains("mode online instead of offline, and for policy plan instead of network"));
     options.execution.precision = Precision::F64;
     CHECK_THAT(refusal(tracking()), Contains("made for f32"));
     options.execution = {.device = DeviceKind::Gpu};

@@ -55,6 +55,17 @@ TEST_CASE("A decision that cannot keep an invariant says which, once while that 
   CHECK_THAT(warnings[1], Catch::Contains("at step 8"));
 }
 
+TEST_CASE("An offline plan says when a state that it did not expect breaks an invariant", "[expected]") {
+  PlanOptions options = cpu_options();
+  std::string warnings;
+  options.execution.on_warning = [&](const std::string& warning) { warnings += warning; };
+  Planner planner(model_from(tracking_text("x + u")), options);
+  planner.act(0, std::array{0.0});
+  CHECK(warnings.empty());
+  planner.act(1, std::array{-20.0});
+  CHECK_THAT(warnings, Catch::Contains("action of step 1 does not keep") && Catch::Contains("x >= FLOOR"));
+}
+
 TEST_CASE("An offline plan knows the state that it was made for, in its file too", "[expected]") {
   PlanOptions options = cpu_options();
   std::string warnings;

@@ -230,6 +230,10 @@ TEST_CASE("A belief weighs an observation by the series of the step that made it
   planner.forecast(2, 0, std::array{-7.0, -7.0});
   CHECK(planner.act(2, std::array{19.0})[0] == Approx(-1).margin(0.2));
   CHECK(planner.act(3, std::array{-5.0})[0] == Approx(2).margin(0.2));
+  planner.update(model.with_non_fluent("BIAS", 50));
+  planner.update(model.with_non_fluent("BIAS", 100));
+  CHECK(planner.act(4, std::array{-8.0})[0] == Approx(-1).margin(0.2));
+  CHECK(planner.act(5, std::array{102.0})[0] == Approx(2).margin(0.2));
 }
 
 TEST_CASE("Shards get each new forecast", "[series][shards]") {
@@ -268,7 +272,11 @@ TEST_CASE("A saved network reads a window of the series that it is given", "[ser
   const ScratchFolder folder;
   policy.save(folder.path() / "again");
   CHECK(Policy::load(policy.model(), folder.path() / "again").act(1, kAtRest)[0] == Approx(4.5));
+  CHECK_THAT(policy.warnings().at(0), Catch::Contains("'GOAL' ends at step 2"));
+  policy.update(policy.model().with_non_fluent("GOAL", 1).with_series({{kLimit, {5, 5, 5, 5}}}));
+  CHECK(policy.warnings().empty());
   policy.update(model_from(tracking_text()).with_non_fluent("GOAL", 0.1));
+  CHECK_THAT(policy.warnings().at(0), Catch::Contains("'GOAL', which is a constant here"));
   CHECK(policy.act(1, kAtRest)[0] == Approx(1.1));
 }
 

@@ -97,7 +97,7 @@ TEST_CASE_METHOD(TrackingFiles, "With --keep-going a wrong line gets an error, a
       {R"({"step": 1, "series": {"GOAL": [[9]]}})", "takes an array of numbers"},
       {R"({"step": 1, "non_fluents": {"GOAL": true}})", "takes a number"},
       {R"({"step": 1, "detail": 1})", "true or false"},
-      {R"({"step": 4})", "outside the horizon"}};
+      {R"({"step": 4, "non_fluents": {"GOAL": 5, "LIMIT": -4}})", "outside the horizon"}};
   std::string input;
   for (const auto& [line, message] : wrong) {
     input += line + '\n';
@@ -135,6 +135,8 @@ TEST_CASE_METHOD(TrackingFiles, "A saved plan that begins in another state warns
   CHECK(own.lines().at(0)["plan"].size() == 4);
   CHECK_THAT(command("act", {"--from", saved}, R"({"step": 0})").errors,
              Catch::Contains("another initial state"));
+  CHECK_THAT(command("act", {"--from", saved}, R"({"step": 1, "series": {"GOAL": [3]}})").errors,
+             Catch::Contains("not made again") && Catch::Contains("'GOAL' ends at step 1"));
   CHECK_THAT(command("simulate", {"--policy", saved}).errors, Catch::Contains("another initial state"));
 }
 

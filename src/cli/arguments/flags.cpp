@@ -251,7 +251,7 @@ std::vector<CommandForm> command_forms(Options& options) {
           .transition_samples().execution().with_examples(
               "  echo '{\"action\": {\"discharge(tarn)\": 5}}' | gradplan step reservoirs --samples 1000"),
       form(Command::Bundle, "bundle", "Compile a planner's kernels ahead of time")
-          .bundling().service().mode().planning().with_examples(
+          .service().bundling().mode().planning().with_examples(
               "  gradplan bundle reservoirs -m online --time 0.05 --target aarch64 --output kernels"),
       form(Command::Devices, "devices", "Say which compiler, processors and libraries were found").with_examples(
               "  gradplan devices --json"),

@@ -40,7 +40,7 @@ void resolve_planning(Options& options) {
       !options.tf_plan_command) {
     plan.mode = Mode::Online;
   }
-  if (plan.mode == Mode::Offline) {
+  if (plan.mode == Mode::Offline && !plan.receding) {
     note_unused(options, {"--planning-horizon", "--epoch-scheduler", "--warm-start"}, "offline");
   } else if (options.schedule) {
     apply_schedule(plan, *options.schedule);

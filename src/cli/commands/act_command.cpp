@@ -2,11 +2,10 @@
 #include "commands/commands.hpp"
 #include "commands/outputs.hpp"
 #include "io/policy_saver.hpp"
-#include "problems/changes.hpp"
 #include "program_planner.hpp"
 #include "text/progress.hpp"
 
-#include <utility>
+#include <set>
 
 namespace gradplan::cli {
 namespace {
@@ -17,13 +16,26 @@ void follow_saved_policy(const Job& job) {
   if (!options.save.empty()) {
     policy.save(options.save);
   }
-  warn_of_short_series(job.model, policy.horizon());
-  bool has_warned = false;
-  ActService(job.model, policy, [&](int step, std::span<const double> input) {
-    if (step == 0 && !policy.is_made_for(input) && !std::exchange(has_warned, true)) {
-      log_message(other_start_warning);
+  std::set<std::string> said;
+  const auto warn_once = [&](const std::string& warning) {
+    // Messages that differ only in their step count as one.
+    if (said.insert(warning.substr(0, warning.find(" at step "))).second) {
+      log_message(warning);
     }
-    return policy.act(step, input);
+  };
+  std::ranges::for_each(policy.warnings(), warn_once);
+  ActService(job.model, policy, [&](int step, std::span<const double> input, bool has_changes) {
+    const std::span<const double> action = policy.act(step, input);
+    if (step == 0 && !policy.is_made_for(input)) {
+      warn_once(other_start_warning);
+    }
+    if (has_changes) {
+      std::ranges::for_each(policy.warnings(), warn_once);
+    }
+    if (has_changes && policy.kind() == PolicyKind::Plan) {
+      warn_once("warning: the saved plan is not made again for new values; plan online to follow them");
+    }
+    return action;
   }).serve(options.keep_going);
 }
 
@@ -49,7 +61,7 @@ void run_act(const Job& job) {
     };
   }
   const ProgramPlanner planner(new Planner(job.model, plan));
-  ActService(job.model, *planner, [&](int step, std::span<const double> input) {
+  ActService(job.model, *planner, [&](int step, std::span<const double> input, bool /*has_changes*/) {
     const GracefulInterrupt graceful([&] { planner->cancel(); });
     const std::span<const double> action = planner->act(step, input);
     saver.finish();

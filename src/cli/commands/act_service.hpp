@@ -12,7 +12,8 @@ namespace gradplan::cli {
 /// The loop of `act`, for a `Planner` or a `Policy`.
 template <typename Agent> class ActService {
 public:
-  using Decide = std::function<std::span<const double>(int step, std::span<const double> input)>;
+  using Decide =
+      std::function<std::span<const double>(int step, std::span<const double> input, bool has_changes)>;
 
   ActService(const Model& model, Agent& agent, Decide decide)
       : agent_(agent), decide_(std::move(decide)), model_(model),
@@ -43,6 +44,12 @@ private:
     }
   }
 
+  void update(const Model& model) {
+    agent_.update(model);
+    model_ = model;
+    note_series();
+  }
+
   /// A forecast for a series is handed over as it is. All else needs a new model.
   void take_changes(int step, const Request& request) {
     const auto is_new = [&](const NonFluentValue& change) {
@@ -58,9 +65,7 @@ private:
         }
       }
       const Model next = changed.with_series(added);
-      agent_.update(next);
-      model_ = next;
-      note_series();
+      update(next);
     }
     for (const NonFluentSeries& each : request.series) {
       agent_.forecast(step, each.index, each.values);
@@ -84,10 +89,19 @@ private:
     if (observes && step > 0 && !request.observed) {
       throw requests_.error("\"observation\" is missing; on a POMDP it is read at every step after 0");
     }
-    take_changes(step, request);
-    const std::string action = requests_.actions().json(
-        requests_.at_step([&] { return decide_(step, observes ? request.observation : request.state); }));
-    return R"({"action": )" + action + (request.wants_detail ? detail() : "") + '}';
+    const bool has_changes = !request.non_fluents.empty() || !request.series.empty();
+    const std::optional<Model> before = has_changes ? std::optional(agent_.model()) : std::nullopt;
+    try {
+      take_changes(step, request);
+      const std::string action = requests_.actions().json(requests_.at_step(
+          [&] { return decide_(step, observes ? request.observation : request.state, has_changes); }));
+      return R"({"action": )" + action + (request.wants_detail ? detail() : "") + '}';
+    } catch (const Error&) {
+      if (before) { // A line that gets an error changes nothing.
+        update(*before);
+      }
+      throw;
+    }
   }
 
   Agent& agent_;

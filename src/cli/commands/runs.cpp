@@ -90,8 +90,11 @@ public:
   Runs run_all() {
     try {
       // Under MPI each run has all the ranks, and a bundle has no kernels for a pack.
-      options_.runs > 1 && options_.peers == nullptr&& options_.plan.bundle.empty() ? run_packed()
-                                                                                    : run_in_turn();
+      if (options_.runs > 1 && options_.peers == nullptr && options_.plan.bundle.empty()) {
+        run_packed();
+      } else {
+        run_in_turn();
+      }
     } catch (...) {
       if (finished_.empty()) {
         saver_.finish_after_failure();

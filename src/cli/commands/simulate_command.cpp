@@ -5,7 +5,6 @@
 #include "io/json.hpp"
 #include "io/output_file.hpp"
 #include "logs/log_folder.hpp"
-#include "problems/changes.hpp"
 #include "report/reports.hpp"
 #include "text/evaluation_report.hpp"
 #include "text/progress.hpp"
@@ -30,7 +29,7 @@ Simulation simulate(const Options& options, const Model& model) {
   wanted.monitor = &monitor;
   if (options.plan.start) {
     Policy policy = *options.plan.start;
-    warn_of_short_series(model, options.plan.horizon);
+    std::ranges::for_each(policy.warnings(options.plan.horizon), log_message);
     if (!policy.is_made_for(model.initial_state())) {
       log_message(other_start_warning);
     }

@@ -1,7 +1,6 @@
 #include "problems/changes.hpp"
 
 #include "arguments/option_values.hpp"
-#include "io/output.hpp"
 
 #include <fmt/format.h>
 
@@ -81,16 +80,6 @@ std::optional<double> find_value(std::span<const std::string> names, std::string
     return own == name || (own.starts_with('@') && own.substr(1) == name);
   });
   return found == names.end() ? std::nullopt : std::optional(static_cast<double>(found - names.begin()));
-}
-
-void warn_of_short_series(const Model& model, int steps) {
-  for (const auto& [index, values, first] : model.series()) {
-    if (first + std::ssize(values) < steps) {
-      log_message(
-          fmt::format("warning: the series '{}' ends at step {}, so its last value is held from there on",
-                      model.name(Vector::NonFluent, index), first + values.size() - 1));
-    }
-  }
 }
 
 } // namespace gradplan::cli

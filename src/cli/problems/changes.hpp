@@ -23,7 +23,5 @@ private:
 
 /// The index of an object or enum value, whose `@` may be left out as pyRDDLGym does, or nothing.
 std::optional<double> find_value(std::span<const std::string> names, std::string_view name);
-/// What a planner says of series that end early, for a saved policy.
-void warn_of_short_series(const Model& model, int steps);
 
 } // namespace gradplan::cli

@@ -126,16 +126,22 @@ CheckedModel set_series(const CheckedModel& model, const std::vector<NonFluentSe
   if (!series.empty()) {
     changed.series =
         std::make_shared<SeriesTable>(map_to_vector(all, [](auto& entry) { return entry.second; }));
+    for (int column = 0; model.series && column < model.series->columns(); ++column) {
+      const std::size_t index = model.series->index(column);
+      if (!model.series->end(column) && std::ranges::count(series, index, &NonFluentSeries::index) == 0) {
+        changed.series->set_constant(changed.series->column(index), model.series->at(column, 0));
+      }
+    }
   }
   return changed;
 }
 
 std::string describe_early_end(const CheckedModel& model, int column, std::int64_t steps) {
   const std::int64_t end = model.series->end(column).value_or(steps);
-  return end >= steps ? ""
-                      : "warning: the series " + ticked(non_fluent_name(model, model.series->index(column))) +
-                            " ends at step " + std::to_string(end - 1) +
-                            ", so its last value is held from there on";
+  return end >= steps
+             ? ""
+             : "warning: the series " + ticked(non_fluent_name(model, model.series->index(column))) +
+                   " ends at step " + std::to_string(end - 1) + ", so its last value is held from there on";
 }
 
 bool has_same_fluents(const CheckedModel& model, const CheckedModel& other) {

@@ -38,6 +38,9 @@ public:
     read_rows();
     choose_columns();
     choose_decimal_mark();
+    if (empty_line_ > 0 && !has_times_) {
+      warn(empty_line_, columns_.begin()->second, "this row is empty, so it is not counted as a step");
+    }
     std::vector<NonFluentSeries> series;
     for (const auto& [index, column] : columns_) {
       series.push_back({index, read_column(column)});
@@ -75,11 +78,16 @@ private:
 
   void read_rows() {
     const std::size_t width = header_.headings.size();
+    int last_empty = 0;
     for (const CsvRecord& record : std::span(records_).subspan(header_.record + 1)) {
-      if (record.text.find_first_not_of(" \t,;\"") == std::string_view::npos ||
-          record.text.starts_with('#')) {
+      if (record.text.find_first_not_of(" \t,;\"") == std::string_view::npos) {
+        last_empty = rows_.empty() ? 0 : record.line;
         continue;
       }
+      if (record.text.starts_with("# ")) { // A comment, which an error such as #N/A is not.
+        continue;
+      }
+      empty_line_ = empty_line_ > 0 ? empty_line_ : last_empty;
       std::vector<std::string> cells = split_cells(record.text, header_.separator);
       for (std::size_t column = width; column < cells.size(); ++column) {
         if (!cells[column].empty()) {
@@ -107,9 +115,8 @@ private:
   /// The rows are the steps whatever this column says, so it must not say otherwise.
   void check_times(std::size_t column) const {
     const bool counts = boost::iequals(header_.headings[column].text, "step");
-    const auto is_iso_date = [](const std::string& cell) {
-      return cell.size() >= 10 && cell[4] == '-' && cell[7] == '-';
-    };
+    constexpr std::int64_t kShortestMonth = 28LL * 24 * 3600;
+    std::int64_t first_gap = 0;
     for (std::size_t step = 0; step < rows_.size(); ++step) {
       const auto& [line, cells] = rows_[step];
       const std::string& before = rows_[step - (step > 0 ? 1 : 0)].cells[column];
@@ -119,9 +126,28 @@ private:
       if (counts && parse_spreadsheet_number(cells[column], '.') != static_cast<double>(step)) {
         return warn(line, column, "this row is step " + std::to_string(step) + ", since rows count from 0");
       }
-      if (is_iso_date(before) && is_iso_date(cells[column]) && cells[column] < before) {
+      const std::optional<std::int64_t> earlier = parse_spreadsheet_time(before);
+      const std::optional<std::int64_t> now = parse_spreadsheet_time(cells[column]);
+      if (step == 0 || !earlier || !now) {
+        continue;
+      }
+      const std::int64_t gap = *now - *earlier;
+      first_gap = step == 1 ? gap : first_gap;
+      if (gap < 0) {
         return warn(line, column, "the time goes back, but rows are taken in their order");
       }
+      if (gap != first_gap && first_gap > 0 && first_gap < kShortestMonth) {
+        return warn(line, column, "the times are not evenly spaced here, but each row is taken as one step");
+      }
+    }
+  }
+
+  /// A total stands out in a column that numbers or dates the other rows.
+  void check_last_row(std::size_t column) const {
+    const auto has_number = [&](const Row& row) { return has_digit(row.cells[column]); };
+    if (rows_.size() > 2 && !has_number(rows_.back()) &&
+        std::all_of(rows_.begin(), rows_.end() - 1, has_number)) {
+      fail(rows_.back().line, column, "this row has no time or number, as the others do, so it is no step");
     }
   }
 
@@ -136,9 +162,14 @@ private:
       } else if (names_time(heading.text) || (!rows_.empty() && is_timestamp(rows_[0].cells[column])) ||
                  (column == 0 && heading.text.empty())) {
         check_times(column);
+        check_last_row(column);
+        has_times_ |= std::ranges::any_of(rows_, is_filled);
       } else if (!heading.fault.empty()) {
         fail(header_line(), column, heading.fault);
       } else if (!heading.text.empty() || std::ranges::any_of(rows_, is_filled)) {
+        if (column == 0) {
+          check_last_row(column);
+        }
         warn(header_line(), column, "there is no such non-fluent, so this column is not used");
       }
     }
@@ -149,7 +180,7 @@ private:
 
   /// One mark holds for the whole file. `1,250` shows none, so another cell or the separator must.
   void choose_decimal_mark() {
-    bool has_points = false;
+    std::optional<std::pair<const Row*, std::size_t>> point;
     std::optional<std::pair<const Row*, std::size_t>> comma;
     for (const Row& row : rows_) {
       for (const auto& [index, column] : columns_) {
@@ -159,15 +190,17 @@ private:
           return;
         }
         if (parse_spreadsheet_number(cell, '.')) {
-          has_points |= cell.find('.') != std::string::npos;
+          point = point || cell.find('.') == std::string::npos ? point : std::pair(&row, column);
           comma = comma || cell.find(',') == std::string::npos ? comma : std::pair(&row, column);
         }
       }
     }
-    if (comma && (has_points || header_.separator != ';' || header_.headings.size() == 1)) {
-      fail(comma->first->line, comma->second,
-           "the comma in " + ticked(comma->first->cells[comma->second]) +
-               " could mark decimals or thousands");
+    // Semicolons go with decimal commas, and so with points between thousands.
+    const bool has_semicolons = header_.separator == ';' && header_.headings.size() > 1;
+    if (const auto unclear = has_semicolons ? point : comma) {
+      fail(unclear->first->line, unclear->second,
+           std::string(has_semicolons ? "the point in " : "the comma in ") +
+               ticked(unclear->first->cells[unclear->second]) + " could mark decimals or thousands");
     }
     decimal_mark_ = comma ? ',' : '.';
   }
@@ -202,6 +235,9 @@ private:
   std::vector<CsvRecord> records_;
   SeriesHeader header_;
   std::vector<Row> rows_;
+  /// The first empty row between two others, or 0.
+  int empty_line_ = 0;
+  bool has_times_ = false;
   /// For each non-fluent, its column.
   std::map<std::size_t, std::size_t> columns_;
   char decimal_mark_ = '.';

@@ -35,6 +35,7 @@ Heading read_objects(const CheckedModel& model, const Fluent& fluent, const std:
     return {text,
             {},
             ticked(fluent.name) + " takes " + counted(fluent.parameters.size(), "argument") +
+                (text.find(" (") != std::string::npos ? " and no unit" : "") +
                 (fluent.size > 0 ? "; did you mean " +
                                        ticked(model.ground_name(
                                            static_cast<FluentId>(&fluent - model.fluents.data()), 0)) +
@@ -115,8 +116,9 @@ SeriesHeader as_header(const CheckedModel& model, const std::vector<CsvRecord>& 
 } // namespace
 
 bool names_time(std::string_view heading) {
-  constexpr std::array kWords = {"t",        "step", "index", "time",   "timestamp", "date",
-                                 "datetime", "day",  "hour",  "period", "unnamed"};
+  constexpr std::array kWords = {"t",        "step", "index",   "time",   "timestamp", "date",
+                                 "datetime", "day",  "hour",    "period", "unnamed",   "year",
+                                 "month",    "week", "weekday", "minute"};
   const std::string word = boost::to_lower_copy(
       std::string(heading.substr(0, heading.find_first_of(" _-/:(["))), std::locale::classic());
   return std::ranges::find(kWords, word) != kWords.end();

@@ -112,6 +112,9 @@ void Agent::warn_if_series_end(std::int64_t steps) {
 void Agent::forecast(int step, std::size_t index, std::span<const double> values) {
   set_forecast(task().model(), step, index, values);
   note_forecast(step);
+  if (!setup().is_online()) {
+    warn_if_series_end(setup().horizon);
+  }
 }
 
 void Agent::update(const Model& model) {
@@ -234,7 +237,13 @@ Agent::Outcome Agent::outcome() const {
           setup().actions == 0 ? std::optional(0.0) : std::nullopt};
 }
 
-void Agent::warn_if_inexact(const Executor& executor) {
+void Agent::warn_of_action(const Executor& executor, int step) {
+  if (const int broken = executor.broken_invariant();
+      broken >= 0 && options_.execution.on_warning && named_invariants_.insert(broken).second) {
+    setup().warn(task().model().quote(task().dynamics().invariants[broken].span,
+                                      "warning: the action of step " + std::to_string(step) +
+                                          " does not keep this invariant"));
+  }
   if (executor.inexact_equality() && !std::exchange(warned_of_equality_, true)) {
     setup().warn(task().model().quote(
         executor.inexact_equality().value_or(Span()),

@@ -100,8 +100,9 @@ protected:
 
   /// Of the latest budget.
   [[nodiscard]] virtual Outcome outcome() const;
-  /// Warns once that an equality holds only within its tolerance.
-  void warn_if_inexact(const Executor& executor);
+  /// Warns once that an equality holds only within its tolerance, and of each invariant that an action
+  /// breaks.
+  void warn_of_action(const Executor& executor, int step);
 
   /// The part of `update` that differs by kind. It is called before `model_` changes.
   virtual void take_model(const Model& model) = 0;
@@ -123,6 +124,8 @@ protected:
   PlanStatistics statistics_;
   /// Whether a budget has been spent on this model.
   bool improved_ = false;
+  /// The invariants that have been said to break.
+  std::set<int> named_invariants_;
 
 private:
   /// Whether planning could be moved to the CPU after this failure.

@@ -11,6 +11,7 @@
 #include "runtime/bundle/bundle.hpp"
 #include "runtime/cache/kernel_cache.hpp"
 
+#include <array>
 #include <bit>
 
 namespace gradplan {
@@ -36,6 +37,36 @@ std::string listed_series(const std::vector<std::string>& names) {
     text += (text.empty() ? "the series " : ", ") + ticked(name);
   }
   return text.empty() ? "no series" : text;
+}
+
+/// Those that can change which kernels are needed.
+Manifest::Options describe(const PlanOptions& options) {
+  const auto count = [](int value) { return value > 0 ? std::to_string(value) : "unset"; };
+  const auto given = [](bool is_given) { return is_given ? "given" : "unset"; };
+  const auto number = [](auto value) { return "no. " + std::to_string(static_cast<int>(value)); };
+  std::string hidden;
+  for (const int width : options.network.hidden) {
+    hidden += (hidden.empty() ? "" : ",") + std::to_string(width);
+  }
+  return {{"mode", std::array{"offline", "online", "hindsight"}.at(static_cast<int>(options.mode))},
+          {"policy", std::array{"plan", "network", "value"}.at(static_cast<int>(trained_kind(options)))},
+          {"epochs", given(options.budget.epochs.has_value())},
+          {"time", given(options.budget.seconds.has_value())},
+          {"receding", given(options.receding)},
+          {"horizon", count(options.horizon)},
+          {"planning-horizon", count(options.look_ahead)},
+          {"plans", count(options.plans)},
+          {"samples", count(options.samples)},
+          {"batch-size", count(options.batch)},
+          {"learning-rate", given(options.learning_rate.has_value())},
+          {"optimizer", options.optimizer ? number(*options.optimizer) : "unset"},
+          {"objective", number(options.objective.kind)},
+          {"relax", options.relax ? "auto" : "none"},
+          {"ignore-invariants", given(options.ignore_invariants)},
+          {"hidden", hidden},
+          {"activation", number(options.network.activation)},
+          {"window", count(options.network.window)},
+          {"series-window", count(options.network.series_window)}};
 }
 
 /// Gives a back end each kernel that a planner can load on it.
@@ -99,7 +130,8 @@ BundleTarget compile_bundle(const Model& model, PlanOptions options, const std::
                     execution.precision == Precision::F64,
                     std::string(processor.name),
                     {},
-                    {}};
+                    {},
+                    describe(options)};
   if (!target.gpu.empty()) {
     manifest.gpu = gpu_target(target.gpu);
   } else if (named == DeviceKind::Gpu) {
@@ -128,7 +160,7 @@ void use_bundle(const Model& model, PlanOptions& options, PlannerContext& contex
   if (options.bundle.empty()) {
     return;
   }
-  const auto bundle = std::make_shared<const Bundle>(std::exchange(options.bundle, {}));
+  const auto bundle = std::make_shared<const Bundle>(std::exchange(options.bundle, {}), describe(options));
   const Manifest& manifest = bundle->manifest();
   if (manifest.domain != model.domain_name() ||
       manifest.fluents != digest_of_fluents(*checked_model(model))) {

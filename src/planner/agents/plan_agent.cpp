@@ -138,6 +138,9 @@ private:
     with_fallback(
         [&] { next = std::make_unique<PlanSolver>(make_task(model, options_), options_, *solver_); });
     store_steps(plan_);
+    if (solver_->plans->belief() != nullptr && !solver_before_update_) {
+      solver_before_update_ = solver_;
+    }
     adopt(std::move(next));
     if (has_saved_plan() || planned_step_ >= 0) {
       refit_plan();
@@ -284,6 +287,17 @@ private:
     }
   }
 
+  void observe(Belief& belief, int step, std::span<const double> observation, const Budget& budget) {
+    if (solver_before_update_ && step > 0) {
+      Belief& before = *solver_before_update_->plans->belief();
+      before.observe(step, observation, budget);
+      belief.continue_from(before);
+    } else {
+      belief.observe(step, observation, budget);
+    }
+    solver_before_update_.reset();
+  }
+
   void begin(int step, std::span<const double> state, const Budget& budget) {
     double preparing = budget.epochs ? 0 : move_between_decisions();
     if (const auto& series = task().model().series; series && options_.receding) {
@@ -296,7 +310,7 @@ private:
       first_state_.assign(state.begin(), state.end());
     }
     if (Belief* belief = solver_->plans->belief()) {
-      preparing += context_.clock.seconds_of([&] { belief->observe(step, state, budget); });
+      preparing += context_.clock.seconds_of([&] { observe(*belief, step, state, budget); });
     }
     store_steps(plan_);
     const bool is_first = planned_step_ < 0;
@@ -327,8 +341,10 @@ private:
     improve(aimed);
     const std::span<const double> action = execute(step, state);
     margin_.record(aimed, budget_clock() - start);
-    if (options_.execution.on_warning && !context_.cancelled) {
-      preview_.warn_if_broken(*solver_->plans, decision_);
+    if (options_.execution.on_warning && !context_.cancelled &&
+        !preview_.warn_if_broken(*solver_->plans, decision_, named_invariants_) &&
+        solver_->executor.broken_invariant() < 0) {
+      named_invariants_.clear();
     }
     return action;
   }
@@ -344,7 +360,7 @@ private:
     const std::span<const double> action = belief != nullptr
                                                ? belief->act(solver_->executor, parameters)
                                                : solver_->executor.act(state_, parameters, step);
-    warn_if_inexact(solver_->executor);
+    warn_of_action(solver_->executor, step);
     decision_.step = step;
     task().dynamics().state_encoding.decode(belief != nullptr ? belief->particle(0) : state_,
                                             decision_.state);
@@ -353,6 +369,8 @@ private:
   }
 
   std::shared_ptr<PlanSolver> solver_;
+  /// On a POMDP, until the next observation, which comes of a step with the earlier non-fluents.
+  std::shared_ptr<PlanSolver> solver_before_update_;
   /// Offline, the whole plan as it was when the search last began. Online, the one that episodes start from.
   /// With no slots it does nothing, so a search that begins only once never pays for this copy.
   StepPlan plan_;

@@ -31,23 +31,23 @@ ExpectedPlan PlanPreview::expect(const PlanSearch& plans, const Decision& decisi
   return player_->preview.play(decision.step, later_step(first, search.start.horizon), decision.state, actor);
 }
 
-void PlanPreview::warn_if_broken(const PlanSearch& plans, const Decision& decision) {
+bool PlanPreview::warn_if_broken(const PlanSearch& plans, const Decision& decision, std::set<int>& named) {
   const Search& search = plans.search();
   const Score& score = plans.solution() != nullptr ? plans.solution()->score : search.incumbent.score();
   // The plan says nothing of a policy that acts in its place.
   if (score.is_feasible() || plans.policy_method() != nullptr || !search.task.keeps_invariants() ||
       search.task.dynamics().invariants.empty()) {
     broken_decisions_ = 0;
-    named_.clear();
-  } else if (std::has_single_bit(++broken_decisions_)) {
+  } else if (std::has_single_bit(++broken_decisions_) || !search.setup.stochastic) {
     const ExpectedPlan plan = expect(plans, decision);
     const std::vector<int>& broken = player_->preview.broken();
     for (std::size_t i = 0; i < broken.size(); ++i) {
-      if (named_.insert(broken[i]).second) {
+      if (named.insert(broken[i]).second) {
         search.setup.warn(plan.broken[i]);
       }
     }
   }
+  return broken_decisions_ > 0;
 }
 
 } // namespace gradplan

@@ -22,9 +22,9 @@ public:
   void forget_task() { player_.reset(); }
   /// The decision, and then the search's best plan.
   ExpectedPlan expect(const PlanSearch& plans, const Decision& decision);
-  /// After each decision. While they keep the invariants it does nothing. In a run of those that do not, it
-  /// looks at the first, second, fourth and so on, and names each invariant once.
-  void warn_if_broken(const PlanSearch& plans, const Decision& decision);
+  /// After each decision: whether its plan breaks an invariant. It warns of those that are not yet `named`.
+  /// Under noise, where that can last, it looks at the first, second, fourth and so on of a run.
+  bool warn_if_broken(const PlanSearch& plans, const Decision& decision, std::set<int>& named);
 
 private:
   struct Player {
@@ -36,7 +36,6 @@ private:
 
   std::unique_ptr<Player> player_;
   std::uint64_t broken_decisions_ = 0;
-  std::set<int> named_;
 };
 
 } // namespace gradplan

@@ -74,7 +74,7 @@ public:
       improve(options_.budget);
     }
     const std::span<const double> action = solver_->runner->act(step, state);
-    warn_if_inexact(solver_->runner->executor());
+    warn_of_action(solver_->runner->executor(), step);
     return action;
   }
 

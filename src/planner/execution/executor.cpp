@@ -121,7 +121,9 @@ void Executor::keep_invariants(std::span<const double> state) {
     }
   }
   broken_ = invariants_->record()[0];
-  if (const int code = static_cast<int>(invariants_->result(kernel::BrokenCode)); code > 0 && broken_ == 0) {
+  const int code = static_cast<int>(invariants_->result(kernel::BrokenCode));
+  broken_invariant_ = broken_ > 0 ? code - 1 : -1;
+  if (code > 0 && broken_ == 0) {
     inexact_equality_ = inexact_equality_.value_or(task_.dynamics().invariants[code - 1].span);
   }
 }

@@ -21,6 +21,8 @@ public:
   [[nodiscard]] std::span<const double> action() const { return action_; }
   /// How far the state after it is from keeping the invariants, if no noise affects them.
   [[nodiscard]] double broken() const { return broken_; }
+  /// The first of the task's invariants that it breaks so, or -1.
+  [[nodiscard]] int broken_invariant() const { return broken_invariant_; }
   /// The first equality that an action has met only within its tolerance.
   [[nodiscard]] const std::optional<Span>& inexact_equality() const { return inexact_equality_; }
 
@@ -40,6 +42,7 @@ private:
   /// For invariants that only rounding breaks.
   std::optional<Projector> projector_;
   double broken_ = 0;
+  int broken_invariant_ = -1;
   std::optional<Span> inexact_equality_;
   Repair repair_;
   /// Of `Task::slots`, which are too wide to be read at every step.

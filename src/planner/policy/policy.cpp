@@ -110,6 +110,24 @@ bool Policy::is_made_for(std::span<const double> state) const {
          is_same_state(plan->start.empty() ? impl_->model.initial_state() : plan->start, state);
 }
 
+std::vector<std::string> Policy::warnings(int horizon) const {
+  const CheckedModel& model = impl_->task.model();
+  std::vector<std::string> found;
+  for (int column = 0; model.series && column < model.series->columns(); ++column) {
+    found.push_back(describe_early_end(model, column, horizon > 0 ? horizon : impl_->data->horizon));
+  }
+  std::erase(found, "");
+  if (const auto* network = std::get_if<Network>(&impl_->data->content)) {
+    for (const std::size_t index : network->series) {
+      if (!model.series || model.series->column(index) < 0) {
+        found.push_back("warning: the network was trained on a series '" + non_fluent_name(model, index) +
+                        "', which is a constant here");
+      }
+    }
+  }
+  return found;
+}
+
 void Policy::update(const Model& model) {
   const DefaultFloatMode mode;
   check_update(*checked_model(impl_->model), *checked_model(model));

@@ -32,8 +32,8 @@ public:
 
 } // namespace
 
-Bundle::Bundle(std::filesystem::path folder)
-    : folder_(std::move(folder)), manifest_(Manifest::read(folder_)) {
+Bundle::Bundle(std::filesystem::path folder, Manifest::Options options)
+    : folder_(std::move(folder)), manifest_(Manifest::read(folder_)), options_(std::move(options)) {
   const ProcessorTarget* target = nullptr;
   try {
     target = &processor_target(manifest_.processor);
@@ -54,8 +54,22 @@ bool Bundle::has(const std::string& source) const {
 std::string Bundle::image(const std::string& source) const {
   const auto found = manifest_.kernels.find(digest_of_bytes(source));
   if (found == manifest_.kernels.end()) {
-    refuse("the bundle lacks a kernel that this planner needs: it was made for other options, for a problem "
-           "with other formulas or structure, or by another build of gradplan");
+    std::string others;
+    for (const auto& [option, value] : options_) {
+      if (const auto own = manifest_.options.find(option);
+          own != manifest_.options.end() && own->second != value) {
+        others.append(others.empty() ? "" : ", and for ")
+            .append(option)
+            .append(" ")
+            .append(own->second)
+            .append(" instead of ")
+            .append(value);
+      }
+    }
+    refuse("the bundle lacks a kernel that this planner needs: it was made for " +
+           (others.empty() ? "a problem with other formulas, series or structure, such as a zero in a "
+                             "matrix, or by another build of gradplan"
+                           : others));
   }
   const std::string name = digest_of_bytes(source) + '-' + found->second + kKernelExtension;
   std::optional<std::string> bytes = read_bytes(folder_ / name);

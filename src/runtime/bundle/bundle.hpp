@@ -12,7 +12,8 @@ namespace gradplan {
 class Bundle {
 public:
   /// Throws an input error unless it is of this release, and for a processor that this machine can stand for.
-  explicit Bundle(std::filesystem::path folder);
+  /// `options` are those of the planner that will use it.
+  Bundle(std::filesystem::path folder, Manifest::Options options);
 
   [[nodiscard]] const Manifest& manifest() const { return manifest_; }
   [[nodiscard]] int vector_bytes() const { return vector_bytes_; }
@@ -24,6 +25,7 @@ public:
 private:
   std::filesystem::path folder_;
   Manifest manifest_;
+  Manifest::Options options_;
   int vector_bytes_ = 0;
 };
 

@@ -44,7 +44,8 @@ Manifest Manifest::read(const std::filesystem::path& folder) {
                       json.at("precision") == "f64",
                       json.at("processor"),
                       {},
-                      json.at("kernels")};
+                      json.at("kernels"),
+                      json.at("options")};
     if (const nlohmann::json& gpu = json.at("gpu"); !gpu.is_null()) {
       manifest.gpu = {.gpu = true,
                       .name = gpu.at("name"),
@@ -73,6 +74,7 @@ void Manifest::write(const std::filesystem::path& folder) const {
                               {"precision", f64 ? "f64" : "f32"},
                               {"processor", processor},
                               {"gpu", nullptr},
+                              {"options", options},
                               {"kernels", kernels}};
   if (gpu) {
     json["gpu"] = {{"name", gpu->name},

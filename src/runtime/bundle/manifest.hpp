@@ -12,6 +12,7 @@ namespace gradplan {
 /// What a bundle's `bundle.json` says; see docs/bundles.md.
 struct Manifest {
   static constexpr int kVersion = 1;
+  using Options = std::map<std::string, std::string>;
 
   /// Throws an input error unless it is whole, and of this version and release.
   static Manifest read(const std::filesystem::path& folder);
@@ -28,6 +29,8 @@ struct Manifest {
   std::optional<DeviceInfo> gpu;
   /// For the digest of each source, which names its file, the digest of that file.
   std::map<std::string, std::string> kernels;
+  /// Only to say why a kernel is missing.
+  Options options;
 };
 
 /// Throws an input error about a bundle.

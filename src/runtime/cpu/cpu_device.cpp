@@ -94,6 +94,8 @@ public:
     return bundle_ ? bundle_->has(source) : cache_.get(key(source)).has_value();
   }
 
+  [[nodiscard]] bool is_bundled() const override { return bundle_ != nullptr; }
+
 private:
   [[nodiscard]] CacheKey key(const std::string& source) const { return {compiler_.identity(), source}; }
 

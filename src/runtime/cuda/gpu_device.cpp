@@ -186,6 +186,8 @@ public:
     return bundle_ ? bundle_->has(source) : cache_.get(key(source)).has_value();
   }
 
+  [[nodiscard]] bool is_bundled() const override { return bundle_ != nullptr; }
+
   void finish() override {
     const Session::Scope scope(*session_);
     session_->finish(Result::Success, "run a kernel on the GPU");

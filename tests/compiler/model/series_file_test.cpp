@@ -51,6 +51,11 @@ TEST_CASE("One column may have decimal commas, and one may end before another", 
   CHECK(read_csv("PRICE,FLOW(a,a)\n1,2\n,3\n") == Columns{{"PRICE", {1}}, {"FLOW(@a,@a)", {2, 3}}});
 }
 
+TEST_CASE("Times with their zone are even across a change of the clocks", "[series]") {
+  CHECK(read_csv("Year,time,PRICE\n2026,2026-03-29T00:00+01:00,1\n2026,2026-03-29T01:00+01:00,2\n"
+                 "2026,2026-03-29T03:00+02:00,3\n") == Columns{{"PRICE", {1, 2, 3}}});
+}
+
 TEST_CASE("An unclear file of series is refused with the row, the column and the cause", "[series]") {
   const auto [text, place, cause] = GENERATE(table<std::string, std::string, std::string>({
       {"", "1:1", "no row has the name of a real non-fluent, such as 'PRICE'"},
@@ -70,6 +75,10 @@ TEST_CASE("An unclear file of series is refused with the row, the column and the
       {"t\tPRICE\n0\t1,250\n", "2:2", "decimals or thousands"},
       {"t;PRICE\n0;0,5\n1;0.25\n", "3:2", "another decimal mark"},
       {"t,PRICE\n0,1\nTotal,1\n", "3:1", "no step"},
+      {"hour,PRICE\n0,1\n1,2\n,3\n", "4:1", "no step"},
+      {"Stunde;PRICE\n0;1\n1;2\nSumme;3\n", "4:1", "no step"},
+      {"PRICE,t\n1,0\n#N/A,1\n3,2\n", "3:1", "'#N/A' is not a finite number"},
+      {"t;PRICE\n0;950\n1;1.250\n", "3:2", "decimals or thousands"},
   }));
   CAPTURE(text);
   CHECK_THAT(error_from([&text = text] { read_csv(text); }),
@@ -81,6 +90,9 @@ TEST_CASE("A column that is not used is named, and so are times that belie the r
       {"PRICE,humidity\n1,5\n2,6\n", "column 'humidity': there is no such non-fluent"},
       {"step,PRICE\n1,1\n2,2\n", "this row is step 0"},
       {"date,PRICE\n2026-05-05,1\n2026-05-04,2\n", "the time goes back"},
+      {"Zeit;PRICE\n01.06.2026 00:00;1\n31.05.2026 23:00;2\n", "the time goes back"},
+      {"PRICE,time\n1,2026-03-29 00:00\n2,2026-03-29 01:00\n,2026-03-29 03:00\n", "not evenly spaced"},
+      {"PRICE\n1\n\n2\n", "f.csv:3:1: warning: row 3, column 'PRICE': this row is empty"},
   }));
   std::string warnings;
   CHECK(read_csv(text, &warnings) == Columns{{"PRICE", {1, 2}}});
