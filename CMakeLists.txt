@@ -15,6 +15,7 @@ project(gradplan VERSION 0.1.0 LANGUAGES CXX
 option(GRADPLAN_WERROR "Treat warnings as errors" OFF)
 option(GRADPLAN_BUILD_PROGRAM "Build the command-line program" ${gradplan_is_top_level})
 option(GRADPLAN_BUILD_TESTS "Build the tests and benchmarks, with the program" ${gradplan_is_top_level})
+option(GRADPLAN_BUILD_PYTHON "Build the Python module" OFF)
 option(GRADPLAN_INSTALL "Add the rules that install gradplan" ${gradplan_is_top_level})
 option(GRADPLAN_CCACHE "Use ccache if it is installed" ${gradplan_is_top_level})
 option(GRADPLAN_UNITY "Compile the sources of a folder together" ON)
@@ -84,6 +85,10 @@ if(GRADPLAN_BUILD_PROGRAM)
       target_link_libraries(example_${example} PRIVATE gradplan::gradplan)
     endforeach()
   endif()
+endif()
+
+if(GRADPLAN_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(GRADPLAN_INSTALL)

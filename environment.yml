@@ -19,5 +19,6 @@ dependencies:
   - coin-or-cbc
   - openmpi
   - catch2 2.13.*
+  - python >=3.11
   # For bench/hard_plot.py.
   - matplotlib-base

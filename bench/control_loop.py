@@ -3,7 +3,7 @@
 
 optimum: its week against HiGHS (pip install highspy).
 service: the memory of `act` over many lines with forecasts, of which one in a hundred is wrong.
-bundle: the example agent on reservoirs, whose decisions have fixed epochs, from a warm cache and from a bundle
+bundle: the example agent on reservoirs, with fixed epochs, from a warm cache and from a bundle
 with an empty environment.
 """
 
@@ -53,7 +53,9 @@ def highs_optimum() -> float:
 def measure_optimum(args: argparse.Namespace) -> None:
     result = common.run([str(args.bin), "plan", str(PROBLEM), "--series", str(SERIES), "--json"]).document
     ours, theirs = result["return"]["mean"], highs_optimum()
-    print(f"gradplan {ours:.9g} by {result['method']}, HiGHS {theirs:.9g}: {abs(ours / theirs - 1):.1e} apart")
+    print(
+        f"gradplan {ours:.9g} by {result['method']}, HiGHS {theirs:.9g}: {abs(ours / theirs - 1):.1e} apart"
+    )
 
 
 def measure_service(args: argparse.Namespace) -> None:
@@ -62,11 +64,20 @@ def measure_service(args: argparse.Namespace) -> None:
     wrong = ['{"step": 1, "state": {"chrage": 1}}', '{"step": 1, "series": {"PRICE": [1, null]}}', "{", "[]"]
     pipe = subprocess.PIPE
     errors, times = 0, []
-    with subprocess.Popen([*map(str, command), "--threads", "1"], stdin=pipe, stdout=pipe, text=True) as process:
+    with subprocess.Popen(
+        [*map(str, command), "--threads", "1"], stdin=pipe, stdout=pipe, text=True
+    ) as process:
         assert process.stdin and process.stdout
         for step in range(args.lines):
-            forecasts = {name: (2 * values)[step % len(values) :][:LOOK_AHEAD] for name, values in series.items()}
-            line = {"step": step, "state": {"charge": 2 + step % 7}, "series": forecasts, "detail": step % 50 == 0}
+            forecasts = {
+                name: (2 * values)[step % len(values) :][:LOOK_AHEAD] for name, values in series.items()
+            }
+            line = {
+                "step": step,
+                "state": {"charge": 2 + step % 7},
+                "series": forecasts,
+                "detail": step % 50 == 0,
+            }
             text = wrong[step // 100 % len(wrong)] if step % 100 == 99 else json.dumps(line)
             start = time.perf_counter()
             print(text, file=process.stdin, flush=True)
@@ -94,15 +105,18 @@ def measure_bundle(args: argparse.Namespace) -> None:
         # The NVIDIA driver may lie on this path.
         bare = {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"}
         pairs = [
-            (seconds([*agent, problem], None), seconds([*agent, "--bundle", bundle, problem], bare)) for _ in range(10)
+            (seconds([*agent, problem], None), seconds([*agent, "--bundle", bundle, problem], bare))
+            for _ in range(10)
         ]
     usual, bundled = (statistics.median(each) for each in zip(*pairs[1:], strict=True))
-    print(f"{args.device}: {usual:.3f} s with a warm cache, {bundled:.3f} s from a bundle: {bundled / usual:.2f} times")
+    print(f"{usual:.3f} s with a warm cache, {bundled:.3f} s from a bundle: {bundled / usual:.2f} times")
 
 
 def main() -> None:
     measures = {"optimum": measure_optimum, "service": measure_service, "bundle": measure_bundle}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("measure", choices=measures)
     parser.add_argument("--bin", type=Path, default=common.ROOT / "build" / "gradplan")
     parser.add_argument("--lines", type=int, default=100_000)

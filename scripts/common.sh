@@ -48,6 +48,18 @@ install_packages() {
     apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
 }
 
+python_env=$PWD/build/python-env
+
+# Makes the environment that builds, tests and lints the Python package, unless it is up to date.
+install_python_packages() {
+  cmp -s python/requirements-dev.txt "$python_env/installed" && return
+  install_packages python3-dev python3-venv
+  say "Installing with pip, into $python_env: $(xargs <python/requirements-dev.txt)"
+  python3 -m venv "$python_env"
+  "$python_env/bin/pip" install --quiet --disable-pip-version-check --requirement python/requirements-dev.txt
+  cp python/requirements-dev.txt "$python_env/installed"
+}
+
 # Arguments go to CMake. An existing build folder keeps its generator.
 configure() {
   install_packages "${build_packages[@]}"

@@ -10,7 +10,9 @@
 #include <gradplan/model.hpp>
 #include <gradplan/planner.hpp>
 #include <gradplan/policy.hpp>
+#include <gradplan/problems.hpp>
 #include <gradplan/profile.hpp>
+#include <gradplan/rollouts.hpp>
 #include <gradplan/simulator.hpp>
 #include <gradplan/statistics.hpp>
 #include <gradplan/summary.hpp>

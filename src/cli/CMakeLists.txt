@@ -9,7 +9,7 @@ gradplan_add_warnings(gradplan_cli)
 # Each unit instantiates much of fmt, so there are few.
 gradplan_unity_build(gradplan_cli "^(arguments|report)/")
 target_include_directories(gradplan_cli PUBLIC .)
-# For src/core alone: all planning goes through the public headers.
+# For src/core and src/catalogue alone: all planning goes through the public headers.
 target_include_directories(gradplan_cli PRIVATE ..)
 target_include_directories(gradplan_cli SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 target_link_libraries(gradplan_cli PUBLIC gradplan::gradplan CLI11::CLI11 fmt::fmt-header-only

@@ -4,8 +4,8 @@
 #include "arguments/option_values.hpp"
 #include "arguments/resolve.hpp"
 #include "arguments/tf_plan_forms.hpp"
+#include "catalogue/lookup.hpp"
 #include "io/output.hpp"
-#include "problems/lookup.hpp"
 #include "version.hpp"
 
 #include <gradplan/error.hpp>
@@ -80,9 +80,9 @@ bool lacks_command(const std::vector<CommandForm>& forms, const std::string& fir
   if (std::ranges::count(commands, first) > 0) {
     return false;
   }
-  if (!first.starts_with('-') && is_unknown_name(first)) {
+  if (!first.starts_with('-') && catalogue::is_unknown_name(first)) {
     throw Error(Error::Kind::Usage, "'" + first + "' is neither a command nor a file, nor a known problem" +
-                                        advice_for_name(first, commands));
+                                        catalogue::advice_for_name(first, commands));
   }
   return true;
 }

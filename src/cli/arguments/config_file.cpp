@@ -1,9 +1,9 @@
 #include "arguments/config_file.hpp"
 
 #include "arguments/option_values.hpp"
+#include "catalogue/suggestions.hpp"
 #include "io/json_errors.hpp"
 #include "io/output.hpp"
-#include "text/suggestions.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -111,7 +111,8 @@ private:
         return flag;
       }
     }
-    fail(places_[key], form_.name + " has no option \"" + shortened(key) + '"' + did_you_mean(key, keys));
+    fail(places_[key],
+         form_.name + " has no option \"" + shortened(key) + '"' + catalogue::did_you_mean(key, keys));
   }
 
   [[noreturn]] void fail(std::size_t offset, const std::string& message) const {

@@ -2,9 +2,9 @@
 
 #include "arguments/tf_plan_forms.hpp"
 #include "io/output.hpp"
-#include "problems/lookup.hpp"
 
 #include <gradplan/error.hpp>
+#include <gradplan/problems.hpp>
 
 namespace gradplan::cli {
 namespace {

@@ -3,11 +3,11 @@
 #include "arguments/config_file.hpp"
 #include "arguments/option_values.hpp"
 #include "arguments/tf_plan_forms.hpp"
+#include "catalogue/folders.hpp"
 #include "core/files.hpp"
 #include "io/json.hpp"
 #include "io/output_file.hpp"
 #include "logs/trajectory_csv.hpp"
-#include "problems/folders.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -73,7 +73,7 @@ fs::path runs_folder(const Options& options) {
 fs::path create_run_folder(const fs::path& folder) {
   make_folder(folder);
   std::int64_t next = 0;
-  for (const fs::path& entry : entries_of(folder)) {
+  for (const fs::path& entry : catalogue::entries_of(folder)) {
     const std::string name = entry.filename().string();
     if (name.starts_with("run")) {
       next = std::max(next, std::int64_t{parse_number<int>(name.substr(3)).value_or(-1)} + 1);

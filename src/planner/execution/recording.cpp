@@ -1,9 +1,11 @@
 #include "planner/execution/recording.hpp"
 
 #include "compiler/programs/episode.hpp"
+#include "core/float_mode.hpp"
 #include "engine/host_step.hpp"
 
 #include <gradplan/error.hpp>
+#include <gradplan/rollouts.hpp>
 
 #include <algorithm>
 
@@ -30,7 +32,7 @@ std::vector<Range> read_ranges(const Encoding& encoding, std::span<const double>
   return ranges;
 }
 
-std::vector<Range> state_bounds(const CheckedModel& model) {
+std::vector<Range> invariant_bounds(const CheckedModel& model) {
   Graph graph;
   const Dynamics space = lower_state_space(model, graph);
   HostStep bounds(bounds_program(space));
@@ -39,6 +41,11 @@ std::vector<Range> state_bounds(const CheckedModel& model) {
 }
 
 } // namespace
+
+std::vector<Range> state_bounds(const Model& model) {
+  const DefaultFloatMode mode;
+  return invariant_bounds(*checked_model(model));
+}
 
 int recorded_episodes(const CheckedModel& model, int horizon, const EvaluationOptions& options) {
   if (options.trajectories < 0) {
@@ -63,7 +70,7 @@ void read_details(const CheckedModel& model, const Dynamics& dynamics, std::span
 }
 
 void add_bounds(const CheckedModel& model, const Dynamics& dynamics, Evaluation& evaluation) {
-  evaluation.state_bounds = state_bounds(model);
+  evaluation.state_bounds = invariant_bounds(model);
   HostStep bounds(bounds_program(dynamics));
   for (Trajectory& trajectory : evaluation.trajectories) {
     for (int number = 0; Step & step : trajectory.steps) {

@@ -1,10 +1,10 @@
-#include "text/suggestions.hpp"
+#include "catalogue/suggestions.hpp"
 
 #include <algorithm>
 #include <cctype>
 #include <set>
 
-namespace gradplan::cli {
+namespace gradplan::catalogue {
 namespace {
 
 constexpr double least_similarity = 0.55;
@@ -60,4 +60,4 @@ std::string did_you_mean(const std::string& name, const std::vector<std::string>
   return text.empty() ? text : text + '?';
 }
 
-} // namespace gradplan::cli
+} // namespace gradplan::catalogue

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-namespace gradplan::cli {
+namespace gradplan::catalogue {
 
 using Paths = std::vector<std::filesystem::path>;
 
@@ -15,4 +15,4 @@ Paths own_folders();
 /// The problems of rddlrepository and rddlgym, wherever pip puts them. No Python is run.
 Paths package_folders();
 
-} // namespace gradplan::cli
+} // namespace gradplan::catalogue

@@ -1,17 +1,18 @@
-#include "problems/lookup.hpp"
+#include "catalogue/lookup.hpp"
 
+#include "catalogue/folders.hpp"
+#include "catalogue/suggestions.hpp"
 #include "core/files.hpp"
-#include "problems/folders.hpp"
-#include "text/suggestions.hpp"
 
 #include <gradplan/error.hpp>
+#include <gradplan/problems.hpp>
 
 #include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
 
-namespace gradplan::cli {
+namespace gradplan::catalogue {
 namespace {
 
 namespace fs = std::filesystem;
@@ -99,12 +100,13 @@ std::optional<fs::path> find_in(const Paths& roots, const std::string& id) {
 }
 
 /// Nothing for a name that is unknown. What looks like a path is left for the loader to complain of.
-std::optional<fs::path> locate(const std::string& word) {
+std::optional<fs::path> locate(const std::string& word, const Paths& more = {}) {
   if (word.empty() || is_file(word) || has_domain(word) || word.find('/') != std::string::npos ||
       word.ends_with(".rddl")) {
     return word;
   }
   std::optional<fs::path> found = find_in(own_folders(), word);
+  found = found ? found : find_in(more, word);
   found = found ? found : find_in(package_folders(), word);
   return found || word.find('.') == std::string::npos ? found : word;
 }
@@ -145,16 +147,43 @@ fs::path find_instance(const fs::path& folder, const std::string& id, const std:
                   (numbers.size() > most_instances_listed ? ", ..." : ""));
 }
 
+std::vector<std::string> ids_in(const Paths& roots) {
+  std::vector<std::string> ids;
+  for (const fs::path& root : roots) {
+    for (const auto& entry : catalogue_of(root)) {
+      ids.push_back(entry.first);
+    }
+  }
+  return ids;
+}
+
 } // namespace
 
-std::vector<fs::path> find_problem(const std::vector<std::string>& words) {
+bool is_unknown_name(const std::string& word) {
+  return !locate(word);
+}
+
+std::string advice_for_name(const std::string& word, std::vector<std::string> others) {
+  for (const Paths& roots : {own_folders(), package_folders()}) {
+    std::ranges::move(ids_in(roots), std::back_inserter(others));
+  }
+  return did_you_mean(word, others) + "\nNames are looked up in GRADPLAN_PATH, the bundled examples, and "
+                                      "pip's rddlrepository and rddlgym.";
+}
+
+} // namespace gradplan::catalogue
+
+std::vector<std::filesystem::path>
+gradplan::find_problem(const std::vector<std::string>& words,
+                       const std::vector<std::filesystem::path>& more_folders) {
+  using namespace catalogue;
   Paths files;
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
-    const std::optional<fs::path> found = locate(word);
+    const std::optional<fs::path> found = locate(word, more_folders);
     if (!found) {
-      throw Error(Error::Kind::Input,
-                  word + ":1:1: there is no such file, and no problem of this name" + advice_for_name(word));
+      throw Error(Error::Kind::Input, word + ":1:1: there is no such file, and no problem of this name" +
+                                          advice_for_name(word, ids_in(more_folders)));
     }
     if (!found->empty() && has_domain(*found)) {
       files.push_back(*found / "domain.rddl");
@@ -165,21 +194,3 @@ std::vector<fs::path> find_problem(const std::vector<std::string>& words) {
   }
   return files;
 }
-
-bool is_unknown_name(const std::string& word) {
-  return !locate(word);
-}
-
-std::string advice_for_name(const std::string& word, std::vector<std::string> others) {
-  for (const Paths& roots : {own_folders(), package_folders()}) {
-    for (const fs::path& root : roots) {
-      for (const auto& entry : catalogue_of(root)) {
-        others.push_back(entry.first);
-      }
-    }
-  }
-  return did_you_mean(word, others) + "\nNames are looked up in GRADPLAN_PATH, the bundled examples, and "
-                                      "pip's rddlrepository and rddlgym.";
-}
-
-} // namespace gradplan::cli

@@ -1,11 +1,11 @@
-#include "problems/folders.hpp"
+#include "catalogue/folders.hpp"
 
 #include "core/files.hpp"
 
 #include <algorithm>
 #include <sstream>
 
-namespace gradplan::cli {
+namespace gradplan::catalogue {
 namespace {
 
 namespace fs = std::filesystem;
@@ -103,4 +103,4 @@ Paths package_folders() {
   return folders;
 }
 
-} // namespace gradplan::cli
+} // namespace gradplan::catalogue

@@ -1,0 +1,130 @@
+"""Gymnasium environments on the compiled simulator."""
+
+from typing import Any, Unpack
+
+import gymnasium
+import numpy as np
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from gradplan import _core
+from gradplan.layout import Arrays, Flat, Layout, Values
+from gradplan.model import Model
+from gradplan.options import ExecutionOptions
+from gradplan.rollouts import BatchSimulator
+
+# Whole numbers with no bound get these, which Gymnasium can sample between.
+_INTS = np.iinfo(np.int32)
+
+
+def _space(layout: Layout, bounds: Flat) -> gymnasium.Space[Any]:
+    """`bounds` has a lower and an upper one for each position."""
+    boxes: dict[str, gymnasium.Space[Any]] = {}
+    for name, fluent in layout.fluents.items():
+        lower, upper = (side.reshape(fluent.shape) for side in bounds[fluent.place].T)
+        if fluent.values or fluent.dtype is np.bool_:
+            lower, upper = (
+                np.zeros(fluent.shape),
+                np.full(fluent.shape, len(fluent.values) - 1 if fluent.values else 1),
+            )
+        elif fluent.dtype is np.int64:
+            lower, upper = np.ceil(np.maximum(lower, _INTS.min)), np.floor(np.minimum(upper, _INTS.max))
+        lower, upper = (np.asarray(side).astype(fluent.dtype) for side in (lower, upper))
+        boxes[name] = gymnasium.spaces.Box(lower, upper, fluent.shape, fluent.dtype)
+    return gymnasium.spaces.Dict(boxes)
+
+
+class _Episodes:
+    """Several episodes, which take their steps together."""
+
+    def __init__(self, model: Model, count: int, options: ExecutionOptions) -> None:
+        self._model, self._count = model, count
+        self._simulator = BatchSimulator(model, **options)
+        self._is_hidden = model.observations.size > 0
+        self._seen = model.observations if self._is_hidden else model.states
+        unbounded = np.tile([-np.inf, np.inf], (self._seen.size, 1))
+        bounds = unbounded if self._is_hidden else _core.state_bounds(model._core).reshape(-1, 2)
+        self.observation_space = _space(self._seen, bounds)
+        self.action_space = _space(model.actions, model.action_bounds)
+        self._initial = model.states.flatten({})
+        self.reset()
+
+    def reset(self) -> Arrays:
+        self._states = np.tile(self._initial, (self._count, 1))
+        self._steps = np.zeros(self._count, dtype=np.int32)
+        self._have_ended = np.zeros(self._count, dtype=bool)
+        return self._seen.unflatten(self._seen.flatten({}, (self._count,)))
+
+    def step(
+        self, actions: Flat, random: np.random.Generator
+    ) -> tuple[Arrays, Flat, NDArray[np.bool_], NDArray[np.bool_], NDArray[np.bool_]]:
+        """An episode that has ended begins again instead. The last array says which actions were illegal."""
+        ended, ongoing = self._have_ended, ~self._have_ended
+        if ended.any():
+            # Their step is not used, but it must not fail.
+            actions = np.where(ended[:, None], self._model.actions.flatten({}), actions)
+            self._states[ended] = self._initial
+        noise = int(random.integers(2**32))
+        run = self._simulator.run(
+            actions[:, None], self._states, first_steps=self._steps, noise=noise, trajectories=True
+        )
+        assert run.states is not None and run.observations is not None
+        self._states, observations = run.states[:, 0], run.observations[:, 0]
+        self._states[ended], observations[ended] = self._initial, 0
+        self._steps = (self._steps + 1) * ongoing
+        terminated = run.terminated & ongoing
+        truncated = ((run.broken > 0) | (self._steps == self._model.horizon)) & ongoing
+        self._have_ended = terminated | truncated
+        seen = self._seen.unflatten(observations if self._is_hidden else self._states.copy())
+        return seen, np.where(ended, 0.0, run.returns), terminated, truncated, (run.illegal > 0) & ongoing
+
+
+class VectorEnv(gymnasium.vector.VectorEnv[Arrays, Values, NDArray[Any]]):
+    """Environments that step in one kernel. One that has ended is reset by the next step."""
+
+    metadata = {"autoreset_mode": gymnasium.vector.AutoresetMode.NEXT_STEP}
+
+    def __init__(self, model: Model, num_envs: int, **options: Unpack[ExecutionOptions]) -> None:
+        self.model, self.num_envs = model, num_envs
+        self._episodes = _Episodes(model, num_envs, options)
+        self.single_observation_space = self._episodes.observation_space
+        self.single_action_space = self._episodes.action_space
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        super().reset(seed=options.get("seed"))
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Arrays, dict[str, Any]]:
+        super().reset(seed=seed)
+        return self._episodes.reset(), {}
+
+    def step(
+        self, actions: Values
+    ) -> tuple[Arrays, NDArray[Any], NDArray[Any], NDArray[Any], dict[str, Any]]:
+        flat = self.model.actions.flatten(actions, (self.num_envs,))
+        seen, rewards, terminated, truncated, illegal = self._episodes.step(flat, self.np_random)
+        return seen, rewards, terminated, truncated, {"illegal": illegal, "_illegal": np.ones_like(illegal)}
+
+
+class Env(gymnasium.Env[Arrays, Values]):
+    """One such environment."""
+
+    def __init__(self, model: Model, **options: Unpack[ExecutionOptions]) -> None:
+        self.model = model
+        self._episodes = _Episodes(model, 1, options)
+        self.observation_space = self._episodes.observation_space
+        self.action_space = self._episodes.action_space
+        super().reset(seed=options.get("seed"))
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Arrays, dict[str, Any]]:
+        super().reset(seed=seed)
+        return {name: values[0, ...] for name, values in self._episodes.reset().items()}, {}
+
+    def step(self, action: Values) -> tuple[Arrays, float, bool, bool, dict[str, Any]]:
+        flat = self.model.actions.flatten(action)[None]
+        seen, reward, terminated, truncated, illegal = self._episodes.step(flat, self.np_random)
+        own = {name: values[0, ...] for name, values in seen.items()}
+        return own, float(reward[0]), bool(terminated[0]), bool(truncated[0]), {"illegal": bool(illegal[0])}
