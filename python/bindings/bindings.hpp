@@ -37,7 +37,7 @@ inline nb::object to_array(std::span<const double> values) {
 }
 
 /// Messages quote the user's files, whose names need not be UTF-8.
-inline nb::str to_text(std::string_view text) {
+inline nb::str to_text(const std::string& text) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 

@@ -15,7 +15,8 @@ void add_term(Factors& factors, Value factor, Value value) {
 
 class CostSplitter {
 public:
-  CostSplitter(Value cost, Dependence& varies) : varies_(varies), terms_{cost->graph->literal(0), {}, {}, {}} {
+  CostSplitter(Value cost, Dependence& varies)
+      : varies_(varies), terms_{cost->graph->literal(0), {}, {}, {}} {
     add(cost->graph->literal(1), cost);
   }
 

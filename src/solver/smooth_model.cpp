@@ -69,7 +69,8 @@ public:
         return std::nullopt;
       }
       copy_functions(members);
-      if (!differentiate(members.part, most_nodes - nodes) || !add_concave_terms(members, most_nodes - nodes)) {
+      if (!differentiate(members.part, most_nodes - nodes) ||
+          !add_concave_terms(members, most_nodes - nodes)) {
         return std::nullopt;
       }
       nodes += members.part.graph->size();
@@ -250,7 +251,8 @@ private:
     const std::pair without(part.is_quadratic, part.has_kinks);
     copy_nodes(map_to_vector(members.concave, &CostTerm::value));
     part.functions[0] = with_terms(part.functions[0], members.concave);
-    part.concave_factors = map_to_vector(members.concave, [&](const CostTerm& term) { return parameter_of(term.factor); });
+    part.concave_factors =
+        map_to_vector(members.concave, [&](const CostTerm& term) { return parameter_of(term.factor); });
     part.derivatives.clear();
     part.jacobian.clear();
     part.hessian.clear();

@@ -38,8 +38,8 @@ struct SmoothPart {
   std::vector<Value> derivatives;
   std::vector<MatrixEntry> jacobian;
   std::vector<MatrixEntry> hessian;
-  /// Whether the cost is quadratic and the other functions are linear, and whether any has a kink. Both hold only
-  /// while these parameters are zero, which are the factors of kinks that may be concave.
+  /// Whether the cost is quadratic and the other functions are linear, and whether any has a kink. Both hold
+  /// only while these parameters are zero, which are the factors of kinks that may be concave.
   bool is_quadratic = false;
   bool has_kinks = false;
   std::vector<int> concave_factors;

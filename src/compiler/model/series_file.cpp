@@ -42,6 +42,7 @@ public:
       warn(empty_line_, columns_.begin()->second, "this row is empty, so it is not counted as a step");
     }
     std::vector<NonFluentSeries> series;
+    series.reserve(columns_.size());
     for (const auto& [index, column] : columns_) {
       series.push_back({index, read_column(column)});
     }
