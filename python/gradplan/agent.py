@@ -1,6 +1,7 @@
 """A planner as an agent of pyRDDLGym."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any, Unpack
 
@@ -49,7 +50,9 @@ def _instance_text(rddl: Any) -> str:
 
 def _model_of(env: Any) -> Model:
     if isinstance(env.domain_text, RDDLLiftedModel):
-        return Model.parse(RDDLDecompiler().decompile_domain(env.model), _instance_text(env.model))
+        # The decompiler writes these two aggregations under names that are not RDDL.
+        domain = re.sub(r"\b(min|max)imum_\{", r"\1_{", RDDLDecompiler().decompile_domain(env.model))
+        return Model.parse(domain, _instance_text(env.model))
     return Model(*(file for file in (env.domain_text, env.instance_text) if file))
 
 

@@ -25,7 +25,7 @@ domain shop {
         forall_{?s : shelf, ?z : size} [order(?s, ?z) >= 0];
         forall_{?s : shelf, ?z : size} [order(?s, ?z) <= 5];
     };
-    state-invariants { day >= 0; };
+    state-invariants { day >= 0; (max_{?s : shelf} [stock(?s, @small)]) <= 99; };
 }
 """
 INSTANCE = """
