@@ -70,5 +70,7 @@ private:
 
 /// The fixed bounds that the invariants set on each state fluent.
 std::vector<Range> state_bounds(const Model& model);
+/// Those that the preconditions set on each action fluent, whatever the state.
+std::vector<Range> action_bounds(const Model& model);
 
 } // namespace gradplan

@@ -70,8 +70,10 @@ std::function<void(const Progress&)> Calls::progress_listener(nb::object show) {
   };
 }
 
-void Calls::finish() {
-  resume();
+void Calls::finish(bool resumes) {
+  if (resumes) {
+    resume();
+  }
   std::vector<std::string> said;
   {
     const std::lock_guard lock(mutex_);

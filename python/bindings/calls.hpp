@@ -32,28 +32,31 @@ public:
   /// For `PlanOptions::on_progress`; empty if `show` is None. What it raises cancels the call.
   std::function<void(const Progress&)> progress_listener(nb::object show);
 
-  template <class Work> void run(const Work& work) {
+  /// Only work that `plans` is cancelled by Ctrl-C, and uses up an earlier `cancel`.
+  template <class Work> void run(const Work& work, bool plans = false) {
     if (is_busy_.exchange(true)) {
       throw Error(Error::Kind::Usage,
                   "this object is already in a call, on another thread or from a callback");
     }
     try {
-      const InterruptScope interrupt(cancel);
+      std::optional<InterruptScope> interrupt;
+      if (plans) {
+        interrupt.emplace(cancel);
+      }
       const nb::gil_scoped_release release;
       work();
     } catch (...) {
-      finish();
+      finish(plans);
       throw;
     }
-    finish();
+    finish(plans);
   }
 
   std::function<void()> cancel = [] {};
-  /// Called after each call.
   std::function<void()> resume = [] {};
 
 private:
-  void finish();
+  void finish(bool resumes);
 
   std::atomic<bool> is_busy_ = false;
   std::mutex mutex_;

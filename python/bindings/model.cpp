@@ -61,14 +61,7 @@ void bind_model(nb::module_& module) {
            [](const Model& self, const Flat& state) { return self.with_initial_state(span_of(state)); })
       .def("series", &Model::series)
       .def("with_series", &Model::with_series)
-      .def("read_series", [](const Model& self, const Source& csv) { return self.read_series(csv, warn); })
-      .def("action_bounds", [](const Model& self) {
-        nb::dict bounds;
-        for (const ActionBounds& each : summarize(self).bounds) {
-          bounds[each.fluent.c_str()] = std::pair(each.lower, each.upper);
-        }
-        return bounds;
-      });
+      .def("read_series", [](const Model& self, const Source& csv) { return self.read_series(csv, warn); });
   module.def("find_problem", &find_problem);
 }
 

@@ -5,9 +5,9 @@ namespace {
 
 /// A `Planner` or a `Policy`, whose calls run without the GIL.
 template <class Agent> struct Held {
-  template <class Work> auto call(const Work& work) {
+  template <class Work> auto call(const Work& work, bool plans = false) {
     std::optional<decltype(work(*agent))> result;
-    calls.run([&] { result.emplace(work(*agent)); });
+    calls.run([&] { result.emplace(work(*agent)); }, plans);
     return std::move(*result);
   }
 
@@ -37,10 +37,12 @@ HeldPlanner* make_planner(const Model& model, PlanOptions options, nb::object sh
 
 /// The action is copied inside the call, since another may follow at once.
 template <class Agent> nb::object act(Held<Agent>& self, int step, const Flat& input) {
-  return to_array(self.call([&](Agent& agent) {
-    const std::span<const double> action = agent.act(step, span_of(input));
-    return std::vector(action.begin(), action.end());
-  }));
+  return to_array(self.call(
+      [&](Agent& agent) {
+        const std::span<const double> action = agent.act(step, span_of(input));
+        return std::vector(action.begin(), action.end());
+      },
+      true));
 }
 
 template <class Agent> nb::class_<Held<Agent>> bind_agent(nb::module_& module, const char* name) {
@@ -72,7 +74,8 @@ Evaluation evaluate(Held<Agent>& self, int episodes, const Evaluate& work) {
     self.calls.cancel();
   };
   const InterruptScope interrupt(cancel);
-  return self.call([&](Agent& agent) { return work(agent, {.episodes = episodes, .monitor = &monitor}); });
+  return self.call([&](Agent& agent) { return work(agent, {.episodes = episodes, .monitor = &monitor}); },
+                   true);
 }
 
 } // namespace
@@ -103,7 +106,7 @@ void bind_planner(nb::module_& module) {
       .def_static("make", &make_planner, nb::arg(), nb::arg(), nb::arg().none())
       .def("improve",
            [](HeldPlanner& self, const Budget& budget) {
-             return self.call([&](Planner& planner) { return planner.improve(budget); });
+             return self.call([&](Planner& planner) { return planner.improve(budget); }, true);
            })
       .def("evaluate",
            [](HeldPlanner& self, int episodes) {

@@ -29,6 +29,14 @@ nb::dict run(HeldSimulator& self, RolloutBatch batch, const Flat& actions, const
   return arrays;
 }
 
+nb::object pairs_of(const std::vector<Range>& ranges) {
+  std::vector<double> bounds;
+  for (const auto& [lower, upper] : ranges) {
+    bounds.insert(bounds.end(), {lower, upper});
+  }
+  return to_array(std::move(bounds));
+}
+
 } // namespace
 
 void bind_rollouts(nb::module_& module) {
@@ -51,13 +59,8 @@ void bind_rollouts(nb::module_& module) {
                     return held.release();
                   })
       .def("run", &run);
-  module.def("state_bounds", [](const Model& model) {
-    std::vector<double> bounds;
-    for (const auto& [lower, upper] : state_bounds(model)) {
-      bounds.insert(bounds.end(), {lower, upper});
-    }
-    return to_array(std::move(bounds));
-  });
+  module.def("state_bounds", [](const Model& model) { return pairs_of(state_bounds(model)); });
+  module.def("action_bounds", [](const Model& model) { return pairs_of(action_bounds(model)); });
 }
 
 } // namespace gradplan::python

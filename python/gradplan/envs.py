@@ -8,6 +8,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from gradplan import _core
+from gradplan.errors import UsageError
 from gradplan.layout import Arrays, Flat, Layout, Values
 from gradplan.model import Model
 from gradplan.options import ExecutionOptions
@@ -38,7 +39,11 @@ class _Episodes:
     """Several episodes, which take their steps together."""
 
     def __init__(self, model: Model, count: int, options: ExecutionOptions) -> None:
-        self._model, self._count = model, count
+        self._model = model
+        if count < 1:
+            raise UsageError("there must be at least one environment")
+        # In f32 a state could round to outside its space.
+        options.setdefault("precision", "f64")
         self._simulator = BatchSimulator(model, **options)
         self._is_hidden = model.observations.size > 0
         self._seen = model.observations if self._is_hidden else model.states
@@ -47,36 +52,40 @@ class _Episodes:
         self.observation_space = _space(self._seen, bounds)
         self.action_space = _space(model.actions, model.action_bounds)
         self._initial = model.states.flatten({})
-        self.reset()
+        self._states = np.tile(self._initial, (count, 1))
+        self._observations = np.zeros((count, model.observations.size))
+        self._steps = np.zeros(count, dtype=np.int32)
+        self.have_ended = np.zeros(count, dtype=bool)
 
-    def reset(self) -> Arrays:
-        self._states = np.tile(self._initial, (self._count, 1))
-        self._steps = np.zeros(self._count, dtype=np.int32)
-        self._have_ended = np.zeros(self._count, dtype=bool)
-        return self._seen.unflatten(self._seen.flatten({}, (self._count,)))
+    def reset(self, rows: NDArray[np.bool_] | slice = slice(None)) -> None:
+        self._states[rows], self._observations[rows] = self._initial, 0
+        self._steps[rows], self.have_ended[rows] = 0, False
+
+    def observe(self) -> Arrays:
+        return self._seen.unflatten((self._observations if self._is_hidden else self._states).copy())
 
     def step(
         self, actions: Flat, random: np.random.Generator
     ) -> tuple[Arrays, Flat, NDArray[np.bool_], NDArray[np.bool_], NDArray[np.bool_]]:
         """An episode that has ended begins again instead. The last array says which actions were illegal."""
-        ended, ongoing = self._have_ended, ~self._have_ended
-        if ended.any():
-            # Their step is not used, but it must not fail.
-            actions = np.where(ended[:, None], self._model.actions.flatten({}), actions)
-            self._states[ended] = self._initial
-        noise = int(random.integers(2**32))
-        run = self._simulator.run(
-            actions[:, None], self._states, first_steps=self._steps, noise=noise, trajectories=True
-        )
-        assert run.states is not None and run.observations is not None
-        self._states, observations = run.states[:, 0], run.observations[:, 0]
-        self._states[ended], observations[ended] = self._initial, 0
-        self._steps = (self._steps + 1) * ongoing
-        terminated = run.terminated & ongoing
-        truncated = ((run.broken > 0) | (self._steps == self._model.horizon)) & ongoing
-        self._have_ended = terminated | truncated
-        seen = self._seen.unflatten(observations if self._is_hidden else self._states.copy())
-        return seen, np.where(ended, 0.0, run.returns), terminated, truncated, (run.illegal > 0) & ongoing
+        ended = self.have_ended.copy()
+        # A slice copies nothing.
+        rows = ~ended if ended.any() else slice(None)
+        rewards = np.zeros(len(ended))
+        terminated, truncated, illegal = np.zeros((3, len(ended)), dtype=bool)
+        if not ended.all():
+            steps, noise = self._steps[rows], int(random.integers(2**32))
+            run = self._simulator.run(
+                actions[rows, None], self._states[rows], first_steps=steps, noise=noise, trajectories=True
+            )
+            assert run.states is not None and run.observations is not None
+            self._states[rows], self._observations[rows] = run.states[:, 0], run.observations[:, 0]
+            self._steps[rows] += 1
+            rewards[rows], terminated[rows], illegal[rows] = run.returns, run.terminated, run.illegal > 0
+            truncated[rows] = (run.broken > 0) | (self._steps[rows] == self._model.horizon)
+        self.have_ended = terminated | truncated
+        self.reset(ended)
+        return self.observe(), rewards, terminated, truncated, illegal
 
 
 class VectorEnv(gymnasium.vector.VectorEnv[Arrays, Values, NDArray[Any]]):
@@ -97,7 +106,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[Arrays, Values, NDArray[Any]]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Arrays, dict[str, Any]]:
         super().reset(seed=seed)
-        return self._episodes.reset(), {}
+        self._episodes.reset((options or {}).get("reset_mask", slice(None)))
+        return self._episodes.observe(), {}
 
     def step(
         self, actions: Values
@@ -121,9 +131,12 @@ class Env(gymnasium.Env[Arrays, Values]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Arrays, dict[str, Any]]:
         super().reset(seed=seed)
-        return {name: values[0, ...] for name, values in self._episodes.reset().items()}, {}
+        self._episodes.reset()
+        return {name: values[0, ...] for name, values in self._episodes.observe().items()}, {}
 
     def step(self, action: Values) -> tuple[Arrays, float, bool, bool, dict[str, Any]]:
+        if self._episodes.have_ended[0]:
+            raise gymnasium.error.ResetNeeded("the episode has ended")
         flat = self.model.actions.flatten(action)[None]
         seen, reward, terminated, truncated, illegal = self._episodes.step(flat, self.np_random)
         own = {name: values[0, ...] for name, values in seen.items()}

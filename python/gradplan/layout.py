@@ -32,6 +32,8 @@ class Fluent:
 def to_numbers(name: str, value: ArrayLike, values: Sequence[str]) -> NDArray[Any]:
     """Names of enum values and objects become their indices."""
     array = np.asarray(value)
+    if array.dtype == object:
+        array = np.array(array.tolist())
     if array.dtype.kind in "biuf":
         return array
     indices = {each.removeprefix("@"): index for index, each in enumerate(values)}
@@ -102,6 +104,8 @@ class Layout:
     def unflatten(self, flat: Flat, typed: bool = True) -> Arrays:
         """A dict from an array whose last axis is flat. For gradients, turn `typed` off."""
         batch = flat.shape[:-1]
+        if flat.shape[-1] != self.size:
+            raise InputError(f"a flat array needs a last axis of {self.size}, and has the shape {flat.shape}")
         return {
             name: flat[..., each.place]
             .reshape(batch + each.shape)

@@ -48,7 +48,7 @@ class Model:
 
     def __init__(self, *problem: File | int, instance: str = "") -> None:
         """From files, an example's name, or an id and a number, as in `Model("Reservoir_ippc2023", 1)`."""
-        words = [str(word) if isinstance(word, int) else os.fspath(word) for word in problem]
+        words = [os.fspath(word) if isinstance(word, os.PathLike) else str(word) for word in problem]
         files = _core.find_problem(words, _problem_folders())
         self._sources: Sources = tuple((os.fsencode(file), _core.Source.read(file).text) for file in files)
         self._core = _parse(self._sources, instance)
@@ -123,12 +123,9 @@ class Model:
 
     @property
     def action_bounds(self) -> Flat:
-        """For each flat position, the widest pair of bounds that the preconditions set on its fluent."""
-        bounds = np.tile([-np.inf, np.inf], (self.actions.size, 1))
-        for name, pair in self._core.action_bounds().items():
-            if name in self.actions.fluents:
-                bounds[self.actions.fluents[name].place] = pair
-        return bounds
+        """For each flat position, the lower and the upper bound that hold in every state."""
+        bounds: Flat = _core.action_bounds(self._core)
+        return bounds.reshape(-1, 2)
 
     def non_fluent(self, name: str) -> float:
         """The value of a ground non-fluent."""

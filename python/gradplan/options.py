@@ -5,6 +5,8 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
+import numpy as np
+
 from gradplan import _core
 from gradplan.errors import UsageError
 from gradplan.results import Progress
@@ -66,6 +68,8 @@ def _choose(option: str, choices: Any, name: object) -> Any:
 
 
 def _convert(option: str, value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
     if option == "objective":
         kind, _, parameter = value.partition(":")
         return _core.Objective(_choose(option, _core.ObjectiveKind, kind), float(parameter or 0))
@@ -84,7 +88,9 @@ def assign(options: Mapping[str, Any], known: frozenset[str], *parts: Any) -> No
         if part is not None and value is not None:
             try:
                 setattr(part, option, _convert(option, value))
-            except (TypeError, AttributeError):
+            except UsageError:
+                raise
+            except (TypeError, AttributeError, ValueError):
                 raise TypeError(f"the option '{option}' cannot be {value!r}") from None
 
 
@@ -102,10 +108,9 @@ def execution(options: ExecutionOptions) -> Any:
 
 def plan_options(options: Options) -> Any:
     made = _core.PlanOptions()
-    defaults = {"precision": "auto", "mode": "online" if options.get("receding") else "offline"}
-    assign(
-        {**defaults, **options}, Options.__optional_keys__, made, made.execution, made.budget, made.network
-    )
+    made.execution.precision = _core.Precision.auto
+    made.mode = _core.Mode.online if options.get("receding") else _core.Mode.offline
+    assign(options, Options.__optional_keys__, made, made.execution, made.budget, made.network)
     if start := options.get("start"):
         start._core.give_to(made)
     return made

@@ -1,13 +1,16 @@
 """Planners, and the policies that they find."""
 
 import tempfile
+import weakref
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Unpack, overload
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from gradplan import _core
+from gradplan.errors import InputError, UsageError
 from gradplan.layout import Arrays, Flat, Layout, Values
 from gradplan.model import File, Model
 from gradplan.options import Options, budget, plan_options
@@ -22,6 +25,7 @@ class _Actor:
 
     def _take(self, model: Model) -> None:
         self._model, self._actions = model, model.actions
+        self._series = {each.index for each in model._core.series()}
         self._input = model.observations if self._core.input() == _core.Vector.observation else model.states
 
     @property
@@ -58,7 +62,14 @@ class _Actor:
 
     def forecast(self, step: int, series: Mapping[str, ArrayLike]) -> None:
         """Gives some of the model's series new values, from this step on."""
-        for index, values in self._model._indexed(series):
+        forecasts = self._model._indexed(series)
+        # So that a wrong one leaves all as they were.
+        for name, (index, values) in zip(series, forecasts, strict=True):
+            if index not in self._series:
+                raise UsageError(f"'{name}' is not among the model's series")
+            if not values.size or not np.isfinite(values).all():
+                raise InputError(f"the series '{name}' needs one or more finite values")
+        for index, values in forecasts:
             self._core.forecast(step, index, values)
 
 
@@ -109,8 +120,10 @@ class Planner(_Actor):
         self._budget, self._is_offline = made.budget, made.mode == _core.Mode.offline
         progress = options.get("progress")
         self._line = None if callable(progress) else ProgressLine.wanted(progress)
-        show = progress if callable(progress) else self._line
-        listener = None if show is None else lambda core: show(Progress._of(core))
+        self._show = progress if callable(progress) else self._line
+        # The garbage collector cannot see what C++ holds, so that must not lead back here.
+        planner = weakref.proxy(self)
+        listener = None if self._show is None else lambda core: planner._show(Progress._of(core))
         super().__init__(_core.Planner.make(model._core, made, listener), model)
 
     def __repr__(self) -> str:
@@ -144,5 +157,5 @@ class Planner(_Actor):
         return Statistics._of(self._core.statistics())
 
     def cancel(self) -> None:
-        """From another thread, ends the call under way, or else the next one."""
+        """From another thread, ends the planning that is under way, or else the next."""
         self._core.cancel()

@@ -72,6 +72,7 @@ TEST_CASE("A batch says where each rollout ended, and what it broke", "[rollouts
     termination { x >= 4; };)",
                                "horizon = 3; discount = 0.5;");
   CHECK(state_bounds(model).at(0).lower == -1);
+  CHECK(action_bounds(model).at(0).upper == 2);
   BatchSimulator simulator(model.with_series({{0, {1, 1, 1, 10}}}),
                            {.device = GENERATE(DeviceKind::Reference, DeviceKind::Cpu)});
   const std::vector<double> actions{1, 3, 9, -2, 0, 3, 0, 0, 4};

@@ -15,6 +15,7 @@
 #include <catch2/catch.hpp>
 
 #include <array>
+#include <set>
 
 namespace gradplan::testing {
 namespace {
@@ -234,6 +235,24 @@ TEST_CASE("A belief weighs an observation by the series of the step that made it
   planner.update(model.with_non_fluent("BIAS", 100));
   CHECK(planner.act(4, std::array{-8.0})[0] == Approx(-1).margin(0.2));
   CHECK(planner.act(5, std::array{102.0})[0] == Approx(2).margin(0.2));
+}
+
+TEST_CASE("Updates do not make a belief draw the same noise again", "[series][belief]") {
+  const Model model = model_of(R"(
+    pvariables {
+      COST : {non-fluent, real, default = 1};
+      x : {state-fluent, real, default = 0}; seen : {observ-fluent, bool}; u : {action-fluent, real, default = 0};
+    };
+    cpfs { x' = Normal(0, 1); seen = Bernoulli(0.5); };
+    reward = -COST * pow[u - x, 2];)");
+  Planner planner(model, receding_options(2, 10));
+  std::set<double> particles;
+  for (int step = 0; step < 5; ++step) {
+    planner.update(model);
+    planner.act(step, std::array{0.0});
+    particles.insert(planner.expected_plan().trajectory.steps.at(0).state.at(0));
+  }
+  CHECK(particles.size() == 5);
 }
 
 TEST_CASE("Shards get each new forecast", "[series][shards]") {

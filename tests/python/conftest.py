@@ -23,7 +23,7 @@ domain shop {
     reward = open + (sign' == @large) - (sum_{?s : shelf, ?z : size} [pow[stock'(?s, ?z) - GOAL(?s, ?z), 2]]);
     action-preconditions {
         forall_{?s : shelf, ?z : size} [order(?s, ?z) >= 0];
-        forall_{?s : shelf, ?z : size} [order(?s, ?z) <= 5];
+        forall_{?s : shelf, ?z : size} [order(?s, ?z) <= 4 + GOAL(?s, ?z)];
     };
     state-invariants { day >= 0; (max_{?s : shelf} [stock(?s, @small)]) <= 99; };
 }

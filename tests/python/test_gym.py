@@ -27,7 +27,7 @@ def test_the_agent_plays_a_pomdp(hidden_shop, vectorized, mode):
 def test_an_env_passes_gymnasiums_checker(problem, request):
     env = gradplan.Env(gradplan.Model(*request.getfixturevalue(problem)))
     gymnasium.utils.env_checker.check_env(env, skip_render_check=True)
-    assert (env.action_space["order"].high == 5).all()
+    assert env.action_space["order"].high.tolist() == [[5, 5], [5, 8], [5, 5]]
 
 
 def test_a_vector_env_agrees_with_pyrddlgym(shop):
@@ -52,7 +52,7 @@ def test_each_env_resets_on_the_step_after_its_end():
                 x : {state-fluent, real, default = 0}; u : {action-fluent, real, default = 0};
             };
             cpfs { x' = x + u; };
-            reward = PAY;
+            reward = PAY + 0 * Exponential(u - 0.25);
             termination { x >= 2; };
             action-preconditions { u <= 1; };
         }
@@ -68,6 +68,7 @@ def test_each_env_resets_on_the_step_after_its_end():
     assert np.transpose(terminated).tolist() == [[1, 0, 1, 0, 1], [0] * 5]
     assert np.transpose(truncated).tolist() == [[0] * 5, [0, 0, 1, 0, 0]]
     assert info[0]["illegal"].tolist() == [True, False]
+    assert env.reset(options={"reset_mask": np.array([True, False])})[0]["x"].tolist() == [0, 0.5]
 
 
 def test_a_seed_decides_the_noise():

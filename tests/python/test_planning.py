@@ -28,6 +28,8 @@ def test_a_planner_follows_states_forecasts_and_updates(shop):
     with pytest.warns(gradplan.PlanningWarning, match="ends at step 9"):
         planner.forecast(9, {"GOAL(top,small)": [3]})
         assert planner.act(9, model.states.flatten({}))[0] == pytest.approx(3, abs=0.01)
+    with pytest.raises(gradplan.UsageError):
+        planner.forecast(10, {"GOAL(top,small)": [0], "GOAL(top,large)": [0]})
     planner.update(planner.model.with_non_fluents({"GOAL(top,large)": 2}))
     planner.act(10, {})
     assert planner.expected_plan().trajectory.final_state["stock"][0] == pytest.approx([3, 2], abs=0.01)
@@ -100,6 +102,9 @@ def test_another_thread_can_cancel_but_not_plan():
     planner.improve()
     assert planner.statistics.status == "interrupted"
     assert "already in a call" in refusals[0]
+    planner.cancel()
+    assert planner.statistics.epochs > 0
+    assert [planner.improve(epochs=5).epochs for _ in range(2)] == [0, 5]
 
 
 def test_what_a_progress_callback_raises_ends_planning():

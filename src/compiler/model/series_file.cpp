@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace gradplan {
 namespace {
@@ -117,27 +118,31 @@ private:
   void check_times(std::size_t column) const {
     const bool counts = boost::iequals(header_.headings[column].text, "step");
     constexpr std::int64_t kShortestMonth = 28LL * 24 * 3600;
-    std::int64_t first_gap = 0;
+    std::optional<std::int64_t> first_gap;
+    std::optional<std::pair<std::size_t, std::int64_t>> earlier;
     for (std::size_t step = 0; step < rows_.size(); ++step) {
       const auto& [line, cells] = rows_[step];
       const std::string& before = rows_[step - (step > 0 ? 1 : 0)].cells[column];
-      if (has_digit(before) && !cells[column].empty() && !has_digit(cells[column])) {
+      const auto is_like_before = is_timestamp(before) ? is_timestamp : has_digit;
+      if (has_digit(before) && !cells[column].empty() && !is_like_before(cells[column])) {
         fail(line, column, ticked(cells[column]) + " is no time, so this row is no step");
       }
       if (counts && parse_spreadsheet_number(cells[column], '.') != static_cast<double>(step)) {
         return warn(line, column, "this row is step " + std::to_string(step) + ", since rows count from 0");
       }
-      const std::optional<std::int64_t> earlier = parse_spreadsheet_time(before);
       const std::optional<std::int64_t> now = parse_spreadsheet_time(cells[column]);
-      if (step == 0 || !earlier || !now) {
+      const auto last = now ? std::exchange(earlier, {{step, *now}}) : std::nullopt;
+      if (!last) {
         continue;
       }
-      const std::int64_t gap = *now - *earlier;
-      first_gap = step == 1 ? gap : first_gap;
+      const std::int64_t gap = (*now - last->second) / static_cast<std::int64_t>(step - last->first);
+      first_gap = first_gap.value_or(gap);
       if (gap < 0) {
         return warn(line, column, "the time goes back, but rows are taken in their order");
       }
-      if (gap != first_gap && first_gap > 0 && first_gap < kShortestMonth) {
+      // A day may have many rows, if another column has the time of day.
+      const bool has_time_of_day = cells[column].find(':') != std::string::npos;
+      if (first_gap == 0 ? has_time_of_day : gap != first_gap && first_gap < kShortestMonth) {
         return warn(line, column, "the times are not evenly spaced here, but each row is taken as one step");
       }
     }

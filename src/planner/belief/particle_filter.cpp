@@ -76,6 +76,7 @@ void ParticleFilter::reset() {
 }
 
 void ParticleFilter::continue_from(const ParticleFilter& other) {
+  random_ = other.random_; // Or each update of the model would repeat the same draws.
   const std::int64_t slots = std::min(particles_.slots(), other.particles_.slots()); // One may have a clock.
   for (int row = 0; row < particles_.rows(); ++row) {
     const int spares = other.particles_.rows() - other.count_;

@@ -1,6 +1,7 @@
 #include "planner/execution/recording.hpp"
 
 #include "compiler/programs/episode.hpp"
+#include "compiler/programs/task.hpp"
 #include "core/float_mode.hpp"
 #include "engine/host_step.hpp"
 
@@ -45,6 +46,21 @@ std::vector<Range> invariant_bounds(const CheckedModel& model) {
 std::vector<Range> state_bounds(const Model& model) {
   const DefaultFloatMode mode;
   return invariant_bounds(*checked_model(model));
+}
+
+std::vector<Range> action_bounds(const Model& model) {
+  const DefaultFloatMode mode;
+  const Task task(checked_model(model), false);
+  const Encoding& encoding = task.dynamics().action_encoding;
+  std::vector<double> record(std::size_t{2} * encoding.size());
+  for (std::size_t i = 0; const Field& field : encoding.fields()) {
+    const auto& [box, now] = task.constraints().bounds[i++];
+    for (int slot = 0; slot < field.size(); ++slot) {
+      record[field.offset + slot] = box.lower->values[slot % box.lower->values.size()];
+      record[encoding.size() + field.offset + slot] = box.upper->values[slot % box.upper->values.size()];
+    }
+  }
+  return read_ranges(encoding, record);
 }
 
 int recorded_episodes(const CheckedModel& model, int horizon, const EvaluationOptions& options) {

@@ -75,6 +75,7 @@ TEST_CASE("An unclear file of series is refused with the row, the column and the
       {"t\tPRICE\n0\t1,250\n", "2:2", "decimals or thousands"},
       {"t;PRICE\n0;0,5\n1;0.25\n", "3:2", "another decimal mark"},
       {"t,PRICE\n0,1\nTotal,1\n", "3:1", "no step"},
+      {"time,PRICE\n00:00,1\nTotal 2026,1\n", "3:1", "no step"},
       {"hour,PRICE\n0,1\n1,2\n,3\n", "4:1", "no step"},
       {"Stunde;PRICE\n0;1\n1;2\nSumme;3\n", "4:1", "no step"},
       {"PRICE,t\n1,0\n#N/A,1\n3,2\n", "3:1", "'#N/A' is not a finite number"},
@@ -92,6 +93,8 @@ TEST_CASE("A column that is not used is named, and so are times that belie the r
       {"date,PRICE\n2026-05-05,1\n2026-05-04,2\n", "the time goes back"},
       {"Zeit;PRICE\n01.06.2026 00:00;1\n31.05.2026 23:00;2\n", "the time goes back"},
       {"PRICE,time\n1,2026-03-29 00:00\n2,2026-03-29 01:00\n,2026-03-29 03:00\n", "not evenly spaced"},
+      {"PRICE,time\n1,2026-10-25 02:00\n2,2026-10-25 02:00\n", "not evenly spaced"},
+      {"PRICE,time\n1,2026-05-04 00:00\n2,2026-05-04 01:00\n,1:1\n,2026-05-04 07:00\n", "not evenly spaced"},
       {"PRICE\n1\n\n2\n", "f.csv:3:1: warning: row 3, column 'PRICE': this row is empty"},
   }));
   std::string warnings;
