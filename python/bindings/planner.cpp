@@ -42,7 +42,7 @@ template <class Agent> nb::object act(Held<Agent>& self, int step, const Flat& i
         const std::span<const double> action = agent.act(step, span_of(input));
         return std::vector(action.begin(), action.end());
       },
-      true));
+      std::is_same_v<Agent, Planner>));
 }
 
 template <class Agent> nb::class_<Held<Agent>> bind_agent(nb::module_& module, const char* name) {

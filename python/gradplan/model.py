@@ -71,7 +71,10 @@ class Model:
         return model
 
     def _with(self, core: Any) -> "Model":
-        return self._of(core, self._sources, self._changed)
+        """Layouts that are made already are shared, since each takes a pass over all ground names."""
+        model = self.__new__(type(self))
+        vars(model).update(vars(self), _core=core)
+        return model
 
     def __reduce__(self) -> tuple[Any, ...]:
         non_fluents = {index: self._core.non_fluent(index) for index in self._changed}
@@ -138,10 +141,14 @@ class Model:
             index = self._core.index(_NON_FLUENT, name)
             changes[index] = float(to_numbers(name, value, self._core.value_names(_NON_FLUENT, index)))
         core = self._core.with_non_fluents([_core.NonFluentValue(*each) for each in changes.items()])
-        return self._of(core, self._sources, self._changed.union(changes))
+        model = self._with(core)
+        model._changed = self._changed.union(changes)
+        return model
 
     def with_initial_state(self, state: Values) -> "Model":
-        return self._with(self._core.with_initial_state(self.states.flatten(state)))
+        model = self._with(self._core.with_initial_state(self.states.flatten(state)))
+        del model.states  # It fills in the earlier initial state.
+        return model
 
     def with_series(self, series: Mapping[str, ArrayLike] | File) -> "Model":
         """With real non-fluents that change with the step: values by ground name, or a CSV file."""

@@ -118,10 +118,8 @@ Evaluation Simulator::evaluate(Baseline policy, int horizon, const EvaluationOpt
   if (self.model->series) {
     self.model->series->set_origin(0);
   }
-  for (int column = 0; dynamics.series && column < dynamics.series->columns(); ++column) {
-    if (const std::string warning = describe_early_end(*self.model, column, steps); !warning.empty()) {
-      warn(self.execution, warning);
-    }
+  for (const std::string& warning : describe_early_ends(*self.model, steps)) {
+    warn(self.execution, warning);
   }
   const bool noisy = policy == Baseline::Random || draws_noise(dynamics);
   const EpisodeOptions episodes{steps, resolve_episodes(dynamics, noisy, steps, options.episodes), options,

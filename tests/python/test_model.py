@@ -64,3 +64,4 @@ def test_a_model_pickles_with_its_changes_and_without_its_files(shop, tmp_path):
     copy = pickle.loads(pickle.dumps(model))
     assert (copy.non_fluent("GOAL(bottom,large)"), copy.non_fluent("GOAL(top,small)")) == (1, 2.5)
     assert copy.initial_state["day"] == 3
+    assert model.states.flatten({})[-1] == 3

@@ -25,7 +25,7 @@ public:
     while (!interrupted() && requests_.next_line()) {
       std::string text;
       try {
-        text = answer(requests_.parse_line());
+        text = answer(requests_.parse_line(), keep_going);
       } catch (const Error& error) {
         if (!keep_going || error.kind() == Error::Kind::Internal) {
           throw;
@@ -83,14 +83,15 @@ private:
     return text + R"(], "status": )" + json_text(status) + R"(, "broken": )" + json_text(plan.broken);
   }
 
-  std::string answer(const Request& request) {
+  std::string answer(const Request& request, bool keep_going) {
     const int step = request.step.value_or(0);
     const bool observes = agent_.input() == Vector::Observation;
     if (observes && step > 0 && !request.observed) {
       throw requests_.error("\"observation\" is missing; on a POMDP it is read at every step after 0");
     }
     const bool has_changes = !request.non_fluents.empty() || !request.series.empty();
-    const std::optional<Model> before = has_changes ? std::optional(agent_.model()) : std::nullopt;
+    const std::optional<Model> before =
+        has_changes && keep_going ? std::optional(agent_.model()) : std::nullopt;
     try {
       take_changes(step, request);
       const std::string action = requests_.actions().json(requests_.at_step(

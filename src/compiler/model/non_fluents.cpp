@@ -93,7 +93,7 @@ void check_series(const CheckedModel& model, std::size_t index, int step, std::s
           " has a value that is not finite");
 }
 
-int set_forecast(const CheckedModel& model, int step, std::size_t index, std::span<const double> values) {
+void set_forecast(const CheckedModel& model, int step, std::size_t index, std::span<const double> values) {
   check_series(model, index, step, values);
   const int column = model.series ? model.series->column(index) : -1;
   if (column < 0) {
@@ -101,7 +101,6 @@ int set_forecast(const CheckedModel& model, int step, std::size_t index, std::sp
                                         " is not among the model's series, so it cannot be given a forecast");
   }
   model.series->set(column, step, values);
-  return column;
 }
 
 void check_update(const CheckedModel& model, const CheckedModel& other) {
@@ -142,6 +141,15 @@ std::string describe_early_end(const CheckedModel& model, int column, std::int64
              ? ""
              : "warning: the series " + ticked(non_fluent_name(model, model.series->index(column))) +
                    " ends at step " + std::to_string(end - 1) + ", so its last value is held from there on";
+}
+
+std::vector<std::string> describe_early_ends(const CheckedModel& model, std::int64_t steps) {
+  std::vector<std::string> warnings;
+  for (int column = 0; model.series && column < model.series->columns(); ++column) {
+    warnings.push_back(describe_early_end(model, column, steps));
+  }
+  std::erase(warnings, "");
+  return warnings;
 }
 
 bool has_same_fluents(const CheckedModel& model, const CheckedModel& other) {

@@ -111,7 +111,7 @@ void Agent::warn_if_series_end(std::int64_t steps) {
 
 void Agent::forecast(int step, std::size_t index, std::span<const double> values) {
   set_forecast(task().model(), step, index, values);
-  note_forecast(step);
+  note_forecast();
   if (!setup().is_online()) {
     warn_if_series_end(setup().horizon);
   }

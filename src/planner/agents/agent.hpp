@@ -106,7 +106,7 @@ protected:
 
   /// The part of `update` that differs by kind. It is called before `model_` changes.
   virtual void take_model(const Model& model) = 0;
-  virtual void note_forecast(int /*step*/) {}
+  virtual void note_forecast() {}
   virtual Progress search_for(const Budget& budget) = 0;
   // These two are for agents that can be on a GPU.
   /// Goes on from the incumbent with the same task and new kernels, and without a call to the old ones'

@@ -130,7 +130,7 @@ private:
     with_fallback([&] { go_on(make_task(model, options_), options_, solver_.get()); });
   }
 
-  void note_forecast(int /*step*/) override { has_forecast_ = true; }
+  void note_forecast() override { has_forecast_ = true; }
 
   Progress search_for(const Budget& budget) override {
     // The first step's inputs are part of a job.

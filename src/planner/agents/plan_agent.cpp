@@ -147,7 +147,7 @@ private:
     }
   }
 
-  void note_forecast(int /*step*/) override {
+  void note_forecast() override {
     improved_ = false;
     solver_->plans->forget_scores();
   }

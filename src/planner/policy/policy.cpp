@@ -112,11 +112,7 @@ bool Policy::is_made_for(std::span<const double> state) const {
 
 std::vector<std::string> Policy::warnings(int horizon) const {
   const CheckedModel& model = impl_->task.model();
-  std::vector<std::string> found;
-  for (int column = 0; model.series && column < model.series->columns(); ++column) {
-    found.push_back(describe_early_end(model, column, horizon > 0 ? horizon : impl_->data->horizon));
-  }
-  std::erase(found, "");
+  std::vector<std::string> found = describe_early_ends(model, horizon > 0 ? horizon : impl_->data->horizon);
   if (const auto* network = std::get_if<Network>(&impl_->data->content)) {
     for (const std::size_t index : network->series) {
       if (!model.series || model.series->column(index) < 0) {
