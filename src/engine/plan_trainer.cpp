@@ -41,7 +41,8 @@ TiledArray repeated(const Backend& backend, std::span<const double> step, double
 } // namespace
 
 PlanTrainer::PlanTrainer(const Backend& backend, TrainingJob given, const Assignment& assignment)
-    : Trainer({backend}, std::move(given)), assignment_(assignment) {
+    : Trainer({backend}, std::move(given)), assignment_(assignment),
+      round_(backend, job().rounds_on_device && assignment.device == nullptr && !job().tied) {
   const Shard& shard = assignment.shard;
   const bool shared_plan =
       assignment.shared_plan.value_or(assignment.by_samples || shares_plan(backend, shard, job().tied));
@@ -198,8 +199,8 @@ kernel::TrainArguments PlanTrainer::arguments_for(const Launch& launch) {
 
 void PlanTrainer::add_age(int epochs) {
   TiledArray& settings = store_[Part::Settings];
-  for (int plan = 0; job().rule == kernel::Rule::Adam && plan < settings.padded_rows(); ++plan) {
-    settings.set(plan, kernel::Age, settings.get(plan, kernel::Age) + epochs);
+  if (job().rule == kernel::Rule::Adam) {
+    round_.age({round_.writes(settings, 0), settings.padded_rows(), epochs});
   }
 }
 

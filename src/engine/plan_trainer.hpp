@@ -27,6 +27,7 @@ private:
   void update_first_step();
 
   Assignment assignment_;
+  RoundKernel round_;
   TrainerCode code_;
   /// Steps between checkpoints.
   int segment_ = 0;

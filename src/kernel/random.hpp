@@ -13,6 +13,10 @@
 
 namespace gradplan::kernel {
 
+template <class Number> Number within(Number value, Number lower, Number upper) {
+  return value < lower ? lower : (value > upper ? upper : value);
+}
+
 /// Random numbers for the search's choices. The sequence is the same with every standard library.
 class Random {
 public:

@@ -3,7 +3,8 @@
 // What the host and the round kernel agree on. That kernel does the work between epochs that touches whole
 // plans, so that they can stay on a GPU. It is the same for every problem.
 
-#include "kernel/arguments.hpp"
+#include "kernel/dimension.hpp"
+#include "kernel/network_arguments.hpp"
 #include "kernel/score.hpp"
 
 namespace gradplan::kernel {
@@ -62,7 +63,7 @@ struct PlanRates {
 
 /// What is to become of one plan.
 struct PlanEdit {
-  enum class Kind : int { Keep, Copy, Draw, ClearMoments };
+  enum class Kind : int { Keep, Copy, Draw, ClearMoments, TakeGiven };
 
   Kind kind;
   int from;
@@ -79,6 +80,7 @@ struct PlanEdit {
   /// A risk objective's.
   int sets_level;
   double level;
+  double spread;
 };
 
 struct EditArguments {
@@ -86,7 +88,11 @@ struct EditArguments {
   /// Without slots where the optimizer has none.
   PlanArray first_moments;
   PlanArray second_moments;
+  PlanArray settings;
   PlanRates rates;
+  /// One plan, for `TakeGiven`.
+  PlanArray given;
+  /// No plan may be both copied and changed.
   const PlanEdit* edits;
   /// A factor for each plan and fluent.
   const double* rate_factors;
@@ -100,6 +106,13 @@ struct EditArguments {
   double fixed_rate;
 };
 
+/// Adds to each plan's `Age`.
+struct AgeArguments {
+  PlanArray settings;
+  int plans;
+  int epochs;
+};
+
 /// Reduces the totals of `RolloutArguments` to a score for each plan.
 struct ScoreArguments {
   const void* totals;
@@ -109,6 +122,129 @@ struct ScoreArguments {
   int samples;
   double variance_weight;
   Score* scores;
+};
+
+/// All that the host learns of a round's scores.
+struct Standings {
+  static constexpr int kBest = 3;
+
+  /// The first plans of the ranking, and the score of the very first.
+  int best[kBest];
+  Score leader;
+  /// The score with the highest value, whatever constraints it misses.
+  Score highest;
+  /// The first plan that is not a number or has lost its gradient, or -1, and its score.
+  int faulty;
+  Score faulty_score;
+};
+
+/// A population's scores, and its order by them.
+struct Ranking {
+  Score* scores;
+  /// The plan in each place, best first, and the place of each plan.
+  int* plans;
+  int* places;
+  int count;
+};
+
+struct RankArguments {
+  const Score* tried;
+  Ranking ranking;
+  PlanArray settings;
+  /// Whether a lost gradient makes a plan faulty. One that is lost in one of many samples does little harm.
+  int needs_gradient;
+  Standings* standings;
+};
+
+/// How one plan is trained, and for how long it has been.
+struct Member {
+  double values[kNetworkSettingCount];
+  /// Rounds since it was started or copied, and for an explorer, how many it gets.
+  int age;
+  int lifetime;
+  /// Whether it explores for one lifetime, though its place is not an explorer's.
+  int explores_once;
+  /// Whether the trainer lacks its latest values.
+  int changed;
+};
+
+/// See `kPlanSelection`.
+struct SelectionRules {
+  int winner_ratio;
+  int grace_rounds;
+  int explorer_ratio;
+  double least_lifetime;
+  double most_lifetime;
+  double multiplier_rate;
+  double least_reach;
+  double most_reach;
+};
+
+/// What stays the same in a population of plans.
+struct PopulationTraits {
+  SelectionRules rules;
+  Dimension rate_factor;
+  /// The first plan's rate, or with 0 the standard one, and the step of its booleans then.
+  double hurried_rate;
+  double hurried_bool_step;
+  /// The chance that an explorer gets a bonus, and its largest size.
+  double bonus_chance;
+  double most_bonus;
+  /// Scenarios must start alike, and train alike.
+  int are_scenarios;
+  /// Fixed epochs follow the gradient of the true return, and a risk weighs samples by that return. A further
+  /// discount would change either.
+  int keeps_discount;
+  int needs_gradient;
+};
+
+/// Of an action fluent.
+struct FieldTraits {
+  int is_bool;
+  int unbounded;
+};
+
+/// Decides what becomes of each plan, and writes that down as its edit.
+enum class Selection : int {
+  RestartAll,
+  /// Losers become mutated copies of winners.
+  ReplaceLosers,
+  /// The better half move into the first rows.
+  Halve,
+  /// Faulty plans restart, and after `ReplaceLosers`, explorers whose time is over.
+  RestartFaulty,
+  RestartFaultyAndOld,
+  /// The given plan replaces the last that is no explorer, or all that beat `bar`.
+  ReplaceLast,
+  ReplaceAboveBar,
+  /// Gives the trainer the values that have changed, or all.
+  SetChangedValues,
+  SetAllValues,
+  SetRiskLevels,
+};
+
+struct SelectArguments {
+  Selection selection;
+  int plans;
+  Ranking ranking;
+  Member* members;
+  double* rate_factors;
+  PlanEdit* edits;
+  PlanArray settings;
+  const PopulationTraits* traits;
+  /// The rate comes first.
+  const Dimension* space;
+  int dimensions;
+  const FieldTraits* fields;
+  int field_count;
+  int horizon;
+  unsigned long long seed;
+  Score bar;
+  /// A factor on the least reach of a drawn plan.
+  double widening;
+  double annealing;
+  double reward_scale;
+  double discount;
 };
 
 /// What a local move changed: some steps of one slot, or with -1, of all.
@@ -161,14 +297,17 @@ struct MoveArguments {
   MoveChances chances;
 };
 
-enum class RoundStep : int { Copy, Edit, Score, Propose, Settle };
+enum class RoundStep : int { Copy, Edit, Age, Score, Rank, Select, Propose, Settle };
 
 struct RoundArguments {
   RoundStep step;
   union {
     CopyArguments copy;
     EditArguments edit;
+    AgeArguments age;
     ScoreArguments score;
+    RankArguments rank;
+    SelectArguments select;
     MoveArguments move;
   };
 };

@@ -1,9 +1,10 @@
 #pragma once
 
-// The round kernel on a GPU. Plans are copied and edited by a thread for each slot of a step; a chain or a
-// score has a warp.
+// The round kernel on a GPU. Plans are copied and edited by a thread for each slot of a step, and selected
+// by a thread each; a chain, a score or a plan's place in the ranking has a warp.
 
 #include "kernel/round_moves.hpp"
+#include "kernel/round_selection.hpp"
 
 namespace gradplan::kernel {
 
@@ -32,7 +33,29 @@ struct Warp {
     }
     return value;
   }
+
+  static double most(double value) {
+    for (int distance = kCount / 2; distance > 0; distance /= 2) {
+      value = fmax(value, __shfl_xor_sync(kAll, value, distance));
+    }
+    return value;
+  }
 };
+
+/// Counts the plans that are ahead, which for a few thousand is quicker than the launches of a sort.
+inline void rank_plan(const RankArguments& arguments, int plan) {
+  const Score own = arguments.tried[plan];
+  int ahead = 0;
+#pragma unroll 4
+  for (int other = Warp::index(); other < arguments.ranking.count; other += Warp::kCount) {
+    const Score rival = arguments.tried[other];
+    ahead += is_ahead(rival, other, own, plan) ? 1 : 0;
+  }
+  const int place = static_cast<int>(Warp::sum(ahead));
+  if (Warp::index() == 0) {
+    set_place(arguments, plan, place);
+  }
+}
 
 inline void score_plan(const ScoreArguments& arguments, int plan) {
   const int lanes = arguments.lanes;
@@ -81,6 +104,21 @@ extern "C" __global__ void gradplan_kernel(const RoundArguments arguments) {
   } else if (arguments.step == RoundStep::Score) {
     if (warp < arguments.score.plans) {
       score_plan(arguments.score, warp);
+    }
+  } else if (arguments.step == RoundStep::Age) {
+    if (thread < arguments.age.plans) {
+      age_plan<Number>(arguments.age, static_cast<int>(thread));
+    }
+  } else if (arguments.step == RoundStep::Rank) {
+    if (warp == 0) {
+      survey<Number, Warp>(arguments.rank);
+    } else if (warp <= arguments.rank.ranking.count) {
+      rank_plan(arguments.rank, warp - 1);
+    }
+  } else if (arguments.step == RoundStep::Select) {
+    if (thread < arguments.select.plans) {
+      const SelectArguments select = arguments.select; // Or every step would copy its arguments to the stack.
+      Selector<Number>(select, static_cast<int>(thread)).run();
     }
   } else if (warp < arguments.move.chains) {
     Chain<Number, Warp> chain(arguments.move, warp);

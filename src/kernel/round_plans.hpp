@@ -8,10 +8,6 @@
 
 namespace gradplan::kernel {
 
-template <class Number> Number within(Number value, Number lower, Number upper) {
-  return value < lower ? lower : (value > upper ? upper : value);
-}
-
 /// One row of a `PlanArray`.
 template <class Number> class PlanRow {
 public:
@@ -96,6 +92,30 @@ public:
         within(slot.default_value + edit_.reach * stretch * offset, slot.lower, slot.upper));
   }
 
+  void take_given(int step, int index) const {
+    if (index < arguments_.actions) {
+      parameters_(step, index) = PlanRow<Number>(arguments_.given, 0)(step, index);
+    }
+  }
+
+  /// What a plan has besides its steps.
+  void edit_header() const {
+    const PlanRow<Number> settings(arguments_.settings, plan_);
+    if (copies()) {
+      copy(0);
+      const PlanRow<Number> parent(arguments_.settings, edit_.from);
+      settings.slot(Age) = parent.slot(Age);
+      settings.slot(Spread) = parent.slot(Spread);
+    } else if (clears()) {
+      clear_moments(0);
+      settings.slot(Age) = 0;
+    }
+    if (edit_.sets_level != 0) {
+      parameters_.slot(0) = static_cast<Number>(edit_.level);
+      settings.slot(Spread) = static_cast<Number>(edit_.spread);
+    }
+  }
+
   void set_rate(int index) const {
     double rate = -edit_.multiplier_rate;
     if (index < arguments_.actions) {
@@ -139,10 +159,7 @@ template <class Number> void copy_plan(const CopyArguments& arguments, int index
 
 template <class Number> void edit_plan(const EditArguments& arguments, int plan, int first, int last) {
   const PlanEdit& edit = arguments.edits[plan];
-  if (edit.sets_level != 0 && first == 0) {
-    PlanRow<Number>(arguments.parameters, plan).slot(0) = static_cast<Number>(edit.level);
-  }
-  if (edit.kind == PlanEdit::Kind::Keep && edit.sets_rates == 0) {
+  if (edit.kind == PlanEdit::Kind::Keep && edit.sets_rates == 0 && edit.sets_level == 0) {
     return;
   }
   const PlanEditor<Number> editor(arguments, plan);
@@ -157,17 +174,24 @@ template <class Number> void edit_plan(const EditArguments& arguments, int plan,
     for_each_slot(arguments.horizon, [&](int /*step*/, int /*slot*/, long long at) { editor.copy(at); });
   } else if (editor.draws()) {
     for_each_slot(arguments.horizon, [&](int step, int slot, long long /*at*/) { editor.draw(step, slot); });
+  } else if (edit.kind == PlanEdit::Kind::TakeGiven) {
+    for_each_slot(arguments.horizon,
+                  [&](int step, int slot, long long /*at*/) { editor.take_given(step, slot); });
   }
   if (editor.clears()) {
     for_each_slot(arguments.longest_horizon,
                   [&](int /*step*/, int /*slot*/, long long at) { editor.clear_moments(at); });
   }
-  if (first == 0 && (editor.copies() || editor.clears())) {
-    editor.copies() ? editor.copy(0) : editor.clear_moments(0);
+  if (first == 0) {
+    editor.edit_header();
   }
   for (int slot = first; slot < last && editor.sets_rates(); ++slot) {
     editor.set_rate(slot);
   }
+}
+
+template <class Number> void age_plan(const AgeArguments& arguments, int plan) {
+  PlanRow<Number>(arguments.settings, plan).slot(Age) += static_cast<Number>(arguments.epochs);
 }
 
 } // namespace gradplan::kernel

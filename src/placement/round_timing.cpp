@@ -17,8 +17,9 @@ double RoundTiming::evaluation_seconds(const Timer& timer) {
     // Training for one step, or for no epoch of a network's, is enough to make the host's copies stale.
     trainer_.train({start(1), job.members, 0, job.network ? 0 : 1});
     trainer_.evaluate(evaluator_, {start(horizon), job.members, round_.evaluation_samples});
-    const double first = plans_stay() ? 0 : trainer_.parameters().get(0, 0);
-    candidates[ParameterStore::Parameters].set(0, 0, first + trainer_.settings().get(0, kernel::Faulted));
+    candidates[ParameterStore::Parameters].set(
+        0, 0,
+        plans_stay() ? 0 : trainer_.parameters().get(0, 0) + trainer_.settings().get(0, kernel::Faulted));
     evaluator_.score(candidates, {start(horizon), round_.challengers + 1, round_.comparison_samples});
     if (round_.selects && !plans_stay()) {
       trainer_.copy(0, job.members - 1, job.network ? INT64_MAX : job.slot_of(horizon));

@@ -196,6 +196,7 @@ TEST_CASE("A mapping that does not fit gives way to one that does", "[cards]") {
   });
   CardJob plans(network(23), 64);
   plans.job.mapping = is_grid ? Mapping{true, false, 4, 192, true, 2} : gpu_mapping(gpu, 64, 4, 256, false);
+  plans.job.rounds_on_device = false; // The round kernel has no mapping, and fits every real card.
   const Kernels kernels = Kernels::make({gpu}, plans.job);
   REQUIRE((is_grid || kernels.trainer->code().plan.shared_slots > 0));
   kernels.trainer->load();

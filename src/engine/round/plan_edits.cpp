@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace gradplan {
 namespace {
@@ -23,94 +24,51 @@ PlanEdits::PlanEdits(const Task& task, const std::unique_ptr<Trainer>& trainer, 
       round_(trainer->backend(), trainer->job().rounds_on_device && !trainer->devices().group),
       transfer_(round_, trainer->job().actions, trainer->job().horizon), slots_(round_, action_slots(task)),
       edits_(round_, std::vector<kernel::PlanEdit>(trainer->job().members)),
-      rate_factors_(round_, std::vector<double>(edits_.items.size() * fields_)),
-      is_parent_(edits_.items.size()) {
+      rate_factors_(round_, std::vector<double>(edits_.items.size() * fields_)) {
   round_.load();
 }
 
-kernel::PlanEdit& PlanEdits::replace(int plan) {
-  if (is_parent_[plan] || edits_.items[plan].kind != kernel::PlanEdit::Kind::Keep) {
-    flush();
-  }
-  replaces_plans_ = true;
-  return edits_.items[plan];
-}
-
-void PlanEdits::copy(int from, int to) {
-  if (edits_.items[from].kind != kernel::PlanEdit::Kind::Keep) {
-    flush();
-  }
-  kernel::PlanEdit& edit = replace(to);
-  edit.kind = kernel::PlanEdit::Kind::Copy;
-  edit.from = from;
-  is_parent_[from] = true;
-  std::ranges::copy(rate_factors(from), rate_factors(to).begin());
-  TiledArray& settings = trainer_->settings();
-  settings.copy_row(from, to, settings.slots());
-}
-
-void PlanEdits::draw(int plan, const PlanDraw& how) {
-  kernel::PlanEdit& edit = replace(plan);
-  edit.kind = kernel::PlanEdit::Kind::Draw;
-  edit.change = how.change;
-  edit.reach = how.reach;
-  edit.stretches = how.stretches ? 1 : 0;
-  edit.seed = how.seed;
-  trainer_->settings().set(plan, kernel::Age, 0);
-}
-
-void PlanEdits::clear_moments(int plan) {
-  replace(plan).kind = kernel::PlanEdit::Kind::ClearMoments;
-  trainer_->settings().set(plan, kernel::Age, 0);
-}
-
-void PlanEdits::set_rates(int plan, double rate, double multiplier_rate) {
-  kernel::PlanEdit& edit = edits_.items[plan];
-  edit.sets_rates = 1;
-  edit.rate = rate;
-  edit.multiplier_rate = multiplier_rate;
-  sets_rates_ = true;
-}
-
-void PlanEdits::set_levels(std::span<const Score> scores) {
+RoundArray<kernel::PlanEdit>& PlanEdits::next_edits(int plans) {
   flush();
-  for (int plan = 0; plan < std::ssize(scores); ++plan) {
-    if (scores[plan].is_number()) {
-      edits_.items[plan].sets_level = 1;
-      edits_.items[plan].level = scores[plan].level;
-      trainer_->settings().set(plan, kernel::Spread, scores[plan].spread);
-      sets_levels_ = true;
-    }
-  }
+  waiting_ = plans;
+  return edits_;
+}
+
+void PlanEdits::give(std::span<const double> steps) {
   flush();
+  transfer_.stage(steps);
 }
 
 void PlanEdits::flush() {
-  if (!replaces_plans_ && !sets_rates_ && !sets_levels_) {
+  using kernel::PlanEdit;
+  const std::span<const PlanEdit> edits = std::span(edits_.items).first(std::exchange(waiting_, 0));
+  if (edits.empty()) {
     return;
   }
+  // A part that no edit touches need not be fetched from other shards. Only a GPU knows its own edits.
+  const auto any = [&](const auto& test) { return round_.is_on_gpu() || std::ranges::any_of(edits, test); };
+  const bool replaces = any([](const PlanEdit& edit) { return edit.kind != PlanEdit::Kind::Keep; });
+  const bool sets_levels = any(&PlanEdit::sets_level);
   const TrainingJob& job = trainer_->job();
-  // A part that is not asked for need not be fetched from other shards, or sent to a GPU.
   const auto part = [&](ParameterStore::Part which, bool is_needed) {
     return is_needed ? round_.writes(trainer_->array(which), job.step_slots())
                      : kernel::PlanArray{nullptr, 0, 1, job.step_slots()};
   };
-  round_.edit({.parameters = part(ParameterStore::Parameters, replaces_plans_ || sets_levels_),
-               .first_moments = part(ParameterStore::FirstMoments, replaces_plans_),
-               .second_moments = part(ParameterStore::SecondMoments, replaces_plans_),
-               .rates = plan_rates(*trainer_, part(ParameterStore::Rates, sets_rates_)),
-               .edits = edits_.send(),
-               .rate_factors = rate_factors_.send(),
+  round_.edit({.parameters = part(ParameterStore::Parameters, replaces || sets_levels),
+               .first_moments = part(ParameterStore::FirstMoments, replaces),
+               .second_moments = part(ParameterStore::SecondMoments, replaces),
+               .settings = part(ParameterStore::Settings, replaces || sets_levels),
+               .rates = plan_rates(*trainer_, part(ParameterStore::Rates, any(&PlanEdit::sets_rates))),
+               .given = round_.reads(transfer_.staged(), job.actions),
+               .edits = edits_.address(),
+               .rate_factors = rate_factors_.address(),
                .fields = fields_,
                .slots = slots_.address(),
                .actions = job.actions,
-               .plans = job.members,
+               .plans = static_cast<int>(edits.size()),
                .horizon = start_.horizon,
                .longest_horizon = job.horizon,
                .fixed_rate = fixed_rate_});
-  std::ranges::fill(edits_.items, kernel::PlanEdit{});
-  std::fill(is_parent_.begin(), is_parent_.end(), false);
-  replaces_plans_ = sets_rates_ = sets_levels_ = false;
 }
 
 void PlanEdits::read(int plan, std::span<double> steps) {

@@ -6,16 +6,7 @@
 
 namespace gradplan {
 
-/// How a plan is drawn; see `kernel::PlanEdit`. By default it does nothing.
-struct PlanDraw {
-  double change = 0;
-  double reach = 0;
-  bool stretches = false;
-  std::uint64_t seed = 0;
-};
-
-/// Changes a trainer's plans where they are. Copies, draws and rates are gathered until `flush`, and take
-/// effect as if one after another.
+/// Changes a trainer's plans where they are.
 class PlanEdits {
 public:
   /// It works on whichever trainer `trainer` holds at the time, and on as many steps as `start` has.
@@ -23,19 +14,16 @@ public:
   PlanEdits(const Task& task, const std::unique_ptr<Trainer>& trainer, const Start& start,
             std::optional<double> fixed_rate);
 
-  /// One for each action fluent. They scale the rates, and the draws that stretch, as they are at `flush`.
-  [[nodiscard]] std::span<double> rate_factors(int plan) {
-    return std::span(rate_factors_.items).subspan(std::size_t{1} * plan * fields_, fields_);
-  }
-  /// With its moments, settings and rate factors.
-  void copy(int from, int to);
-  /// With no moments, and multipliers of 0.
-  void draw(int plan, const PlanDraw& how);
-  void clear_moments(int plan);
-  /// `rate` is a share of each action's range.
-  void set_rates(int plan, double rate, double multiplier_rate);
-  /// Each plan whose score is a number gets that score's level and spread, for a risk objective. At once.
-  void set_levels(std::span<const Score> scores);
+  [[nodiscard]] RoundKernel& round() { return round_; }
+  [[nodiscard]] kernel::PlanArray settings() { return round_.writes(trainer_->settings(), 0); }
+  /// For each plan and action fluent. They scale the rates, and the draws that stretch.
+  [[nodiscard]] RoundArray<double>& rate_factors() { return rate_factors_; }
+
+  /// Where the edits of the first `plans` are to be written. They take effect at `flush`, or before whatever
+  /// is done next.
+  RoundArray<kernel::PlanEdit>& next_edits(int plans);
+  /// Sets the plan that edits take, until a plan is next read or written.
+  void give(std::span<const double> steps);
   void flush();
 
   // These take effect at once. `steps` have a value for each of `Task::slots`.
@@ -52,7 +40,6 @@ public:
   void clamp();
 
 private:
-  kernel::PlanEdit& replace(int plan);
   void take_steps(Trainer& other, ParameterStore::Part part, int width, int horizon);
 
   const std::unique_ptr<Trainer>& trainer_;
@@ -64,11 +51,8 @@ private:
   RoundArray<kernel::ActionSlot> slots_;
   RoundArray<kernel::PlanEdit> edits_;
   RoundArray<double> rate_factors_;
-  /// Whether an edit that is waiting copies the plan.
-  std::vector<bool> is_parent_;
-  bool replaces_plans_ = false;
-  bool sets_rates_ = false;
-  bool sets_levels_ = false;
+  /// How many plans have edits that are waiting.
+  int waiting_ = 0;
 };
 
 } // namespace gradplan

@@ -35,12 +35,14 @@ public:
   }
 
   void write(TiledArray& plans, int step_slots, Rows rows, std::span<const double> steps) {
-    staged_.write(0, kernel::kPlanHeader, steps);
+    stage(steps);
     round_.copy({round_.reads(staged_, actions_), round_.writes(plans, step_slots), 0, 0, rows.first,
                  rows.step, rows.count, actions_, horizon_of(steps), nullptr});
   }
 
-  /// Holds the plan that was last written, until the next is read.
+  void stage(std::span<const double> steps) { staged_.write(0, kernel::kPlanHeader, steps); }
+
+  /// Holds the plan that was last staged or written, until the next is read.
   [[nodiscard]] const TiledArray& staged() const { return staged_; }
 
 private:

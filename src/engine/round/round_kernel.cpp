@@ -3,6 +3,10 @@
 #include "compiler/emit/kernel_source.hpp"
 #include "core/trace_range.hpp"
 #include "kernel/round_moves.hpp"
+#include "kernel/round_selection.hpp"
+
+#include <algorithm>
+#include <numeric>
 
 namespace gradplan {
 namespace {
@@ -14,6 +18,7 @@ struct OneWorker {
 
   static int index() { return 0; }
   static void sync() {}
+  static double most(double value) { return value; }
   template <class Test> static int find(int count, const Test& test) {
     int first = 0;
     while (first < count && !test(first)) {
@@ -22,6 +27,17 @@ struct OneWorker {
     return first;
   }
 };
+
+template <class Number> void rank_on_host(const kernel::RankArguments& arguments) {
+  const std::span<int> plans(arguments.ranking.plans, arguments.ranking.count);
+  std::iota(plans.begin(), plans.end(), 0);
+  std::ranges::sort(
+      plans, [&](int a, int b) { return kernel::is_ahead(arguments.tried[a], a, arguments.tried[b], b); });
+  for (int place = 0; place < arguments.ranking.count; ++place) {
+    kernel::set_place(arguments, plans[place], place);
+  }
+  kernel::survey<Number, OneWorker>(arguments);
+}
 
 template <class Number> void run_on_host(const kernel::RoundArguments& arguments) {
   using enum kernel::RoundStep;
@@ -32,6 +48,16 @@ template <class Number> void run_on_host(const kernel::RoundArguments& arguments
   } else if (arguments.step == Edit) {
     for (int row = 0; row < arguments.edit.plans; ++row) {
       kernel::edit_plan<Number>(arguments.edit, row, 0, arguments.edit.parameters.step_slots);
+    }
+  } else if (arguments.step == Age) {
+    for (int row = 0; row < arguments.age.plans; ++row) {
+      kernel::age_plan<Number>(arguments.age, row);
+    }
+  } else if (arguments.step == Rank) {
+    rank_on_host<Number>(arguments.rank);
+  } else if (arguments.step == Select) {
+    for (int row = 0; row < arguments.select.plans; ++row) {
+      kernel::Selector<Number>(arguments.select, row).run();
     }
   } else {
     for (int row = 0; row < arguments.move.chains; ++row) {
@@ -90,6 +116,19 @@ void RoundKernel::copy(const kernel::CopyArguments& arguments) {
 void RoundKernel::edit(const kernel::EditArguments& arguments) {
   run({.step = kernel::RoundStep::Edit, .edit = arguments},
       slot_threads(arguments.plans, arguments.parameters.step_slots, arguments.parameters.lanes));
+}
+
+void RoundKernel::age(const kernel::AgeArguments& arguments) {
+  run({.step = kernel::RoundStep::Age, .age = arguments}, arguments.plans);
+}
+
+void RoundKernel::rank(const kernel::RankArguments& arguments) {
+  run({.step = kernel::RoundStep::Rank, .rank = arguments},
+      (arguments.ranking.count + 1) * std::int64_t{kWarp});
+}
+
+void RoundKernel::select(const kernel::SelectArguments& arguments) {
+  run({.step = kernel::RoundStep::Select, .select = arguments}, arguments.plans);
 }
 
 void RoundKernel::score(const kernel::ScoreArguments& arguments) {

@@ -3,6 +3,8 @@
 #include "kernel/round_arguments.hpp"
 #include "runtime/tiled_array.hpp"
 
+#include <algorithm>
+
 namespace gradplan {
 
 /// Does the work between epochs that touches whole plans: on a GPU, or else with the same text on the host.
@@ -24,6 +26,9 @@ public:
   // These may return before a GPU has done the work.
   void copy(const kernel::CopyArguments& arguments);
   void edit(const kernel::EditArguments& arguments);
+  void age(const kernel::AgeArguments& arguments);
+  void rank(const kernel::RankArguments& arguments);
+  void select(const kernel::SelectArguments& arguments);
   /// Only on a GPU.
   void score(const kernel::ScoreArguments& arguments);
   void propose(const kernel::MoveArguments& arguments);
@@ -62,6 +67,13 @@ public:
       buffer_->download(items.data(), count * sizeof(Item));
     }
     return std::span(items).first(count);
+  }
+
+  /// Takes so many of another's first items, wherever either is.
+  void take(RoundArray& other, std::size_t count) {
+    fetch(items.size());
+    std::ranges::copy(other.fetch(count), items.begin());
+    send();
   }
 
   /// Its size must not change.

@@ -132,7 +132,7 @@ void PlanSearch::continue_episode(const PlanSearch& before) {
   }
 }
 
-void PlanSearch::resume(const PlanSearch& before) {
+void PlanSearch::resume(PlanSearch& before) {
   const Costs costs = search_.state.first_costs;
   search_.state = before.search_.state;
   search_.state.costs = search_.state.first_costs = costs;
@@ -150,6 +150,10 @@ void PlanSearch::resume(const PlanSearch& before) {
         setup_.stochastic ? search_.incumbent.policy(search_.start.horizon) : steps();
     setup_.members > before.setup_.members && !setup_.is_online() ? population_.adopt(best)
                                                                   : population_.seed(best);
+    // A GPU is left only when it has failed.
+    if (before.trainer().backend().kind != DeviceKind::Gpu) {
+      population_.take_in(before.population_);
+    }
   }
 }
 

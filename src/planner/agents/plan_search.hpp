@@ -18,8 +18,8 @@ public:
   /// Goes on from another search, on its devices, with a task that has other non-fluents.
   PlanSearch(const Task& task, const Setup& setup, PlanSearch& before);
 
-  /// Goes on from the incumbent of a search for the same model, whose device may have failed.
-  void resume(const PlanSearch& before);
+  /// Goes on from a search for the same model: from its population, or if its GPU has failed, its incumbent.
+  void resume(PlanSearch& before);
   /// Starts afresh. `state` is flat, and is not read if there is a belief. `budget` is what will be spent on
   /// it.
   void begin(int step, std::span<const double> state, const Budget& budget);

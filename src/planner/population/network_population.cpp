@@ -6,13 +6,14 @@
 #include "planner/search/batch_size.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace gradplan {
 
 NetworkPopulation::NetworkPopulation(Search& search, const NetworkDesign& design,
                                      std::unique_ptr<Trainer> trainer)
-    : Population(search, std::move(trainer), search.setup.members + 1), design_(design),
-      layout_(lay_out(design.job().network->shape, trainer_->backend())), inputs_(size_),
+    : Population(search, std::move(trainer)), design_(design),
+      layout_(lay_out(design.job().network->shape, trainer_->backend())), values_(size_ + 1), inputs_(size_),
       incumbent_is_trained_(setup_.options.start != nullptr) {
   const PolicyData* saved = incumbent_is_trained_ ? &policy_data(*setup_.options.start) : nullptr;
   values_[0] =
@@ -77,10 +78,18 @@ std::span<const Score> NetworkPopulation::score(int count, int samples) {
   return scores;
 }
 
-std::span<const Score> NetworkPopulation::evaluate(int samples) {
+std::span<const int> NetworkPopulation::evaluate(int samples) {
   const TraceRange range("evaluate");
   ++round_;
-  return score(size_, samples * pooled_);
+  return rank(score(size_, samples * pooled_));
+}
+
+std::span<const int> NetworkPopulation::rank(std::span<const Score> scores) {
+  scores_.assign(scores.begin(), scores.end());
+  ranking_.resize(scores.size());
+  std::iota(ranking_.begin(), ranking_.end(), 0);
+  std::ranges::stable_sort(ranking_, [&](int a, int b) { return scores[a].beats(scores[b]); });
+  return ranking_;
 }
 
 void NetworkPopulation::normalise_inputs(int row, bool trained) {
@@ -167,10 +176,10 @@ void NetworkPopulation::apply(double annealing) {
 
 /// Whether, next to the noise, the better half score alike and no better than the last incumbent.
 bool NetworkPopulation::is_tied(const RoundResult& result) const {
-  const Score& leader = result.scores[ranking_[0]];
+  const Score& leader = scores_[ranking_[0]];
   const double tolerance =
       kNetworkSelection.tie_spread * leader.spread + kNetworkSelection.tie_value * std::abs(leader.value);
-  return size_ > 1 && std::abs(leader.value - result.scores[ranking_[size_ / 2]].value) <= tolerance &&
+  return size_ > 1 && std::abs(leader.value - scores_[ranking_[size_ / 2]].value) <= tolerance &&
          result.comparison.lead <= tolerance;
 }
 
@@ -207,7 +216,8 @@ void NetworkPopulation::replace_losers(int count, bool mutates) {
     if (place >= kept || ranking_[place] >= count) {
       const int row = static_cast<int>(std::ranges::find(taken, false) - taken.begin());
       taken[row] = true;
-      copy(place < kept ? ranking_[place] : pick_parent(kept), row, place >= kept);
+      // The better ones are parents more often.
+      copy(ranking_[place < kept ? place : random_.below(random_.below(kept) + 1)], row, place >= kept);
       ranking_[place] = row;
     }
   }
@@ -246,7 +256,6 @@ void NetworkPopulation::recover_if_diverged(const Score& leader) {
 
 void NetworkPopulation::select(const RoundResult& result, Pacer& pacer) {
   const TraceRange range("select");
-  rank(result.scores);
   tied_rounds_ = is_tied(result) ? tied_rounds_ + 1 : 0;
   if (result.promoted >= 0) {
     copy(result.promoted, incumbent_row(), false);
@@ -261,12 +270,15 @@ void NetworkPopulation::select(const RoundResult& result, Pacer& pacer) {
   if (tied_rounds_ >= kNetworkSelection.stalled_rounds &&
       pacer.restart_stage(kNetworkSelection.least_time_to_restart)) {
     refill(0, 0);
-    for (int row = 0; row < size_; ++row) {
-      draw_exploration_bonus(row, kExploration.most_for_networks);
+    for (HyperParameters& values : std::span(values_).first(setup_.explores ? size_ : 0)) {
+      if (random_.chance(kExploration.chance)) {
+        values[kernel::ExplorationBonus] = random_.log_between(1, kExploration.most_for_networks);
+        values[kernel::ExplorationSeed] = random_.uniform();
+      }
     }
   } else {
     const double spent = pacer.stage_spent();
-    recover_if_diverged(result.scores[ranking_[0]]);
+    recover_if_diverged(scores_[ranking_[0]]);
     // The next budget would only have to refill what its last round dropped.
     replace_losers(pacer.is_over() ? size_ : std::min(size_at(spent), size_),
                    spent > kNetworkSelection.grace);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "planner/population/hyper_parameters.hpp"
 #include "planner/population/network_design.hpp"
 #include "planner/population/population.hpp"
 
@@ -17,12 +18,15 @@ public:
   /// As many as the last budget afforded, or 0.
   [[nodiscard]] int full_size() const { return full_size_; }
   [[nodiscard]] Network network(std::span<const double> policy) const;
+  [[nodiscard]] const HyperParameters& hyper_parameters(int member) const { return values_[member]; }
   /// By their saved keys.
   [[nodiscard]] std::map<std::string, double> saved_hyper_parameters(int row) const;
 
   /// Refills the population. Once there is a trained incumbent, half the new members are copies of it.
   void begin(Pacer& pacer) override;
-  std::span<const Score> evaluate(int samples) override;
+  std::span<const int> evaluate(int samples) override;
+  /// Takes these as the members' scores.
+  std::span<const int> rank(std::span<const Score> scores);
   std::span<const double> policy(int member) override;
   void select(const RoundResult& result, Pacer& pacer) override;
 
@@ -48,6 +52,10 @@ private:
   const NetworkDesign& design_;
   kernel::NetworkLayout layout_;
   std::vector<double> policy_;
+  std::vector<HyperParameters> values_;
+  std::vector<Score> scores_;
+  /// Best first.
+  std::vector<int> ranking_;
   /// What each member read when it was last evaluated.
   std::vector<std::vector<RunningMoments>> inputs_;
   int full_size_ = 0;

@@ -1,7 +1,6 @@
 #include "planner/population/plan_population.hpp"
 
 #include "core/trace_range.hpp"
-#include "engine/round/action_slots.hpp"
 #include "planner/population/search_spaces.hpp"
 #include "planner/population/training_jobs.hpp"
 
@@ -9,11 +8,28 @@
 #include <utility>
 
 namespace gradplan {
+namespace {
+
+static_assert(kSamples.plan_challengers <= kernel::Standings::kBest);
+
+kernel::PopulationTraits traits_of(const Setup& setup, const TrainingJob& job) {
+  return {.rules = kPlanSelection,
+          .rate_factor = spaces::kRateFactor,
+          .hurried_rate = setup.is_short_of_time ? kFit.rate : 0,
+          .hurried_bool_step = kFit.bool_step,
+          .bonus_chance = setup.explores ? kExploration.chance : 0,
+          .most_bonus = kExploration.most_for_plans,
+          .are_scenarios = setup.is_hindsight() ? 1 : 0,
+          .keeps_discount = setup.options.budget.epochs || job.has_risk() ? 1 : 0,
+          .needs_gradient = setup.stochastic ? 0 : 1};
+}
+
+} // namespace
 
 PlanPopulation::PlanPopulation(Search& search, std::unique_ptr<Trainer> trainer)
-    : Population(search, std::move(trainer), search.setup.members), task_(search.task),
-      unbounded_(unbounded_fluents(task_)), members_(size_),
+    : Population(search, std::move(trainer)), task_(search.task),
       edits_(task_, trainer_, search.start, setup_.options.learning_rate),
+      selection_(task_, edits_, size_, traits_of(setup_, trainer_->job()), spaces::kPlans),
       steps_(task_.slots().size() * setup_.look_ahead) {}
 
 std::span<const double> PlanPopulation::policy(int plan) {
@@ -27,7 +43,7 @@ void PlanPopulation::challenge(int plan) {
 }
 
 void PlanPopulation::reset(bool lazily) {
-  restart_all();
+  run(kernel::Selection::RestartAll);
   reward_scale_ = 0;
   if (!lazily) {
     edits_.flush();
@@ -58,19 +74,23 @@ void PlanPopulation::seed_optimizer(const OptimizerState& state) {
 void PlanPopulation::take_over(PlanPopulation& other) {
   other.edits_.flush();
   edits_.take_over(*other.trainer_);
-  values_ = other.values_;
-  members_ = other.members_;
-  ranking_ = other.ranking_;
+  selection_.take_members(other.selection_, size_);
+  selection_.take_ranking(other.selection_);
   reward_scale_ = other.reward_scale_;
-  for (int plan = 0; plan < size_; ++plan) {
-    members_[plan].changed = true;
-    std::ranges::copy(other.edits_.rate_factors(plan), edits_.rate_factors(plan).begin());
-  }
   // A plan outside bounds that have moved would be evaluated as it is never executed.
   if (trainer_->job().lower != other.trainer_->job().lower ||
       trainer_->job().upper != other.trainer_->job().upper) {
     edits_.clamp();
   }
+}
+
+void PlanPopulation::take_in(PlanPopulation& other) {
+  const int plans = std::min(size_, other.size_);
+  for (int plan = 0; plan < plans; ++plan) {
+    edits_.write({plan}, other.policy(plan));
+  }
+  selection_.take_members(other.selection_, plans);
+  unset_values_ = kernel::Selection::SetAllValues;
 }
 
 void PlanPopulation::shift() {
@@ -93,11 +113,9 @@ void PlanPopulation::adopt(std::span<const double> steps) {
   if (restarts_.is_behind()) {
     return;
   }
-  const auto settled =
-      std::find_if(ranking_.rbegin(), ranking_.rend(), [&](int plan) { return !is_explorer(plan); });
-  const int plan = settled != ranking_.rend() ? *settled : ranking_.back();
-  edits_.write({plan}, steps);
-  members_[plan].age = 0;
+  edits_.give(steps);
+  run(kernel::Selection::ReplaceLast);
+  edits_.flush();
 }
 
 void PlanPopulation::prepare_multipliers() {
@@ -117,9 +135,7 @@ void PlanPopulation::add_multipliers(Pacer& pacer) {
   pacer.exclude(seconds);
   const std::unique_ptr<Trainer> before = std::exchange(trainer_, std::move(constrained_trainer_));
   edits_.take_actions(*before);
-  for (Member& member : members_) {
-    member.changed = true;
-  }
+  unset_values_ = kernel::Selection::SetAllValues;
   pacer.note_progress();
 }
 
@@ -128,8 +144,7 @@ void PlanPopulation::begin(Pacer& pacer) {
   if (setup_.is_hindsight()) {
     add_multipliers(pacer); // Scenarios are not evaluated, so a broken constraint would go unseen.
   } else if (trainer_->job().has_risk()) {
-    const int samples = shape_round(setup_, {}, 1).evaluation_samples;
-    calibrate(trainer_->evaluate(search_.evaluator, {search_.start, size_, samples, search_.state.noise}));
+    score(shape_round(setup_, {}, 1).evaluation_samples, search_.state.noise);
   }
 }
 
@@ -141,38 +156,37 @@ void PlanPopulation::finish() {
   }
 }
 
-std::span<const Score> PlanPopulation::evaluate(int samples) {
+std::span<const int> PlanPopulation::evaluate(int samples) {
   const TraceRange range("evaluate");
-  return calibrate(trainer_->evaluate(search_.evaluator,
-                                      {search_.start, size_, samples * pooled_, ++search_.state.noise}));
+  score(samples * pooled_, ++search_.state.noise);
+  return std::span(selection_.standings().best).first(std::min(size_, kernel::Standings::kBest));
 }
 
-/// Tells a risk objective and the multipliers how large returns are.
-std::span<const Score> PlanPopulation::calibrate(std::span<const Score> scores) {
+/// Ranks the plans, and tells a risk objective and the multipliers how large returns are.
+void PlanPopulation::score(int samples, unsigned noise) {
+  const EvaluationRequest request{search_.start, size_, samples, noise};
+  const kernel::Standings& standings =
+      edits_.round().is_on_gpu()
+          ? selection_.rank(
+                search_.evaluator.score_for_round(trainer_->store(ParameterStore::kPolicy), request), size_)
+          : selection_.rank(trainer_->evaluate(search_.evaluator, request));
   if (reward_scale_ == 0 || !has_multipliers()) {
-    set_reward_scale(*std::ranges::max_element(scores, {}, &Score::value));
+    set_reward_scale(standings.highest);
   }
   if (trainer_->job().has_risk()) {
-    edits_.set_levels(scores);
+    run(kernel::Selection::SetRiskLevels);
+    edits_.flush();
   }
-  return scores;
 }
 
 void PlanPopulation::apply(double annealing) {
   const TraceRange range("set rates");
-  const bool annealed = std::exchange(annealing_, annealing) != annealing && !setup_.options.learning_rate;
-  const double scale = reward_scale_ > 0 ? reward_scale_ : 1;
-  for (int plan = 0; plan < size_; ++plan) {
-    if (!std::exchange(members_[plan].changed, false) && !annealed) {
-      continue;
-    }
-    const HyperParameters& values = values_[plan];
-    write_settings(spaces::kPlans, values, trainer_->settings(), plan, scale);
-    // A risk objective weighs samples by their true return, which a further discount would change.
-    const double kept = trainer_->job().has_risk() ? 1 : 1 - values[kernel::GradientDiscount];
-    trainer_->settings().set(plan, kernel::Discount, search_.start.discount * kept);
-    edits_.set_rates(plan, annealing * values[kernel::Rate],
-                     kPlanSelection.multiplier_rate * values[kernel::Penalty] * scale);
+  if (std::exchange(annealing_, annealing) != annealing && !setup_.options.learning_rate) {
+    unset_values_ = kernel::Selection::SetAllValues;
+  }
+  if (unset_values_) {
+    run(*unset_values_);
+    unset_values_.reset();
   }
   edits_.flush();
 }

@@ -1,15 +1,12 @@
 #pragma once
 
 #include "engine/trainer.hpp"
-#include "planner/population/hyper_parameters.hpp"
 #include "planner/search/search.hpp"
 
 namespace gradplan {
 
-/// What one round's evaluation found.
+/// What became of a round's best members.
 struct RoundResult {
-  /// For each member that trains.
-  std::span<const Score> scores;
   Incumbent::Comparison comparison;
   /// The member that became the incumbent, or -1.
   int promoted = -1;
@@ -30,7 +27,6 @@ public:
   [[nodiscard]] Trainer& trainer() const { return *trainer_; }
   /// The members that train, which are the first ones.
   [[nodiscard]] int size() const { return size_; }
-  [[nodiscard]] const HyperParameters& hyper_parameters(int member) const { return values_[member]; }
 
   /// A budget, or a stage of one, begins.
   virtual void begin(Pacer& pacer) = 0;
@@ -40,8 +36,9 @@ public:
   virtual void finish() {}
   /// Runs one round's epochs.
   void train(Pacer& pacer);
-  /// On noise that they share, and that the incumbent has not been compared on.
-  virtual std::span<const Score> evaluate(int samples) = 0;
+  /// On noise that they share, and that the incumbent has not been compared on. It returns the best few
+  /// members, best first.
+  virtual std::span<const int> evaluate(int samples) = 0;
   /// As the incumbent holds one. Valid until the next call.
   virtual std::span<const double> policy(int member) = 0;
   /// Makes it a challenger of the incumbent.
@@ -54,19 +51,13 @@ public:
   OptimizerState optimizer_state(int row) { return trainer_->optimizer_state(row, parameter_slots()); }
 
 protected:
-  /// It has hyper-parameters for each of the trainer's `rows`.
-  Population(Search& search, std::unique_ptr<Trainer> trainer, int rows);
+  Population(Search& search, std::unique_ptr<Trainer> trainer);
 
   /// Gives the trainer the members' hyper-parameters. `annealing` scales the rates that the user has not
   /// fixed.
   virtual void apply(double annealing) = 0;
   /// Where the trainer has each parameter of a saved policy.
   [[nodiscard]] virtual std::vector<std::int64_t> parameter_slots() const = 0;
-  /// Fills `ranking_`, best first.
-  void rank(std::span<const Score> scores);
-  /// One of the first `winners` of the ranking, the better ones more often.
-  int pick_parent(int winners);
-  void draw_exploration_bonus(int member, double most);
   void set_reward_scale(const Score& score);
 
   Search& search_;
@@ -76,8 +67,6 @@ protected:
   int size_;
   /// How many members' samples each of those has.
   int pooled_ = 1;
-  std::vector<HyperParameters> values_;
-  std::vector<int> ranking_;
   /// The size of a step's reward; 0 until it is known.
   double reward_scale_ = 0;
 };
@@ -85,7 +74,7 @@ protected:
 /// Population-based training: train, evaluate, challenge the incumbent with the best, and select.
 class PopulationSearch final : public Method {
 public:
-  PopulationSearch(Search& search, Population& population);
+  PopulationSearch(Search& search, Population& population) : search_(search), population_(population) {}
 
   void reserve(const RoundShape& largest) override {
     search_.evaluator.reserve(population_.size(), largest.evaluation_samples);
@@ -96,13 +85,8 @@ public:
   void finish() override { population_.finish(); }
 
 private:
-  /// Compares the best members with the incumbent.
-  Incumbent::Comparison challenge(int challengers, Pacer& pacer);
-
   Search& search_;
   Population& population_;
-  std::vector<Score> scores_;
-  std::vector<int> order_;
 };
 
 } // namespace gradplan

@@ -65,8 +65,6 @@ constexpr struct {
   double latest_move = 0.95;
   /// The same count for an online decision, which the CPU may already bring to convergence.
   double least_decision_epochs = 500;
-  /// A decision has so long for each plan, since the host ranks and mutates them all in every round.
-  double decision_seconds_of_plan = 4e-5;
 } kFill;
 
 /// Fitting the batch to a time limit.
@@ -204,23 +202,24 @@ constexpr struct {
 /// The least size that a step's reward is taken to have, where hyper-parameters are scaled by it.
 constexpr double kLeastRewardScale = 0.01;
 
-constexpr struct {
-  /// Fewer plans cannot tune themselves by selection, so their rate is annealed instead.
-  int least_members = 8;
-  /// The best one in so many is copied over the worse half, once those have had a few rounds.
-  int winner_ratio = 4;
-  int grace_rounds = 2;
-  /// One in so many is an explorer, which restarts after a log-uniform number of rounds and is never
-  /// replaced.
-  int explorer_ratio = 4;
-  double least_lifetime = 3;
-  double most_lifetime = 30;
-  /// The share of its way that a Lagrange multiplier goes in one epoch.
-  double multiplier_rate = 0.05;
-  /// A random plan goes a log-uniform share of the way from the default to random actions, at most all of it.
-  double least_reach = 0.05;
-  double most_reach = 3;
-} kPlanSelection;
+/// Fewer plans cannot tune themselves by selection, so their rate is annealed instead.
+constexpr int kLeastSelectedPlans = 8;
+
+constexpr kernel::SelectionRules kPlanSelection{
+    // The best one in so many is copied over the worse half, once those have had a few rounds.
+    .winner_ratio = 4,
+    .grace_rounds = 2,
+    // One in so many is an explorer, which restarts after a log-uniform number of rounds and is never
+    // replaced.
+    .explorer_ratio = 4,
+    .least_lifetime = 3,
+    .most_lifetime = 30,
+    // The share of its way that a Lagrange multiplier goes in one epoch.
+    .multiplier_rate = 0.05,
+    // A random plan goes a log-uniform share of the way from the default to random actions, at most all of
+    // it.
+    .least_reach = 0.05,
+    .most_reach = 3};
 
 /// Restarting all the plans, offline and under a time limit.
 constexpr struct {

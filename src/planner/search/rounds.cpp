@@ -17,7 +17,7 @@ RoundShape network_round(const Setup& setup, const Budget& budget, double epochs
 }
 
 RoundShape plan_round(const Setup& setup, const Budget& budget, double epochs) {
-  const bool can_select = setup.members >= kPlanSelection.least_members;
+  const bool can_select = setup.members >= kLeastSelectedPlans;
   const double rollouts = epochs * setup.members * setup.samples;
   const double plan_size = setup.plan_size();
   RoundShape shape{.evaluation_samples = 1,

@@ -1,6 +1,7 @@
 #include "compiler/emit/kernel_source.hpp"
-#include "engine/round/plan_edits.hpp"
+#include "engine/round/plan_selection.hpp"
 #include "planner/local_search/local_moves.hpp"
+#include "planner/population/search_spaces.hpp"
 #include "runtime/components.hpp"
 #include "runtime/cuda/nvrtc.hpp"
 #include "support/gpu.hpp"
@@ -38,16 +39,45 @@ Model tank_farm(const std::string& noise) {
   instance one { domain = farm; non-fluents = tanks; max-nondef-actions = pos-inf; horizon = 7; discount = 1.0; })");
 }
 
+using Kind = kernel::PlanEdit::Kind;
+
+/// `write(plan, its edit)` for every plan, all at once.
+template <class Write> void edit_plans(PlanEdits& edits, int plans, const Write& write) {
+  RoundArray<kernel::PlanEdit>& all = edits.next_edits(plans);
+  for (int plan = 0; plan < plans; ++plan) {
+    write(plan, all.items[plan] = {});
+  }
+  all.send();
+  edits.flush();
+}
+
 struct Farm {
   Farm(DeviceKind kind, int samples, bool on_device = true, Objective objective = {})
       : task(checked_model(tank_farm(samples > 1 ? "Normal(0, 1)" : "0")), true),
         setup(task, {.plans = kRoundPlans, .samples = samples, .objective = objective}),
         kernels(loaded(kind, on_device)), edits(task, kernels.trainer, start, std::nullopt) {
-    for (int plan = 0; plan < kRoundPlans; ++plan) {
-      std::ranges::fill(edits.rate_factors(plan), 2);
-      edits.draw(plan, {0.5, plan > 0 ? 1.0 : 0.0, true, 1000ULL * plan});
-      edits.set_rates(plan, 0.01 * plan, 0);
-    }
+    std::ranges::fill(edits.rate_factors().items, 2);
+    edits.rate_factors().send();
+    edit_plans(edits, kRoundPlans, [](int plan, kernel::PlanEdit& edit) {
+      edit = {Kind::Draw, 0, 0.5, plan > 0 ? 1.0 : 0.0, 1, 1, 1000ULL * plan, 0.01 * plan, 0, 0, 0, 0};
+    });
+  }
+
+  void edit(int edited, Kind kind, int from = 0) {
+    edit_plans(edits, kRoundPlans, [&](int plan, kernel::PlanEdit& edit) {
+      edit.kind = plan == edited ? kind : Kind::Keep;
+      edit.from = from;
+    });
+  }
+
+  void select(kernel::Selection what, int plans = kRoundPlans) {
+    kernel::SelectArguments arguments{};
+    arguments.selection = what;
+    arguments.plans = plans;
+    arguments.horizon = kRoundSteps;
+    arguments.seed = 7;
+    arguments.widening = arguments.annealing = arguments.reward_scale = arguments.discount = 1;
+    selection.select(arguments);
     edits.flush();
   }
 
@@ -81,6 +111,11 @@ struct Farm {
   Start start = initial_start(task, setup);
   Kernels kernels;
   PlanEdits edits;
+  PlanSelection selection{task,
+                          edits,
+                          kRoundPlans,
+                          {kPlanSelection, spaces::kRateFactor, 0, 0, 0.5, 10, 0, 0, 1},
+                          spaces::kPlans};
 };
 
 void check_take_over(DeviceKind kind, int samples) {
@@ -129,12 +164,10 @@ void check_edits(DeviceKind kind, int samples) {
   const Plans moments = farm.rows(ParameterStore::SecondMoments);
   CHECK(farm.plan(0) == no_op); // Its rate is 0.
   CHECK(farm.plan(5) != drawn);
-  // Each of these reads or overwrites what one before it touched.
-  farm.edits.copy(5, 36);
-  farm.edits.copy(36, 1);
-  farm.edits.draw(5, {});
-  farm.edits.copy(2, 1);
-  farm.edits.clear_moments(2);
+  farm.edit(36, Kind::Copy, 5);
+  farm.edit(5, Kind::Draw);
+  farm.edit(1, Kind::Copy, 2);
+  farm.edit(2, Kind::ClearMoments);
   farm.edits.write({10, 3, 4}, drawn);
   CHECK(farm.plan(5) == no_op);
   CHECK(farm.plan(18) == drawn);
@@ -172,21 +205,103 @@ double moved_return(DeviceKind kind, int batches) {
 
 void check_levels(DeviceKind kind) {
   Farm farm(kind, 4, true, {Objective::Kind::Cvar, 0.5});
-  farm.edits.set_levels(std::array{Score{0, 0, -1, -3}, Score{}, Score{0, 0, -1, -5}});
-  farm.edits.copy(2, 3);
-  farm.edits.flush();
+  farm.selection.rank(std::array{Score{0, 0, -1, -3}, Score{}, Score{0, 0, -1, -5}});
+  farm.select(kernel::Selection::SetRiskLevels, 3);
+  farm.edit(3, Kind::Copy, 2);
   const TiledArray& plans = farm.kernels.trainer->parameters();
   CHECK(std::array{plans.get(0, 0), plans.get(1, 0), plans.get(2, 0), plans.get(3, 0)} ==
         std::array{-3.0, 0.0, -5.0, -5.0});
 }
 
+/// Ties, a missed constraint and a plan that is not a number, among scores in no order.
+std::vector<Score> mixed_scores(int plans) {
+  std::vector<Score> scores(plans);
+  for (int plan = 0; plan < plans; ++plan) {
+    scores[plan] = {0, 0, 1.0 * (plan * 7 % 16)};
+  }
+  scores[4] = {0, 0.5, 99};
+  scores[33] = {};
+  return scores;
+}
+
+void check_standings(DeviceKind kind) {
+  Farm farm(kind, 1);
+  const kernel::Standings& standings = farm.selection.rank(mixed_scores(kRoundPlans));
+  CHECK(std::ranges::equal(standings.best, std::array{9, 25, 2}));
+  CHECK(standings.leader.value == 15);
+  CHECK(standings.highest.value == 99);
+  CHECK(standings.faulty == 33);
+  farm.kernels.trainer->settings().set(20, kernel::Faulted, 1);
+  CHECK(farm.selection.rank(mixed_scores(kRoundPlans)).faulty == 20);
+}
+
+void check_halving(DeviceKind kind) {
+  constexpr int kPlans = kRoundPlans - 1;
+  Farm farm(kind, 1);
+  const std::vector<Score> scores = mixed_scores(kPlans);
+  std::vector<int> order(kPlans);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](int a, int b) { return scores[a].beats(scores[b]); });
+  Plans best;
+  for (const int plan : std::span(order).first(kPlans / 2)) {
+    best.push_back(farm.plan(plan));
+  }
+  farm.selection.rank(scores);
+  farm.select(kernel::Selection::Halve, kPlans);
+  Plans kept;
+  for (int plan = 0; plan < kPlans / 2; ++plan) {
+    kept.push_back(farm.plan(plan));
+  }
+  CHECK(std::ranges::is_permutation(kept, best));
+}
+
+void check_same_rows(const Farm& farm, const Farm& reference) {
+  for (const auto part : {ParameterStore::Parameters, ParameterStore::Rates, ParameterStore::Settings}) {
+    const Plans expected = reference.rows(part);
+    const Plans found = farm.rows(part);
+    for (int plan = 0; plan < kRoundPlans; ++plan) {
+      CHECK_THAT(found[plan], Catch::Approx(expected[plan]).margin(1e-6));
+    }
+  }
+}
+
 } // namespace
+
+TEST_CASE("The standings name the best plans, the highest value and the first faulty plan", "[round]") {
+  check_standings(DeviceKind::Cpu);
+}
+
+TEST_CASE("Halving keeps the better half, in the first rows", "[round]") {
+  check_halving(DeviceKind::Cpu);
+}
+
+TEST_CASE("A GPU ranks and selects plans as the host does", "[gpu][kernels]") {
+  SKIP_WITHOUT_GPU();
+  check_standings(DeviceKind::Gpu);
+  check_halving(DeviceKind::Gpu);
+  const int samples = GENERATE(1, 64);
+  Farm on_gpu(DeviceKind::Gpu, samples);
+  Farm on_host(DeviceKind::Gpu, samples, false);
+  for (Farm* farm : {&on_gpu, &on_host}) {
+    using enum kernel::Selection;
+    farm->select(RestartAll);
+    for (int round = 0; round < 8; ++round) {
+      farm->selection.rank(mixed_scores(kRoundPlans));
+      farm->edits.give(farm->plan(round));
+      for (const kernel::Selection what :
+           {ReplaceLast, ReplaceLosers, RestartFaultyAndOld, SetChangedValues}) {
+        farm->select(what);
+      }
+    }
+  }
+  check_same_rows(on_gpu, on_host);
+}
 
 TEST_CASE("Risk levels are set before plans are copied", "[round]") {
   check_levels(DeviceKind::Cpu);
 }
 
-TEST_CASE("Edits of plans take effect as if one after another", "[round]") {
+TEST_CASE("Plans are copied, drawn, written and shifted in place", "[round]") {
   check_edits(DeviceKind::Cpu, GENERATE(1, 64));
 }
 
@@ -213,10 +328,7 @@ TEST_CASE("Plans that pool their samples train as so few plans with so many samp
     REQUIRE(trainer->can_pool());
     const Start start = initial_start(task, setup);
     PlanEdits edits(task, trainer, start, 0.1);
-    for (int plan = 0; plan < plans; ++plan) {
-      edits.set_rates(plan, 0, 0);
-    }
-    edits.flush();
+    edit_plans(edits, plans, [](int /*plan*/, kernel::PlanEdit& edit) { edit.sets_rates = 1; });
     trainer->train({start, plans, 0, 5, kernel::Cut::None, pooled});
     return std::vector{trainer->parameters().get(0, 1), trainer->parameters().get(plans - 1, 1)};
   };
@@ -236,13 +348,7 @@ TEST_CASE("A GPU edits plans as the host does", "[gpu][kernels]") {
   check_edits(DeviceKind::Gpu, samples);
   const Farm on_gpu(DeviceKind::Gpu, samples);
   const Farm on_host(DeviceKind::Gpu, samples, false);
-  for (const auto part : {ParameterStore::Parameters, ParameterStore::Rates}) {
-    const Plans expected = on_host.rows(part);
-    const Plans found = on_gpu.rows(part);
-    for (int plan = 0; plan < kRoundPlans; ++plan) {
-      CHECK_THAT(found[plan], Catch::Approx(expected[plan]).margin(1e-6));
-    }
-  }
+  check_same_rows(on_gpu, on_host);
 }
 
 TEST_CASE("A GPU sets risk levels before plans are copied", "[gpu][kernels]") {

@@ -32,7 +32,8 @@ struct EightPlans : TestSearch {
   void select(const std::vector<Score>& scores, int rounds, const Budget& budget = {}) {
     Pacer pacer(setup, context, budget, search.state.costs, search.start.horizon, false);
     for (int round = 0; round < rounds; ++round) {
-      population->select({scores, {}}, pacer);
+      population->rank(scores);
+      population->select({}, pacer);
     }
   }
 
@@ -53,9 +54,10 @@ struct EightPlans : TestSearch {
 /// Eight networks on one core, under a limit of 10 s.
 struct EightNetworks {
   void select(bool tied) {
-    const std::span<const Score> real = population.evaluate(1);
+    population.evaluate(1);
     const std::vector<Score> scores = falling_scores(tied);
-    population.select({std::span(scores).first(real.size()), {}}, pacer);
+    population.rank(std::span(scores).first(population.size()));
+    population.select({}, pacer);
   }
 
   static Kernels loaded(const TrainingJob& job) {
@@ -87,8 +89,8 @@ TEST_CASE_METHOD(EightPlans, "After a grace period, losers become mutated copies
         std::vector{0, 1, 2, 3, 7}); // 3 and 7 explore.
   for (const int loser : {4, 5, 6}) {
     REQUIRE((now[loser] == 0 || now[loser] == 1));
-    CHECK(population->hyper_parameters(loser)[kernel::Rate] !=
-          population->hyper_parameters(now[loser])[kernel::Rate]);
+    CHECK(population->member(loser).values[kernel::Rate] !=
+          population->member(now[loser]).values[kernel::Rate]);
   }
 }
 
@@ -118,6 +120,24 @@ TEST_CASE_METHOD(EightPlans, "Fixed epochs replace only a plan that is not a num
   scores[2] = {};
   select(scores, 5, {.epochs = 100});
   CHECK(origins() == std::vector{0, 1, -1, 3, 4, 5, 6, 7});
+}
+
+TEST_CASE_METHOD(EightPlans, "A plan from elsewhere replaces the last that is no explorer", "[selection]") {
+  select(falling_scores(), 1);
+  population->adopt(before[2]);
+  CHECK(origins() == std::vector{0, 1, 2, 3, 4, 5, 2, 7});
+}
+
+TEST_CASE_METHOD(EightPlans, "A wider population takes in all the plans of another", "[selection]") {
+  TestSearch wide(bowl(), {.execution = {.seed = 5}, .plans = 4 * kMembers});
+  const std::vector<double> own = wide.plan(kMembers);
+  REQUIRE(wide.plan(1) != before[1]);
+  wide.population->take_in(*population);
+  for (int member = 0; member < kMembers; ++member) {
+    CHECK(wide.plan(member) == before[member]);
+    CHECK(std::ranges::equal(wide.population->member(member).values, population->member(member).values));
+  }
+  CHECK(wide.plan(kMembers) == own);
 }
 
 TEST_CASE_METHOD(EightNetworks, "A budget's last round drops no network", "[selection]") {
@@ -211,7 +231,8 @@ TEST_CASE("A wide population gives its samples to the usual number of plans", "[
     }
     const std::span<const double> steps = population.policy(population.size() - 1);
     const std::vector<double> leader(steps.begin(), steps.end());
-    population.select({scores, {}}, pacer);
+    population.rank(scores);
+    population.select({}, pacer);
     sizes.push_back(population.size());
     CHECK(std::ranges::any_of(std::views::iota(0, population.size()),
                               [&](int plan) { return std::ranges::equal(population.policy(plan), leader); }));

@@ -78,12 +78,10 @@ TEST_CASE_METHOD(Widening,
   CHECK(batch(bowl()) == Batch(32, 1));
 }
 
-TEST_CASE_METHOD(Widening, "A decision on a GPU has as many plans as its time can rank", "[planner]") {
+TEST_CASE_METHOD(Widening, "A decision on a GPU is widened, but its scenarios are not", "[planner]") {
   options.mode = Mode::Online;
-  const auto [seconds, plans] =
-      GENERATE(table<double, int>({{0.001, 32}, {0.01, 128}, {0.1, 2048}, {1, 4096}}));
-  options.budget.seconds = seconds;
-  CHECK(batch(bowl()) == Batch(plans, 1));
+  options.budget.seconds = 1;
+  CHECK(batch(bowl()) == Batch(4096, 1));
   options.mode = Mode::Hindsight;
   CHECK(batch(bowl()) == Batch(32, 1));
 }
