@@ -18,7 +18,9 @@ double add_reduction(Value node, const Mapping& mapping, WarpCost& cost) {
       by_team ? ceil_ratio(terms, mapping.workers) : ceil_ratio(node->size, mapping.workers) * terms;
   const bool is_padded = mapping.owns(node->size) && node->map->listed;
   cost.arithmetic += iterations;
-  cost.terms += is_padded ? iterations / 4 : iterations;
+  const int tile = tile_rows(node, mapping);
+  cost.terms += iterations / (is_padded ? 4 : tile);
+  cost.moves -= iterations - iterations / tile; // A tile's rows share a load.
   cost.kept += is_padded ? iterations * (node[0]->op == Op::Gather ? 1 : 2) : 0;
   cost.barriers += mapping.workers > 1 ? 1 : 0;
   if (by_team) {
@@ -80,8 +82,8 @@ WarpCost warp_cost(const Program& step, const Mapping& mapping) {
 /// A warp's dependency chain, and its share of the issue slots. The weights are fitted to epochs on an H200;
 /// bench/mappings.cpp shows how well they hold on a card.
 double GpuCostModel::cycles(const Mapping& mapping, int rollouts, const DeviceInfo& info) {
-  const auto [entry, is_new] =
-      warp_costs_.try_emplace({mapping.workers, mapping.worker_threads(), mapping.unrolled, mapping.grid});
+  const auto [entry, is_new] = warp_costs_.try_emplace(
+      {mapping.workers, mapping.worker_threads(), mapping.thread_lanes, mapping.unrolled, mapping.grid});
   if (is_new) {
     entry->second = warp_cost(mapping.grid ? split_reductions(step_, mapping.workers) : step_, mapping);
   }

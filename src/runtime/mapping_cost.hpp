@@ -51,7 +51,7 @@ public:
 private:
   Program step_;
   /// Many mappings and batches have the same warps, which take long to cost for a large step.
-  std::map<std::tuple<int, int, bool, bool>, WarpCost> warp_costs_;
+  std::map<std::tuple<int, int, int, bool, bool>, WarpCost> warp_costs_;
 };
 
 } // namespace gradplan

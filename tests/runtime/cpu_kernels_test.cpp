@@ -79,6 +79,11 @@ TEST_CASE("Tiny steps in blocks leave a CPU's gradient as it is", "[kernels]") {
   check_tiny_steps(backend_of(DeviceKind::Cpu));
 }
 
+TEST_CASE("A CPU's tiled contractions agree with the reference", "[kernels]") {
+  const Backend cpu = backend_of(DeviceKind::Cpu, Precision::F64);
+  check_contractions(cpu, GENERATE(16, 23), cpu_mapping(cpu, false));
+}
+
 TEST_CASE("Looped CPU kernels agree with the reference on reals", "[kernels]") {
   check_cpu(tanks, GENERATE(Precision::F32, Precision::F64), false);
 }

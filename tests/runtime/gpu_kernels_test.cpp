@@ -110,6 +110,14 @@ GPU_LAYOUT_CASES("threads of two lanes", 10)
 GPU_LAYOUT_CASES("threads of all the lanes", 11)
 GPU_LAYOUT_CASES("the grid, in threads of four lanes", 12)
 
+TEST_CASE("A GPU's tiled contractions agree with the reference", "[gpu][kernels]") {
+  SKIP_WITHOUT_GPU();
+  const Backend gpu = backend_of(DeviceKind::Gpu, Precision::F32);
+  const auto [objects, lanes, workers, thread_lanes] =
+      GENERATE(table<int, int, int, int>({{32, 16, 8, 4}, {43, 8, 8, 1}, {43, 4, 32, 2}}));
+  check_contractions(gpu, objects, gpu_mapping(gpu, 2 * lanes + 1, lanes, workers, false, thread_lanes));
+}
+
 TEST_CASE("A GPU's workers share the sum of a gradient's many chunks", "[gpu][kernels]") {
   SKIP_WITHOUT_GPU();
   const Backend gpu = backend_of(DeviceKind::Gpu, Precision::F32);

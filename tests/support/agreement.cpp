@@ -39,6 +39,15 @@ void check_prologue(const Backend& backend) {
   }
 }
 
+void check_contractions(const Backend& backend, int objects, const Mapping& mapping) {
+  const Task task(checked_model(rooms(objects)), false);
+  const Experiment experiment{.plans = 2 * mapping.lanes + 1, .samples = 1, .horizon = 6, .mapping = mapping};
+  REQUIRE_THAT(Trainer::make({backend}, descent_job(task, experiment))->code().plan.source,
+               Catch::Contains("for (int tiled"));
+  check_episodes(backend, task, experiment);
+  check_gradients(backend, task, experiment);
+}
+
 void check_tiny_steps(const Backend& backend) {
   const Task task(checked_model(model_of(R"(
     pvariables { x : { state-fluent, real, default = 1.0 }; u : { action-fluent, real, default = 0.0 }; };

@@ -15,6 +15,8 @@ void check_episodes(const Backend& backend, const Task& task, Experiment experim
 void check_gradients(const Backend& backend, const Task& task, Experiment experiment);
 /// Checks the gradients of plans that get a prologue, over a horizon that fills no tile.
 void check_prologue(const Backend& backend);
+/// Checks the episodes and gradients of dense contractions, under a mapping that sums them in tiles of rows.
+void check_contractions(const Backend& backend, int objects, const Mapping& mapping);
 /// Checks the gradients of a step so small that the horizon is run in blocks, with a discount and without.
 void check_tiny_steps(const Backend& backend);
 /// Checks an episode of a model without noise against the interpreter.

@@ -65,6 +65,47 @@ Model network(int tanks, double rain, double leak) {
                   instance.str());
 }
 
+Model rooms(int count) {
+  constexpr int kVents = 13;
+  std::ostringstream instance;
+  instance << "objects { room : {" << object_list(count) << "}; vent : {";
+  for (int vent = 0; vent < kVents; ++vent) {
+    instance << (vent == 0 ? "v" : ", v") << vent;
+  }
+  instance << "}; side : {north, south}; };\nnon-fluents {\n";
+  for (int i = 0; i < count; ++i) {
+    for (int j = 0; j < count; ++j) {
+      instance << "WALL(o" << i << ", o" << j << ") = " << ((i * 7 + j * j * 3) % 19 - 8.5) / (9 * count)
+               << ";\n";
+    }
+    for (int vent = 0; vent < kVents; ++vent) {
+      instance << "DUCT(v" << vent << ", o" << i << ", north) = " << 0.003 * ((i * 5 + vent * 11) % 17 + 1)
+               << ";\n";
+    }
+  }
+  instance << "}; init-state {";
+  for (int i = 0; i < count; ++i) {
+    instance << "heat(o" << i << ") = " << 0.0113 * (i * 29 % 151) - 0.7 << ";";
+  }
+  instance << "};";
+  return model_of(R"(
+    types { room : object; vent : object; side : object; };
+    pvariables {
+      WALL(room, room) : { non-fluent, real, default = 0 };
+      DUCT(vent, room, side) : { non-fluent, real, default = 0.01 };
+      heat(room) : { state-fluent, real, default = 0 };
+      blow(vent, side) : { action-fluent, real, default = 0 };
+    };
+    cpfs {
+      heat'(?r) = tanh[sum_{?s : room} [WALL(?r, ?s) * heat(?s)]] + Normal(0, 0.01)
+                  + (sum_{?v : vent, ?d : side} [DUCT(?v, ?r, ?d) * blow(?v, ?d)])
+                  + 0.5 * max_{?s : room} [WALL(?s, ?r) + 0.3 * heat(?s)];
+    };
+    reward = -sum_{?r : room} [pow[heat'(?r) - 0.5, 2]];
+    action-preconditions { forall_{?v : vent, ?d : side} [blow(?v, ?d) >= -1 ^ blow(?v, ?d) <= 1]; };)",
+                  instance.str());
+}
+
 Model workshop(int machines, bool chance) {
   std::ostringstream instance;
   instance << "objects { machine : {" << object_list(machines) << "}; };\n"

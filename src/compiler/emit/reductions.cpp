@@ -37,34 +37,68 @@ void StepWriter::write_terms(const std::vector<Value>& group, Cursor& outer, Cur
   }
 }
 
-void StepWriter::write_dense_loop(const std::vector<Value>& group, Cursor& outer) {
+void StepWriter::write_dense_loop(const std::vector<Value>& group, std::span<Cursor> rows) {
   const IndexMap& map = *group[0]->map;
-  Cursor inner;
-  std::string counter = "0";
+  std::vector<Cursor> inner(rows.size());
+  std::string term = "0";
   int weight = map.from;
   int loops = 0;
   for (const Axis& axis : map.axes) {
     weight /= axis.extent;
-    std::string digit = text("int(unsigned(", outer.counter, ") / ", axis.stride, " % ", axis.extent, ")");
+    const std::string summed = axis.stride == 0 ? fresh("i") : "";
     if (axis.stride == 0) {
-      digit = fresh("i");
-      const bool is_short =
-          1LL * axis.extent * std::max(cost_of_term(group[0][0]), 2) * layout_.mapping.thread_lanes <=
-          kMostUnrolledCost;
+      const bool is_short = std::ssize(rows) * axis.extent * std::max(cost_of_term(group[0][0]), 2) *
+                                layout_.mapping.thread_lanes <=
+                            kMostUnrolledCost;
       body_.add("GRADPLAN_OVERLAP(", is_short ? axis.extent : 4, ")");
-      body_.add("for (int ", digit, " = 0; ", digit, " < ", axis.extent, "; ++", digit, ") {");
+      body_.add("for (int ", summed, " = 0; ", summed, " < ", axis.extent, "; ++", summed, ") {");
+      term = text("(", term, " * ", axis.extent, " + ", summed, ")");
       ++loops;
-    } else if (axis.extent == map.to) {
-      digit = outer.counter;
     }
-    inner.digits[{weight, axis.extent}] = digit;
-    counter += text(" + ", digit, " * ", weight);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const std::string& row = rows[i].counter;
+      const std::string of_row =
+          axis.extent == map.to ? row
+                                : text("int(unsigned(", row, ") / ", axis.stride, " % ", axis.extent, ")");
+      const std::string& digit = inner[i].digits[{weight, axis.extent}] = axis.stride == 0 ? summed : of_row;
+      inner[i].counter += text(" + ", digit, " * ", weight);
+    }
   }
-  inner.counter = define("int", counter, false);
-  write_terms(group, outer, inner, "");
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    inner[i].counter = define("int", inner[i].counter, false);
+    inner[i].term = is_contraction(group[0]) ? term : "";
+    write_terms(group, rows[i], inner[i], "");
+  }
   for (; loops > 0; --loops) {
     body_.add("}");
   }
+}
+
+/// A tile is several turns of one worker. Past the end it repeats the last row, and stores nothing.
+void StepWriter::write_tiles(const std::vector<Value>& group, int tile) {
+  const int size = group[0]->size;
+  const int workers = layout_.mapping.workers;
+  const bool is_whole = size % (tile * workers) == 0;
+  const std::string first = fresh("tiled");
+  const auto row_at = [&](int turn) { return text(first, " + ", turn * workers, " + worker()"); };
+  body_.add("GRADPLAN_OVERLAP(1)");
+  body_.add("for (int ", first, " = 0; ", first, " < ", size, "; ", first, " += ", tile * workers, ") {");
+  std::vector<Cursor> rows;
+  for (int turn = 0; turn < tile; ++turn) {
+    const std::string row = row_at(turn);
+    rows.push_back(
+        {size, define("int", is_whole ? row : text(row, " < ", size, " ? ", row, " : ", size - 1), false)});
+    start_totals(group, rows.back());
+  }
+  write_dense_loop(group, rows);
+  for (const Value node : group) {
+    reserve_slots(node);
+    for (int turn = 0; turn < tile; ++turn) {
+      body_.add(is_whole ? "" : text("if (", row_at(turn), " < ", size, ") "),
+                memory(node, rows[turn].counter), " = ", rows[turn].values.at(node->id).name, ";");
+    }
+  }
+  body_.add("}");
 }
 
 void StepWriter::write_padded_terms(const std::vector<Value>& group, Cursor& outer, const Transposed& lists) {
@@ -128,12 +162,16 @@ void StepWriter::write_team_reduction(const std::vector<Value>& group, Cursor& o
   }
 }
 
-void StepWriter::write_reductions(const std::vector<Value>& group, Cursor& outer) {
+void StepWriter::start_totals(const std::vector<Value>& group, Cursor& outer) {
   for (const Value node : group) {
     const std::string total = fresh("total");
     body_.add("Real ", total, " = ", literal(operation(node->op).neutral), ";");
     outer.values[node->id] = {total};
   }
+}
+
+void StepWriter::write_reductions(const std::vector<Value>& group, Cursor& outer) {
+  start_totals(group, outer);
   const IndexMap& map = *group[0]->map;
   if (outer.size == 1 && layout_.mapping.workers > 1 && !reduces_alone(group[0], layout_.mapping)) {
     write_team_reduction(group, outer);
@@ -154,7 +192,7 @@ void StepWriter::write_reductions(const std::vector<Value>& group, Cursor& outer
   if (skips) {
     body_.add("if (worker() < ", busy, ") {");
   }
-  map.is_projection() ? write_dense_loop(group, outer) : write_list_loop(group, outer);
+  map.is_projection() ? write_dense_loop(group, {&outer, 1}) : write_list_loop(group, outer);
   if (skips) {
     body_.add("}");
   }

@@ -34,6 +34,13 @@ constexpr int kMostUnsharedTerms = 8;
 /// Each try at moving a reduction schedules the whole step again.
 constexpr int kMostMergeTries = 16;
 
+/// A contraction has so many terms to a row, of at most so many instructions.
+constexpr int kLeastContractedTerms = 12;
+constexpr int kMostContractedCost = 4;
+/// A tile's totals stay in registers, and each of a GPU thread's lanes has its own.
+constexpr int kMostTileRows = 8;
+constexpr int kMostThreadTotals = 16;
+
 /// One instruction on values that are only read.
 bool is_nearly_a_read(Value node) {
   return is_rowwise(node->op) && operation(node->op).cost == 1 && node->operands.size() <= 2 &&
@@ -202,6 +209,23 @@ bool spreads_terms(Value reduction, const Mapping& mapping) {
   }
   const int in_loop = turns(reduction->size) * ((terms->size + reduction->size - 1) / reduction->size);
   return (in_loop - 2 * turns(terms->size)) * cost_of_term(terms) > kBarrierCost + in_loop;
+}
+
+bool is_contraction(Value reduction) {
+  return reduction->size > 1 && reduction->map->is_projection() &&
+         reduction[0]->size / reduction->size >= kLeastContractedTerms &&
+         cost_of_term(reduction[0]) <= kMostContractedCost;
+}
+
+int tile_rows(Value reduction, const Mapping& mapping) {
+  if (!is_contraction(reduction)) {
+    return 1;
+  }
+  const int most = std::min(kMostTileRows, kMostThreadTotals / mapping.thread_lanes);
+  // Tiles of about equal height, so that the last wastes little.
+  const int turns = (reduction->size + mapping.workers - 1) / mapping.workers;
+  const int tiles = (turns + most - 1) / most;
+  return (turns + tiles - 1) / tiles;
 }
 
 bool reduces_alone(Value reduction, const Mapping& mapping) {

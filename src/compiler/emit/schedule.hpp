@@ -25,6 +25,10 @@ bool is_in_registers(Value input, const Mapping& mapping, bool prefetch);
 int cost_of_term(Value term);
 /// Whether a reduction has so few rows that all the workers should first compute its terms, in a stage.
 bool spreads_terms(Value reduction, const Mapping& mapping);
+/// Whether a reduction is dense, and has many cheap terms to each of several rows, as a matrix product has.
+bool is_contraction(Value reduction);
+/// How many of its rows a worker sums side by side, so that they share loads and hide each other's latency.
+int tile_rows(Value reduction, const Mapping& mapping);
 /// Whether a reduction to one row is so short that each worker of a block goes through all its terms.
 bool reduces_alone(Value reduction, const Mapping& mapping);
 /// Whether a reduction to one row otherwise combines the workers' registers.

@@ -51,6 +51,12 @@ void StepWriter::write_store(const std::string& statement, const Cursor& cursor)
   body_.add(spare_workers ? text("if (worker() < ", cursor.size, ") ") : "", statement, ";");
 }
 
+void StepWriter::reserve_slots(Value node) {
+  stored_[node->id] = static_cast<int>(lifetimes_.size());
+  lifetimes_.push_back({padded(node->size)});
+  written_.push_back(node->id);
+}
+
 void StepWriter::write_root(int root, Cursor& cursor) {
   const std::string result = real(roots_[root], cursor);
   if (root < static_cast<int>(program_.states.size())) {
@@ -80,9 +86,6 @@ void StepWriter::write_stage(const Stage& stage) {
   const bool owned = layout_.mapping.owns(stage.size);
   Cursor looped{stage.size, "row"};
   Cursor& cursor = owned ? owned_cursor(stage.size) : looped;
-  if (!owned) {
-    open_own_rows("row", stage.size, 1);
-  }
   std::vector<std::vector<Value>> reductions;
   for (const Value node : stage.nodes) {
     if (is_reduction(node->op)) {
@@ -91,18 +94,29 @@ void StepWriter::write_stage(const Stage& stage) {
       (group == reductions.end() ? reductions.emplace_back() : *group).push_back(node);
     }
   }
+  // A group shares the registers that one reduction would have.
+  const auto tile_of = [&](const std::vector<Value>& group) {
+    const bool are_cheap = std::ranges::all_of(group, is_contraction);
+    return are_cheap ? (tile_rows(group[0], layout_.mapping) - 1) / static_cast<int>(group.size()) + 1 : 1;
+  };
   for (const std::vector<Value>& group : reductions) {
-    write_reductions(group, cursor);
+    if (tile_of(group) > 1) {
+      write_tiles(group, tile_of(group));
+    }
   }
-  std::vector<int> written;
+  if (!owned) {
+    open_own_rows("row", stage.size, 1);
+  }
+  for (const std::vector<Value>& group : reductions) {
+    if (tile_of(group) == 1) {
+      write_reductions(group, cursor);
+    }
+  }
   for (const Value node : stage.nodes) {
     value(node, cursor);
-    if (schedule_.stored[node]) {
-      const int number = static_cast<int>(lifetimes_.size());
-      stored_[node->id] = number;
-      lifetimes_.push_back({padded(node->size)});
+    if (schedule_.stored[node] && !stored_.contains(node->id)) {
+      reserve_slots(node);
       write_store(text(memory(node, cursor.counter), " = ", real(node, cursor)), cursor);
-      written.push_back(node->id);
     }
   }
   for (const int root : stage.roots) {
@@ -116,13 +130,14 @@ void StepWriter::write_stage(const Stage& stage) {
     unsynced_.clear();
   }
   period_ += needs_sync_ || layout_.mapping.workers == 1 ? 1 : 0;
-  for (const int id : written) {
+  for (const int id : written_) {
     lifetimes_[stored_.at(id)].first_period = period_;
   }
   for (const int id : std::exchange(touched_, {})) {
     lifetimes_[stored_.at(id)].last_period = period_;
   }
-  unsynced_.insert(written.begin(), written.end());
+  unsynced_.insert(written_.begin(), written_.end());
+  written_.clear();
   step_.append(body_);
 }
 

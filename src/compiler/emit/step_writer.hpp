@@ -7,6 +7,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 
 namespace gradplan {
 
@@ -50,6 +51,8 @@ private:
     /// In a reduction's inner loop: its map, and the row that it leads to.
     const IndexMap* reduced = nullptr;
     std::string reduced_row{};
+    /// In a contraction's inner loop: which of that row's terms it is at.
+    std::string term{};
     /// Whether this worker has the same counter in every step, so that what follows from it is kept.
     bool fixed = false;
     std::map<int, Variable> values{};
@@ -58,6 +61,8 @@ private:
 
   // step_writer.cpp
   void write_stage(const Stage& stage);
+  /// Gives a node slots in work memory, from this stage on.
+  void reserve_slots(Value node);
   void write_root(int root, Cursor& cursor);
   [[nodiscard]] int padded(int slots) const;
   /// A GPU unrolls a loop of a few turns, and runs `overlapped` turns of a longer one together.
@@ -76,6 +81,7 @@ private:
   std::string index(const MapPtr& map, Cursor& cursor);
   std::string memory(Value node, const std::string& row);
   std::string constant(Value node, Cursor& cursor);
+  std::string contracted_constant(Value node, const Cursor& cursor);
   std::string read(Value source, const MapPtr& map, Cursor& cursor);
   Variable compute(Value node, Cursor& cursor);
   Variable value(Value node, Cursor& cursor);
@@ -86,7 +92,11 @@ private:
   // reductions.cpp
   void write_reductions(const std::vector<Value>& group, Cursor& outer);
   void write_terms(const std::vector<Value>& group, Cursor& outer, Cursor& inner, const std::string& valid);
-  void write_dense_loop(const std::vector<Value>& group, Cursor& outer);
+  void start_totals(const std::vector<Value>& group, Cursor& outer);
+  /// For all the `rows` at once.
+  void write_dense_loop(const std::vector<Value>& group, std::span<Cursor> rows);
+  /// Leaves a contraction's totals in work memory, each written by its row's own worker.
+  void write_tiles(const std::vector<Value>& group, int tile);
   void write_list_loop(const std::vector<Value>& group, Cursor& outer);
   void write_padded_terms(const std::vector<Value>& group, Cursor& outer, const Transposed& lists);
   void write_team_reduction(const std::vector<Value>& group, Cursor& outer);
@@ -111,6 +121,7 @@ private:
   std::map<int, int> state_offsets_;
   std::map<int, int> tabled_;
   std::map<std::pair<int, MapPtr>, int> reordered_;
+  std::map<std::pair<int, const IndexMap*>, int> contracted_;
   std::map<int, Cursor> owned_;
   std::map<std::string, std::string> kept_;
   /// Stored nodes that other workers cannot see yet, and whether this stage reads one.
@@ -118,6 +129,7 @@ private:
   bool needs_sync_ = false;
   /// The stored nodes that this stage reads or writes, and the period that it runs in.
   std::set<int> touched_;
+  std::vector<int> written_;
   int period_ = 0;
   int names_ = 0;
 };

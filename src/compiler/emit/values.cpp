@@ -92,6 +92,9 @@ std::string StepWriter::constant(Value node, Cursor& cursor) {
   if (uniform && !node->argument) {
     return literal(node->values[0]);
   }
+  if (!uniform && !cursor.term.empty()) {
+    return contracted_constant(node, cursor);
+  }
   if (!uniform && cursor.order) {
     // Laid out in the loop's own order, which saves reading the row's number first.
     const auto [entry, added] = reordered_.try_emplace({node->id, cursor.order}, 0);
@@ -102,6 +105,26 @@ std::string StepWriter::constant(Value node, Cursor& cursor) {
     return define("Real", text("f.real(", entry->second, " + ", cursor.counter, ")"), cursor.fixed);
   }
   return read(node, identity_map(node->size), cursor);
+}
+
+/// Laid out so that a CPU reads along a row, and neighbouring workers of a GPU read neighbouring values.
+std::string StepWriter::contracted_constant(Value node, const Cursor& cursor) {
+  const int rows = cursor.reduced->to;
+  const int terms = node->size / rows;
+  const bool by_term = layout_.mapping.workers > 1;
+  const auto [entry, added] = contracted_.try_emplace({node->id, cursor.reduced}, 0);
+  if (added) {
+    const std::vector<int> order = transpose(*cursor.reduced).rows;
+    std::vector<double> values(node->size);
+    for (int at = 0; at < node->size; ++at) {
+      values[by_term ? at % terms * rows + at / terms : at] = node->values[order[at]];
+    }
+    entry->second = layout_.tables.add_reals(values);
+  }
+  return define("Real",
+                text("f.real(", entry->second, " + ", cursor.reduced_row, " * ", by_term ? 1 : terms, " + ",
+                     cursor.term, " * ", by_term ? rows : 1, ")"),
+                false);
 }
 
 std::string StepWriter::read(Value source, const MapPtr& map, Cursor& cursor) {
