@@ -15,6 +15,7 @@ project(gradplan VERSION 0.1.0 LANGUAGES CXX
 option(GRADPLAN_WERROR "Treat warnings as errors" OFF)
 option(GRADPLAN_BUILD_PROGRAM "Build the command-line program" ${gradplan_is_top_level})
 option(GRADPLAN_BUILD_TESTS "Build the tests and benchmarks, with the program" ${gradplan_is_top_level})
+option(GRADPLAN_BUILD_REPORT "Build the library of reports, even without the program" OFF)
 option(GRADPLAN_BUILD_PYTHON "Build the Python module" OFF)
 option(GRADPLAN_INSTALL "Add the rules that install gradplan" ${gradplan_is_top_level})
 option(GRADPLAN_CCACHE "Use ccache if it is installed" ${gradplan_is_top_level})
@@ -35,7 +36,7 @@ find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ENV CUDA_HOME ENV CUDA_PATH 
           PATH_SUFFIXES include)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" src/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "^src/(cli|mpi)/")
+list(FILTER library_sources EXCLUDE REGEX "^src/(cli|mpi|report)/")
 
 add_library(gradplan_lib STATIC ${library_sources})
 add_library(gradplan::gradplan ALIAS gradplan_lib)
@@ -71,6 +72,10 @@ add_dependencies(gradplan_lib gradplan_generated)
 gradplan_add_grammar(gradplan_lib)
 gradplan_add_linear_solver(gradplan_lib)
 gradplan_embed_kernel_support(gradplan_lib)
+
+if(GRADPLAN_BUILD_REPORT OR GRADPLAN_BUILD_PROGRAM OR GRADPLAN_BUILD_PYTHON)
+  add_subdirectory(src/report)
+endif()
 
 if(GRADPLAN_BUILD_PROGRAM)
   add_subdirectory(src/cli)

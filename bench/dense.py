@@ -18,7 +18,9 @@ HORIZON = 50
 def dense_system(states: int) -> str:
     draws = random.Random(states)
     names = [f"o{number}" for number in range(states)]
-    entries = " ".join(f"A({i}, {j}) = {draws.gauss(0, 0.9 / states**0.5):.5f};" for i in names for j in names)
+    entries = " ".join(
+        f"A({i}, {j}) = {draws.gauss(0, 0.9 / states**0.5):.5f};" for i in names for j in names
+    )
     return f"""
         domain dense {{
           types {{ part : object; }};

@@ -16,6 +16,9 @@ write_basic_package_version_file("${version_file}" COMPATIBILITY AnyNewerVersion
 install(EXPORT gradplan NAMESPACE gradplan:: FILE gradplan-targets.cmake DESTINATION "${config_folder}")
 install(FILES cmake/gradplan-config.cmake "${version_file}" DESTINATION "${config_folder}")
 
+if(TARGET gradplan_report)
+  install(TARGETS gradplan_report EXPORT gradplan)
+endif()
 if(TARGET gradplan)
   install(TARGETS gradplan)
 endif()

@@ -6,11 +6,11 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir OUTPUT_VA
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE bindings/calls.cpp bindings/model.cpp
-                    bindings/module.cpp bindings/options.cpp bindings/planner.cpp bindings/results.cpp
-                    bindings/rollouts.cpp)
+                    bindings/module.cpp bindings/options.cpp bindings/planner.cpp bindings/reports.cpp
+                    bindings/results.cpp bindings/rollouts.cpp)
 gradplan_add_warnings(_core)
 gradplan_unity_build(_core "^bindings/")
-target_link_libraries(_core PRIVATE gradplan::gradplan)
+target_link_libraries(_core PRIVATE gradplan::report)
 # The older kind of search path, which also serves the libraries' own needs.
 target_link_options(_core PRIVATE LINKER:--disable-new-dtags LINKER:--exclude-libs,ALL)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib" INSTALL_RPATH_USE_LINK_PATH OFF)

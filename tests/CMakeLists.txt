@@ -6,7 +6,7 @@ list(FILTER test_sources EXCLUDE REGEX "^(fuzz|threads)/")
 add_executable(gradplan_tests ${test_sources})
 set_target_properties(gradplan_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_include_directories(gradplan_tests PRIVATE . "${PROJECT_SOURCE_DIR}/src")
-target_link_libraries(gradplan_tests PRIVATE gradplan::gradplan Catch2::Catch2 Eigen3::Eigen
+target_link_libraries(gradplan_tests PRIVATE gradplan::report Catch2::Catch2 Eigen3::Eigen
                                              nlohmann_json::nlohmann_json)
 # Tests spend their time in the library, and compile several times faster unoptimised.
 target_compile_options(gradplan_tests PRIVATE -O0)

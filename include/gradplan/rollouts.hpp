@@ -6,10 +6,21 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 namespace gradplan {
+
+/// How the discrete parts of a model are smoothed. Bools become probabilities, and ints reals.
+struct Relaxation {
+  /// Of the sigmoids that replace comparisons of reals.
+  double sharpness = 3;
+  /// From 0 to 1: how much of the exact value of a comparison or a rounding, and of a discrete draw, replaces
+  /// the smooth one. The slope is always the smooth one's.
+  double hardness = 0;
+  double sampling = 0;
+};
 
 /// Rollouts to run. Arrays go by rollout, then by step, and then by flat position.
 struct RolloutBatch {
@@ -28,12 +39,26 @@ struct RolloutBatch {
   /// Which results to add.
   bool trajectories = false;
   bool gradients = false;
+  /// If given, the rollouts are those of the relaxed model.
+  std::optional<Relaxation> relaxation = std::nullopt;
+
+  /// Real non-fluents or series, by their positions, that get gradients and may be given other values.
+  std::span<const std::size_t> non_fluents = {};
+  /// A value for each rollout, step and one of those. If empty, the model's.
+  std::span<const double> non_fluent_values = {};
+
+  /// The derivatives of the caller's own function by the results of the same names, which makes the gradients
+  /// that function's. Those past a termination are not read. Empty ones are 0, unless all are empty.
+  std::span<const double> reward_seeds = {};
+  std::span<const double> state_seeds = {};
+  std::span<const double> observation_seeds = {};
 };
 
 /// Arrays that are laid out like the batch's.
 struct RolloutResults {
   /// Discounted from each rollout's start.
   std::vector<double> returns;
+  /// Relaxed rollouts check no constraint, and take every step: a termination only fades their rewards.
   /// The steps taken, and whether the last met a termination.
   std::vector<int> steps;
   std::vector<std::uint8_t> terminated;
@@ -46,13 +71,16 @@ struct RolloutResults {
   std::vector<double> states;
   std::vector<double> observations;
 
-  /// With `gradients`: those of each return. They are 0 for values that are not real, and pass through no
-  /// comparison.
+  /// With `gradients`: those of each return, or of what the seeds stand for. They are 0 for enums and
+  /// objects. Unless relaxed, they are also 0 for bools and ints, and pass through no comparison.
   std::vector<double> action_gradients;
   std::vector<double> start_gradients;
+  /// By each of the batch's `non_fluents`: its value at each step, and as one constant for the whole rollout.
+  std::vector<double> series_gradients;
+  std::vector<double> non_fluent_gradients;
 };
 
-/// Runs batches of given actions in the exact model. `DeviceKind::Auto` means the CPU. Use one per thread.
+/// Runs batches of given actions. `DeviceKind::Auto` means the CPU. Use one per thread.
 class BatchSimulator {
 public:
   explicit BatchSimulator(const Model& model, const Execution& execution = {});
@@ -60,7 +88,8 @@ public:
   BatchSimulator& operator=(BatchSimulator&& other) noexcept;
   ~BatchSimulator();
 
-  /// The first run with gradients, and the first without, compile a kernel for about that many rollouts.
+  /// The first run that asks for other results or `non_fluents` compiles a kernel, for about that many
+  /// rollouts.
   RolloutResults run(const RolloutBatch& batch);
 
 private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gradplan/gradplan.hpp>
+#include <gradplan/report.hpp>
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -45,6 +46,7 @@ void bind_model(nb::module_& module);
 void bind_options(nb::module_& module);
 void bind_results(nb::module_& module);
 void bind_planner(nb::module_& module);
+void bind_reports(nb::module_& module);
 void bind_rollouts(nb::module_& module);
 
 } // namespace gradplan::python

@@ -58,16 +58,22 @@ std::function<void(const Progress&)> Calls::progress_listener(nb::object show) {
   }
   show_ = std::move(show);
   return [this](const Progress& progress) {
-    const nb::gil_scoped_acquire acquire;
-    try {
+    call_back([&] {
       if (!raised_) {
         show_(Progress(progress));
       }
-    } catch (const nb::python_error&) {
-      raised_ = std::current_exception();
-      cancel();
-    }
+    });
   };
+}
+
+void Calls::call_back(const std::function<void()>& work) {
+  const nb::gil_scoped_acquire acquire;
+  try {
+    work();
+  } catch (const nb::python_error&) {
+    raised_ = std::current_exception();
+    cancel();
+  }
 }
 
 void Calls::finish(bool resumes) {

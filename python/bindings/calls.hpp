@@ -32,6 +32,9 @@ public:
   /// For `PlanOptions::on_progress`; empty if `show` is None. What it raises cancels the call.
   std::function<void(const Progress&)> progress_listener(nb::object show);
 
+  /// For any thread of a call: runs Python code. What that raises cancels the call, and is raised at its end.
+  void call_back(const std::function<void()>& work);
+
   /// Only work that `plans` is cancelled by Ctrl-C, and uses up an earlier `cancel`.
   template <class Work> void run(const Work& work, bool plans = false) {
     if (is_busy_.exchange(true)) {

@@ -19,5 +19,6 @@ NB_MODULE(_core, module) {
   bind_options(module);
   bind_results(module);
   bind_planner(module);
+  bind_reports(module);
   bind_rollouts(module);
 }

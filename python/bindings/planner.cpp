@@ -67,20 +67,56 @@ struct InterruptMonitor final : EvaluationMonitor {
 };
 
 template <class Agent, class Evaluate>
-Evaluation evaluate(Held<Agent>& self, int episodes, const Evaluate& work) {
+Evaluation evaluate(Held<Agent>& self, EvaluationOptions options, const Evaluate& work) {
   InterruptMonitor monitor;
+  options.monitor = &monitor;
   const std::function<void()> cancel = [&] {
     monitor.is_interrupted = true;
     self.calls.cancel();
   };
   const InterruptScope interrupt(cancel);
-  return self.call([&](Agent& agent) { return work(agent, {.episodes = episodes, .monitor = &monitor}); },
-                   true);
+  return self.call([&](Agent& agent) { return work(agent, options); }, true);
+}
+
+/// Appends `(index, error's kind, message)` to `failed` or `(index, evaluation, statistics, policy)` to
+/// `solved` as each instance finishes. No Python code does that, since Ctrl-C could end it halfway.
+void plan_many(const std::vector<Model>& models, PlanOptions plan, int episodes, int workers, nb::list solved,
+               nb::list failed, const nb::callable& show) {
+  Calls calls;
+  plan.execution.on_warning = calls.warning_listener();
+  ManyPlanner planner({plan, {.episodes = episodes}, plan.mode == Mode::Offline, workers});
+  calls.cancel = [&] { planner.cancel(); };
+  const auto load = [&](std::size_t index) {
+    Instance instance(models[index]);
+    instance.on_warning = [name = models[index].instance_name(),
+                           warn = calls.warning_listener()](const std::string& message) {
+      constexpr std::string_view kPrefix = "warning: ";
+      warn(name + ": " + message.substr(message.starts_with(kPrefix) ? kPrefix.size() : 0));
+    };
+    return instance;
+  };
+  const auto report = [&](InstanceResult result) {
+    calls.call_back([&] {
+      if (result.error) {
+        failed.append(nb::make_tuple(result.index, static_cast<int>(result.error->kind()),
+                                     to_text(result.error->what())));
+      } else {
+        const nb::object policy =
+            result.policy ? nb::cast(hold(std::move(*result.policy)), nb::rv_policy::take_ownership)
+                          : nb::none();
+        solved.append(
+            nb::make_tuple(result.index, std::move(result.evaluation), std::move(result.statistics), policy));
+      }
+      show();
+    });
+  };
+  calls.run([&] { planner.solve(models.size(), load, report); }, true);
 }
 
 } // namespace
 
 void bind_planner(nb::module_& module) {
+  module.def("plan_many", &plan_many);
   bind_agent<Policy>(module, "Policy")
       .def_static("load",
                   [](const Model& model, const std::filesystem::path& file) {
@@ -97,8 +133,8 @@ void bind_planner(nb::module_& module) {
              options.start =
                  self.call([](const Policy& policy) { return std::make_shared<const Policy>(policy); });
            })
-      .def("evaluate", [](HeldPolicy& self, int episodes, std::uint64_t seed) {
-        return evaluate(self, episodes, [&](Policy& policy, const EvaluationOptions& options) {
+      .def("evaluate", [](HeldPolicy& self, const EvaluationOptions& wanted, std::uint64_t seed) {
+        return evaluate(self, wanted, [&](Policy& policy, const EvaluationOptions& options) {
           return policy.evaluate(0, options, seed);
         });
       });
@@ -109,8 +145,8 @@ void bind_planner(nb::module_& module) {
              return self.call([&](Planner& planner) { return planner.improve(budget); }, true);
            })
       .def("evaluate",
-           [](HeldPlanner& self, int episodes) {
-             return evaluate(self, episodes, [](Planner& planner, const EvaluationOptions& options) {
+           [](HeldPlanner& self, const EvaluationOptions& wanted) {
+             return evaluate(self, wanted, [](Planner& planner, const EvaluationOptions& options) {
                return planner.evaluate(options);
              });
            })

@@ -8,25 +8,34 @@ struct HeldSimulator {
   std::optional<BatchSimulator> simulator;
 };
 
-nb::dict run(HeldSimulator& self, RolloutBatch batch, const Flat& actions, const Flat& starts,
-             const Given<int>& first_steps) {
+nb::object if_wanted(bool is_wanted, std::vector<double>& values) {
+  return is_wanted ? to_array(std::move(values)) : nb::none();
+}
+
+/// The results, in their order.
+nb::tuple run(HeldSimulator& self, RolloutBatch batch, const Flat& actions, const Flat& starts,
+              const Given<int>& first_steps, const std::vector<std::size_t>& non_fluents,
+              const Flat& non_fluent_values, const Flat& reward_seeds, const Flat& state_seeds,
+              const Flat& observation_seeds) {
   batch.actions = span_of(actions);
   batch.starts = span_of(starts);
   batch.first_steps = span_of(first_steps);
+  batch.non_fluents = non_fluents;
+  batch.non_fluent_values = span_of(non_fluent_values);
+  batch.reward_seeds = span_of(reward_seeds);
+  batch.state_seeds = span_of(state_seeds);
+  batch.observation_seeds = span_of(observation_seeds);
   RolloutResults results;
   self.calls.run([&] { results = self.simulator->run(batch); });
-  nb::dict arrays;
-  arrays["returns"] = to_array(std::move(results.returns));
-  arrays["steps"] = to_array(std::move(results.steps));
-  arrays["terminated"] = to_array(std::move(results.terminated));
-  arrays["illegal"] = to_array(std::move(results.illegal));
-  arrays["broken"] = to_array(std::move(results.broken));
-  arrays["rewards"] = to_array(std::move(results.rewards));
-  arrays["states"] = to_array(std::move(results.states));
-  arrays["observations"] = to_array(std::move(results.observations));
-  arrays["action_gradients"] = to_array(std::move(results.action_gradients));
-  arrays["start_gradients"] = to_array(std::move(results.start_gradients));
-  return arrays;
+  const bool has_own = batch.gradients && !non_fluents.empty();
+  return nb::make_tuple(
+      to_array(std::move(results.returns)), to_array(std::move(results.steps)),
+      to_array(std::move(results.terminated)), to_array(std::move(results.illegal)),
+      to_array(std::move(results.broken)), if_wanted(batch.trajectories, results.rewards),
+      if_wanted(batch.trajectories, results.states), if_wanted(batch.trajectories, results.observations),
+      if_wanted(batch.gradients, results.action_gradients),
+      if_wanted(batch.gradients, results.start_gradients), if_wanted(has_own, results.series_gradients),
+      if_wanted(has_own, results.non_fluent_gradients));
 }
 
 nb::object pairs_of(const std::vector<Range>& ranges) {
@@ -40,16 +49,16 @@ nb::object pairs_of(const std::vector<Range>& ranges) {
 } // namespace
 
 void bind_rollouts(nb::module_& module) {
+  nb::class_<Relaxation>(module, "Relaxation").def(nb::init<double, double, double>());
   nb::class_<RolloutBatch>(module, "RolloutBatch")
-      .def("__init__", [](RolloutBatch* self, int count, int horizon, std::uint32_t noise, bool common_noise,
-                          bool trajectories, bool gradients) {
-        new (self) RolloutBatch{.count = count,
-                                .horizon = horizon,
-                                .noise = noise,
-                                .common_noise = common_noise,
-                                .trajectories = trajectories,
-                                .gradients = gradients};
-      });
+      .def(
+          "__init__",
+          [](RolloutBatch* self, int count, int horizon, std::uint32_t noise, bool common_noise,
+             bool trajectories, bool gradients, std::optional<Relaxation> relaxation) {
+            new (self) RolloutBatch{count, horizon,      {},           {},        {},
+                                    noise, common_noise, trajectories, gradients, relaxation};
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   nb::class_<HeldSimulator>(module, "BatchSimulator")
       .def_static("make",
                   [](const Model& model, Execution execution) {

@@ -7,9 +7,10 @@ from gradplan.errors import Error, InfeasibleError, InputError, PlanningWarning,
 from gradplan.layout import Layout
 from gradplan.model import Model
 from gradplan.planner import Planner, Policy
-from gradplan.planning import Result, plan
+from gradplan.planning import Result, plan, plan_many
+from gradplan.profiling import Profile, profile
 from gradplan.results import Evaluation, ExpectedPlan, Progress, Statistics, Trajectory
-from gradplan.rollouts import BatchSimulator, Rollouts
+from gradplan.rollouts import BatchSimulator, Relaxation, Rollouts
 
 if TYPE_CHECKING:
     from gradplan.agent import Agent as Agent
@@ -28,7 +29,9 @@ __all__ = [
     "Planner",
     "PlanningWarning",
     "Policy",
+    "Profile",
     "Progress",
+    "Relaxation",
     "ResourceError",
     "Result",
     "Rollouts",
@@ -36,6 +39,8 @@ __all__ = [
     "Trajectory",
     "UsageError",
     "plan",
+    "plan_many",
+    "profile",
 ]
 
 # These need pyRDDLGym or Gymnasium, which are slow to import and may be absent.

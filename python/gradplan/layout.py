@@ -80,15 +80,15 @@ class Layout:
             self._grounds[name] = Fluent(name, slice(index, index + 1), (), whole.dtype, (), whole.values)
         return self._grounds[name]
 
-    def flatten(self, values: Values, batch: tuple[int, ...] = ()) -> Flat:
-        """An array of shape `(*batch, size)`. What a dict lacks has its initial or default value."""
+    def flatten(self, values: Values, batch: tuple[int, ...] = (), missing: float | None = None) -> Flat:
+        """An array of shape `(*batch, size)`. What a dict lacks is `missing`, or else initial or default."""
         if not isinstance(values, Mapping):
             array = np.ascontiguousarray(values, dtype=np.float64)
             if array.shape != (*batch, self.size):
                 raise InputError(f"a flat array needs the shape {(*batch, self.size)}, and has {array.shape}")
             return array
         flat = np.empty((*batch, self.size))
-        flat[...] = self._default
+        flat[...] = self._default if missing is None else missing
         for name, value in values.items():
             fluent = self.fluents.get(name) or self._ground(name)
             array = to_numbers(name, value, fluent.values)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gradplan import _core
-from gradplan.errors import InputError
+from gradplan.errors import InputError, UsageError
 from gradplan.layout import Arrays, Flat, Layout, Values, to_numbers
 
 File: TypeAlias = str | os.PathLike[str]
@@ -165,3 +165,11 @@ class Model:
                     f"the series '{name}' needs one value for each step, and has the shape {array.shape}"
                 )
         return [(self._core.index(_NON_FLUENT, name), array) for name, array in arrays.items()]
+
+
+def model_of(problem: Sequence[Model | File | int]) -> Model:
+    """A model, or what `Model` would load."""
+    words = [each for each in problem if not isinstance(each, Model)]
+    if len(words) < len(problem) and len(problem) > 1:
+        raise UsageError("a model is a whole problem, so it comes alone")
+    return problem[0] if problem and isinstance(problem[0], Model) else Model(*words)

@@ -17,6 +17,8 @@ from gradplan.options import Options, budget, plan_options
 from gradplan.progress import ProgressLine
 from gradplan.results import Evaluation, ExpectedPlan, Progress, Statistics, Trajectory
 
+_LONGEST_CURVE = 2000
+
 
 class _Actor:
     def __init__(self, core: Any, model: Model) -> None:
@@ -107,9 +109,13 @@ class Policy(_Actor):
     def horizon(self) -> int:
         return int(self._core.horizon())
 
-    def evaluate(self, episodes: int = 0, seed: int = 0) -> Evaluation:
+    def evaluate(self, episodes: int = 0, seed: int = 0, *, report: bool | None = None) -> Evaluation:
         """Plays episodes in the exact model: by default one, or several if it has noise."""
-        return Evaluation._of(self._core.evaluate(episodes, seed), self._model)
+        notes = _core.RunNotes()
+        notes.subtitle, notes.horizon = f"a {self.kind}", self.horizon
+        return Evaluation._played(
+            lambda options: self._core.evaluate(options, seed), self.model, episodes, report, notes
+        )
 
 
 class Planner(_Actor):
@@ -121,13 +127,24 @@ class Planner(_Actor):
         progress = options.get("progress")
         self._line = None if callable(progress) else ProgressLine.wanted(progress)
         self._show = progress if callable(progress) else self._line
+        self._horizon = made.horizon
+        # For the report's learning curve, thinned out as it grows.
+        self._curve: list[Any] | None = [] if self._is_offline and self._show is not None else None
         # The garbage collector cannot see what C++ holds, so that must not lead back here.
         planner = weakref.proxy(self)
-        listener = None if self._show is None else lambda core: planner._show(Progress._of(core))
+        listener = None if self._show is None else lambda core: planner._hear(core)
         super().__init__(_core.Planner.make(model._core, made, listener), model)
 
     def __repr__(self) -> str:
         return f"<Planner of {self._model.instance}>"
+
+    def _hear(self, core: Any) -> None:
+        if self._curve is not None:
+            if len(self._curve) >= _LONGEST_CURVE:
+                del self._curve[1::2]
+            self._curve.append(core)
+        if self._show is not None:
+            self._show(Progress._of(core))
 
     def _shown(self, call: Any, *arguments: object) -> Any:
         try:
@@ -141,12 +158,25 @@ class Planner(_Actor):
 
     def improve(self, *, time: float | None = None, epochs: int | None = None) -> Progress:
         """Spends a budget on the plan or policy; with none, that of the options."""
+        if self._curve:
+            self._curve.clear()
         given = self._budget if time is None and epochs is None else budget(time, epochs)
         return Progress._of(self._shown(self._core.improve, given))
 
-    def evaluate(self, episodes: int = 0) -> Evaluation:
+    def evaluate(self, episodes: int = 0, *, report: bool | None = None) -> Evaluation:
         """Plays episodes in the exact model, on noise that planning never sees."""
-        return Evaluation._of(self._shown(self._core.evaluate, episodes), self._model)
+        notes = _core.RunNotes()
+        notes.horizon = self._horizon
+
+        def play(options: Any) -> Any:
+            core = self._shown(self._core.evaluate, options)
+            notes.statistics = self._core.statistics()
+            notes.subtitle = Statistics._of(notes.statistics)._summary()
+            if self._curve:
+                notes.set_curve(self._curve)
+            return core
+
+        return Evaluation._played(play, self.model, episodes, report, notes)
 
     def policy(self) -> Policy:
         """The best offline plan, network or value function so far."""

@@ -1,12 +1,15 @@
 """Planning in one call."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any, Unpack
 
-from gradplan.errors import UsageError, warn
-from gradplan.model import File, Model
-from gradplan.options import Options
+from gradplan import _core
+from gradplan.errors import KINDS, Error, UsageError, warn
+from gradplan.model import File, Model, model_of
+from gradplan.options import Options, plan_options
 from gradplan.planner import Planner, Policy
+from gradplan.progress import ProgressLine
 from gradplan.results import Evaluation, Statistics
 
 
@@ -20,17 +23,17 @@ class Result(Evaluation):
     def __repr__(self) -> str:
         spread = f" ± {self.stderr:.2g} over {self.episodes} episodes" if self.episodes > 1 else ""
         broken = self.precondition_violations + self.invariant_violations
-        how = f"{self.statistics.status}, by {self.statistics.method} on the {self.statistics.device}"
         faults = f"; {broken} steps broke a constraint" if broken else ""
-        return f"<Result: return {self.mean:.6g}{spread}; {how}{faults}>"
+        return f"<Result: return {self.mean:.6g}{spread}; {self.statistics._summary()}{faults}>"
 
 
-def plan(*problem: Model | File | int, episodes: int = 0, **options: Unpack[Options]) -> Result:
+def plan(
+    *problem: Model | File | int, episodes: int = 0, report: bool | None = None, **options: Unpack[Options]
+) -> Result:
     """Plans and scores a model, or what `Model` would load. Offline, Ctrl-C gives the best so far."""
-    words = [each for each in problem if not isinstance(each, Model)]
-    if len(words) < len(problem) and len(problem) > 1:
-        raise UsageError("a model is a whole problem, so it comes alone")
-    planner = Planner(problem[0] if problem and isinstance(problem[0], Model) else Model(*words), **options)
+    if report and not options.get("progress") and not ProgressLine.wanted(options.get("progress")):
+        options["progress"] = lambda _: None  # A planner that is not listened to has no learning curve.
+    planner = Planner(model_of(problem), **options)
     policy = None
     if planner._is_offline:
         try:
@@ -38,5 +41,58 @@ def plan(*problem: Model | File | int, episodes: int = 0, **options: Unpack[Opti
         except KeyboardInterrupt:
             warn("planning was interrupted, so this is the best result so far")
         policy = planner.policy()
-    evaluation = planner.evaluate(episodes)
+    evaluation = planner.evaluate(episodes, report=report)
     return Result(**vars(evaluation), statistics=planner.statistics, policy=policy)
+
+
+def plan_many(
+    problems: Iterable[Model | File | tuple[File | int, ...]],
+    *,
+    episodes: int = 0,
+    workers: int = 0,
+    **options: Unpack[Options],
+) -> list[Result | Error]:
+    """As `plan` for each problem, side by side. One that fails has its error in its place, with a warning.
+
+    After Ctrl-C, those under way have their best so far, and those that have not begun have an error.
+    """
+    progress = options.get("progress")
+    if isinstance(problems, str) or callable(progress):
+        raise UsageError("plan_many takes a list of problems, and its progress is a bool")
+    made, line = plan_options(options), ProgressLine.wanted(progress)
+    results: list[Result | Error] = []
+    loaded: list[tuple[int, Model]] = []
+    for problem in problems:
+        try:
+            loaded.append((len(results), model_of(problem if isinstance(problem, tuple) else [problem])))
+            results.append(Error("planning was interrupted before this problem's turn"))
+        except Error as error:
+            results.append(error)
+    solved: list[Any] = []
+    failed: list[Any] = []
+
+    def show() -> None:
+        if line:
+            line.count(len(solved) + len(failed), len(loaded))
+
+    try:
+        _core.plan_many([model._core for _, model in loaded], made, episodes, workers, solved, failed, show)
+    except KeyboardInterrupt:
+        warn("planning was interrupted, so these are the best results so far")
+    finally:
+        if line:
+            line.clear()
+    for index, kind, message in failed:
+        results[loaded[index][0]] = KINDS[kind](message)
+    for index, evaluation, statistics, policy in solved:
+        place, model = loaded[index]
+        results[place] = Result(
+            **vars(Evaluation._of(evaluation, model)),
+            statistics=Statistics._of(statistics),
+            policy=policy and Policy(policy, model),
+        )
+    if errors := [result for result in results if isinstance(result, Error)]:
+        warn(
+            f"{len(errors)} of {len(results)} problems have an error in place of a result; the first is: {errors[0]}"
+        )
+    return results

@@ -1,10 +1,13 @@
 """What planners report."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from gradplan import _core
 from gradplan.layout import Arrays, Flat
 from gradplan.model import Model
+from gradplan.reports import framed, is_in_notebook
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,9 @@ class Statistics:
     epochs: int
     compile_seconds: float
     optimize_seconds: float
+
+    def _summary(self) -> str:
+        return f"{self.status}, by {self.method} on the {self.device}"
 
     @classmethod
     def _of(cls, core: Any) -> "Statistics":
@@ -96,9 +102,27 @@ class Evaluation:
     invariant_violations: int
     broken: list[str] = field(repr=False)
     trajectory: Trajectory | None = field(repr=False)
+    # A page of HTML, in a notebook or on request.
+    report: str | None = field(repr=False)
+
+    def _repr_html_(self) -> str | None:
+        return framed(self.report)
 
     @classmethod
-    def _of(cls, core: Any, model: Model) -> "Evaluation":
+    def _played(
+        cls, play: Callable[[Any], Any], model: Model, episodes: int, report: bool | None, notes: Any
+    ) -> "Evaluation":
+        """`play` gets the options, and may complete the page's notes."""
+        reports = is_in_notebook() if report is None else report
+        options = (
+            _core.recording_for_page(model._core, notes.horizon) if reports else _core.EvaluationOptions()
+        )
+        options.episodes = episodes
+        core = play(options)
+        return cls._of(core, model, _core.run_page(model._core, core, notes) if reports else None)
+
+    @classmethod
+    def _of(cls, core: Any, model: Model, report: str | None = None) -> "Evaluation":
         trajectory = next((Trajectory._of(each, model) for each in core.trajectories), None)
         return cls(
             core.mean,
@@ -108,4 +132,5 @@ class Evaluation:
             core.invariant_violations,
             core.broken(),
             trajectory,
+            report,
         )

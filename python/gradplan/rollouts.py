@@ -1,6 +1,6 @@
-"""Batches of rollouts in the exact model, with gradients."""
+"""Batches of rollouts, exact or relaxed, with gradients."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -9,9 +9,22 @@ from numpy.typing import ArrayLike, NDArray
 
 from gradplan import _core
 from gradplan.errors import InputError
-from gradplan.layout import Flat, Values
+from gradplan.layout import Flat, Layout, Values
 from gradplan.model import Model
 from gradplan.options import ExecutionOptions, execution
+
+_NOTHING: Flat = np.empty(0)
+
+
+@dataclass(frozen=True)
+class Relaxation:
+    """How discrete parts are smoothed. Bools become probabilities, and ints reals."""
+
+    # Of the sigmoids that replace comparisons of reals.
+    sharpness: float = 3
+    # From 0 to 1: how much of the exact value of a comparison, and of a discrete draw, is taken.
+    hardness: float = 0
+    sampling: float = 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,12 +41,26 @@ class Rollouts:
     # After each step.
     states: Flat | None
     observations: Flat | None
-    # Of each return.
+    # Of each return, or of what the seeds stand for.
     action_gradients: Flat | None
     start_gradients: Flat | None
+    # By each of the batch's `non_fluents`: at each step, and as one constant for the whole rollout.
+    series_gradients: Flat | None
+    non_fluent_gradients: Flat | None
 
     def __repr__(self) -> str:
         return f"<Rollouts: {len(self.returns)}, with a mean return of {self.returns.mean():.6g}>"
+
+
+def _spread(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Flat:
+    try:
+        return np.ascontiguousarray(np.broadcast_to(np.asarray(values, dtype=np.float64), shape))
+    except ValueError:
+        raise InputError(f"'{name}' needs numbers that broadcast to the shape {shape}") from None
+
+
+def _seeds(layout: Layout, seeds: Values | None, batch: tuple[int, ...]) -> Flat:
+    return _NOTHING if seeds is None else layout.flatten(seeds, batch, missing=0)
 
 
 class BatchSimulator:
@@ -61,29 +88,51 @@ class BatchSimulator:
         common_noise: bool = False,
         trajectories: bool = False,
         gradients: bool = False,
+        relax: bool | Relaxation = False,
+        non_fluents: Sequence[str] | Mapping[str, ArrayLike] = (),
+        reward_seeds: ArrayLike | None = None,
+        state_seeds: Values | None = None,
+        observation_seeds: Values | None = None,
     ) -> Rollouts:
-        """Rolls out each sequence of actions. The same `noise` gives the same draws."""
-        count, horizon = self._batch_of(actions)
+        """Rolls out each sequence of actions. The same `noise` gives the same draws.
+
+        `non_fluents` are ground names that get gradients. A dict also gives each a number, or an array over
+        steps, or over rollouts and steps. Seeds are the derivatives of your own function by the rewards,
+        states or observations, and make the gradients that function's.
+        """
+        batch = count, horizon = self._batch_of(actions)
         model = self.model
-        arrays = self._core.run(
-            _core.RolloutBatch(count, horizon, noise, common_noise, trajectories, gradients),
-            model.actions.flatten(actions, (count, horizon)),
-            np.empty(0) if starts is None else model.states.flatten(starts, (count,)),
+        if isinstance(non_fluents, str):
+            raise InputError("'non_fluents' is a list of names, or a dict")
+        values = _NOTHING
+        if non_fluents and isinstance(non_fluents, Mapping):
+            values = np.stack([_spread(name, each, batch) for name, each in non_fluents.items()], axis=-1)
+        relaxation = None
+        if relax:
+            chosen = relax if isinstance(relax, Relaxation) else Relaxation()
+            relaxation = _core.Relaxation(chosen.sharpness, chosen.hardness, chosen.sampling)
+        returns, steps, terminated, illegal, broken, *optional = self._core.run(
+            _core.RolloutBatch(count, horizon, noise, common_noise, trajectories, gradients, relaxation),
+            model.actions.flatten(actions, batch),
+            _NOTHING if starts is None else model.states.flatten(starts, (count,)),
             np.full(count, first_steps, dtype=np.int32),
+            [model._core.index(_core.Vector.non_fluent, name) for name in non_fluents],
+            values,
+            _NOTHING if reward_seeds is None else _spread("reward_seeds", reward_seeds, batch),
+            _seeds(model.states, state_seeds, batch),
+            _seeds(model.observations, observation_seeds, batch),
         )
-
-        def shaped(name: str, is_wanted: bool, *shape: int) -> Any:
-            return arrays[name].reshape(count, *shape) if is_wanted else None
-
-        return Rollouts(
-            arrays["returns"],
-            arrays["steps"],
-            arrays["terminated"].astype(bool),
-            arrays["illegal"],
-            arrays["broken"],
-            shaped("rewards", trajectories, horizon),
-            shaped("states", trajectories, horizon, model.states.size),
-            shaped("observations", trajectories, horizon, model.observations.size),
-            shaped("action_gradients", gradients, horizon, model.actions.size),
-            shaped("start_gradients", gradients, model.states.size),
+        shapes = (
+            batch,
+            (*batch, model.states.size),
+            (*batch, model.observations.size),
+            (*batch, model.actions.size),
+            (count, model.states.size),
+            (*batch, len(non_fluents)),
+            (count, len(non_fluents)),
         )
+        shaped: list[Any] = [
+            array if array is None else array.reshape(shape)
+            for array, shape in zip(optional, shapes, strict=True)
+        ]
+        return Rollouts(returns, steps, terminated.view(bool), illegal, broken, *shaped)

@@ -7,12 +7,12 @@ list(REMOVE_ITEM program_sources main.cpp)
 add_library(gradplan_cli OBJECT ${program_sources})
 gradplan_add_warnings(gradplan_cli)
 # Each unit instantiates much of fmt, so there are few.
-gradplan_unity_build(gradplan_cli "^(arguments|report)/")
+gradplan_unity_build(gradplan_cli "^(arguments|commands)/")
 target_include_directories(gradplan_cli PUBLIC .)
-# For src/core and src/catalogue alone: all planning goes through the public headers.
+# For src/core, src/catalogue and src/report alone: all planning goes through the public headers.
 target_include_directories(gradplan_cli PRIVATE ..)
 target_include_directories(gradplan_cli SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
-target_link_libraries(gradplan_cli PUBLIC gradplan::gradplan CLI11::CLI11 fmt::fmt-header-only
+target_link_libraries(gradplan_cli PUBLIC gradplan::report CLI11::CLI11 fmt::fmt-header-only
                                           nlohmann_json::nlohmann_json)
 target_compile_definitions(gradplan_cli PRIVATE "GRADPLAN_VERSION=\"${PROJECT_VERSION}\"")
 # CLI11 is slow to optimise, and runs once.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "io/output.hpp"
+
 #include <gradplan/bundle.hpp>
 #include <gradplan/planner.hpp>
 #include <gradplan/profile.hpp>

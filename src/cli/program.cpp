@@ -8,7 +8,7 @@
 #include "io/output.hpp"
 #include "io/output_file.hpp"
 #include "problems/changes.hpp"
-#include "text/displays.hpp"
+#include "report/time_charts.hpp"
 
 #include <gradplan/error.hpp>
 

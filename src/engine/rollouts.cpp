@@ -42,7 +42,7 @@ Rollouts::Rollouts(const Backend& backend, const Program& step, int parameters, 
   const Mapping mapping = options.mapping ? *options.mapping : choose_mapping(step, backend, options.batch);
   const Program program = mapping.unrolled ? unroll(step) : step;
   const bool gradients = gradient_horizon_ > 0;
-  sweeps_ = gradients ? make_rollout_sweeps(program, parameters) : Sweeps{program, {}};
+  sweeps_ = gradients ? make_rollout_sweeps(program, parameters, options.seeded) : Sweeps{program, {}};
   if (gradients) {
     adjoint_slots_ = encoded_slots(program, sweeps_.backward);
   }
@@ -131,6 +131,8 @@ void Rollouts::run(const RolloutRequest& request) {
   arguments.noise_stride = request.common_noise ? 0 : request.samples;
   arguments.redraws = request.redraws;
   arguments.discount = request.discount;
+  arguments.seeds = request.seeds != nullptr ? request.seeds->input() : nullptr;
+  std::ranges::copy(request.settings, arguments.settings);
   totals_.grow(backend_, units * lanes, kernel::kTotalCount, lanes);
   arguments.totals = totals_.output();
   arguments.recording = request.recording;
@@ -172,6 +174,12 @@ void Rollouts::read_record(int row, int sample, int step, std::span<double> reco
 void Rollouts::read_action_gradient(int row, int sample, int step, std::span<double> gradient) const {
   expect(gradient_horizon_ > 0, "these rollouts have no gradients");
   gradients_.read(result_row(row, sample), std::int64_t{step} * plan_.body.sizes.parameters, gradient);
+}
+
+void Rollouts::read_action_gradients(std::span<double> gradients) const {
+  expect(gradient_horizon_ > 0 && across_rows_ && last_.samples == 1,
+         "these rollouts have no gradient for each row");
+  gradients_.read_rows(0, std::int64_t{last_.horizon} * plan_.body.sizes.parameters, gradients);
 }
 
 void Rollouts::read_start_gradient(int row, int sample, std::span<double> gradient) const {

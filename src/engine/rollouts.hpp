@@ -3,6 +3,8 @@
 #include "kernel/round_arguments.hpp"
 #include "runtime/loaded_kernel.hpp"
 
+#include <array>
+
 namespace gradplan {
 
 struct RolloutOptions {
@@ -11,6 +13,8 @@ struct RolloutOptions {
   /// If above 0, runs also compute gradients, over at most this many steps.
   int gradient_horizon = 0;
   std::optional<Mapping> mapping = std::nullopt;
+  /// Whether the gradients are those of the record, weighted by each request's seeds, and not of the return.
+  bool seeded = false;
 };
 
 /// `count` rows, each run on `samples` draws of noise. A row has its own actions, and may have its own start.
@@ -40,6 +44,9 @@ struct RolloutRequest {
   /// How often a step is drawn again while its action is illegal.
   int redraws = 0;
   kernel::Recording recording = kernel::Recording::None;
+  /// Laid out as `kernel::RolloutArguments::seeds`, in the kernel's lanes. It needs `starts` and one sample.
+  const TiledArray* seeds = nullptr;
+  std::array<double, kernel::kSettingCount> settings = {};
 };
 
 /// Runs a step program over a horizon, in batches.
@@ -63,6 +70,8 @@ public:
   void read_record(int row, int sample, int step, std::span<double> record) const;
   /// The gradient of a rollout's discounted return by one step's parameters.
   void read_action_gradient(int row, int sample, int step, std::span<double> gradient) const;
+  /// The same for all steps of all rows, one row after another, where each has its own start and one sample.
+  void read_action_gradients(std::span<double> gradients) const;
   /// The same by the encoded start state. It is zero for states that are not real.
   void read_start_gradient(int row, int sample, std::span<double> gradient) const;
 

@@ -140,6 +140,10 @@ struct RolloutArguments {
   /// Tiled: the gradient by each step's parameters, and then the adjoints of the start state.
   void* gradients;
   long long gradient_slots;
+  /// Tiled, or null: for each step, the adjoints of its record and then a 1.
+  const void* seeds;
+  /// What a relaxed step reads.
+  double settings[kSettingCount];
 };
 
 } // namespace gradplan::kernel

@@ -94,7 +94,7 @@ GRADPLAN_INLINE void simulate_tile(Model& model, const RolloutArguments& argumen
 /// Goes back over the tape that `simulate_tile` has just recorded.
 template <class Model>
 GRADPLAN_INLINE void differentiate_tile(Model& model, const RolloutArguments& arguments, Frame& frame,
-                                        int first_plan, Slots gradient) {
+                                        int first_plan, Slots seeds, Slots gradient) {
   const int horizon = arguments.common.horizon;
   const Real discount = splat(static_cast<Scalar>(arguments.discount));
   auto&& backward = model.backward(frame);
@@ -105,6 +105,9 @@ GRADPLAN_INLINE void differentiate_tile(Model& model, const RolloutArguments& ar
     }
     frame.tape = frame.tape + -model.tape;
     frame.gradient = gradient + 1LL * step * model.parameters;
+    if (arguments.seeds != nullptr) {
+      frame.feedback = seeds + 1LL * step * (model.record + 1);
+    }
     frame.settings[Weight] = step == 0 ? splat(1) : power(discount, splat(static_cast<Scalar>(step)));
     backward.step(frame);
     backward.commit();
@@ -122,6 +125,10 @@ GRADPLAN_INLINE void simulate(Model& model, const RolloutArguments& arguments, T
   const int groups = across ? (common.plans + kLanes - 1) / kLanes : common.plans;
   const int each = across ? common.samples : (common.samples + kLanes - 1) / kLanes;
   Frame frame(common, work);
+  GRADPLAN_UNROLL(16)
+  for (int setting = 0; setting < kSettingCount; ++setting) {
+    frame.settings[setting] = splat(static_cast<Scalar>(arguments.settings[setting]));
+  }
   for (int unit = team.index; unit < groups * each; unit += team.count) {
     const int first_plan = unit / each * (across ? kLanes : 1);
     const auto turn = static_cast<unsigned>(unit % each);
@@ -148,7 +155,10 @@ GRADPLAN_INLINE void simulate(Model& model, const RolloutArguments& arguments, T
       }
     }
     if constexpr (Model::kGradients) {
-      differentiate_tile(model, arguments, frame, first_plan,
+      const Slots seeds = arguments.seeds != nullptr
+                              ? tiled(arguments.seeds) + 1LL * unit * common.horizon * (model.record + 1)
+                              : Slots();
+      differentiate_tile(model, arguments, frame, first_plan, seeds,
                          tiled(arguments.gradients) + unit * arguments.gradient_slots);
     }
   }

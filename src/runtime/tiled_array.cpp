@@ -93,6 +93,31 @@ void TiledArray::write(int row, std::int64_t first, std::span<const double> from
   host_is_newer_ = true;
 }
 
+template <class Work>
+void TiledArray::in_blocks(std::int64_t count, std::size_t values, const Work& work) const {
+  constexpr std::int64_t kBlockSlots = 256;
+  const int rows = count > 0 ? static_cast<int>(values / count) : 0;
+  for (int tile = 0; tile < rows; tile += lanes_) {
+    for (std::int64_t slot = 0; slot < count; slot += kBlockSlots) {
+      for (int row = tile; row < std::min(tile + lanes_, rows); ++row) {
+        work(row, slot, std::min(kBlockSlots, count - slot));
+      }
+    }
+  }
+}
+
+void TiledArray::read_rows(std::int64_t first, std::int64_t count, std::span<double> to) const {
+  in_blocks(count, to.size(), [&](int row, std::int64_t slot, std::int64_t size) {
+    read(row, first + slot, to.subspan(row * count + slot, size));
+  });
+}
+
+void TiledArray::write_rows(std::int64_t first, std::int64_t count, std::span<const double> from) {
+  in_blocks(count, from.size(), [&](int row, std::int64_t slot, std::int64_t size) {
+    write(row, first + slot, from.subspan(row * count + slot, size));
+  });
+}
+
 void TiledArray::write(int row, std::int64_t first, const TiledArray& from, int from_row,
                        std::int64_t from_first, std::int64_t count) {
   from.visit(from_row, from_first, [&](const auto* source) {

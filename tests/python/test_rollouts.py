@@ -25,3 +25,32 @@ def test_scipy_reaches_the_optimum_on_our_gradients():
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "python" / "lbfgs.py"))
     best = gradplan.plan("lqr", ignore_invariants=True).mean
     assert example["optimise"](gradplan.Model("lqr")) == pytest.approx(best, rel=1e-4)
+
+
+def test_the_fitting_example_recovers_its_constants():
+    example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "python" / "fit.py"))
+    school = gradplan.Model("heating")
+    # It is given a model whose constants are all wrong.
+    unknown = school.with_non_fluents(dict.fromkeys(example["UNKNOWN"], 1.0))
+    fitted = example["fit"](unknown, *example["make_log"](school))
+    assert fitted == pytest.approx({name: school.non_fluent(name) for name in fitted}, rel=0.01)
+
+
+def test_a_relaxed_comparison_has_a_gradient_by_a_series():
+    model = gradplan.Model.parse("""
+        domain d {
+            pvariables { BAR : {non-fluent, real, default = 1}; x : {state-fluent, real, default = 0};
+                         u : {action-fluent, real, default = 0}; };
+            cpfs { x' = u; };
+            reward = x' > BAR;
+        }
+        instance i { domain = d; horizon = 2; discount = 1; }""")
+    simulator = gradplan.BatchSimulator(model, precision="f64")
+    actions = np.array([[[1.0], [2.0]]])
+    exact = simulator.run(actions, non_fluents=["BAR"], gradients=True)
+    assert (exact.returns[0], exact.non_fluent_gradients.tolist()) == (1, [[0]])
+    soft = simulator.run(actions, non_fluents={"BAR": [1, 2]}, gradients=True, relax=gradplan.Relaxation(4))
+    assert soft.returns[0] == 1
+    assert soft.series_gradients.tolist() == (-soft.action_gradients).tolist() == [[[-2], [-2]]]
+    with pytest.raises(gradplan.InputError, match="broadcast"):
+        simulator.run(actions, non_fluents={"BAR": [1, 2, 3]})

@@ -6,7 +6,7 @@
 #include "arguments/tf_plan_forms.hpp"
 #include "catalogue/lookup.hpp"
 #include "io/output.hpp"
-#include "version.hpp"
+#include "report/version.hpp"
 
 #include <gradplan/error.hpp>
 

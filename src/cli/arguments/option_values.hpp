@@ -1,6 +1,7 @@
 #pragma once
 
 #include "options.hpp"
+#include "report/names.hpp"
 
 #include <array>
 #include <charconv>
@@ -20,17 +21,6 @@ public:
   using std::invalid_argument::invalid_argument;
 };
 
-template <typename Value> struct Choice {
-  std::string_view name;
-  Value value;
-};
-
-template <typename Value, std::size_t Count> using Choices = std::array<Choice<Value>, Count>;
-
-inline constexpr Choices<DeviceKind, 4> devices = {{{"auto", DeviceKind::Auto},
-                                                    {"cpu", DeviceKind::Cpu},
-                                                    {"gpu", DeviceKind::Gpu},
-                                                    {"reference", DeviceKind::Reference}}};
 inline constexpr Choices<Precision, 3> precisions = {
     {{"auto", Precision::Auto}, {"f32", Precision::F32}, {"f64", Precision::F64}}};
 inline constexpr Choices<Status, 4> statuses = {{{"converged", Status::Converged},
@@ -39,8 +29,6 @@ inline constexpr Choices<Status, 4> statuses = {{{"converged", Status::Converged
                                                  {"interrupted", Status::Interrupted}}};
 inline constexpr Choices<Mode, 3> modes = {
     {{"offline", Mode::Offline}, {"online", Mode::Online}, {"hindsight", Mode::Hindsight}}};
-inline constexpr Choices<PolicyKind, 3> policy_kinds = {
-    {{"plan", PolicyKind::Plan}, {"network", PolicyKind::Network}, {"value", PolicyKind::Value}}};
 inline constexpr Choices<Activation, 3> activations = {
     {{"tanh", Activation::Tanh}, {"relu", Activation::Relu}, {"elu", Activation::Elu}}};
 inline constexpr Choices<bool, 2> relaxations = {{{"auto", true}, {"none", false}}};
@@ -84,16 +72,6 @@ Value parse_choice(const Choices<Value, Count>& choices, std::string_view text) 
     return *value;
   }
   throw BadValue("one of " + join_names(choices, ", "));
-}
-
-template <typename Value, std::size_t Count>
-std::string_view name_of(const Choices<Value, Count>& choices, Value value) {
-  for (const Choice<Value>& choice : choices) {
-    if (choice.value == value) {
-      return choice.name;
-    }
-  }
-  return "none";
 }
 
 /// Nothing unless the whole text is one finite number.

@@ -1,6 +1,6 @@
 #include "commands/commands.hpp"
 #include "io/json.hpp"
-#include "text/wording.hpp"
+#include "report/wording.hpp"
 
 #include <gradplan/summary.hpp>
 

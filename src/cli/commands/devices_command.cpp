@@ -1,7 +1,7 @@
 #include "commands/commands.hpp"
 #include "io/json.hpp"
+#include "report/wording.hpp"
 #include "text/terminal.hpp"
-#include "text/wording.hpp"
 
 #include <gradplan/devices.hpp>
 

@@ -3,11 +3,12 @@
 #include "interrupt.hpp"
 #include "io/json.hpp"
 #include "io/output_file.hpp"
-#include "report/reports.hpp"
+#include "report/wording.hpp"
 #include "text/displays.hpp"
 #include "text/evaluation_report.hpp"
 #include "text/plan_report.hpp"
-#include "text/wording.hpp"
+
+#include <gradplan/report.hpp>
 
 namespace gradplan::cli {
 namespace {
@@ -53,9 +54,10 @@ void run_plan(const Job& job) {
   DeferredErrors errors;
   const Runs runs = make_runs(options, model, errors);
   if (!options.report_file.empty()) {
-    const std::string page =
-        run_page(options, model, runs.evaluation, describe_search(options, runs.statistics),
-                 TrainingHistory{runs.statistics, runs.history.curve});
+    const std::string page = run_page(
+        model, runs.evaluation,
+        {describe_search(options, runs.statistics), options.plan.horizon, runs.statistics, runs.history.curve,
+         options.plan.mode != Mode::Offline, options.display == Display::Navigation});
     errors.attempt([&] { write_atomically(options.report_file, page); });
   }
   errors.attempt([&] {

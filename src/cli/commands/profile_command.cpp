@@ -2,8 +2,7 @@
 #include "commands/outputs.hpp"
 #include "io/output.hpp"
 #include "io/output_file.hpp"
-#include "profile/profile_report.hpp"
-#include "report/reports.hpp"
+#include "report/profile_report.hpp"
 
 namespace gradplan::cli {
 
@@ -19,8 +18,7 @@ void run_profile(const Job& job) {
     errors.attempt([&] { write_atomically(job.options.report_file, profile_page(job.model, result)); });
   }
   errors.attempt([&] {
-    print(job.options.json ? profile_json(job.model, result)
-                           : printable(describe_profile(job.model, result)));
+    print(job.options.json ? profile_json(job.model, result) : printable(profile_text(job.model, result)));
   });
   for (const std::string& warning : result.warnings) {
     log_message("warning: " + warning);

@@ -5,10 +5,11 @@
 #include "io/json.hpp"
 #include "io/output_file.hpp"
 #include "logs/log_folder.hpp"
-#include "report/reports.hpp"
+#include "report/wording.hpp"
 #include "text/evaluation_report.hpp"
 #include "text/progress.hpp"
-#include "text/wording.hpp"
+
+#include <gradplan/report.hpp>
 
 #include <fmt/format.h>
 
@@ -66,8 +67,10 @@ void run_simulate(const Job& job) {
   DeferredErrors errors;
   errors.attempt([&] { folder.write(model, result.evaluation); });
   if (!options.report_file.empty()) {
-    errors.attempt(
-        [&] { write_atomically(options.report_file, run_page(options, model, result.evaluation, policy)); });
+    const RunNotes notes{.subtitle = policy,
+                         .horizon = options.plan.horizon,
+                         .draws_path = options.display == Display::Navigation};
+    errors.attempt([&] { write_atomically(options.report_file, run_page(model, result.evaluation, notes)); });
   }
   errors.attempt([&] {
     show_episode(options, model, result.evaluation);

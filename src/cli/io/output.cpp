@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cerrno>
 #include <mutex>
 
@@ -31,13 +30,6 @@ bool has_place(std::string_view message) {
 }
 
 } // namespace
-
-std::string printable(std::string_view text) {
-  std::string safe(text);
-  std::ranges::replace_if(
-      safe, [](unsigned char c) { return std::iscntrl(c) != 0 && c != '\n' && c != '\t'; }, '?');
-  return safe;
-}
 
 void print(std::string_view text, Stream stream) {
   wipe_status();

@@ -1,15 +1,17 @@
 #pragma once
 
+#include "report/wording.hpp"
+
 #include <exception>
 #include <string>
 #include <string_view>
 
 namespace gradplan::cli {
 
-enum class Stream { Output, Errors };
+// The program writes with the reports' tables, names and formats.
+using namespace report;
 
-/// The user's text with its control characters replaced, so that it cannot drive a terminal.
-std::string printable(std::string_view text);
+enum class Stream { Output, Errors };
 
 /// The reader of stdout has closed the pipe, as `head` does.
 struct ClosedPipe : std::exception {};

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/fluent_table.hpp"
 #include "io/line_reader.hpp"
+#include "report/fluent_table.hpp"
 
 #include <optional>
 #include <set>

@@ -1,7 +1,7 @@
 #include "logs/trajectory_csv.hpp"
 
-#include "io/fluent_table.hpp"
 #include "io/output_file.hpp"
+#include "report/fluent_table.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "many/inputs.hpp"
 
-#include "version.hpp"
+#include "report/version.hpp"
 
 #include <gradplan/error.hpp>
 

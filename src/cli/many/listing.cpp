@@ -1,7 +1,7 @@
 #include "many/listing.hpp"
 
 #include "io/json.hpp"
-#include "text/wording.hpp"
+#include "report/wording.hpp"
 
 #include <fmt/format.h>
 

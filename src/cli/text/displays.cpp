@@ -1,8 +1,9 @@
 #include "text/displays.hpp"
 
-#include "io/fluent_table.hpp"
 #include "report/canvas.hpp"
-#include "text/table.hpp"
+#include "report/fluent_table.hpp"
+#include "report/table.hpp"
+#include "report/time_charts.hpp"
 
 #include <gradplan/error.hpp>
 
@@ -61,19 +62,6 @@ const std::vector<double>& state_at(const Trajectory& episode, std::size_t time)
 }
 
 } // namespace
-
-std::array<std::size_t, 2> path_coordinates(const Model& model) {
-  std::vector<std::size_t> reals;
-  for (std::size_t index = 0; index < model.size(Vector::State); ++index) {
-    if (model.kind(Vector::State, index) == ValueKind::Real) {
-      reals.push_back(index);
-    }
-    if (reals.size() == 2) {
-      return {reals[0], reals[1]};
-    }
-  }
-  throw Error(Error::Kind::Usage, "--viz navigation needs two real state fluents to plot");
-}
 
 void show_steps(const Model& model, const Trajectory& episode, Stream stream) {
   const FluentTable states(model, Vector::State);

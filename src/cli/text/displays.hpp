@@ -3,7 +3,6 @@
 #include "io/output.hpp"
 #include "options.hpp"
 
-#include <array>
 #include <string>
 
 namespace gradplan::cli {
@@ -18,9 +17,6 @@ void show_steps(const Model& model, const Trajectory& episode, Stream stream);
 
 /// tf-plan's table of an episode, with the middle rows and columns left out where there are many.
 std::string tabulate_steps(const Model& model, const Trajectory& episode);
-
-/// The first two real state fluents. Throws a usage error if there are fewer.
-std::array<std::size_t, 2> path_coordinates(const Model& model);
 
 /// `--viz navigation`: the path that the first two real state fluents trace.
 std::string draw_path(const Model& model, const Trajectory& episode);

@@ -1,10 +1,13 @@
 #include "text/evaluation_report.hpp"
 
-#include "io/fluent_table.hpp"
 #include "io/json.hpp"
+#include "report/episodes.hpp"
+#include "report/fluent_table.hpp"
+#include "report/wording.hpp"
 #include "text/displays.hpp"
 #include "text/terminal.hpp"
-#include "text/wording.hpp"
+
+#include <gradplan/report.hpp>
 
 #include <fmt/format.h>
 
@@ -15,13 +18,6 @@ namespace {
 
 /// An episode with more values than this is shown only on request.
 constexpr std::size_t most_values_shown = 1'000'000;
-/// Past the first episode, the logs and the report hold no more than these.
-constexpr std::size_t most_values_kept = 10'000'000;
-constexpr int most_episodes_kept = 100;
-
-std::size_t basic_values(const Model& model) {
-  return model.size(Vector::State) + model.size(Vector::Action) + 1;
-}
 
 bool is_shown(const Options& options, const Model& model) {
   return options.whole_episode || basic_values(model) * steps_executed(options, model) <= most_values_shown;
@@ -54,14 +50,6 @@ std::string describe_return(const Evaluation& evaluation) {
                      evaluation.standard_error, evaluation.episodes);
 }
 
-std::string describe_violations(const Evaluation& evaluation) {
-  if (evaluation.precondition_violations == 0 && evaluation.invariant_violations == 0) {
-    return "none";
-  }
-  return fmt::format("{} with an illegal action, {} with a broken state-invariant",
-                     counted(evaluation.precondition_violations, "step"), evaluation.invariant_violations);
-}
-
 int steps_executed(const Options& options, const Model& model) {
   return options.plan.horizon > 0 ? options.plan.horizon : model.horizon().value_or(0);
 }
@@ -73,11 +61,8 @@ EvaluationOptions evaluation_options(const Options& options, const Model& model)
   wanted.details =
       several || writes_logs(options) || (options.display == Display::Generic && wanted.trajectories > 0);
   if (wanted.details) {
-    const std::size_t step = basic_values(model) + 2 * model.size(Vector::Action) +
-                             model.size(Vector::Intermediate) + model.size(Vector::Observation);
-    const std::size_t room = most_values_kept / step / std::max(steps_executed(options, model), 1);
     wanted.trajectories =
-        several ? static_cast<int>(std::clamp<std::size_t>(room, 1, most_episodes_kept)) : 1;
+        several ? recording_for_page(model, steps_executed(options, model)).trajectories : 1;
   }
   return wanted;
 }

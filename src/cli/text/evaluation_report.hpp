@@ -26,7 +26,6 @@ void write_result(nlohmann::ordered_json before, const Options& options, const M
                   std::string* target = nullptr);
 
 std::string describe_return(const Evaluation& evaluation);
-std::string describe_violations(const Evaluation& evaluation);
 /// The first lines of the summary: the problem, the return and the violations.
 std::string describe_evaluation(const Model& model, const Evaluation& evaluation);
 /// The last lines: the files that were written.

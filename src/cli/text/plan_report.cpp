@@ -2,9 +2,9 @@
 
 #include "arguments/option_values.hpp"
 #include "io/json.hpp"
+#include "report/version.hpp"
+#include "report/wording.hpp"
 #include "text/evaluation_report.hpp"
-#include "text/wording.hpp"
-#include "version.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

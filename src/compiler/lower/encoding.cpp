@@ -30,10 +30,13 @@ const Field& Encoding::field_at(int slot) const {
 
 void Encoding::encode(std::span<const double> flat, std::span<double> encoded) const {
   for (const Field& field : fields_) {
+    if (field.kind != ValueKind::Object) {
+      std::copy_n(flat.begin() + field.flat_offset, field.count, encoded.begin() + field.offset);
+      continue;
+    }
     for (int slot = 0; slot < field.size(); ++slot) {
-      const double value = flat[field.flat_offset + slot / field.width];
       encoded[field.offset + slot] =
-          field.kind == ValueKind::Object ? static_cast<double>(value == slot % field.width) : value;
+          flat[field.flat_offset + slot / field.width] == slot % field.width ? 1 : 0;
     }
   }
 }

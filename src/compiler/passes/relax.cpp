@@ -88,13 +88,16 @@ bool is_step(Op op) {
 
 } // namespace
 
-Relaxed relax(const Program& program, NodeTable<bool> continuous) {
-  NodeTable<bool> soft = reached_nodes(program, [&](Value node) {
-    // Two reals are equal on a set of measure zero, so there is nothing to smooth.
-    const bool real_equality =
-        node->op == Op::Equal && std::max(node[0]->type, node[1]->type) == ValueKind::Real;
-    return node->op != Op::Stop && node->op != Op::IsFinite && !real_equality && !continuous[node];
-  });
+Relaxed relax(const Program& program, NodeTable<bool> continuous, NodeTable<bool> varied) {
+  NodeTable<bool> soft = reached_nodes(
+      program,
+      [&](Value node) {
+        // Two reals are equal on a set of measure zero, so there is nothing to smooth.
+        const bool real_equality =
+            node->op == Op::Equal && std::max(node[0]->type, node[1]->type) == ValueKind::Real;
+        return node->op != Op::Stop && node->op != Op::IsFinite && !real_equality && !continuous[node];
+      },
+      std::move(varied));
   Relaxed result;
   result.program = rewrite(program, [&](Value node, std::vector<Value> operands) {
     if (!soft[node]) {

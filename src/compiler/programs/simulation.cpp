@@ -152,17 +152,24 @@ void record_actions(Program& program, const Dynamics& dynamics, int offset) {
   }
 }
 
-Program under_given_actions(const Program& step, const Dynamics& dynamics) {
-  const std::vector<Value> given = map_to_vector(dynamics.actions, [](Value action) {
+std::vector<Value> given_actions(const Dynamics& dynamics) {
+  return map_to_vector(dynamics.actions, [](Value action) {
     return action->graph->input(Array::Parameter, action->offset, action->size, action->type);
   });
-  return compact_noise(drop_unused_states(harden(with_actions(step, dynamics, given))));
+}
+
+Program under_given_actions(const Program& step, const Dynamics& dynamics) {
+  return compact_noise(drop_unused_states(harden(with_actions(step, dynamics, given_actions(dynamics)))));
 }
 
 } // namespace
 
 Program simulation_program(const CheckedModel& model, const Dynamics& dynamics, bool details) {
   return under_given_actions(exact_step(model, dynamics, details), dynamics);
+}
+
+Program unhardened_program(const CheckedModel& model, const Dynamics& dynamics) {
+  return with_actions(exact_step(model, dynamics, false), dynamics, given_actions(dynamics));
 }
 
 Program played_program(const CheckedModel& model, const Dynamics& dynamics, bool details, bool is_lenient) {

@@ -32,7 +32,9 @@ template <class Number> Number equality_tolerance(Number size) {
 
 /// The exact step, whose parameters are the encoded action.
 Program simulation_program(const CheckedModel& model, const Dynamics& dynamics, bool details = false);
-/// The same, and the last values of its record say which invariants are broken. If it `is_lenient`, an
+/// The same with the means of its draws still there, and so ready to be relaxed.
+Program unhardened_program(const CheckedModel& model, const Dynamics& dynamics);
+/// The exact step, and the last values of its record say which invariants are broken. If it `is_lenient`, an
 /// equality of reals holds within its tolerance.
 Program played_program(const CheckedModel& model, const Dynamics& dynamics, bool details, bool is_lenient);
 /// The exact step under an action drawn at random within its bounds and couplings.

@@ -85,11 +85,17 @@ Sweeps make_sweeps(const Program& step, int parameters, bool with_reward, int sa
       with_all_gradients(differentiate(step), *step.outputs[0].value->graph, parameters), samples);
 }
 
-Sweeps make_rollout_sweeps(const Program& step, int parameters) {
+Sweeps make_rollout_sweeps(const Program& step, int parameters, bool seeded) {
   const Output& reward = *std::ranges::find_if(step.outputs, [](const Output& output) {
     return output.array == Array::Result && output.offset == kernel::Reward;
   });
-  const Program backward = differentiate({step.states, {reward}}, true);
+  Program objective{step.states, {reward}};
+  if (seeded) {
+    objective.outputs[0].value = reward.value->graph->literal(0);
+    std::ranges::copy_if(step.outputs, std::back_inserter(objective.outputs),
+                         [](const Output& output) { return output.array == Array::Record; });
+  }
+  const Program backward = differentiate(objective, true);
   return cheapest_sweeps(step, step, with_all_gradients(backward, *reward.value->graph, parameters));
 }
 

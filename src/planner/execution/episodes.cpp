@@ -273,18 +273,19 @@ int resolve_episodes(const Dynamics& dynamics, bool stochastic, int horizon, int
 }
 
 void check_values(const CheckedModel& model, const Encoding& encoding, std::span<const double> values,
-                  const char* what) {
+                  const char* what, bool relaxed) {
   if (static_cast<int>(values.size()) != encoding.flat_size()) {
     throw Error(Error::Kind::Usage, std::string("the ") + what + " has " + std::to_string(values.size()) +
                                         " values, but the model has " + std::to_string(encoding.flat_size()));
   }
   for (const Field& field : encoding.fields()) {
-    const double end = field.kind == ValueKind::Bool ? 2 : field.width;
+    const double most = field.kind == ValueKind::Bool ? 1 : field.width - 1;
+    const bool is_real = field.kind == ValueKind::Real || (relaxed && field.kind != ValueKind::Object);
     for (int ground = 0; ground < field.count; ++ground) {
       const double value = values[field.flat_offset + ground];
-      const bool whole = field.kind == ValueKind::Real || value == std::floor(value);
+      const bool whole = is_real || value == std::floor(value);
       if (std::isnan(value) || !whole ||
-          (field.slot_kind() == ValueKind::Bool && (value < 0 || value >= end))) {
+          (field.slot_kind() == ValueKind::Bool && (value < 0 || value > most))) {
         throw Error(Error::Kind::Input, std::string("the ") + what + " gives '" +
                                             model.ground_name(field.fluent, ground) +
                                             "' a value that its type does not have");

@@ -107,8 +107,9 @@ void check_fault(const CheckedModel& model, const Dynamics& dynamics, double cod
 int resolve_horizon(const CheckedModel& model, int requested);
 /// As many episodes as score a stochastic problem in about a second, unless some are `requested`.
 int resolve_episodes(const Dynamics& dynamics, bool stochastic, int horizon, int requested);
-/// Throws unless `values` is a state or an action of the model.
+/// Throws unless `values` is a state or an action of the model. If `relaxed`, bools and ints may be
+/// fractions.
 void check_values(const CheckedModel& model, const Encoding& encoding, std::span<const double> values,
-                  const char* what);
+                  const char* what, bool relaxed = false);
 
 } // namespace gradplan

@@ -1,19 +1,21 @@
 #include "report/block_charts.hpp"
-#include "report/reports.hpp"
+#include "report/episodes.hpp"
+#include "report/table.hpp"
 #include "report/time_charts.hpp"
-#include "text/evaluation_report.hpp"
-#include "text/table.hpp"
-#include "text/wording.hpp"
+#include "report/wording.hpp"
+
+#include <gradplan/error.hpp>
+#include <gradplan/report.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-namespace gradplan::cli {
+namespace gradplan::report {
 namespace {
 
-void add_tiles(Page& page, const Options& options, const Model& model, const Evaluation& evaluation) {
+void add_tiles(Page& page, int horizon, const Model& model, const Evaluation& evaluation) {
   page.tile("Return", fmt::format("{:.{}g}", evaluation.mean, std::abs(evaluation.mean) < 1e5 ? 6 : 9),
             evaluation.episodes > 1 ? fmt::format("± {:.3g} standard error, {} episodes",
                                                   evaluation.standard_error, evaluation.episodes)
@@ -22,11 +24,11 @@ void add_tiles(Page& page, const Options& options, const Model& model, const Eva
             std::to_string(evaluation.precondition_violations + evaluation.invariant_violations),
             evaluation.broken.empty() ? "every step kept every constraint" : describe_violations(evaluation));
   page.tile(
-      "Problem", counted(steps_executed(options, model), "step"),
+      "Problem", counted(horizon > 0 ? horizon : model.horizon().value_or(0), "step"),
       fmt::format("{} state and {} action fluents", model.size(Vector::State), model.size(Vector::Action)));
 }
 
-void add_learning_curve(Page& page, const Options& options, std::span<const Progress> curve) {
+void add_learning_curve(Page& page, bool offline, std::span<const Progress> curve) {
   Series series;
   for (const Progress& progress : curve) {
     if (is_drawable(progress.best_return)) {
@@ -37,7 +39,6 @@ void add_learning_curve(Page& page, const Options& options, std::span<const Prog
     page.card("Learning curve", "No plan was evaluated while planning.", "");
     return;
   }
-  const bool offline = options.plan.mode == Mode::Offline;
   const double first = series.line.front().x;
   const bool logarithmic = offline && first > 0 && series.line.back().x > 30 * first;
   page.card("Learning curve",
@@ -54,19 +55,29 @@ void add_returns(Page& page, const Evaluation& evaluation) {
 
 } // namespace
 
-std::string run_page(const Options& options, const Model& model, const Evaluation& evaluation,
-                     const std::string& policy, const std::optional<TrainingHistory>& learning) {
-  Page page(model.domain_name() + ", instance " + model.instance_name(), policy);
-  add_tiles(page, options, model, evaluation);
-  if (learning) {
-    page.tile("Optimising", duration(learning->statistics.optimize_seconds),
-              "and " + duration(learning->statistics.compile_seconds) + " of compiling");
+std::string run_page(const Model& model, const Evaluation& evaluation, const RunNotes& notes) {
+  const auto has_details = [&](const Trajectory& episode) {
+    return std::ranges::all_of(episode.steps, [&](const Step& step) {
+      return step.state.size() == model.size(Vector::State) &&
+             step.action.size() == model.size(Vector::Action) &&
+             step.action_bounds.size() == step.action.size();
+    });
+  };
+  if (evaluation.trajectories.empty() || !std::ranges::all_of(evaluation.trajectories, has_details)) {
+    throw Error(Error::Kind::Usage,
+                "a page needs episodes of its model with details: evaluate with recording_for_page");
+  }
+  Page page(model.domain_name() + ", instance " + model.instance_name(), notes.subtitle);
+  add_tiles(page, notes.horizon, model, evaluation);
+  if (notes.statistics) {
+    page.tile("Optimising", duration(notes.statistics->optimize_seconds),
+              "and " + duration(notes.statistics->compile_seconds) + " of compiling");
   }
   page.section("Outcome");
-  if (learning) {
-    add_learning_curve(page, options, learning->curve);
+  if (notes.curve) {
+    add_learning_curve(page, !notes.is_online, *notes.curve);
   }
-  if (options.display == Display::Navigation) {
+  if (notes.draws_path) {
     page.card("Path",
               evaluation.trajectories.size() > 1 ? "The first episode, with others behind it" : "One episode",
               draw_paths(model, evaluation));
@@ -84,4 +95,4 @@ std::string run_page(const Options& options, const Model& model, const Evaluatio
   return page.html();
 }
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace gradplan::cli {
+namespace gradplan::report {
 
 using Row = std::vector<std::string>;
 
@@ -14,4 +14,4 @@ std::string table(const std::vector<Row>& rows);
 /// Three digits in s, ms or us; a dash for none.
 std::string duration(std::optional<double> seconds);
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace gradplan::cli {
+namespace gradplan::report {
 namespace {
 
 /// How far a bound may stretch the axis, in widths of the values.
@@ -130,4 +130,4 @@ std::string draw(LineChart chart) {
   return canvas.svg() + legend(keys) + (dropped ? "<p>Some bounds are off the scale.</p>" : "");
 }
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

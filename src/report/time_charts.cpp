@@ -1,15 +1,16 @@
 #include "report/time_charts.hpp"
 
-#include "io/fluent_table.hpp"
 #include "report/block_charts.hpp"
-#include "text/displays.hpp"
+#include "report/fluent_table.hpp"
+
+#include <gradplan/error.hpp>
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
 
-namespace gradplan::cli {
+namespace gradplan::report {
 namespace {
 
 // These keep the page small and legible whatever the problem's size.
@@ -215,6 +216,19 @@ std::string draw_rewards(const Evaluation& evaluation) {
   return draw({{"step", Unit::Count}, {}, {spread_of(evaluation.trajectories, longest(evaluation), reward)}});
 }
 
+std::array<std::size_t, 2> path_coordinates(const Model& model) {
+  std::vector<std::size_t> reals;
+  for (std::size_t index = 0; index < model.size(Vector::State); ++index) {
+    if (model.kind(Vector::State, index) == ValueKind::Real) {
+      reals.push_back(index);
+    }
+    if (reals.size() == 2) {
+      return {reals[0], reals[1]};
+    }
+  }
+  throw Error(Error::Kind::Usage, "--viz navigation needs two real state fluents to plot");
+}
+
 std::string draw_paths(const Model& model, const Evaluation& evaluation) {
   const std::array<std::size_t, 2> fluents = path_coordinates(model);
   Series series;
@@ -277,4 +291,4 @@ void add_fluent_section(Page& page, const Model& model, const Evaluation& evalua
   }
 }
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

@@ -1,14 +1,14 @@
 #include "report/canvas.hpp"
 
 #include "report/page.hpp"
-#include "text/table.hpp"
+#include "report/table.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
-namespace gradplan::cli {
+namespace gradplan::report {
 namespace {
 
 constexpr double wanted_ticks = 7;
@@ -142,4 +142,4 @@ std::string legend(const std::vector<LegendEntry>& keys) {
   return items.empty() ? "" : "<div class=\"legend\">" + items + "</div>\n";
 }
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

@@ -1,11 +1,20 @@
 #pragma once
 
 #include <algorithm>
+#include <cctype>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
-namespace gradplan::cli {
+namespace gradplan::report {
+
+/// The user's text with its control characters replaced, so that it cannot drive a terminal.
+inline std::string printable(std::string_view text) {
+  std::string safe(text);
+  std::ranges::replace_if(
+      safe, [](unsigned char c) { return std::iscntrl(c) != 0 && c != '\n' && c != '\t'; }, '?');
+  return safe;
+}
 
 /// `1 plan`, `2 plans`.
 inline std::string counted(std::int64_t count, std::string_view noun) {
@@ -18,4 +27,4 @@ inline std::string summary_line(std::string label, std::string_view text) {
   return label.append(text).append("\n");
 }
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace gradplan::cli {
+namespace gradplan::report {
 
 /// Whether a value can be placed, and its distance from any other such value is finite.
 inline bool is_drawable(double value) {
@@ -85,4 +85,4 @@ struct LegendEntry {
 /// Keys with no label are left out.
 std::string legend(const std::vector<LegendEntry>& keys);
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

@@ -1,15 +1,14 @@
-#include "profile/profile_report.hpp"
 #include "report/block_charts.hpp"
 #include "report/line_chart.hpp"
 #include "report/page.hpp"
-#include "report/reports.hpp"
-#include "text/table.hpp"
-#include "text/wording.hpp"
+#include "report/profile_report.hpp"
+#include "report/table.hpp"
+#include "report/wording.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-namespace gradplan::cli {
+namespace gradplan::report {
 namespace {
 
 void add_tile(Page& page, const char* label, const Profile& profile,
@@ -77,8 +76,8 @@ std::string profile_page(const Model& model, const Profile& profile) {
   if (!profile.warnings.empty()) {
     page.listing(fmt::format("{}", fmt::join(profile.warnings, "\n")));
   }
-  page.listing(describe_profile(model, profile));
+  page.listing(profile_text(model, profile));
   return page.html();
 }
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

@@ -1,14 +1,14 @@
 #include "report/block_charts.hpp"
 
 #include "report/canvas.hpp"
-#include "text/table.hpp"
+#include "report/table.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
-namespace gradplan::cli {
+namespace gradplan::report {
 namespace {
 
 constexpr int shades = 16;
@@ -141,4 +141,4 @@ std::string draw_times(const std::vector<TimedPair>& pairs) {
   return canvas.svg() + legend(keys);
 }
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

@@ -2,7 +2,7 @@
 
 #include "report/canvas.hpp"
 
-namespace gradplan::cli {
+namespace gradplan::report {
 
 struct Point {
   double x = 0;
@@ -41,4 +41,4 @@ struct LineChart {
 /// The SVG and its legend. The axes' extents are found here.
 std::string draw(LineChart chart);
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

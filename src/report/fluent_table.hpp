@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace gradplan::cli {
+namespace gradplan::report {
 
 /// The ground fluents of one flat vector, with their names spelled out once.
 class FluentTable {
@@ -59,4 +59,4 @@ std::string json_real(double value);
 /// One value for people: `true`, `3`, `0.5` or `@green`.
 std::string describe_value(const Model& model, Vector vector, std::size_t index, double value);
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

@@ -1,10 +1,10 @@
-#include "text/table.hpp"
+#include "report/table.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-namespace gradplan::cli {
+namespace gradplan::report {
 
 std::string table(const std::vector<Row>& rows) {
   if (rows.size() < 2) {
@@ -37,4 +37,4 @@ std::string duration(std::optional<double> seconds) {
                                : fmt::format("{:.3g} us", *seconds * 1e6);
 }
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace gradplan::cli {
+namespace gradplan::report {
 
 /// Text that stays text inside an element or a quoted attribute.
 std::string escaped(std::string_view text);
@@ -26,4 +26,4 @@ private:
   std::string body_;
 };
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

@@ -1,11 +1,11 @@
 #include "report/page.hpp"
 
-#include "io/output.hpp"
-#include "version.hpp"
+#include "report/version.hpp"
+#include "report/wording.hpp"
 
 #include <fmt/format.h>
 
-namespace gradplan::cli {
+namespace gradplan::report {
 namespace {
 
 constexpr std::string_view head = R"(<!DOCTYPE html>
@@ -85,4 +85,4 @@ std::string Page::html() const {
   return fmt::format("{}{}</div>\n<footer>{}</footer>\n</html>\n", head, body_, escaped(version));
 }
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

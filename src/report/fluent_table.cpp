@@ -1,4 +1,4 @@
-#include "io/fluent_table.hpp"
+#include "report/fluent_table.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cmath>
 
-namespace gradplan::cli {
+namespace gradplan::report {
 namespace {
 
 /// The kind to write a value as. One that does not fit its fluent, such as a NaN, is shown as a real.
@@ -87,4 +87,4 @@ std::string describe_value(const Model& model, Vector vector, std::size_t index,
   return fmt::format("{:.6g}", without_nan_sign(value));
 }
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

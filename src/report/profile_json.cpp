@@ -1,8 +1,8 @@
-#include "arguments/option_values.hpp"
-#include "io/json.hpp"
-#include "profile/profile_report.hpp"
+#include "report/json.hpp"
+#include "report/names.hpp"
+#include "report/profile_report.hpp"
 
-namespace gradplan::cli {
+namespace gradplan::report {
 namespace {
 
 Json as_json(const Timing& timing) {
@@ -136,4 +136,4 @@ std::string trace_json(const Profile& profile) {
   return json_text({{"traceEvents", std::move(events)}}) + '\n';
 }
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

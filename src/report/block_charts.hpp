@@ -6,7 +6,7 @@
 
 // Charts made of boxes. Each function returns the SVG and its legend.
 
-namespace gradplan::cli {
+namespace gradplan::report {
 
 /// A value for each row and step.
 struct HeatMap {
@@ -31,4 +31,4 @@ struct TimedPair {
 /// A bar for each device that was timed, on a logarithmic scale.
 std::string draw_times(const std::vector<TimedPair>& pairs);
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

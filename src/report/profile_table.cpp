@@ -1,13 +1,13 @@
-#include "arguments/option_values.hpp"
-#include "profile/profile_report.hpp"
-#include "text/table.hpp"
-#include "text/wording.hpp"
+#include "report/names.hpp"
+#include "report/profile_report.hpp"
+#include "report/table.hpp"
+#include "report/wording.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-namespace gradplan::cli {
+namespace gradplan::report {
 namespace {
 
 std::string throughput(double per_second) {
@@ -126,7 +126,7 @@ std::string describe_batches(const Profile& profile) {
          counted(profile.horizon, "step");
 }
 
-std::string describe_profile(const Model& model, const Profile& profile) {
+std::string profile_text(const Model& model, const Profile& profile) {
   std::string text = summary_line("problem", model.domain_name() + ", " + model.instance_name());
   text += summary_line("batch", describe_batches(profile));
   text += describe_devices(profile) + describe_rounds(profile) + describe_gpus(profile) +
@@ -137,4 +137,4 @@ std::string describe_profile(const Model& model, const Profile& profile) {
   return text;
 }
 
-} // namespace gradplan::cli
+} // namespace gradplan::report

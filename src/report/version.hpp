@@ -1,8 +1,8 @@
 #pragma once
 
-namespace gradplan::cli {
+namespace gradplan::report {
 
 /// The program's name and version number.
 inline constexpr const char* version = "gradplan " GRADPLAN_VERSION;
 
-} // namespace gradplan::cli
+} // namespace gradplan::report
