@@ -31,9 +31,6 @@ GRADPLAN_INLINE Scalar round_even(Scalar a) { return GRADPLAN_LIBM(rint)(a); }
 GRADPLAN_INLINE Scalar exponential(Scalar a) { return GRADPLAN_COMMON(exp)(a); }
 GRADPLAN_INLINE Scalar logarithm(Scalar a) { return GRADPLAN_LIBM(log)(a); }
 GRADPLAN_INLINE Scalar power(Scalar a, Scalar b) { return GRADPLAN_LIBM(pow)(a, b); }
-GRADPLAN_INLINE Scalar sine(Scalar a) { return GRADPLAN_COMMON(sin)(a); }
-GRADPLAN_INLINE Scalar cosine(Scalar a) { return GRADPLAN_COMMON(cos)(a); }
-GRADPLAN_INLINE Scalar tangent(Scalar a) { return GRADPLAN_COMMON(tan)(a); }
 GRADPLAN_INLINE Scalar arc_sine(Scalar a) { return GRADPLAN_LIBM(asin)(a); }
 GRADPLAN_INLINE Scalar arc_cosine(Scalar a) { return GRADPLAN_LIBM(acos)(a); }
 GRADPLAN_INLINE Scalar arc_tangent(Scalar a) { return GRADPLAN_LIBM(atan)(a); }
@@ -51,14 +48,19 @@ GRADPLAN_INLINE Scalar inverse_root(Scalar a) { return 1 / GRADPLAN_LIBM(sqrt)(a
 #endif
 GRADPLAN_INLINE Scalar rough_inverse_root(Scalar a) { return inverse_root(a); }
 
-// A score must see floor(6 / 3) as 2, which the GPU's quick quotient does not promise.
-#if defined(__CUDACC_RTC__) && !GRADPLAN_F64 && !defined(GRADPLAN_TRAINING)
-GRADPLAN_INLINE Scalar divide(Scalar a, Scalar b) { return __fdiv_rn(a, b); }
-GRADPLAN_INLINE Scalar square_root(Scalar a) { return __fsqrt_rn(a); }
-#else
+#if !defined(__CUDACC_RTC__) || GRADPLAN_F64 || defined(GRADPLAN_TRAINING)
+GRADPLAN_INLINE Scalar sine(Scalar a) { return GRADPLAN_COMMON(sin)(a); }
+GRADPLAN_INLINE Scalar cosine(Scalar a) { return GRADPLAN_COMMON(cos)(a); }
+GRADPLAN_INLINE Scalar tangent(Scalar a) { return GRADPLAN_COMMON(tan)(a); }
 GRADPLAN_INLINE Scalar divide(Scalar a, Scalar b) { return a / b; }
 GRADPLAN_INLINE Scalar square_root(Scalar a) { return GRADPLAN_LIBM(sqrt)(a); }
+#else
+#define GRADPLAN_SCORE_MATHS
 #endif
 // clang-format on
 
 } // namespace gradplan::kernel
+
+#ifdef GRADPLAN_SCORE_MATHS
+#include "kernel/score_maths_cuda.cuh"
+#endif

@@ -3,37 +3,9 @@
 // Batches of rollouts: their returns and, on request, their trajectories and gradients.
 
 #include "kernel/noise.hpp"
+#include "kernel/plan_reader.hpp"
 
 namespace gradplan::kernel {
-
-/// Copies one step of the tile's plans, however they are tiled.
-GRADPLAN_INLINE void load_parameters(const RolloutArguments& arguments, int first_plan, int step, int count,
-                                     Slots to) {
-  const CommonArguments& common = arguments.common;
-  const int lanes = arguments.plan_lanes;
-  const auto* from = static_cast<const Scalar*>(arguments.parameters) +
-                     (kPlanHeader + 1LL * step * arguments.step_slots) * lanes;
-  const auto start = [&](int plan) { return from + plan / lanes * common.plan_slots * lanes + plan % lanes; };
-  const Scalar* first = start(first_plan);
-  const int own_plan = first_plan + own_lane() * (kLanes / kStride);
-  const Scalar* own =
-      arguments.across_plans == 0 ? first : start(own_plan < common.plans ? own_plan : first_plan);
-  GRADPLAN_OWN_ROWS(slot, count) {
-    if (step + kPrefetchSteps < common.horizon && count * kLanes <= kMostPrefetched) {
-      prefetch_line(own + (slot + 1LL * kPrefetchSteps * arguments.step_slots) * lanes);
-    }
-    if (arguments.across_plans == 0) {
-      to[slot] = splat(first[1LL * slot * lanes]);
-    } else if (lanes == kLanes) {
-      to[slot] = tiled(first)[slot];
-    } else {
-      to[slot] = from_lanes([&](int lane) {
-        return start(first_plan + lane < common.plans ? first_plan + lane : first_plan)[1LL * slot * lanes];
-      });
-    }
-  }
-  sync_team();
-}
 
 GRADPLAN_INLINE void accumulate(const Real (&results)[kResultCount], Real weight, int step,
                                 Real (&totals)[kTotalCount]) {
@@ -48,17 +20,17 @@ GRADPLAN_INLINE void accumulate(const Real (&results)[kResultCount], Real weight
 /// Under `Model::kGradients` it also records the tape, and runs every step even once all lanes have ended.
 template <class Model>
 GRADPLAN_INLINE void simulate_tile(Model& model, const RolloutArguments& arguments, Frame& frame,
-                                   int first_plan, NoiseKey key, Real (&totals)[kTotalCount]) {
+                                   const PlanReader& plans, NoiseKey key, Real (&totals)[kTotalCount]) {
   const Slots noise = frame.work + model.work;
   const int width = model.uniforms + model.normals;
   frame.parameters = noise + kDrawnSteps * width;
   auto&& forward = model.forward(frame);
   forward.start(frame);
+  ParameterFeed<Model> parameters(model, plans);
   double weight = 1;
   for (int step = 0; step < arguments.common.horizon; ++step) {
     if (model.parameters > 0 && (step == 0 || arguments.step_slots != 0)) {
-      sync_team();
-      load_parameters(arguments, first_plan, step, model.parameters, frame.parameters);
+      parameters.feed(step, arguments.common.horizon, frame.parameters);
     }
     frame.noise = noise + step % kDrawnSteps * width;
     for (int attempt = 0;; ++attempt) {
@@ -94,14 +66,14 @@ GRADPLAN_INLINE void simulate_tile(Model& model, const RolloutArguments& argumen
 /// Goes back over the tape that `simulate_tile` has just recorded.
 template <class Model>
 GRADPLAN_INLINE void differentiate_tile(Model& model, const RolloutArguments& arguments, Frame& frame,
-                                        int first_plan, Slots seeds, Slots gradient) {
+                                        const PlanReader& plans, Slots seeds, Slots gradient) {
   const int horizon = arguments.common.horizon;
   const Real discount = splat(static_cast<Scalar>(arguments.discount));
   auto&& backward = model.backward(frame);
   backward.start(frame);
   for (int step = horizon - 1; step >= 0; --step) {
     if (model.parameters > 0 && arguments.step_slots != 0) {
-      load_parameters(arguments, first_plan, step, model.parameters, frame.parameters);
+      plans.copy(step, model.parameters, frame.parameters);
     }
     frame.tape = frame.tape + -model.tape;
     frame.gradient = gradient + 1LL * step * model.parameters;
@@ -147,7 +119,8 @@ GRADPLAN_INLINE void simulate(Model& model, const RolloutArguments& arguments, T
     const NoiseKey key{common.seed, common.epoch, Bits{},
                        plan * arguments.noise_stride + sample + arguments.first_sample};
     Real totals[kTotalCount] = {};
-    simulate_tile(model, arguments, frame, first_plan, key, totals);
+    const PlanReader plans(arguments, first_plan);
+    simulate_tile(model, arguments, frame, plans, key, totals);
     if (worker() == 0) {
       GRADPLAN_UNROLL(8)
       for (int i = 0; i < kTotalCount; ++i) {
@@ -158,7 +131,7 @@ GRADPLAN_INLINE void simulate(Model& model, const RolloutArguments& arguments, T
       const Slots seeds = arguments.seeds != nullptr
                               ? tiled(arguments.seeds) + 1LL * unit * common.horizon * (model.record + 1)
                               : Slots();
-      differentiate_tile(model, arguments, frame, first_plan, seeds,
+      differentiate_tile(model, arguments, frame, plans, seeds,
                          tiled(arguments.gradients) + unit * arguments.gradient_slots);
     }
   }
