@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 ROOT = Path(__file__).resolve().parent.parent
+DATA = ROOT / "bench" / "data"
 CORES_PER_JOB = 2
 # JaxPlan's names for our policies.
 METHODS = {"plan": "slp", "network": "drp"}
@@ -47,14 +48,17 @@ class Run:
         return json.loads(self.output)
 
 
-def make_parser(description: str | None, *, jobs: bool = False) -> argparse.ArgumentParser:
+def make_parser(
+    description: str | None, *, jobs: bool = False, corpus: bool = False
+) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--bin", type=Path, default=ROOT / "build" / "gradplan")
-    parser.add_argument(
-        "--shared", type=Path, default=ROOT.parent / "shared", help="the folder with corpus/ and bench/"
-    )
+    if corpus:
+        parser.add_argument(
+            "--shared", type=Path, default=ROOT.parent / "shared", help="the folder with corpus/"
+        )
     parser.add_argument("--only", default="", metavar="REGEX", help="the problems whose names match")
     parser.add_argument(
         "--flags", type=shlex.split, default=[], help="more options for gradplan, as in --flags='--seed 1'"
@@ -73,7 +77,7 @@ def read_shared(args: argparse.Namespace, name: str) -> str:
     try:
         return Path(args.shared, name).read_text()
     except OSError as error:
-        raise SystemExit(f"{error}; --shared names the folder with corpus/ and bench/") from error
+        raise SystemExit(f"{error}; --shared names the folder with corpus/") from error
 
 
 def parse_table(text: str) -> Iterator[Row]:
@@ -84,8 +88,8 @@ def parse_table(text: str) -> Iterator[Row]:
 def recorded(args: argparse.Namespace, table: str) -> dict[Problem, list[Row]]:
     """The rows of a recorded table, for each selected problem."""
     rows: dict[Problem, list[Row]] = {}
-    for row in parse_table(read_shared(args, f"bench/{table}")):
-        problem = find_problem(args.shared, row["domain"], row["instance"])
+    for row in parse_table((DATA / table).read_text()):
+        problem = find_problem(row["domain"], row["instance"])
         if is_selected(args, problem.name):
             rows.setdefault(problem, []).append(row)
     if not rows:
@@ -93,17 +97,17 @@ def recorded(args: argparse.Namespace, table: str) -> dict[Problem, list[Row]]:
     return rows
 
 
-def find_problem(shared: Path, domain: str, instance: str) -> Problem:
-    """The tables may leave out the suffix of a domain's folder."""
+def find_problem(domain: str, instance: str) -> Problem:
+    """One of ours, or of rddlrepository."""
     name = f"{domain}.{instance}"
-    single = shared / "bench" / f"{domain}.rddl"
-    if single.exists():
+    if (single := DATA / f"{domain}.rddl").exists():
         return Problem(name, (single,))
-    repository = shared / "corpus" / "rddlrepository"
-    folder = repository / domain
-    if not folder.exists():
-        folder = min(repository.glob(f"{domain}_*"), default=folder)
-    return Problem(name, (folder / "domain.rddl", folder / f"instance{instance}.rddl"))
+    try:
+        from rddlrepository.core.manager import RDDLRepoManager
+    except ImportError as error:
+        raise SystemExit(f"{error}; the problems come from `pip install rddlrepository`") from error
+    found = RDDLRepoManager().get_problem(domain)
+    return Problem(name, (Path(found.get_domain()), Path(found.get_instance(instance))))
 
 
 def first_instances(args: argparse.Namespace) -> list[Problem]:

@@ -74,7 +74,7 @@ def problems(shared: Path) -> list[Problem]:
         return Problem(name, (folder / f"{name}.rddl",))
 
     def from_corpus(name: str, domain: str) -> Problem:
-        return Problem(name, common.find_problem(shared, domain, "1").files)
+        return Problem(name, common.find_problem(domain, "1").files)
 
     examples = common.ROOT / "rddl"
     return [
@@ -222,7 +222,7 @@ def compare_timed(args: argparse.Namespace, builds: list[Build], cases: list[Cas
 
 def main() -> None:
     comparisons = {"returns": compare_returns, "speed": compare_speed, "timed": compare_timed}
-    parser = common.make_parser(__doc__)
+    parser = common.make_parser(__doc__, corpus=True)
     parser.add_argument("what", choices=comparisons)
     parser.add_argument("--old", type=Path, required=True, help="the program to compare --bin with")
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")

@@ -62,7 +62,7 @@ def compare(args: argparse.Namespace, table: common.Table, problem: Problem) -> 
 
 
 def main() -> None:
-    parser = common.make_parser(__doc__, jobs=True)
+    parser = common.make_parser(__doc__, jobs=True, corpus=True)
     parser.add_argument("--policy", choices=common.METHODS, default="plan")
     parser.add_argument("--time", type=float, default=1, help="seconds for each plan or decision")
     parser.add_argument("--episodes", type=int, help="of the plan; gradplan chooses by default")

@@ -67,16 +67,16 @@ def time_gradplan(args: argparse.Namespace, case: Case) -> tuple[float, str]:
     return 1000 * device["epoch_seconds"]["median"], device["mapping"]
 
 
-def time_jaxplan(args: argparse.Namespace, case: Case, form: Row) -> tuple[float, str]:
+def time_jaxplan(
+    case: Case, form: Row, seconds: float, python: str = sys.executable, tf32: bool = False
+) -> tuple[float, str]:
     """Milliseconds, and the versions."""
-    if args.recorded:
-        return float(form["epoch_ms"]), "JaxPlan as recorded, on other hardware"
-    command = [sys.executable, Path(__file__).with_name("jaxplan_epoch.py"), *case.problem.files]
-    command += ["--samples", form["batch"], "--plans", form["plans"], "--seconds", str(args.seconds)]
+    command = [python, Path(__file__).with_name("jaxplan_epoch.py"), *case.problem.files]
+    command += ["--samples", form["batch"], "--plans", form["plans"], "--seconds", str(seconds)]
     command += ["--method", form["plan"]]
     environment = {
         **os.environ,
-        "JAX_DEFAULT_MATMUL_PRECISION": "tensorfloat32" if args.tf32 else "float32",
+        "JAX_DEFAULT_MATMUL_PRECISION": "tensorfloat32" if tf32 else "float32",
         "JAX_PLATFORMS": "cuda" if case.device == "gpu" else "cpu",
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
     }
@@ -117,14 +117,18 @@ def main() -> None:
 
     def compare(case: Case) -> float | None:
         label = (case.problem.name, case.device, case.batch)
+        recorded = min(float(form["epoch_ms"]) for form in case.forms)
         try:
             ours, mapping = time_gradplan(args, case)
-            theirs, peer = min(time_jaxplan(args, case, form) for form in case.forms)
+            theirs, peer = (
+                (recorded, "JaxPlan as recorded, on other hardware")
+                if args.recorded
+                else min(time_jaxplan(case, form, args.seconds, tf32=args.tf32) for form in case.forms)
+            )
         except RunFailed as error:
             table.row(*label, f"failed: {error}")
             return None
         peers.add(peer)
-        recorded = min(float(form["epoch_ms"]) for form in case.forms)
         table.row(*label, ours, theirs, f"{theirs / ours:.1f}", recorded, mapping)
         return theirs / ours
 

@@ -64,7 +64,7 @@ def measure(args: argparse.Namespace, folder: Path, compared: int) -> None:
 
 
 def main() -> None:
-    parser = common.make_parser(__doc__)
+    parser = common.make_parser(__doc__, corpus=True)
     parser.add_argument("what", choices=["corpus", "generated"])
     parser.add_argument("--device", nargs="+", choices=["auto", "cpu", "gpu"], default=["cpu"])
     parser.add_argument("--count", type=int, default=10_000, help="instances to generate")

@@ -14,11 +14,7 @@ from common import METHODS, Problem, Row, RunFailed
 
 
 def bar(rows: list[Row], method: str) -> Row:
-    rivals = (
-        row
-        for row in rows
-        if row["policy"] in ("noop", "random") or (row["policy"], row["clock"]) == (method, "warm")
-    )
+    rivals = (row for row in rows if row["policy"] in ("noop", "random", method))
     return max(rivals, key=lambda row: float(row["mean"]))
 
 
@@ -29,7 +25,7 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=100)
     args = parser.parse_args()
     recorded = common.recorded(args, "jaxplan_returns.tsv")
-    problems = [problem for problem in recorded if not problem.name.startswith("RecSim")]
+    problems = list(recorded)
     heading = ["problem", "return", "stderr", "bar", "stderr", "set by", "illegal", "broken", "met"]
     table = common.Table(args.out, *heading)
 

@@ -22,7 +22,7 @@ from typing import Any
 import common
 from common import Problem, Run, RunFailed
 
-SMALL_TO_LARGE = r"^(lqr\.0|Reservoir_ippc2023\.5|HVAC_ippc2023\.5)$"
+SMALL_TO_LARGE = r"^(point_mass\.0|Reservoir_ippc2023\.5|HVAC_ippc2023\.5)$"
 DEVICES = ("cpu", "gpu")
 
 

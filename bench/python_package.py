@@ -1,18 +1,21 @@
 #!/usr/bin/env python3
-"""Measure the installed Python package (pip install . pyRDDLGym rddlrepository).
+"""Measure the installed Python package (pip install . pyRDDLGym-jax rddlrepository).
 
 agent: plays the first instance of each of rddlrepository's domains, vectorised and not, with preconditions
 enforced, for a few steps. speed: on the problems of the epochs' table, VectorEnv against pyRDDLGym under
-the default action, and a batch of returns with their gradients. act: a call with a dict and with an array.
+the default action, and a batch of returns with their gradients against JaxPlan's epoch.
+act: a call with a dict and with an array.
 """
 
 import argparse
 import statistics
+import sys
 import time
 import warnings
 from collections.abc import Callable
 
 import common
+import epochs
 import gradplan
 import numpy as np
 import pyRDDLGym
@@ -57,7 +60,7 @@ def measure_agent(args: argparse.Namespace) -> None:
             table.row(name, play(name, instance, False), play(name, instance, True))
 
 
-def time_problem(problem: common.Problem) -> tuple[float, float, float]:
+def time_problem(problem: common.Problem, relax: bool) -> tuple[float, float, float]:
     """Steps a second of VectorEnv and of pyRDDLGym, and the seconds of a batch with gradients."""
     model = gradplan.Model(*problem.files)
     ours = gradplan.VectorEnv(model, ENVS)
@@ -69,20 +72,26 @@ def time_problem(problem: common.Problem) -> tuple[float, float, float]:
     return (
         ENVS / seconds_of(lambda: ours.step(actions)),
         1 / seconds_of(lambda: theirs.reset() if theirs.done else theirs.step({})),
-        seconds_of(lambda: simulator.run(plans, gradients=True)),
+        seconds_of(lambda: simulator.run(plans, gradients=True, relax=relax)),
     )
 
 
 def measure_speed(args: argparse.Namespace) -> None:
-    table = common.Table(
-        args.out, "problem", "VectorEnv steps/s", "pyRDDLGym steps/s", "ratio", "gradient ms"
-    )
+    heading = ["VectorEnv steps/s", "pyRDDLGym steps/s", "ratio", "gradient ms", "JaxPlan ms", "ratio"]
+    table = common.Table(args.out, "problem", *heading)
     ratios = []
     for problem in common.recorded(args, "jaxplan.tsv"):
-        ours, theirs, gradient = time_problem(problem)
-        ratios.append(ours / theirs)
-        table.row(problem.name, round(ours), round(theirs), round(ours / theirs), 1000 * gradient)
-    print(f"# geometric mean {statistics.geometric_mean(ratios):.0f}x")
+        ours, theirs, gradient = time_problem(problem, args.relax)
+        form = {"batch": str(BATCH), "plans": "1", "plan": "slp"}
+        epoch, _ = epochs.time_jaxplan(
+            epochs.Case(problem, "cpu", BATCH, [form]), form, 0.6, args.jaxplan_python
+        )
+        ratios.append((ours / theirs, epoch / 1000 / gradient))
+        table.row(
+            problem.name, round(ours), round(theirs), ratios[-1][0], 1000 * gradient, epoch, ratios[-1][1]
+        )
+    stepping, differentiating = map(statistics.geometric_mean, zip(*ratios, strict=True))
+    table.note(f"geometric means: VectorEnv {stepping:.0f}x, gradients {differentiating:.1f}x")
 
 
 def measure_act(args: argparse.Namespace) -> None:
@@ -99,6 +108,8 @@ def main() -> None:
     measures = {"agent": measure_agent, "speed": measure_speed, "act": measure_act}
     parser = common.make_parser(__doc__)
     parser.add_argument("measure", choices=measures)
+    parser.add_argument("--jaxplan-python", default=sys.executable, help="a Python that has JaxPlan")
+    parser.add_argument("--relax", action="store_true", help="relaxed rollouts, as JaxPlan's are")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     measures[args.measure](args)

@@ -25,7 +25,7 @@ def command_for(args: argparse.Namespace, problem: Problem) -> list[str]:
 
 
 def main() -> None:
-    parser = common.make_parser(__doc__, jobs=True)
+    parser = common.make_parser(__doc__, jobs=True, corpus=True)
     parser.add_argument("what", choices=["planner", "simulator"])
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
     args = parser.parse_args()

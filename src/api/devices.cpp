@@ -40,11 +40,10 @@ std::string describe_cpu() {
 } // namespace
 
 std::vector<Component> find_components() {
-  std::vector<Component> components = {
-      probe(
-          "compiler", describe_compiler,
-          "Without one the CPU only interprets, which is slow. Install g++ or clang++, or set GRADPLAN_CXX."),
-      {"cpu", true, describe_cpu()}};
+  std::vector<Component> components = {probe("compiler", describe_compiler,
+                                             "Without one the CPU only interprets, which is slow. Install "
+                                             "g++ or clang++, or with pip ziglang, or set GRADPLAN_CXX."),
+                                       {"cpu", true, describe_cpu()}};
   add_gpu_components(components);
   return components;
 }

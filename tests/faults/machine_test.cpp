@@ -1,4 +1,5 @@
 #include "cli/program.hpp"
+#include "runtime/cpu/host_compiler.hpp"
 #include "support/environment.hpp"
 #include "support/paths.hpp"
 #include "support/skip.hpp"
@@ -140,6 +141,22 @@ TEST_CASE_METHOD(Machine, "With no compiler the CPU is refused, and the interpre
   const Outcome outcome = run(job("auto"));
   check_right(outcome);
   CHECK(outcome.document()["device"] == "reference");
+}
+
+TEST_CASE("With no other compiler, pip's zig compiles the kernels", "[faults]") {
+  const ScratchFolder packages;
+  const std::filesystem::path zig = packages.path() / "ziglang" / "zig";
+  create_directory(zig.parent_path());
+  write_bytes(zig, "#!/bin/sh\n[ \"$1\" = cc ] && shift && PATH='" + environment_variable("PATH") +
+                       "' exec c++ \"$@\"\n");
+  permissions(zig, std::filesystem::perms::owner_all);
+  const ScopedVariable no_path("PATH", packages.path());
+  const ScopedVariable no_choice("GRADPLAN_CXX", "");
+  const ScopedVariable no_default("CXX", "");
+  const ScopedVariable python("PYTHONPATH", packages.path());
+  const HostCompiler compiler;
+  CHECK(compiler.program() == zig);
+  CHECK(compiler.compile("extern \"C\" void gradplan_kernel() {}\n").starts_with("\177ELF"));
 }
 
 TEST_CASE_METHOD(Machine, "With a CUDA library but no driver the GPU is refused, and the CPU plans",

@@ -35,11 +35,12 @@ constexpr struct {
 
 /// Widening the batch to fill a device.
 constexpr struct {
-  /// The most on a GPU: plans with no noise, plans and their samples under noise, and networks.
+  /// The most on a GPU: plans with no noise, plans and their samples under noise, and the same for networks.
   int plans = 4096;
   int noisy_plans = 128;
   int plan_samples = 32;
   int networks = 64;
+  int network_samples = 16;
   /// A wider batch must afford so many epochs, unless it makes an epoch slower by no more than this factor.
   double least_gpu_epochs = 1000;
   double least_network_epochs = 1500;
@@ -287,6 +288,8 @@ constexpr struct {
   double least_share = 0.15;
   double least_noisy_share = 0.5;
   double most_share = 3;
+  /// A GPU takes about as long for a batch of moves as for an epoch, and a CPU a third of that.
+  double most_gpu_share = 1;
   /// The factors on that share when it gains more for its effort than training does, and when less.
   double growth = 1.4;
   double decay = 0.6;

@@ -50,7 +50,8 @@ void widen_for_gpu(const Task& task, Setup& setup, const Backend& gpu, double we
                                   ? kFill.networks
                                   : std::min<double>(setup.stochastic ? kFill.noisy_plans : kFill.plans,
                                                      parameters / setup.plan_size());
-  const int most_samples = setup.stochastic && !setup.is_network() ? kFill.plan_samples : setup.samples;
+  const int most_samples =
+      setup.stochastic ? (setup.is_network() ? kFill.network_samples : kFill.plan_samples) : setup.samples;
   while (epoch(2 * setup.members * setup.samples) <= longest) {
     // Samples come first, since a gradient of one sample is mostly noise.
     if (setup.samples < most_samples) {

@@ -1,6 +1,7 @@
 #include "runtime/cpu/host_compiler.hpp"
 
 #include "core/files.hpp"
+#include "core/installed.hpp"
 #include "core/process.hpp"
 #include "core/shared_library.hpp"
 #include "runtime/bundle/targets.hpp"
@@ -47,6 +48,10 @@ Words resolve(const std::string& name) {
   for (Words words : {Words{name}, split(name)}) {
     if (const auto program = words.empty() ? std::nullopt : find_program(words.front())) {
       words.front() = program->string();
+      // Its `c++` would first spend minutes on a C++ library, which kernels do not use.
+      if (words.size() == 1 && program->filename() == "zig") {
+        words.emplace_back("cc");
+      }
       return words;
     }
   }
@@ -66,6 +71,9 @@ Words compiler_names() {
   for (const std::filesystem::path& folder : split_paths(environment_variable("PATH"))) {
     append(names, {folder / "c++", folder / "g++", folder / "clang++"});
   }
+  std::vector<std::filesystem::path> from_pip;
+  add_wheel_matches(from_pip, "ziglang/zig");
+  names.insert(names.end(), from_pip.begin(), from_pip.end());
   return names;
 }
 
@@ -187,7 +195,7 @@ HostCompiler::HostCompiler(std::string architecture)
   }
   const std::string chosen = environment_variable("GRADPLAN_CXX");
   why_missing_ = chosen.empty() ? "no C++ compiler was found, and the CPU's kernels need one: install g++ or "
-                                  "clang++, or name one in GRADPLAN_CXX"
+                                  "clang++, or with pip ziglang, or name one in GRADPLAN_CXX"
                                 : "GRADPLAN_CXX names '" + chosen + "', which is not a program";
 }
 

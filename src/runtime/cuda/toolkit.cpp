@@ -1,11 +1,9 @@
 #include "runtime/cuda/toolkit.hpp"
 
 #include "core/files.hpp"
-#include "core/process.hpp"
+#include "core/installed.hpp"
 
 #include <gradplan/error.hpp>
-
-#include <glob.h>
 
 #include <algorithm>
 #include <array>
@@ -21,44 +19,10 @@ constexpr std::array kMajorVersions = {13, 12};
 /// CUDA 13 dropped the cards before Turing.
 constexpr int kOldestCardOfCuda13 = 75;
 
-/// Adds the folders under `root` that match. An empty root is a variable that is not set.
-void add_folders(Paths& folders, const Path& root, const char* pattern) {
-  if (root.empty()) {
-    return;
-  }
-  std::string escaped;
-  for (const char letter : root.string()) {
-    escaped.append(std::string_view("*?[]{},\\").find(letter) == std::string_view::npos ? "" : "\\") +=
-        letter;
-  }
-  glob_t found{};
-  if (glob((escaped + '/' + pattern).c_str(), GLOB_BRACE, nullptr, &found) == 0) {
-    folders.insert(folders.end(), found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  }
-  globfree(&found);
-}
-
 Paths toolkit_folders(const Path& root) {
   Paths folders;
-  add_folders(folders, root, "{lib64,lib,targets/*/lib}");
+  add_matches(folders, root, "{lib64,lib,targets/*/lib}");
   return folders;
-}
-
-/// Where pip puts NVIDIA's wheels, for the Pythons that the user is likely to mean.
-void add_wheel_folders(Paths& folders) {
-  const auto prefix_of = [](const Path& program) { return program.parent_path().parent_path(); };
-  for (const Path& packages : split_paths(environment_variable("PYTHONPATH"))) {
-    add_folders(folders, packages, "nvidia/*/lib");
-  }
-  std::error_code unknown;
-  const std::string home = environment_variable("HOME");
-  for (const Path& prefix :
-       Paths{environment_variable("VIRTUAL_ENV"), environment_variable("CONDA_PREFIX"),
-             prefix_of(std::filesystem::read_symlink("/proc/self/exe", unknown)),
-             prefix_of(find_program("python3").value_or("")), environment_variable("PYTHONUSERBASE"),
-             home.empty() ? "" : home + "/.local", "/usr/local"}) {
-    add_folders(folders, prefix, "{lib,lib64}/python3*/{site,dist}-packages/nvidia/*/lib");
-  }
 }
 
 /// A toolkit that the user names wins in any version. Among the other places, the order of `files` decides.
@@ -66,8 +30,8 @@ Paths candidates(const std::vector<std::string>& files) {
   // The empty folder is the system's library path.
   Paths usual = toolkit_folders(environment_variable("CONDA_PREFIX"));
   usual.insert(usual.begin(), Path());
-  add_wheel_folders(usual);
-  add_folders(usual, "/usr/local", "{cuda,cuda-*}/{lib64,lib}");
+  add_wheel_matches(usual, "nvidia/*/lib");
+  add_matches(usual, "/usr/local", "{cuda,cuda-*}/{lib64,lib}");
   Paths paths;
   for (const Paths& folders : {toolkit_folders(environment_variable("CUDA_HOME")),
                                toolkit_folders(environment_variable("CUDA_PATH")), usual}) {

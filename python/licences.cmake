@@ -1,0 +1,37 @@
+# Copies into a wheel the licences of the libraries that it carries, which are in `carried`, and of those that are
+# compiled into it. The texts are those of the Debian packages that it was built from.
+
+set(folder "${CMAKE_INSTALL_PREFIX}/gradplan/licences")
+set(packages libboost-dev libcli11-dev libeigen3-dev libfmt-dev libxxhash-dev nlohmann-json3-dev uuid-dev zlib1g-dev)
+foreach(library IN LISTS carried)
+  get_filename_component(name "${library}" NAME)
+  execute_process(COMMAND dpkg-query --search "*/${name}" OUTPUT_VARIABLE owner ERROR_QUIET)
+  if(library MATCHES "^/(usr/)?lib" AND owner MATCHES "^([^:]+):")
+    list(APPEND packages "${CMAKE_MATCH_1}")
+  else()
+    list(APPEND unlicensed "${name}")
+  endif()
+endforeach()
+list(REMOVE_DUPLICATES packages)
+
+foreach(package IN LISTS packages)
+  get_filename_component(copyright "/usr/share/doc/${package}/copyright" REALPATH)
+  if(NOT EXISTS "${copyright}")
+    list(APPEND unlicensed "${package}")
+    continue()
+  endif()
+  file(INSTALL "${copyright}" DESTINATION "${folder}" RENAME "${package}")
+  # Debian keeps the long licences apart.
+  file(READ "${copyright}" text)
+  string(REGEX MATCHALL "/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]" common "${text}")
+  foreach(licence IN LISTS common)
+    get_filename_component(licence "${licence}" REALPATH)
+    file(INSTALL "${licence}" DESTINATION "${folder}/common-licenses" OPTIONAL)
+  endforeach()
+endforeach()
+
+file(GLOB_RECURSE nanobind_licence "${nanobind_files}/LICENSE")
+file(INSTALL ${nanobind_licence} DESTINATION "${folder}" RENAME nanobind)
+if(unlicensed)
+  message(WARNING "Before you pass this wheel on, add the licences of: ${unlicensed}")
+endif()
