@@ -26,11 +26,15 @@ template <class Number> std::span<const Number> span_of(const Given<Number>& arr
   return {array.data(), array.size()};
 }
 
-/// A NumPy array that owns these values.
-template <class Number> nb::object to_array(std::vector<Number> values) {
+/// A NumPy array that owns these values. With no shape it is flat.
+template <class Number>
+nb::object to_array(std::vector<Number> values, std::initializer_list<std::size_t> shape = {}) {
   auto* owned = new std::vector<Number>(std::move(values));
   const nb::capsule owner(owned, [](void* data) noexcept { delete static_cast<std::vector<Number>*>(data); });
-  return nb::ndarray<nb::numpy, Number, nb::ndim<1>>(owned->data(), {owned->size()}, owner).cast();
+  using Array = nb::ndarray<nb::numpy, Number>;
+  return (shape.size() > 0 ? Array(owned->data(), shape, owner)
+                           : Array(owned->data(), {owned->size()}, owner))
+      .cast();
 }
 
 inline nb::object to_array(std::span<const double> values) {

@@ -8,34 +8,45 @@ struct HeldSimulator {
   std::optional<BatchSimulator> simulator;
 };
 
-nb::object if_wanted(bool is_wanted, std::vector<double>& values) {
-  return is_wanted ? to_array(std::move(values)) : nb::none();
+template <class Number> using Optional = std::optional<Given<Number>>;
+
+template <class Number> std::span<const Number> if_given(const Optional<Number>& array) {
+  return array ? span_of(*array) : std::span<const Number>();
 }
 
-/// The results, in their order.
-nb::tuple run(HeldSimulator& self, RolloutBatch batch, const Flat& actions, const Flat& starts,
-              const Given<int>& first_steps, const std::vector<std::size_t>& non_fluents,
-              const Flat& non_fluent_values, const Flat& reward_seeds, const Flat& state_seeds,
-              const Flat& observation_seeds) {
+/// The results, in their order and shapes. Those that were not asked for are None.
+nb::tuple run(HeldSimulator& self, RolloutBatch batch, const Flat& actions, const Optional<double>& starts,
+              const Optional<int>& first_steps, const std::vector<std::size_t>& non_fluents,
+              const Optional<double>& non_fluent_values, const Optional<double>& reward_seeds,
+              const Optional<double>& state_seeds, const Optional<double>& observation_seeds) {
   batch.actions = span_of(actions);
-  batch.starts = span_of(starts);
-  batch.first_steps = span_of(first_steps);
+  batch.starts = if_given(starts);
+  batch.first_steps = if_given(first_steps);
   batch.non_fluents = non_fluents;
-  batch.non_fluent_values = span_of(non_fluent_values);
-  batch.reward_seeds = span_of(reward_seeds);
-  batch.state_seeds = span_of(state_seeds);
-  batch.observation_seeds = span_of(observation_seeds);
+  batch.non_fluent_values = if_given(non_fluent_values);
+  batch.reward_seeds = if_given(reward_seeds);
+  batch.state_seeds = if_given(state_seeds);
+  batch.observation_seeds = if_given(observation_seeds);
   RolloutResults results;
   self.calls.run([&] { results = self.simulator->run(batch); });
+  const auto count = static_cast<std::size_t>(batch.count);
+  const auto horizon = static_cast<std::size_t>(batch.horizon);
+  const auto by_row = [&](bool is_wanted, std::vector<double>& values) {
+    const std::size_t width = values.size() / count;
+    return is_wanted ? to_array(std::move(values), {count, width}) : nb::none();
+  };
+  const auto by_step = [&](bool is_wanted, std::vector<double>& values) {
+    const std::size_t width = values.size() / count / horizon;
+    return is_wanted ? to_array(std::move(values), {count, horizon, width}) : nb::none();
+  };
   const bool has_own = batch.gradients && !non_fluents.empty();
   return nb::make_tuple(
       to_array(std::move(results.returns)), to_array(std::move(results.steps)),
       to_array(std::move(results.terminated)), to_array(std::move(results.illegal)),
-      to_array(std::move(results.broken)), if_wanted(batch.trajectories, results.rewards),
-      if_wanted(batch.trajectories, results.states), if_wanted(batch.trajectories, results.observations),
-      if_wanted(batch.gradients, results.action_gradients),
-      if_wanted(batch.gradients, results.start_gradients), if_wanted(has_own, results.series_gradients),
-      if_wanted(has_own, results.non_fluent_gradients));
+      to_array(std::move(results.broken)), by_row(batch.trajectories, results.rewards),
+      by_step(batch.trajectories, results.states), by_step(batch.trajectories, results.observations),
+      by_step(batch.gradients, results.action_gradients), by_row(batch.gradients, results.start_gradients),
+      by_step(has_own, results.series_gradients), by_row(has_own, results.non_fluent_gradients));
 }
 
 nb::object pairs_of(const std::vector<Range>& ranges) {
@@ -67,7 +78,8 @@ void bind_rollouts(nb::module_& module) {
                     held->calls.run([&] { held->simulator.emplace(model, execution); });
                     return held.release();
                   })
-      .def("run", &run);
+      .def("run", &run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(),
+           nb::arg().none(), nb::arg().none(), nb::arg().none());
   module.def("state_bounds", [](const Model& model) { return pairs_of(state_bounds(model)); });
   module.def("action_bounds", [](const Model& model) { return pairs_of(action_bounds(model)); });
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,8 +12,6 @@ from gradplan.errors import InputError
 from gradplan.layout import Flat, Layout, Values
 from gradplan.model import Model
 from gradplan.options import ExecutionOptions, execution
-
-_NOTHING: Flat = np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -59,8 +57,8 @@ def _spread(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Flat:
         raise InputError(f"'{name}' needs numbers that broadcast to the shape {shape}") from None
 
 
-def _seeds(layout: Layout, seeds: Values | None, batch: tuple[int, ...]) -> Flat:
-    return _NOTHING if seeds is None else layout.flatten(seeds, batch, missing=0)
+def _seeds(layout: Layout, seeds: Values | None, batch: tuple[int, ...]) -> Flat | None:
+    return None if seeds is None else layout.flatten(seeds, batch, missing=0)
 
 
 class BatchSimulator:
@@ -83,7 +81,7 @@ class BatchSimulator:
         actions: Values,
         starts: Values | None = None,
         *,
-        first_steps: ArrayLike = 0,
+        first_steps: ArrayLike | None = None,
         noise: int = 0,
         common_noise: bool = False,
         trajectories: bool = False,
@@ -104,35 +102,22 @@ class BatchSimulator:
         model = self.model
         if isinstance(non_fluents, str):
             raise InputError("'non_fluents' is a list of names, or a dict")
-        values = _NOTHING
+        values = None
         if non_fluents and isinstance(non_fluents, Mapping):
             values = np.stack([_spread(name, each, batch) for name, each in non_fluents.items()], axis=-1)
         relaxation = None
         if relax:
             chosen = relax if isinstance(relax, Relaxation) else Relaxation()
             relaxation = _core.Relaxation(chosen.sharpness, chosen.hardness, chosen.sampling)
-        returns, steps, terminated, illegal, broken, *optional = self._core.run(
+        returns, steps, terminated, *rest = self._core.run(
             _core.RolloutBatch(count, horizon, noise, common_noise, trajectories, gradients, relaxation),
             model.actions.flatten(actions, batch),
-            _NOTHING if starts is None else model.states.flatten(starts, (count,)),
-            np.full(count, first_steps, dtype=np.int32),
+            None if starts is None else model.states.flatten(starts, (count,)),
+            None if first_steps is None else np.full(count, first_steps, dtype=np.int32),
             [model._core.index(_core.Vector.non_fluent, name) for name in non_fluents],
             values,
-            _NOTHING if reward_seeds is None else _spread("reward_seeds", reward_seeds, batch),
+            None if reward_seeds is None else _spread("reward_seeds", reward_seeds, batch),
             _seeds(model.states, state_seeds, batch),
             _seeds(model.observations, observation_seeds, batch),
         )
-        shapes = (
-            batch,
-            (*batch, model.states.size),
-            (*batch, model.observations.size),
-            (*batch, model.actions.size),
-            (count, model.states.size),
-            (*batch, len(non_fluents)),
-            (count, len(non_fluents)),
-        )
-        shaped: list[Any] = [
-            array if array is None else array.reshape(shape)
-            for array, shape in zip(optional, shapes, strict=True)
-        ]
-        return Rollouts(returns, steps, terminated.view(bool), illegal, broken, *shaped)
+        return Rollouts(returns, steps, terminated.view(bool), *rest)

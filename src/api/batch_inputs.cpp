@@ -12,6 +12,11 @@
 namespace gradplan {
 namespace {
 
+bool are_reals(const Encoding& encoding) {
+  return std::ranges::all_of(encoding.fields(),
+                             [](const Field& field) { return field.kind == ValueKind::Real; });
+}
+
 /// Only reals and relaxed values have slopes, and an enum has no one place for its own.
 void encode_seeds(const Encoding& encoding, std::span<const double> seeds, std::size_t step,
                   std::span<double> encoded) {
@@ -27,9 +32,7 @@ void encode_seeds(const Encoding& encoding, std::span<const double> seeds, std::
 
 /// `values` are any number of flat vectors.
 void BatchKernel::check(const Encoding& encoding, std::span<const double> values, const char* what) const {
-  const bool are_reals = std::ranges::all_of(
-      encoding.fields(), [&](const Field& field) { return field.kind == ValueKind::Real; });
-  if (are_reals && std::ranges::none_of(values, [](double value) { return std::isnan(value); })) {
+  if (are_reals(encoding) && std::ranges::none_of(values, [](double value) { return std::isnan(value); })) {
     return;
   }
   for (std::size_t at = 0; at < values.size(); at += encoding.flat_size()) {
@@ -51,13 +54,15 @@ void BatchKernel::write_starts(const RolloutBatch& batch) {
 
 void BatchKernel::write_parameters(const RolloutBatch& batch) {
   const Encoding& encoding = dynamics_.action_encoding;
-  check(encoding, batch.actions, "action");
   row_.resize(std::size_t{1} * batch.horizon * parameters_);
   plans_.grow(backend_, batch.count, kernel::kPlanHeader + std::ssize(row_), rollouts_.plan().lanes());
   if (is_flat_) {
-    plans_.write_rows(kernel::kPlanHeader, std::ssize(row_), batch.actions);
+    if (!plans_.write_rows(kernel::kPlanHeader, std::ssize(row_), batch.actions) || !are_reals(encoding)) {
+      check(encoding, batch.actions, "action");
+    }
     return;
   }
+  check(encoding, batch.actions, "action");
   const std::size_t given = columns_.size();
   for (int row = 0; row < batch.count; ++row) {
     const std::size_t first = std::size_t{1} * row * batch.horizon;

@@ -80,7 +80,8 @@ GRADPLAN_INLINE void differentiate_tile(Model& model, const RolloutArguments& ar
     if (arguments.seeds != nullptr) {
       frame.feedback = seeds + 1LL * step * (model.record + 1);
     }
-    frame.settings[Weight] = step == 0 ? splat(1) : power(discount, splat(static_cast<Scalar>(step)));
+    frame.settings[Weight] =
+        step == 0 || arguments.discount == 1 ? splat(1) : power(discount, splat(static_cast<Scalar>(step)));
     backward.step(frame);
     backward.commit();
     sync_team();

@@ -3,10 +3,41 @@
 #include "runtime/cpu/host_buffer.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cmath>
 #include <tuple>
 
 namespace gradplan {
+namespace {
+
+constexpr int kRowsAtOnce = 4;
+
+/// From so many rows of `count` values to as many neighbouring lanes. It returns whether none is NaN.
+template <class T>
+bool tile(const double* __restrict rows, std::int64_t count, int lanes, T* __restrict tiled) {
+  // Sizes add up to NaN only if one is.
+  std::array<T, kRowsAtOnce> sizes{};
+  for (std::int64_t slot = 0; slot < count; ++slot) {
+#pragma GCC unroll 4
+    for (int row = 0; row < kRowsAtOnce; ++row) {
+      sizes[row] += std::abs(tiled[slot * lanes + row] = static_cast<T>(rows[row * count + slot]));
+    }
+  }
+  return std::ranges::none_of(sizes, [](T size) { return std::isnan(size); });
+}
+
+template <class T>
+void untile(const T* __restrict tiled, int lanes, std::int64_t count, double* __restrict rows) {
+  for (std::int64_t slot = 0; slot < count; ++slot) {
+#pragma GCC unroll 4
+    for (int row = 0; row < kRowsAtOnce; ++row) {
+      rows[row * count + slot] = tiled[slot * lanes + row];
+    }
+  }
+}
+
+} // namespace
 
 TiledArray::TiledArray(const Backend& backend, int rows, std::int64_t slots, int lanes)
     : device_(backend.device), f64_(backend.f64), rows_(rows), slots_(slots), lanes_(lanes),
@@ -93,29 +124,31 @@ void TiledArray::write(int row, std::int64_t first, std::span<const double> from
   host_is_newer_ = true;
 }
 
-template <class Work>
-void TiledArray::in_blocks(std::int64_t count, std::size_t values, const Work& work) const {
-  constexpr std::int64_t kBlockSlots = 256;
-  const int rows = count > 0 ? static_cast<int>(values / count) : 0;
-  for (int tile = 0; tile < rows; tile += lanes_) {
-    for (std::int64_t slot = 0; slot < count; slot += kBlockSlots) {
-      for (int row = tile; row < std::min(tile + lanes_, rows); ++row) {
-        work(row, slot, std::min(kBlockSlots, count - slot));
-      }
-    }
+void TiledArray::read_rows(std::int64_t first, std::int64_t count, std::span<double> to) const {
+  const int rows = count > 0 ? static_cast<int>(to.size() / count) : 0;
+  int row = 0;
+  for (; lanes_ >= kRowsAtOnce && row + kRowsAtOnce <= rows; row += kRowsAtOnce) {
+    visit(row, first, [&](const auto* data) { untile(data, lanes_, count, &to[row * count]); });
+  }
+  for (; row < rows; ++row) {
+    read(row, first, to.subspan(row * count, count));
   }
 }
 
-void TiledArray::read_rows(std::int64_t first, std::int64_t count, std::span<double> to) const {
-  in_blocks(count, to.size(), [&](int row, std::int64_t slot, std::int64_t size) {
-    read(row, first + slot, to.subspan(row * count + slot, size));
-  });
-}
-
-void TiledArray::write_rows(std::int64_t first, std::int64_t count, std::span<const double> from) {
-  in_blocks(count, from.size(), [&](int row, std::int64_t slot, std::int64_t size) {
-    write(row, first + slot, from.subspan(row * count + slot, size));
-  });
+bool TiledArray::write_rows(std::int64_t first, std::int64_t count, std::span<const double> from) {
+  const int rows = count > 0 ? static_cast<int>(from.size() / count) : 0;
+  bool are_numbers = true;
+  int row = 0;
+  for (; lanes_ >= kRowsAtOnce && row + kRowsAtOnce <= rows; row += kRowsAtOnce) {
+    visit(row, first, [&](auto* data) { are_numbers &= tile(&from[row * count], count, lanes_, data); });
+  }
+  for (; row < rows; ++row) {
+    const std::span<const double> own = from.subspan(row * count, count);
+    write(row, first, own);
+    are_numbers &= std::ranges::none_of(own, [](double value) { return std::isnan(value); });
+  }
+  host_is_newer_ = true;
+  return are_numbers;
 }
 
 void TiledArray::write(int row, std::int64_t first, const TiledArray& from, int from_row,

@@ -47,7 +47,8 @@ public:
   /// The same for `count` slots of each of the first rows, one row after another. This is kinder to the
   /// cache.
   void read_rows(std::int64_t first, std::int64_t count, std::span<double> to) const;
-  void write_rows(std::int64_t first, std::int64_t count, std::span<const double> from);
+  /// It returns whether none is NaN, which saves a pass over them.
+  bool write_rows(std::int64_t first, std::int64_t count, std::span<const double> from);
   /// `count` slots of a row of another array, whatever its device, lanes and precision.
   void write(int row, std::int64_t first, const TiledArray& from, int from_row, std::int64_t from_first,
              std::int64_t count);
@@ -80,9 +81,6 @@ private:
   [[nodiscard]] std::size_t bytes() const;
   /// Calls `work` with a typed pointer to one slot of one row.
   template <class Work> void visit(int row, std::int64_t slot, const Work& work) const;
-
-  /// Calls `work(row, first of some slots, how many)` for all, a part of a tile at a time.
-  template <class Work> void in_blocks(std::int64_t count, std::size_t values, const Work& work) const;
 
   std::shared_ptr<Device> device_;
   std::unique_ptr<Buffer> buffer_;

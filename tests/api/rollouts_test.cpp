@@ -258,6 +258,24 @@ TEST_CASE("A batch says where each rollout ended, and what it broke", "[rollouts
   CHECK(results.action_gradients == std::vector{1.5, 0.5, 0.0, 4.0, 3.0, 2.5, 1.75, 0.75, 0.25});
 }
 
+TEST_CASE("Real actions keep their rows, in whole tiles and in the rest, and a NaN is refused in either",
+          "[rollouts]") {
+  const Model model = model_of(R"(
+    pvariables { x : {state-fluent, real, default = 0}; u : {action-fluent, real, default = 0}; };
+    cpfs { x' = u; };
+    reward = x' * x';)");
+  BatchSimulator simulator(
+      model, {.device = DeviceKind::Cpu, .precision = GENERATE(Precision::F32, Precision::F64)});
+  std::vector<double> actions(22 * 3);
+  std::iota(actions.begin(), actions.end(), 1);
+  const RolloutBatch batch{.count = 22, .horizon = 3, .actions = actions, .gradients = true};
+  std::vector<double> slopes = actions;
+  std::ranges::for_each(slopes, [](double& value) { value *= 2; });
+  CHECK(simulator.run(batch).action_gradients == slopes);
+  actions[GENERATE(7, 65)] = std::nan("");
+  CHECK_THAT(error_from([&] { simulator.run(batch); }), Catch::Contains("'u'"));
+}
+
 TEST_CASE("A batch draws by its noise, and refuses wrong arrays", "[rollouts]") {
   BatchSimulator simulator(geared_cart(), {.device = DeviceKind::Reference});
   std::vector<double> actions(4);

@@ -44,8 +44,7 @@ void LocalSearch::try_due_moves(Pacer& pacer) {
   state.move_share *= gains_more ? kLocalSearch.growth : (gain_of_others > 0 ? kLocalSearch.decay : 1);
   state.move_share = std::clamp(
       state.move_share, search_.setup.stochastic ? kLocalSearch.least_noisy_share : kLocalSearch.least_share,
-      search_.evaluator.backend().kind == DeviceKind::Gpu ? kLocalSearch.most_gpu_share
-                                                          : kLocalSearch.most_share);
+      kLocalSearch.most_share);
 }
 
 } // namespace gradplan

@@ -288,8 +288,6 @@ constexpr struct {
   double least_share = 0.15;
   double least_noisy_share = 0.5;
   double most_share = 3;
-  /// A GPU takes about as long for a batch of moves as for an epoch, and a CPU a third of that.
-  double most_gpu_share = 1;
   /// The factors on that share when it gains more for its effort than training does, and when less.
   double growth = 1.4;
   double decay = 0.6;
