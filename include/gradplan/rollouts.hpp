@@ -12,7 +12,8 @@
 
 namespace gradplan {
 
-/// How the discrete parts of a model are smoothed. Bools become probabilities, and ints reals.
+/// How the discrete parts that an action or the state reaches are smoothed. Bools become
+/// probabilities, and ints reals.
 struct Relaxation {
   /// Of the sigmoids that replace comparisons of reals.
   double sharpness = 3;

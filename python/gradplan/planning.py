@@ -1,6 +1,7 @@
 """Planning in one call."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -46,7 +47,7 @@ def plan(
 
 
 def plan_many(
-    problems: Iterable[Model | File | tuple[File | int, ...]],
+    problems: Iterable[Model | File | Sequence[File | int]],
     *,
     episodes: int = 0,
     workers: int = 0,
@@ -57,14 +58,19 @@ def plan_many(
     After Ctrl-C, those under way have their best so far, and those that have not begun have an error.
     """
     progress = options.get("progress")
-    if isinstance(problems, str) or callable(progress):
+    if isinstance(problems, str | Model) or callable(progress):
         raise UsageError("plan_many takes a list of problems, and its progress is a bool")
     made, line = plan_options(options), ProgressLine.wanted(progress)
     results: list[Result | Error] = []
     loaded: list[tuple[int, Model]] = []
     for problem in problems:
         try:
-            loaded.append((len(results), model_of(problem if isinstance(problem, tuple) else [problem])))
+            loaded.append(
+                (
+                    len(results),
+                    model_of([problem] if isinstance(problem, Model | str | os.PathLike) else problem),
+                )
+            )
             results.append(Error("planning was interrupted before this problem's turn"))
         except Error as error:
             results.append(error)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gradplan import _core
-from gradplan.errors import InputError
+from gradplan.errors import InputError, UsageError
 from gradplan.layout import Flat, Layout, Values
 from gradplan.model import Model
 from gradplan.options import ExecutionOptions, execution
@@ -57,6 +57,22 @@ def _spread(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Flat:
         raise InputError(f"'{name}' needs numbers that broadcast to the shape {shape}") from None
 
 
+def _first_steps(steps: ArrayLike, count: int) -> NDArray[np.int32]:
+    given = _spread("first_steps", steps, (count,))
+    if not np.all((given == np.floor(given)) & (np.abs(given) < 2**31)):
+        raise InputError("'first_steps' needs whole numbers")
+    return given.astype(np.int32)
+
+
+def _relaxation(relax: object) -> object:
+    if not isinstance(relax, bool | np.bool_ | Relaxation):
+        raise UsageError(f"'relax' is a bool or a Relaxation, and not {relax!r}")
+    if not relax:
+        return None
+    chosen = relax if isinstance(relax, Relaxation) else Relaxation()
+    return _core.Relaxation(chosen.sharpness, chosen.hardness, chosen.sampling)
+
+
 def _seeds(layout: Layout, seeds: Values | None, batch: tuple[int, ...]) -> Flat | None:
     return None if seeds is None else layout.flatten(seeds, batch, missing=0)
 
@@ -96,24 +112,27 @@ class BatchSimulator:
 
         `non_fluents` are ground names that get gradients. A dict also gives each a number, or an array over
         steps, or over rollouts and steps. Seeds are the derivatives of your own function by the rewards,
-        states or observations, and make the gradients that function's.
+        states or observations, and make the gradients that function's. Those past a termination are not read.
         """
         batch = count, horizon = self._batch_of(actions)
         model = self.model
         if isinstance(non_fluents, str):
-            raise InputError("'non_fluents' is a list of names, or a dict")
+            raise UsageError("'non_fluents' is a list of names, or a dict")
+        if not 0 <= noise < 2**32:
+            raise UsageError("'noise' must be from 0 to 2**32 - 1")
         values = None
-        if non_fluents and isinstance(non_fluents, Mapping):
+        if isinstance(non_fluents, Mapping) and non_fluents:
             values = np.stack([_spread(name, each, batch) for name, each in non_fluents.items()], axis=-1)
-        relaxation = None
-        if relax:
-            chosen = relax if isinstance(relax, Relaxation) else Relaxation()
-            relaxation = _core.Relaxation(chosen.sharpness, chosen.hardness, chosen.sampling)
+        # Even seeds for a vector of no size stand for a function of the caller's.
+        if reward_seeds is None and (state_seeds is not None or observation_seeds is not None):
+            reward_seeds = 0
         returns, steps, terminated, *rest = self._core.run(
-            _core.RolloutBatch(count, horizon, noise, common_noise, trajectories, gradients, relaxation),
+            _core.RolloutBatch(
+                count, horizon, noise, common_noise, trajectories, gradients, _relaxation(relax)
+            ),
             model.actions.flatten(actions, batch),
             None if starts is None else model.states.flatten(starts, (count,)),
-            None if first_steps is None else np.full(count, first_steps, dtype=np.int32),
+            None if first_steps is None else _first_steps(first_steps, count),
             [model._core.index(_core.Vector.non_fluent, name) for name in non_fluents],
             values,
             None if reward_seeds is None else _spread("reward_seeds", reward_seeds, batch),

@@ -42,7 +42,8 @@ TiledArray repeated(const Backend& backend, std::span<const double> step, double
 
 PlanTrainer::PlanTrainer(const Backend& backend, TrainingJob given, const Assignment& assignment)
     : Trainer({backend}, std::move(given)), assignment_(assignment),
-      round_(backend, job().rounds_on_device && assignment.device == nullptr && !job().tied) {
+      round_(backend, job().rounds_on_device && job().rule == kernel::Rule::Adam &&
+                          assignment.device == nullptr && !job().tied) {
   const Shard& shard = assignment.shard;
   const bool shared_plan =
       assignment.shared_plan.value_or(assignment.by_samples || shares_plan(backend, shard, job().tied));
@@ -138,6 +139,7 @@ void PlanTrainer::load() {
     gradient_ = TiledArray(backend(), plans, plan_slots());
     assignment_.device->gradient_sum(assignment_.devices);
   }
+  round_.load();
   store_.step_slots = job().step_slots();
   store_.header = kernel::kPlanHeader;
   set_neutral(settings());

@@ -202,6 +202,40 @@ TEST_CASE("A hard relaxation has the exact values, and seeds past a termination 
   CHECK_THAT(simulator.run(batch).action_gradients, Catch::Approx(exact.action_gradients));
 }
 
+TEST_CASE("A branch that is not taken poisons no gradient, even where its slope is on the tape",
+          "[rollouts]") {
+  const Model model = model_of(R"(
+    pvariables { x : {state-fluent, real, default = 1}; u : {action-fluent, real, default = 0}; };
+    cpfs { x' = if (u > 0) then x / u else x + u; };
+    reward = x';)",
+                               "horizon = 2; discount = 0.5;");
+  BatchSimulator simulator(model, {.device = GENERATE(DeviceKind::Reference, DeviceKind::Cpu)});
+  CHECK(simulator.run({.horizon = 2, .actions = std::array{0.0, 0.0}, .gradients = true}).action_gradients ==
+        std::vector{1.5, 0.5});
+}
+
+TEST_CASE("Every state is relaxed, and naming non-fluents changes no value", "[rollouts]") {
+  const Model model = model_of(R"(
+    pvariables {
+      CHANCE : {non-fluent, real, default = 0.75}; ZERO : {non-fluent, real, default = 0};
+      b : {state-fluent, bool, default = false}; k : {state-fluent, int, default = 0};
+      u : {action-fluent, real, default = 0};
+    };
+    cpfs { b' = b; k' = k; };
+    reward = (if (b) then 8 else 0) + k + 4 * Bernoulli(CHANCE + u) + 16 * Bernoulli(ZERO + 0.999999) + (ZERO > 0);)");
+  BatchSimulator simulator(model, {.device = DeviceKind::Reference});
+  const std::array actions{0.0};
+  const std::array starts{0.25, 1.5};
+  const std::array<std::size_t, 2> named{0, 1};
+  RolloutBatch batch{.actions = actions, .starts = starts, .gradients = true, .relaxation = Relaxation()};
+  CHECK(simulator.run(batch).returns[0] == 22.5);
+  batch.non_fluents = named;
+  const RolloutResults results = simulator.run(batch);
+  CHECK(results.returns[0] == 22.5);
+  CHECK(results.start_gradients == std::vector{8.0, 1.0});
+  CHECK(results.non_fluent_gradients == std::vector{4.0, 0.0});
+}
+
 TEST_CASE("A batch refuses non-fluents, seeds and relaxations that make no sense", "[rollouts]") {
   BatchSimulator simulator(valves(), {.device = DeviceKind::Reference});
   const std::vector<double> actions{0.5, 1};

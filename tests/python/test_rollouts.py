@@ -54,3 +54,14 @@ def test_a_relaxed_comparison_has_a_gradient_by_a_series():
     assert soft.series_gradients.tolist() == (-soft.action_gradients).tolist() == [[[-2], [-2]]]
     with pytest.raises(gradplan.InputError, match="broadcast"):
         simulator.run(actions, non_fluents={"BAR": [1, 2, 3]})
+
+
+def test_seeds_of_no_size_count_and_wrong_options_are_refused():
+    model = gradplan.Model("lqr")
+    simulator = gradplan.BatchSimulator(model, device="reference")
+    actions = np.ones((1, 2, model.actions.size))
+    assert simulator.run(actions, gradients=True).action_gradients.any()
+    assert not simulator.run(actions, gradients=True, observation_seeds={}).action_gradients.any()
+    for name, value in (("relax", 10.0), ("first_steps", 1.5), ("first_steps", [1, 2]), ("noise", -1)):
+        with pytest.raises(gradplan.Error, match=name):
+            simulator.run(actions, **{name: value})

@@ -128,7 +128,7 @@ bool is_risky(const Node& node) {
     return node.operands[0]->risky;
   }
   // It stands for a value that may have been, so the gates against that must stay.
-  if (node.is_input(Array::Prepared)) {
+  if (node.is_input(Array::Prepared) || node.is_input(Array::Tape)) {
     return true;
   }
   return can_fail(node) || std::ranges::any_of(node.operands, [](Value x) { return x->risky; });

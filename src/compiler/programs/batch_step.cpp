@@ -35,14 +35,14 @@ Program with_given_columns(const Program& step, const Dynamics& dynamics, const 
   });
 }
 
-Program relaxed_step(Program step) {
+Program relaxed_step(Program step, const Dynamics& dynamics) {
   std::erase_if(step.outputs, [](const Output& output) {
     return output.array == Array::Result && output.offset != kernel::Reward;
   });
   step.outputs.push_back({Array::Result, kernel::Alive, step.outputs[0].value->graph->literal(1)});
   NodeTable<bool> varied;
-  for (const Carried& state : step.states) {
-    varied[state.current] = state.current->type == ValueKind::Real;
+  for (const Carried& state : dynamics.states) {
+    varied[state.current] = state.current->offset != dynamics.state_encoding.clock();
   }
   return relax(step, {}, std::move(varied)).program;
 }
@@ -59,10 +59,10 @@ Program batch_step(const CheckedModel& model, const Dynamics& dynamics, const Ba
       output.value = select(alive, output.value, 0);
     }
   }
-  if (!form.columns.empty()) {
-    step = with_given_columns(step, dynamics, form.columns);
-  }
-  return compact_noise(drop_unused_states(form.relaxed ? relaxed_step(step) : harden(step)));
+  // The columns are given last, so that they do not change what is relaxed.
+  step = form.relaxed ? relaxed_step(step, dynamics) : harden(step);
+  return compact_noise(
+      drop_unused_states(form.columns.empty() ? step : with_given_columns(step, dynamics, form.columns)));
 }
 
 } // namespace gradplan

@@ -59,15 +59,17 @@ void PlanSelection::select(kernel::SelectArguments arguments) {
   ranked_ /= arguments.selection == kernel::Selection::Halve ? 2 : 1;
 }
 
-void PlanSelection::take_members(PlanSelection& other, int plans) {
-  edits_.flush();
-  members_.take(other.members_, plans);
-  edits_.rate_factors().take(other.edits_.rate_factors(), plans * fields_.items.size());
+void PlanSelection::take_over(PlanSelection& other) {
+  take_members(other, in_order(static_cast<int>(members_.items.size())));
+  ranked_ = other.ranked_;
+  std::ranges::copy(other.ranked_plans(), plans_.items.begin());
+  plans_.send();
 }
 
-void PlanSelection::take_ranking(PlanSelection& other) {
-  ranked_ = other.ranked_;
-  plans_.take(other.plans_, ranked_);
+void PlanSelection::take_members(PlanSelection& other, std::span<const int> plans) {
+  edits_.flush();
+  members_.take(other.members_, plans, 1);
+  edits_.rate_factors().take(other.edits_.rate_factors(), plans, fields_.items.size());
 }
 
 } // namespace gradplan

@@ -18,10 +18,12 @@ public:
   [[nodiscard]] const kernel::Standings& standings() const { return standings_.items[0]; }
   /// Fills in the arrays of these arguments, and leaves the edits waiting.
   void select(kernel::SelectArguments arguments);
-  /// The first `plans` get the hyper-parameters that they have in another.
-  void take_members(PlanSelection& other, int plans);
-  /// For one of as many plans.
-  void take_ranking(PlanSelection& other);
+  /// Goes on from one of as many plans.
+  void take_over(PlanSelection& other);
+  /// The first plans get the hyper-parameters that these have in another.
+  void take_members(PlanSelection& other, std::span<const int> plans);
+  /// Best first, as they were last ranked.
+  [[nodiscard]] std::span<const int> ranked_plans() { return plans_.fetch(ranked_); }
   [[nodiscard]] const kernel::Member& member(int plan) { return members_.fetch(plan + 1).back(); }
 
 private:

@@ -69,10 +69,13 @@ public:
     return std::span(items).first(count);
   }
 
-  /// Takes so many of another's first items, wherever either is.
-  void take(RoundArray& other, std::size_t count) {
+  /// Its first rows of `width` items become these rows of another, wherever either is.
+  void take(RoundArray& other, std::span<const int> rows, std::size_t width) {
     fetch(items.size());
-    std::ranges::copy(other.fetch(count), items.begin());
+    const std::span<const Item> given = other.fetch(other.items.size());
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      std::ranges::copy(given.subspan(rows[row] * width, width), items.begin() + row * width);
+    }
     send();
   }
 

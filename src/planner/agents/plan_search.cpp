@@ -144,16 +144,16 @@ void PlanSearch::resume(PlanSearch& before) {
     solutions_.set(*solution);
   }
   if (search_.state.has_begun) {
+    // A GPU is left only when it has failed.
+    if (before.trainer().backend().kind != DeviceKind::Gpu) {
+      population_.take_in(before.population_);
+    }
     // Many copies of one plan would waste a wider population, but a decision has too few rounds to spread
     // one.
     const std::span<const double> best =
         setup_.stochastic ? search_.incumbent.policy(search_.start.horizon) : steps();
     setup_.members > before.setup_.members && !setup_.is_online() ? population_.adopt(best)
                                                                   : population_.seed(best);
-    // A GPU is left only when it has failed.
-    if (before.trainer().backend().kind != DeviceKind::Gpu) {
-      population_.take_in(before.population_);
-    }
   }
 }
 

@@ -74,8 +74,7 @@ void PlanPopulation::seed_optimizer(const OptimizerState& state) {
 void PlanPopulation::take_over(PlanPopulation& other) {
   other.edits_.flush();
   edits_.take_over(*other.trainer_);
-  selection_.take_members(other.selection_, size_);
-  selection_.take_ranking(other.selection_);
+  selection_.take_over(other.selection_);
   reward_scale_ = other.reward_scale_;
   // A plan outside bounds that have moved would be evaluated as it is never executed.
   if (trainer_->job().lower != other.trainer_->job().lower ||
@@ -85,11 +84,12 @@ void PlanPopulation::take_over(PlanPopulation& other) {
 }
 
 void PlanPopulation::take_in(PlanPopulation& other) {
-  const int plans = std::min(size_, other.size_);
-  for (int plan = 0; plan < plans; ++plan) {
-    edits_.write({plan}, other.policy(plan));
+  std::span<const int> best = other.selection_.ranked_plans();
+  best = best.first(std::min<std::size_t>(size_, best.size()));
+  for (int row = 0; row < std::ssize(best); ++row) {
+    edits_.write({row}, other.policy(best[row]));
   }
-  selection_.take_members(other.selection_, plans);
+  selection_.take_members(other.selection_, best);
   unset_values_ = kernel::Selection::SetAllValues;
 }
 
@@ -165,8 +165,9 @@ std::span<const int> PlanPopulation::evaluate(int samples) {
 /// Ranks the plans, and tells a risk objective and the multipliers how large returns are.
 void PlanPopulation::score(int samples, unsigned noise) {
   const EvaluationRequest request{search_.start, size_, samples, noise};
+  // A trainer on a GPU may have its evaluator on the CPU.
   const kernel::Standings& standings =
-      edits_.round().is_on_gpu()
+      edits_.round().is_on_gpu() && search_.evaluator.round().is_on_gpu()
           ? selection_.rank(
                 search_.evaluator.score_for_round(trainer_->store(ParameterStore::kPolicy), request), size_)
           : selection_.rank(trainer_->evaluate(search_.evaluator, request));

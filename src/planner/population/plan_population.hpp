@@ -25,7 +25,8 @@ public:
   void seed_optimizer(const OptimizerState& state);
   /// Goes on with the plans and hyper-parameters of a population of the same shape.
   void take_over(PlanPopulation& other);
-  /// Gives its first rows the plans and hyper-parameters of a population of any size, on any device.
+  /// Gives its first rows the best plans, with their hyper-parameters, of a population of any size, on any
+  /// device.
   void take_in(PlanPopulation& other);
   /// Drops the first step of every plan.
   void shift();

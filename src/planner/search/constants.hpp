@@ -66,6 +66,8 @@ constexpr struct {
   double latest_move = 0.95;
   /// The same count for an online decision, which the CPU may already bring to convergence.
   double least_decision_epochs = 500;
+  /// On several GPUs a decision has so long for each plan, since the host then ranks and mutates them all.
+  double decision_seconds_of_plan = 4e-5;
 } kFill;
 
 /// Fitting the batch to a time limit.

@@ -28,6 +28,12 @@ void widen_for_cpu(const Task& task, Setup& setup) {
   }
 }
 
+double most_ranked_plans(const Setup& setup) {
+  return setup.is_online() && named_gpus(setup.options.execution).size() > 1
+             ? setup.options.budget.seconds.value_or(0) / kFill.decision_seconds_of_plan
+             : kInfinity;
+}
+
 /// Doubles the members or the samples, for as long as that is affordable.
 void widen_for_gpu(const Task& task, Setup& setup, const Backend& gpu, double weights) {
   // Larger networks go through cuBLAS one after another.
@@ -56,7 +62,7 @@ void widen_for_gpu(const Task& task, Setup& setup, const Backend& gpu, double we
     // Samples come first, since a gradient of one sample is mostly noise.
     if (setup.samples < most_samples) {
       setup.samples *= 2;
-    } else if (2 * setup.members <= most_members) {
+    } else if (2 * setup.members <= std::min(most_members, most_ranked_plans(setup))) {
       setup.members *= 2;
     } else {
       break;

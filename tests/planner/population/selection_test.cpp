@@ -1,6 +1,7 @@
 #include "planner/population/network_population.hpp"
 #include "planner/population/search_spaces.hpp"
 #include "support/fake_gpu.hpp"
+#include "support/gpu.hpp"
 #include "support/searches.hpp"
 
 #include <catch2/catch.hpp>
@@ -138,6 +139,32 @@ TEST_CASE_METHOD(EightPlans, "A wider population takes in all the plans of anoth
     CHECK(std::ranges::equal(wide.population->member(member).values, population->member(member).values));
   }
   CHECK(wide.plan(kMembers) == own);
+}
+
+TEST_CASE_METHOD(EightPlans, "A narrower population takes in the best plans of another", "[selection]") {
+  std::vector<Score> scores = falling_scores();
+  std::ranges::reverse(scores);
+  population->rank(scores);
+  TestSearch narrow(bowl(), {.plans = 2});
+  narrow.population->take_in(*population);
+  CHECK(std::vector{narrow.plan(0), narrow.plan(1)} == std::vector{before[7], before[6]});
+}
+
+TEST_CASE("Plans train on a GPU while the CPU scores them", "[gpu][selection]") {
+  SKIP_WITHOUT_GPU();
+  const std::atomic<bool> cancelled = false;
+  const PlannerContext context{cancelled};
+  const Task task(checked_model(bowl()), true);
+  const Setup setup(task, {.plans = kMembers});
+  const TrainingJob job = plan_job(task, setup);
+  Kernels kernels{Trainer::make({Backend::open(DeviceKind::Gpu, {})}, job),
+                  Evaluator::make(Backend::open(DeviceKind::Cpu, {}), job)};
+  kernels.load();
+  Search search(task, setup, context, *kernels.evaluator);
+  PlanPopulation population(search, std::move(kernels.trainer));
+  population.reset();
+  search.add<PopulationSearch>(population);
+  CHECK(search.improve({}).best_return > -1e-3);
 }
 
 TEST_CASE_METHOD(EightNetworks, "A budget's last round drops no network", "[selection]") {

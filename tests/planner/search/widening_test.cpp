@@ -44,7 +44,7 @@ TEST_CASE_METHOD(Widening, "A short time has a narrower batch on a GPU", "[plann
 
 TEST_CASE_METHOD(Widening, "A GPU has more networks if they fit its shared memory", "[planner]") {
   options.policy = PolicyKind::Network;
-  CHECK(batch(network(10), 1e4) == Batch(64, 8));
+  CHECK(batch(network(10), 1e4) == Batch(64, 16));
   CHECK(batch(bowl(), 1e4) == Batch(64, 1));
   CHECK(batch(network(10), 1e6) == Batch(8, 8));
 }
@@ -52,9 +52,9 @@ TEST_CASE_METHOD(Widening, "A GPU has more networks if they fit its shared memor
 TEST_CASE_METHOD(Widening, "A GPU has fewer networks where their layers would take too long", "[planner]") {
   options.policy = PolicyKind::Network;
   options.budget.seconds = 0.5;
-  CHECK(batch(network(10), 1.5e4) == Batch(64, 8));
+  CHECK(batch(network(10), 1.5e4) == Batch(32, 16));
   options.budget.seconds = 0.1;
-  CHECK(batch(network(10), 1.5e4).first < 64);
+  CHECK(batch(network(10), 1.5e4).first < 32);
   CHECK(batch(network(10), 100).first == 64);
 }
 
@@ -84,6 +84,14 @@ TEST_CASE_METHOD(Widening, "A decision on a GPU is widened, but its scenarios ar
   CHECK(batch(bowl()) == Batch(4096, 1));
   options.mode = Mode::Hindsight;
   CHECK(batch(bowl()) == Batch(32, 1));
+}
+
+TEST_CASE_METHOD(Widening, "A decision on several GPUs has as many plans as the host can rank", "[planner]") {
+  options.mode = Mode::Online;
+  options.budget.seconds = 0.01;
+  CHECK(batch(bowl()) == Batch(4096, 1));
+  options.execution.gpus = {0, 0};
+  CHECK(batch(bowl()) == Batch(128, 1));
 }
 
 TEST_CASE_METHOD(Widening, "A CPU has a plan for every lane, if it has a time limit", "[planner]") {
