@@ -37,7 +37,8 @@ def dense_system(states: int) -> str:
           domain = dense; objects {{ part : {{ {", ".join(names)} }}; }}; non-fluents {{ {entries} }};
         }}
         instance start {{
-          domain = dense; non-fluents = matrix; max-nondef-actions = pos-inf; horizon = {HORIZON}; discount = 1;
+          domain = dense; non-fluents = matrix; max-nondef-actions = pos-inf;
+          horizon = {HORIZON}; discount = 1;
         }}"""
 
 

@@ -32,7 +32,7 @@ def fit(model: gradplan.Model, heat: Array, starts: dict[str, Array], logged: Ar
     simulator = gradplan.BatchSimulator(model, precision="f64")
 
     def loss(logarithms: Array) -> tuple[float, Array]:
-        """The squared error, and its gradient. In logarithms the constants stay positive, and of one scale."""
+        """The squared error, and its gradient. Logarithms keep the constants positive, and of one scale."""
         values = np.exp(logarithms)
         constants = dict(zip(UNKNOWN, values, strict=True))
         run = simulator.run(heat, starts, non_fluents=constants, trajectories=True)

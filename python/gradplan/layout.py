@@ -102,7 +102,7 @@ class Layout:
         return flat
 
     def unflatten(self, flat: Flat, typed: bool = True) -> Arrays:
-        """A dict from an array whose last axis is flat. For gradients and relaxed values, turn `typed` off."""
+        """A dict from an array whose last axis is flat. Turn `typed` off for slopes and relaxed values."""
         batch = flat.shape[:-1]
         if flat.shape[-1] != self.size:
             raise InputError(f"a flat array needs a last axis of {self.size}, and has the shape {flat.shape}")

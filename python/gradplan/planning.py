@@ -32,7 +32,8 @@ def plan(
     *problem: Model | File | int, episodes: int = 0, report: bool | None = None, **options: Unpack[Options]
 ) -> Result:
     """Plans and scores a model, or what `Model` would load. Offline, Ctrl-C gives the best so far."""
-    if report and not options.get("progress") and not ProgressLine.wanted(options.get("progress")):
+    progress = options.get("progress")
+    if report and not callable(progress) and not ProgressLine.wanted(progress):
         options["progress"] = lambda _: None  # A planner that is not listened to has no learning curve.
     planner = Planner(model_of(problem), **options)
     policy = None
@@ -98,7 +99,5 @@ def plan_many(
             policy=policy and Policy(policy, model),
         )
     if errors := [result for result in results if isinstance(result, Error)]:
-        warn(
-            f"{len(errors)} of {len(results)} problems have an error in place of a result; the first is: {errors[0]}"
-        )
+        warn(f"{len(errors)} of {len(results)} problems have an error for a result, first: {errors[0]}")
     return results
