@@ -5,8 +5,6 @@
 #include "compiler/programs/simulation.hpp"
 #include "planner/execution/episodes.hpp"
 
-#include <gradplan/error.hpp>
-
 #include <cmath>
 
 namespace gradplan {

@@ -1,6 +1,7 @@
 #include "api/batch_kernel.hpp"
 #include "compiler/programs/task.hpp"
 #include "core/float_mode.hpp"
+#include "core/require.hpp"
 #include "planner/execution/episodes.hpp"
 #include "planner/execution/precision.hpp"
 
@@ -14,12 +15,6 @@ namespace {
 
 /// A caller who goes through many sets of non-fluents must not keep a kernel for each.
 constexpr std::size_t kMostBatchKernels = 8;
-
-void require(bool holds, const char* fault) {
-  if (!holds) {
-    throw Error(Error::Kind::Usage, fault);
-  }
-}
 
 void check_size(std::size_t size, std::size_t wanted, const std::string& what) {
   if (size != wanted) {

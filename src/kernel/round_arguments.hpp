@@ -232,7 +232,7 @@ struct SelectArguments {
   PlanEdit* edits;
   PlanArray settings;
   const PopulationTraits* traits;
-  /// The rate comes first.
+  /// The hyper-parameters that a plan has.
   const Dimension* space;
   int dimensions;
   const FieldTraits* fields;

@@ -42,7 +42,7 @@ struct Warp {
   }
 };
 
-/// Counts the plans that are ahead, which for a few thousand is quicker than the launches of a sort.
+/// Counts the plans that are ahead. That is quadratic, but takes one launch where a sort would take several.
 inline void rank_plan(const RankArguments& arguments, int plan) {
   const Score own = arguments.tried[plan];
   int ahead = 0;
@@ -117,7 +117,7 @@ extern "C" __global__ void gradplan_kernel(const RoundArguments arguments) {
     }
   } else if (arguments.step == RoundStep::Select) {
     if (thread < arguments.select.plans) {
-      const SelectArguments select = arguments.select; // Or every step would copy its arguments to the stack.
+      const SelectArguments select = arguments.select;
       Selector<Number>(select, static_cast<int>(thread)).run();
     }
   } else if (warp < arguments.move.chains) {

@@ -1,6 +1,7 @@
 #include "arguments/resolve.hpp"
 
 #include "arguments/tf_plan_forms.hpp"
+#include "core/require.hpp"
 #include "io/output.hpp"
 
 #include <gradplan/error.hpp>
@@ -10,12 +11,6 @@ namespace gradplan::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-void require(bool holds, const std::string& message) {
-  if (!holds) {
-    throw Error(Error::Kind::Usage, message);
-  }
-}
 
 void note_unused(const Options& options, std::initializer_list<const char*> flags, const char* where) {
   for (const char* flag : flags) {

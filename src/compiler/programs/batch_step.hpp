@@ -11,8 +11,6 @@ struct BatchStepForm {
   bool records = false;
   /// The columns of the model's series that are read from parameters instead.
   std::vector<int> columns;
-
-  bool operator==(const BatchStepForm&) const = default;
 };
 
 /// Its parameters are the encoded action, the columns' values at this step, and if the invariants or the

@@ -16,7 +16,7 @@ constexpr double kAlways = Dimension::kAlways;
 // the factor of a perturbation, the chance and the range of a new draw, and the unit.
 // clang-format off
 
-/// The rate, which must come first, is a share of each action's range.
+/// The rate is a share of each action's range.
 inline constexpr std::array kPlans{
   Dimension{Rate,             {}, 0.05, LogUniform, {0.005, 0.5}, {1e-6, 1},    1,   4, 0.12, {0.002, 0.3}},
   Dimension{Sharpness,        {}, 3,    LogUniform, {0.1, 100},   {1e-3, 1e5},  0.3},

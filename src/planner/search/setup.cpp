@@ -1,6 +1,7 @@
 #include "planner/search/setup.hpp"
 
 #include "compiler/model/non_fluents.hpp"
+#include "core/require.hpp"
 #include "planner/execution/episodes.hpp"
 #include "planner/policy/policy_data.hpp"
 
@@ -12,12 +13,6 @@
 
 namespace gradplan {
 namespace {
-
-void require(bool holds, const char* message) {
-  if (!holds) {
-    throw Error(Error::Kind::Usage, message);
-  }
-}
 
 void check_options(const Task& task, const PlanOptions& options) {
   check_budget(options.budget);

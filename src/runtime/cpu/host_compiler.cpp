@@ -59,8 +59,8 @@ Words resolve(const std::string& name) {
 }
 
 /// In the order of preference. An environment's own compiler hides the system's on PATH, so those that are
-/// hidden come last.
-Words compiler_names() {
+/// hidden come later. pip's is last, and takes a search of its own.
+Words compiler_names(bool with_pip) {
   if (const std::string chosen = environment_variable("GRADPLAN_CXX"); !chosen.empty()) {
     return {chosen};
   }
@@ -72,9 +72,23 @@ Words compiler_names() {
     append(names, {folder / "c++", folder / "g++", folder / "clang++"});
   }
   std::vector<std::filesystem::path> from_pip;
-  add_wheel_matches(from_pip, "ziglang/zig");
+  if (with_pip) {
+    add_wheel_matches(from_pip, "ziglang/zig");
+  }
   names.insert(names.end(), from_pip.begin(), from_pip.end());
   return names;
+}
+
+/// The command of the first that exists, or nothing.
+Words first_compiler() {
+  for (const bool with_pip : {false, true}) {
+    for (const std::string& name : compiler_names(with_pip)) {
+      if (Words command = resolve(name); !command.empty()) {
+        return command;
+      }
+    }
+  }
+  return {};
 }
 
 /// The file of the running glibc's vector maths, which on x86-64 has all the usual functions since 2.35. A
@@ -186,12 +200,10 @@ std::string Toolchain::compile(const std::string& source) const {
 
 HostCompiler::HostCompiler(std::string architecture)
     : architecture_(architecture.empty() ? own_architecture : std::move(architecture)) {
-  for (const std::string& name : compiler_names()) {
-    if (Words command = resolve(name); !command.empty()) {
-      toolchain_ = std::make_shared<Toolchain>(std::move(command), find_libmvec(), architecture_);
-      identity_ = toolchain_->identity();
-      return;
-    }
+  if (Words command = first_compiler(); !command.empty()) {
+    toolchain_ = std::make_shared<Toolchain>(std::move(command), find_libmvec(), architecture_);
+    identity_ = toolchain_->identity();
+    return;
   }
   const std::string chosen = environment_variable("GRADPLAN_CXX");
   why_missing_ = chosen.empty() ? "no C++ compiler was found, and the CPU's kernels need one: install g++ or "
@@ -211,7 +223,7 @@ std::string HostCompiler::program() const {
 
 std::shared_ptr<const Toolchain> HostCompiler::find_working_toolchain() const {
   std::set<std::string> tried;
-  for (const std::string& name : compiler_names()) {
+  for (const std::string& name : compiler_names(true)) {
     const Words command = resolve(name);
     for (const std::string& libmvec : command.empty() ? Words() : Words{find_libmvec(), ""}) {
       auto candidate = std::make_shared<const Toolchain>(command, libmvec, architecture_);
