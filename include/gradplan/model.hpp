@@ -52,6 +52,8 @@ struct NonFluentSeries {
   std::vector<double> values;
   /// The step of the first value.
   int first_step = 0;
+  /// Whether its last value is meant to hold for good, so that no warning says that it ends early.
+  bool is_endless = false;
 };
 
 /// A checked RDDL problem. Immutable, cheap to copy and safe to share between threads.

@@ -26,10 +26,11 @@ void bind_model(nb::module_& module) {
       .def_ro("index", &NonFluentValue::index)
       .def_ro("value", &NonFluentValue::value);
   nb::class_<NonFluentSeries>(module, "NonFluentSeries")
-      .def(nb::init<std::size_t, std::vector<double>, int>())
+      .def(nb::init<std::size_t, std::vector<double>, int, bool>())
       .def_ro("index", &NonFluentSeries::index)
       .def_ro("values", &NonFluentSeries::values)
-      .def_ro("first_step", &NonFluentSeries::first_step);
+      .def_ro("first_step", &NonFluentSeries::first_step)
+      .def_ro("is_endless", &NonFluentSeries::is_endless);
 
   nb::class_<Model>(module, "Model")
       .def_static(

@@ -78,7 +78,7 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         non_fluents = {index: self._core.non_fluent(index) for index in self._changed}
-        series = [(each.index, each.values, each.first_step) for each in self._core.series()]
+        series = [(each.index, each.values, each.first_step, each.is_endless) for each in self._core.series()]
         return _restore, (self._sources, self.instance, non_fluents, series, self._core.initial_state())
 
     def __repr__(self) -> str:
@@ -154,7 +154,9 @@ class Model:
         """With real non-fluents that change with the step: values by ground name, or a CSV file."""
         if not isinstance(series, Mapping):
             return self._with(self._core.with_series(self._core.read_series(_core.Source.read(series))))
-        given = [_core.NonFluentSeries(index, values.tolist(), 0) for index, values in self._indexed(series)]
+        given = [
+            _core.NonFluentSeries(index, values.tolist(), 0, False) for index, values in self._indexed(series)
+        ]
         return self._with(self._core.with_series(given))
 
     def _indexed(self, series: Mapping[str, ArrayLike]) -> Sequence[tuple[int, Any]]:

@@ -7,14 +7,10 @@
 namespace gradplan {
 namespace {
 
-bool has_slope(const Field& field, bool relaxed) {
-  return field.kind == ValueKind::Real || (relaxed && field.kind != ValueKind::Object);
-}
-
 void copy_slopes(const Encoding& encoding, bool relaxed, std::span<const double> encoded,
                  std::span<double> flat) {
   for (const Field& field : encoding.fields()) {
-    if (has_slope(field, relaxed)) {
+    if (field.is_continuous(relaxed)) {
       std::copy_n(encoded.begin() + field.offset, field.count, flat.begin() + field.flat_offset);
     }
   }
@@ -72,8 +68,9 @@ void BatchKernel::read_gradients(const RolloutBatch& batch, RolloutResults& resu
                 part_of(results.start_gradients, row, states));
   }
   row_.resize(std::size_t{1} * batch.horizon * parameters_);
-  if (is_flat_ && std::ranges::all_of(encoding.fields(),
-                                      [&](const Field& field) { return has_slope(field, form_.relaxed); })) {
+  if (is_flat_ && std::ranges::all_of(encoding.fields(), [&](const Field& field) {
+        return field.is_continuous(form_.relaxed);
+      })) {
     rollouts_.read_action_gradients(results.action_gradients);
     for (int row = 0; row < batch.count; ++row) {
       std::ranges::fill(part_of(results.action_gradients, row, row_.size())

@@ -33,7 +33,7 @@ public:
   [[nodiscard]] std::int64_t steps() const { return steps_; }
   [[nodiscard]] virtual const KernelPlan& plan() const = 0;
   /// Compiles, if that has not been done.
-  virtual void load() = 0;
+  void load();
   /// Room on its device for so many policies that are scored but not trained.
   [[nodiscard]] virtual ParameterStore make_store(int rows) const = 0;
   /// Allocates now what scoring so many rows on so many samples needs.
@@ -44,23 +44,24 @@ public:
   const Score* score_for_round(ParameterStore& store, const EvaluationRequest& request);
 
 protected:
-  Evaluator(const Backend& backend, const Objective& objective, bool rounds_on_device = false)
-      : round_(backend, rounds_on_device), objective_(objective) {}
+  /// A row for each episode of a run.
+  struct Totals {
+    const TiledArray& rows;
+    /// Whether a tile's lanes are members, rather than samples of one.
+    bool across_members = false;
+  };
 
-  virtual void run(ParameterStore& store, const EvaluationRequest& request) = 0;
-  [[nodiscard]] virtual double total(int row, int sample, kernel::Result result) const = 0;
-  /// Only asked of those whose rounds are on the device.
-  [[nodiscard]] virtual kernel::ScoreArguments totals() const { return {}; }
+  Evaluator(const Backend& backend, const TrainingJob& job)
+      : round_(backend, job.rounds_on_device), objective_(job.objective) {}
+
+  virtual void load_rollouts() = 0;
+  virtual Totals run(ParameterStore& store, const EvaluationRequest& request) = 0;
 
 private:
-  /// Whether the scores were left on the GPU, or on the host.
-  bool run_and_reduce(ParameterStore& store, const EvaluationRequest& request);
-
   RoundKernel round_;
   Objective objective_;
   std::int64_t steps_ = 0;
   RoundArray<Score> scores_;
-  std::vector<double> returns_;
 };
 
 } // namespace gradplan

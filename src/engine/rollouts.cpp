@@ -160,10 +160,6 @@ double Rollouts::total(int row, int sample, kernel::Result result) const {
   return totals_.get(result_row(row, sample), result);
 }
 
-kernel::ScoreArguments Rollouts::totals() const {
-  return {totals_.input(), plan_.lanes(), across_rows_ ? 1 : 0, last_.count, last_.samples, 0, nullptr};
-}
-
 void Rollouts::read_record(int row, int sample, int step, std::span<double> record) const {
   expect(last_.recording == kernel::Recording::AllRollouts ||
              (last_.recording == kernel::Recording::FirstRollout && row + sample == 0),

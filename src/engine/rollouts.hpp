@@ -64,8 +64,9 @@ public:
 
   // The rest is of the last run.
   [[nodiscard]] double total(int row, int sample, kernel::Result result) const;
-  /// For a round kernel on the same GPU; the objective and the scores are left unset.
-  [[nodiscard]] kernel::ScoreArguments totals() const;
+  [[nodiscard]] const TiledArray& totals() const { return totals_; }
+  /// Whether the lanes of their tiles are rows, rather than samples of one.
+  [[nodiscard]] bool is_across_rows() const { return across_rows_; }
   /// What the program recorded at a step up to the rollout's end; see `RecordLayout`.
   void read_record(int row, int sample, int step, std::span<double> record) const;
   /// The gradient of a rollout's discounted return by one step's parameters.

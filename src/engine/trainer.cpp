@@ -73,14 +73,6 @@ void Trainer::copy(int from, int to, std::int64_t slots) {
   }
 }
 
-void Trainer::reset_optimizer(int member) {
-  for (const Part part : {Part::FirstMoments, Part::SecondMoments}) {
-    TiledArray& moments = array(part);
-    moments.fill(member, 0, moments.slots(), 0);
-  }
-  settings().set(member, kernel::Age, 0);
-}
-
 OptimizerState Trainer::optimizer_state(int member, std::span<const std::int64_t> slots) {
   const auto read = [&](Part part) {
     constexpr double kLargest = std::numeric_limits<float>::max();

@@ -60,6 +60,8 @@ public:
   /// What each device has of the batch.
   [[nodiscard]] std::vector<DeviceShare> shares() const;
 
+  /// Shards exchange their members through the host.
+  [[nodiscard]] bool rounds_on_device() const { return job_.rounds_on_device && !devices_.group; }
   [[nodiscard]] virtual bool can_pool() const { return false; }
 
   /// Checks that the job fits, compiles and allocates. The members below need it.
@@ -77,7 +79,6 @@ public:
   TiledArray& settings() { return array(Part::Settings); }
   /// All of a member but its rates. Of its parameters and moments, only the first `slots`.
   void copy(int from, int to, std::int64_t slots = INT64_MAX);
-  void reset_optimizer(int member);
   /// The moments in these slots of the parameters.
   OptimizerState optimizer_state(int member, std::span<const std::int64_t> slots);
   /// Does nothing if the state is another optimizer's, or of another size.

@@ -65,7 +65,7 @@ struct TrainingJob {
   /// A team's tape is cut into segments past this size.
   double tape_bytes = 256e6;
   std::optional<Mapping> mapping = std::nullopt;
-  /// Whether a GPU also scores, edits and moves the plans. Its sums then round otherwise than the host's.
+  /// Whether a GPU also scores and edits the members. Its sums then round otherwise than the host's.
   bool rounds_on_device = false;
 
   [[nodiscard]] kernel::Risk risk() const { return static_cast<kernel::Risk>(objective.kind); }

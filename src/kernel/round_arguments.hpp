@@ -1,7 +1,7 @@
 #pragma once
 
 // What the host and the round kernel agree on. That kernel does the work between epochs that touches whole
-// plans, so that they can stay on a GPU. It is the same for every problem.
+// plans or networks, so that they can stay on a GPU. It is the same for every problem.
 
 #include "kernel/dimension.hpp"
 #include "kernel/network_arguments.hpp"
@@ -113,14 +113,44 @@ struct AgeArguments {
   int epochs;
 };
 
-/// Reduces the totals of `RolloutArguments` to a score for each plan.
-struct ScoreArguments {
-  const void* totals;
-  int lanes;
-  int across_plans;
-  int plans;
+/// Copies one network's rows. Where `from` has no slots, it writes zeros.
+struct NetworkCopyArguments {
+  struct Part {
+    PlanArray from;
+    PlanArray to;
+  };
+
+  Part parts[5];
+  int from_row;
+  int to_row;
+};
+
+/// Centres and scales the inputs of some networks by what they have read.
+struct NormaliseArguments {
+  PlanArray weights;
+  PlanArray norms;
+  /// As `NetworkArguments` has them, for so many episodes of each network.
+  PlanArray moments;
   int samples;
-  double variance_weight;
+  /// Booleans are only centred.
+  const int* is_flag;
+  int features;
+  /// The first. That of a trained network is changed to compute what it did.
+  LayerLayout layer;
+  int trained;
+  int first_row;
+  int rows;
+};
+
+/// Reduces the totals of episodes to a score for each plan or network.
+struct ScoreArguments {
+  PlanArray totals;
+  /// Whether a tile's lanes are members, rather than samples of one.
+  int across_members;
+  int members;
+  int samples;
+  Risk risk;
+  double risk_parameter;
   Score* scores;
 };
 
@@ -297,7 +327,7 @@ struct MoveArguments {
   MoveChances chances;
 };
 
-enum class RoundStep : int { Copy, Edit, Age, Score, Rank, Select, Propose, Settle };
+enum class RoundStep : int { Copy, Edit, Age, Score, Rank, Select, Propose, Settle, CopyNetwork, Normalise };
 
 struct RoundArguments {
   RoundStep step;
@@ -309,6 +339,8 @@ struct RoundArguments {
     RankArguments rank;
     SelectArguments select;
     MoveArguments move;
+    NetworkCopyArguments copy_network;
+    NormaliseArguments normalise;
   };
 };
 

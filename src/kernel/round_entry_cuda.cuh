@@ -1,9 +1,11 @@
 #pragma once
 
 // The round kernel on a GPU. Plans are copied and edited by a thread for each slot of a step, and selected
-// by a thread each; a chain, a score or a plan's place in the ranking has a warp.
+// by a thread each; a chain, a score, a plan's place in the ranking or a network's inputs have a warp.
 
 #include "kernel/round_moves.hpp"
+#include "kernel/round_networks.hpp"
+#include "kernel/round_scores.hpp"
 #include "kernel/round_selection.hpp"
 
 namespace gradplan::kernel {
@@ -57,31 +59,6 @@ inline void rank_plan(const RankArguments& arguments, int plan) {
   }
 }
 
-inline void score_plan(const ScoreArguments& arguments, int plan) {
-  const int lanes = arguments.lanes;
-  const int samples = arguments.samples;
-  const auto mean = [&](Result result, const auto& term) {
-    double sum = 0;
-    for (int sample = Warp::index(); sample < samples; sample += Warp::kCount) {
-      const bool across = arguments.across_plans != 0;
-      const long long unit = across ? 1LL * (plan / lanes) * samples + sample
-                                    : 1LL * plan * ((samples + lanes - 1) / lanes) + sample / lanes;
-      const long long at = (unit * kTotalCount + result) * lanes + (across ? plan : sample) % lanes;
-      sum += term(static_cast<double>(static_cast<const Number*>(arguments.totals)[at]));
-    }
-    return Warp::sum(sum) / samples;
-  };
-  const auto itself = [](double total) { return total; };
-  Score score{mean(Illegal, itself), mean(Broken, itself), 0, mean(Reward, itself)};
-  const double variance =
-      mean(Reward, [&](double total) { return (total - score.level) * (total - score.level); });
-  score.spread = sqrt(variance);
-  score.value = score.level - (arguments.variance_weight != 0 ? arguments.variance_weight * variance : 0);
-  if (Warp::index() == 0) {
-    arguments.scores[plan] = isfinite(score.level + score.illegal + score.broken) ? score : Score();
-  }
-}
-
 /// Calls `work(row, slot)` for this thread, so that neighbouring threads reach neighbouring addresses.
 template <class Work> void at_own_slot(long long thread, int rows, int width, int lanes, const Work& work) {
   const long long row = thread / lanes / width * lanes + thread % lanes;
@@ -102,8 +79,15 @@ extern "C" __global__ void gradplan_kernel(const RoundArguments arguments) {
     at_own_slot(thread, edit.plans, edit.parameters.step_slots, edit.parameters.lanes,
                 [&](int row, int slot) { edit_plan<Number>(edit, row, slot, slot + 1); });
   } else if (arguments.step == RoundStep::Score) {
-    if (warp < arguments.score.plans) {
-      score_plan(arguments.score, warp);
+    if (warp < arguments.score.members) {
+      const ScoreArguments score = arguments.score;
+      score_member<Number, Warp>(score, warp);
+    }
+  } else if (arguments.step == RoundStep::CopyNetwork) {
+    copy_network<Number>(arguments.copy_network, thread, 1LL * gridDim.x * blockDim.x);
+  } else if (arguments.step == RoundStep::Normalise) {
+    if (warp < arguments.normalise.rows) {
+      normalise_network<Number, Warp>(arguments.normalise, arguments.normalise.first_row + warp);
     }
   } else if (arguments.step == RoundStep::Age) {
     if (thread < arguments.age.plans) {

@@ -19,9 +19,9 @@ double RoundTiming::evaluation_seconds(const Timer& timer) {
     trainer_.evaluate(evaluator_, {start(horizon), job.members, round_.evaluation_samples});
     candidates[ParameterStore::Parameters].set(
         0, 0,
-        plans_stay() ? 0 : trainer_.parameters().get(0, 0) + trainer_.settings().get(0, kernel::Faulted));
+        members_stay() ? 0 : trainer_.parameters().get(0, 0) + trainer_.settings().get(0, kernel::Faulted));
     evaluator_.score(candidates, {start(horizon), round_.challengers + 1, round_.comparison_samples});
-    if (round_.selects && !plans_stay()) {
+    if (round_.selects && !members_stay()) {
       trainer_.copy(0, job.members - 1, job.network ? INT64_MAX : job.slot_of(horizon));
     }
   });
@@ -33,7 +33,7 @@ double RoundTiming::local_move_seconds(const Timer& timer) {
   }
   ParameterStore plans = evaluator_.make_store(round_.move_plans);
   return timer([&](int horizon) {
-    if (!plans_stay()) {
+    if (!members_stay()) {
       plans[ParameterStore::Parameters].set(0, 0, 0);
     }
     evaluator_.score(plans, {start(horizon), round_.move_plans, round_.move_samples});

@@ -21,9 +21,9 @@ public:
 
 private:
   const Start& start(int horizon);
-  /// Whether selection and moves edit the plans on the GPU, with no transfer.
-  [[nodiscard]] bool plans_stay() const {
-    return evaluator_.round().is_on_gpu() && !trainer_.devices().group;
+  /// Whether selection and moves edit the members on the GPU, with no transfer.
+  [[nodiscard]] bool members_stay() const {
+    return evaluator_.round().is_on_gpu() && trainer_.rounds_on_device();
   }
 
   RoundShape round_;

@@ -54,7 +54,7 @@ std::optional<CacheKey> describe_round_kernel(const CacheKey& machine, const Pla
   if (!job.training.rounds_on_device) {
     return std::nullopt;
   }
-  return CacheKey{machine.digest(), kernel_support("round_moves.hpp"), listed(job.execution.precision)};
+  return CacheKey{machine.digest(), round_kernel_source(job.execution.precision == Precision::F64)};
 }
 
 } // namespace

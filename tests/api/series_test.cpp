@@ -136,6 +136,8 @@ TEST_CASE("A series that ends early holds its last value, with one warning", "[s
   const Planned constant = plan_and_play(tracking().with_non_fluent("GOAL", 4));
   check_goals(constant, {4, 4, 4, 4});
   CHECK(constant.warnings.empty());
+  const Model sent = tracking().with_series(tracking().with_non_fluent("GOAL", 4).series());
+  CHECK(plan_and_play(sent).warnings.empty());
 }
 
 TEST_CASE("A forecast compiles and allocates nothing, whatever it crosses", "[series]") {

@@ -54,6 +54,13 @@ def test_problems_are_found_by_name(shop, tmp_path):
         gradplan.Model("batery")
 
 
+def test_a_series_that_was_made_constant_does_not_end_early_after_pickling(shop, recwarn):
+    name = "GOAL(top,small)"
+    model = gradplan.Model(*shop).with_series({name: [1]}).with_non_fluents({name: 2})
+    gradplan.plan(pickle.loads(pickle.dumps(model)), epochs=1, device="reference")
+    assert not [each for each in recwarn if "ends at step" in str(each.message)]
+
+
 def test_a_model_pickles_with_its_changes_and_without_its_files(shop, tmp_path):
     (tmp_path / "goal.csv").write_text("note;GOAL(top,small)\na;2,5\nb;3\n")
     model = gradplan.Model(*shop).with_non_fluents({"GOAL(bottom,large)": 1}).with_initial_state({"day": 3})

@@ -19,6 +19,10 @@ struct Field {
 
   [[nodiscard]] int size() const { return count * width; }
   [[nodiscard]] ValueKind slot_kind() const { return kind == ValueKind::Object ? ValueKind::Bool : kind; }
+  /// Whether it takes values between whole numbers, and so has a gradient.
+  [[nodiscard]] bool is_continuous(bool relaxed) const {
+    return kind == ValueKind::Real || (relaxed && kind != ValueKind::Object);
+  }
 };
 
 /// How step programs hold the state, the action or the observation: like the flat vector, but with an

@@ -125,12 +125,6 @@ CheckedModel set_series(const CheckedModel& model, const std::vector<NonFluentSe
   if (!series.empty()) {
     changed.series =
         std::make_shared<SeriesTable>(map_to_vector(all, [](auto& entry) { return entry.second; }));
-    for (int column = 0; model.series && column < model.series->columns(); ++column) {
-      const std::size_t index = model.series->index(column);
-      if (!model.series->end(column) && std::ranges::count(series, index, &NonFluentSeries::index) == 0) {
-        changed.series->set_constant(changed.series->column(index), model.series->at(column, 0));
-      }
-    }
   }
   return changed;
 }

@@ -16,6 +16,7 @@ SeriesTable::SeriesTable(const std::vector<NonFluentSeries>& series)
   grow(map_to_vector(series, [](const NonFluentSeries& each) { return each.values.size() + 1; }));
   for (int column = 0; column < columns(); ++column) {
     set(column, series[column].first_step, series[column].values);
+    columns_[column].is_endless = series[column].is_endless;
   }
 }
 
@@ -30,13 +31,14 @@ int SeriesTable::column(std::size_t index) const {
 
 std::optional<std::int64_t> SeriesTable::end(int column) const {
   const Column& own = columns_[column];
-  return own.is_constant ? std::nullopt : std::optional(std::int64_t{own.first_step} + own.length);
+  return own.is_endless ? std::nullopt : std::optional(std::int64_t{own.first_step} + own.length);
 }
 
 std::vector<NonFluentSeries> SeriesTable::series() const {
   return map_to_vector(columns_, [&](const Column& column) {
     const auto first = array_.values.begin() + column.offset;
-    return NonFluentSeries{column.index, {first, first + column.length}, column.first_step};
+    return NonFluentSeries{
+        column.index, {first, first + column.length}, column.first_step, column.is_endless};
   });
 }
 
@@ -98,13 +100,13 @@ void SeriesTable::set(int column, int step, std::span<const double> values) {
   std::ranges::copy(values, data + kept);
   own.first_step = static_cast<int>(step - kept);
   own.length = static_cast<int>(kept + std::ssize(values));
-  own.is_constant = false;
+  own.is_endless = false;
   write_header(column);
 }
 
 void SeriesTable::set_constant(int column, double value) {
   set(column, 0, std::span(&value, 1));
-  columns_[column].is_constant = true;
+  columns_[column].is_endless = true;
 }
 
 void SeriesTable::set_origin(int step) {

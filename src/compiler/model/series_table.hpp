@@ -23,7 +23,7 @@ public:
   /// A non-fluent's column, or -1.
   [[nodiscard]] int column(std::size_t index) const;
   [[nodiscard]] double at(int column, int step) const { return array_.at(clock(step), column); }
-  /// The first step that a column has no value for. One that was set to a constant has none.
+  /// The first step that a column has no value for. An endless one, such as a constant, has none.
   [[nodiscard]] std::optional<std::int64_t> end(int column) const;
   [[nodiscard]] std::vector<NonFluentSeries> series() const;
   [[nodiscard]] const SeriesArray& array() const { return array_; }
@@ -46,7 +46,7 @@ private:
     int offset = 0;
     int room = 0;
     int length = 0;
-    bool is_constant = false;
+    bool is_endless = false;
   };
 
   /// Lays the array out again, with at least so much room in each column.

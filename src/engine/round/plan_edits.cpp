@@ -20,8 +20,7 @@ PlanEdits::PlanEdits(const Task& task, const std::unique_ptr<Trainer>& trainer, 
                      std::optional<double> fixed_rate)
     : trainer_(trainer), start_(start), fixed_rate_(fixed_rate.value_or(0)),
       fields_(static_cast<int>(task.dynamics().actions.size())),
-      // Shards exchange their plans through the host.
-      round_(trainer->backend(), trainer->job().rounds_on_device && !trainer->devices().group),
+      round_(trainer->backend(), trainer->rounds_on_device()),
       transfer_(round_, trainer->job().actions, trainer->job().horizon), slots_(round_, action_slots(task)),
       edits_(round_, std::vector<kernel::PlanEdit>(trainer->job().members)),
       rate_factors_(round_, std::vector<double>(edits_.items.size() * fields_)) {

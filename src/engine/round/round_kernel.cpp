@@ -3,6 +3,8 @@
 #include "compiler/emit/kernel_source.hpp"
 #include "core/trace_range.hpp"
 #include "kernel/round_moves.hpp"
+#include "kernel/round_networks.hpp"
+#include "kernel/round_scores.hpp"
 #include "kernel/round_selection.hpp"
 
 #include <algorithm>
@@ -18,6 +20,7 @@ struct OneWorker {
 
   static int index() { return 0; }
   static void sync() {}
+  static double sum(double value) { return value; }
   static double most(double value) { return value; }
   template <class Test> static int find(int count, const Test& test) {
     int first = 0;
@@ -52,6 +55,16 @@ template <class Number> void run_on_host(const kernel::RoundArguments& arguments
   } else if (arguments.step == Age) {
     for (int row = 0; row < arguments.age.plans; ++row) {
       kernel::age_plan<Number>(arguments.age, row);
+    }
+  } else if (arguments.step == Score) {
+    for (int row = 0; row < arguments.score.members; ++row) {
+      kernel::score_member<Number, OneWorker>(arguments.score, row);
+    }
+  } else if (arguments.step == CopyNetwork) {
+    kernel::copy_network<Number>(arguments.copy_network, 0, 1);
+  } else if (arguments.step == Normalise) {
+    for (int row = 0; row < arguments.normalise.rows; ++row) {
+      kernel::normalise_network<Number, OneWorker>(arguments.normalise, arguments.normalise.first_row + row);
     }
   } else if (arguments.step == Rank) {
     rank_on_host<Number>(arguments.rank);
@@ -132,7 +145,7 @@ void RoundKernel::select(const kernel::SelectArguments& arguments) {
 }
 
 void RoundKernel::score(const kernel::ScoreArguments& arguments) {
-  run({.step = kernel::RoundStep::Score, .score = arguments}, arguments.plans * std::int64_t{kWarp});
+  run({.step = kernel::RoundStep::Score, .score = arguments}, arguments.members * std::int64_t{kWarp});
 }
 
 void RoundKernel::propose(const kernel::MoveArguments& arguments) {
@@ -141,6 +154,14 @@ void RoundKernel::propose(const kernel::MoveArguments& arguments) {
 
 void RoundKernel::settle(const kernel::MoveArguments& arguments) {
   run({.step = kernel::RoundStep::Settle, .move = arguments}, arguments.chains * std::int64_t{kWarp});
+}
+
+void RoundKernel::copy_network(const kernel::NetworkCopyArguments& arguments) {
+  run({.step = kernel::RoundStep::CopyNetwork, .copy_network = arguments}, arguments.parts[0].to.slots);
+}
+
+void RoundKernel::normalise(const kernel::NormaliseArguments& arguments) {
+  run({.step = kernel::RoundStep::Normalise, .normalise = arguments}, arguments.rows * std::int64_t{kWarp});
 }
 
 } // namespace gradplan

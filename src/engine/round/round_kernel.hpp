@@ -7,7 +7,8 @@
 
 namespace gradplan {
 
-/// Does the work between epochs that touches whole plans: on a GPU, or else with the same text on the host.
+/// Does the work between epochs that touches whole plans or networks: on a GPU, or else with the same text on
+/// the host.
 class RoundKernel {
 public:
   /// It runs on the back end only if that is `wanted`, and is a GPU whose launches are not packed.
@@ -20,8 +21,8 @@ public:
   void load();
 
   /// Up to date where the kernel runs.
-  [[nodiscard]] kernel::PlanArray reads(const TiledArray& plans, int step_slots) const;
-  [[nodiscard]] kernel::PlanArray writes(TiledArray& plans, int step_slots) const;
+  [[nodiscard]] kernel::PlanArray reads(const TiledArray& plans, int step_slots = 0) const;
+  [[nodiscard]] kernel::PlanArray writes(TiledArray& plans, int step_slots = 0) const;
 
   // These may return before a GPU has done the work.
   void copy(const kernel::CopyArguments& arguments);
@@ -29,10 +30,11 @@ public:
   void age(const kernel::AgeArguments& arguments);
   void rank(const kernel::RankArguments& arguments);
   void select(const kernel::SelectArguments& arguments);
-  /// Only on a GPU.
   void score(const kernel::ScoreArguments& arguments);
   void propose(const kernel::MoveArguments& arguments);
   void settle(const kernel::MoveArguments& arguments);
+  void copy_network(const kernel::NetworkCopyArguments& arguments);
+  void normalise(const kernel::NormaliseArguments& arguments);
 
 private:
   void run(const kernel::RoundArguments& arguments, std::int64_t threads);

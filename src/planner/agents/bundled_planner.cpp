@@ -5,6 +5,7 @@
 #include "planner/agents/plan_search.hpp"
 #include "planner/closed_loop/value_training.hpp"
 #include "planner/execution/precision.hpp"
+#include "planner/policy/document.hpp"
 #include "planner/population/network_design.hpp"
 #include "planner/population/training_jobs.hpp"
 #include "planner/search/widening.hpp"
@@ -43,30 +44,31 @@ std::string listed_series(const std::vector<std::string>& names) {
 Manifest::Options describe(const PlanOptions& options) {
   const auto count = [](int value) { return value > 0 ? std::to_string(value) : "unset"; };
   const auto given = [](bool is_given) { return is_given ? "given" : "unset"; };
-  const auto number = [](auto value) { return "no. " + std::to_string(static_cast<int>(value)); };
+  const auto name = [](auto value, const auto& names) { return names.at(static_cast<std::size_t>(value)); };
   std::string hidden;
   for (const int width : options.network.hidden) {
     hidden += (hidden.empty() ? "" : ",") + std::to_string(width);
   }
-  return {{"mode", std::array{"offline", "online", "hindsight"}.at(static_cast<int>(options.mode))},
-          {"policy", std::array{"plan", "network", "value"}.at(static_cast<int>(trained_kind(options)))},
-          {"epochs", given(options.budget.epochs.has_value())},
-          {"time", given(options.budget.seconds.has_value())},
-          {"receding", given(options.receding)},
-          {"horizon", count(options.horizon)},
-          {"planning-horizon", count(options.look_ahead)},
-          {"plans", count(options.plans)},
-          {"samples", count(options.samples)},
-          {"batch-size", count(options.batch)},
-          {"learning-rate", given(options.learning_rate.has_value())},
-          {"optimizer", options.optimizer ? number(*options.optimizer) : "unset"},
-          {"objective", number(options.objective.kind)},
-          {"relax", options.relax ? "auto" : "none"},
-          {"ignore-invariants", given(options.ignore_invariants)},
-          {"hidden", hidden},
-          {"activation", number(options.network.activation)},
-          {"window", count(options.network.window)},
-          {"series-window", count(options.network.series_window)}};
+  return {
+      {"mode", name(options.mode, std::array{"offline", "online", "hindsight"})},
+      {"policy", name(trained_kind(options), std::array{"plan", "network", "value"})},
+      {"epochs", given(options.budget.epochs.has_value())},
+      {"time", given(options.budget.seconds.has_value())},
+      {"receding", given(options.receding)},
+      {"horizon", count(options.horizon)},
+      {"planning-horizon", count(options.look_ahead)},
+      {"plans", count(options.plans)},
+      {"samples", count(options.samples)},
+      {"batch-size", count(options.batch)},
+      {"learning-rate", given(options.learning_rate.has_value())},
+      {"optimizer", options.optimizer ? name(*options.optimizer, saved::kOptimizers) : "unset"},
+      {"objective", name(options.objective.kind, std::array{"mean", "cvar", "mean-variance", "entropic"})},
+      {"relax", options.relax ? "auto" : "none"},
+      {"ignore-invariants", given(options.ignore_invariants)},
+      {"hidden", hidden},
+      {"activation", name(options.network.activation, saved::kActivations)},
+      {"window", count(options.network.window)},
+      {"series-window", count(options.network.series_window)}};
 }
 
 /// Gives a back end each kernel that a planner can load on it.
@@ -80,7 +82,7 @@ void load_kernels(const Task& task, const PlanOptions& options, const Backend& b
     // Loading the trainer would start cuBLAS.
     const Kernels kernels = Kernels::make({backend}, job);
     backend.device->load(kernels.trainer->code().plan.source);
-    backend.device->load(kernels.evaluator->plan().source);
+    kernels.evaluator->load();
     return;
   }
   if (setup.is_value()) {

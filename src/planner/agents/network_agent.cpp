@@ -1,6 +1,5 @@
-#include "planner/agents/agent.hpp"
+#include "planner/agents/policy_agent.hpp"
 #include "planner/agents/search_placement.hpp"
-#include "planner/policy/policy_runner.hpp"
 #include "planner/population/network_population.hpp"
 #include "planner/search/widening.hpp"
 
@@ -69,35 +68,16 @@ struct NetworkSolver {
   std::unique_ptr<PolicyRunner> runner;
 };
 
-class NetworkAgent final : public Agent {
+class NetworkAgent final : public PolicyAgent {
 public:
   NetworkAgent(const Model& model, const PlanOptions& options, const PlannerContext& context)
-      : Agent(model, options, context) {
+      : PolicyAgent(model, options, context) {
     statistics_.compile_seconds = context_.clock.seconds_of([&] {
       std::shared_ptr<const Task> task = first_task();
       solver_ = std::make_unique<NetworkSolver>(std::move(task), options_, context_, nullptr, gpu_starter());
     });
     solver_->search.take_checkpoint = checkpoint_taker();
   }
-
-  Progress improve(const Budget& budget) override {
-    const Progress progress = spend(budget);
-    if (progress.epochs > 0) {
-      solver_->run_incumbent(solver_->runner.get());
-    }
-    return progress;
-  }
-
-  std::span<const double> act(int step, std::span<const double> input) override {
-    if (!improved_) {
-      improve(options_.budget);
-    }
-    const std::span<const double> action = solver_->runner->act(step, input);
-    warn_of_action(solver_->runner->executor(), step);
-    return action;
-  }
-
-  [[nodiscard]] ExpectedPlan expected_plan() override { return solver_->runner->expected_plan(); }
 
   [[nodiscard]] PlanStatistics statistics() const override {
     PlanStatistics result = Agent::statistics();
@@ -114,13 +94,20 @@ public:
   [[nodiscard]] const Trainer& trainer() const override { return solver_->population.trainer(); }
 
 private:
-  /// Replaces the solver by one that starts from its incumbent.
-  void go_on(std::shared_ptr<const Task> task, PlanOptions options, const NetworkSolver* devices) {
+  [[nodiscard]] PolicyRunner& runner() override { return *solver_->runner; }
+  void run_latest() override { solver_->run_incumbent(solver_->runner.get()); }
+
+  /// Replaces the solver by one that starts from its incumbent, and perhaps from its members too.
+  void go_on(std::shared_ptr<const Task> task, PlanOptions options, const NetworkSolver* devices,
+             bool keeps_members = false) {
     // Copies of the no-op would never learn, since its hidden layers get no gradient.
     if (solver_->population.incumbent_is_trained()) {
       options.start = std::make_shared<Policy>(make_policy(model_, policy()));
     }
     auto next = std::make_unique<NetworkSolver>(std::move(task), options, context_, devices);
+    if (keeps_members) {
+      next->population.take_in(solver_->population);
+    }
     next->runner->continue_from(*solver_->runner);
     next->search.state.rollout_steps = search().state.rollout_steps;
     next->search.state.evaluated_steps = search().state.evaluated_steps;
@@ -151,7 +138,7 @@ private:
       const auto next = std::make_shared<NetworkSolver>(make_task(model, silent), silent, context, nullptr);
       return {next->search, [this, options, model, next] {
                 go_on(is_outdated(model) ? make_task(model_, options) : next->shared_task, options,
-                      next.get());
+                      next.get(), true);
               }};
     };
   }

@@ -1,6 +1,5 @@
-#include "planner/agents/agent.hpp"
+#include "planner/agents/policy_agent.hpp"
 #include "planner/closed_loop/value_training.hpp"
-#include "planner/policy/policy_runner.hpp"
 #include "planner/population/training_jobs.hpp"
 #include "planner/values/constants.hpp"
 
@@ -52,33 +51,14 @@ struct ValueSolver {
   std::unique_ptr<PolicyRunner> runner;
 };
 
-class ValueAgent final : public Agent {
+class ValueAgent final : public PolicyAgent {
 public:
   ValueAgent(const Model& model, const PlanOptions& options, const PlannerContext& context)
-      : Agent(model, options, context) {
+      : PolicyAgent(model, options, context) {
     statistics_.compile_seconds = context_.clock.seconds_of([&] {
       go_on(first_task(), content_of<ValueFunction>(options.start), kLearner.windows_after_saving);
     });
   }
-
-  Progress improve(const Budget& budget) override {
-    const Progress progress = spend(budget);
-    if (progress.epochs > 0) {
-      solver_->run_learned();
-    }
-    return progress;
-  }
-
-  std::span<const double> act(int step, std::span<const double> state) override {
-    if (!improved_) {
-      improve(options_.budget);
-    }
-    const std::span<const double> action = solver_->runner->act(step, state);
-    warn_of_action(solver_->runner->executor(), step);
-    return action;
-  }
-
-  [[nodiscard]] ExpectedPlan expected_plan() override { return solver_->runner->expected_plan(); }
 
   [[nodiscard]] PlanStatistics statistics() const override {
     PlanStatistics result = Agent::statistics();
@@ -92,6 +72,9 @@ public:
   [[nodiscard]] const Trainer& trainer() const override { return *solver_->kernels.trainer; }
 
 private:
+  [[nodiscard]] PolicyRunner& runner() override { return *solver_->runner; }
+  void run_latest() override { solver_->run_learned(); }
+
   void go_on(std::shared_ptr<const Task> task, const ValueFunction* from, int most_windows) {
     auto next = std::make_unique<ValueSolver>(std::move(task), options_, context_);
     if (from != nullptr) {

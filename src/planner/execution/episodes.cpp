@@ -280,10 +280,9 @@ void check_values(const CheckedModel& model, const Encoding& encoding, std::span
   }
   for (const Field& field : encoding.fields()) {
     const double most = field.kind == ValueKind::Bool ? 1 : field.width - 1;
-    const bool is_real = field.kind == ValueKind::Real || (relaxed && field.kind != ValueKind::Object);
     for (int ground = 0; ground < field.count; ++ground) {
       const double value = values[field.flat_offset + ground];
-      const bool whole = is_real || value == std::floor(value);
+      const bool whole = field.is_continuous(relaxed) || value == std::floor(value);
       if (std::isnan(value) || !whole ||
           (field.slot_kind() == ValueKind::Bool && (value < 0 || value > most))) {
         throw Error(Error::Kind::Input, std::string("the ") + what + " gives '" +

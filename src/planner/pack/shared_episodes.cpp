@@ -51,7 +51,7 @@ void put_model(Message& message, const Model& model) {
     message.put(source.name, source.text);
   }
   for (const NonFluentSeries& each : series) {
-    message.put(each.index, each.values, each.first_step);
+    message.put(each.index, each.values, each.first_step, each.is_endless);
   }
   message.put(model.non_fluents(), checked.initial_state);
 }
@@ -63,7 +63,7 @@ Model take_model(Message& message, const LoadOptions& load) {
     message.take(source.name, source.text);
   }
   for (NonFluentSeries& each : series) {
-    message.take(each.index, each.values, each.first_step);
+    message.take(each.index, each.values, each.first_step, each.is_endless);
   }
   const Model parsed = Model::parse(sources, load);
   // Only those that differ from their defaults are sent.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/random.hpp"
-#include "engine/network/network_evaluator.hpp"
+#include "engine/training_job.hpp"
 #include "planner/search/setup.hpp"
 
 namespace gradplan {
@@ -23,9 +23,8 @@ public:
   [[nodiscard]] Network adapt(const Network& saved) const;
   /// Whether `adapt` leaves every weight in its place.
   [[nodiscard]] bool has_same_slots(const Network& saved) const;
-  /// Centres and scales a network's inputs by what it has read. A `trained` one's first layer is changed to
-  /// compute what it did.
-  void normalise(Network& network, std::span<const RunningMoments> inputs, bool trained) const;
+  /// Which features are booleans.
+  [[nodiscard]] const std::vector<bool>& flags() const { return flags_; }
 
 private:
   void add_inputs(std::span<const double> start);

@@ -12,15 +12,19 @@ namespace gradplan {
 
 NetworkPopulation::NetworkPopulation(Search& search, const NetworkDesign& design,
                                      std::unique_ptr<Trainer> trainer)
-    : Population(search, std::move(trainer)), design_(design),
-      layout_(lay_out(design.job().network->shape, trainer_->backend())), values_(size_ + 1), inputs_(size_),
-      incumbent_is_trained_(setup_.options.start != nullptr) {
+    : Population(search, std::move(trainer)), design_(design), edits_(*trainer_, design.flags()),
+      values_(size_ + 1), incumbent_is_trained_(setup_.options.start != nullptr) {
   const PolicyData* saved = incumbent_is_trained_ ? &policy_data(*setup_.options.start) : nullptr;
   values_[0] =
       saved != nullptr ? from_saved(spaces::kNetworks, saved->training) : standard_values(spaces::kNetworks);
-  write(0, saved != nullptr ? design.adapt(std::get<Network>(saved->content)) : design.no_op());
-  if (saved != nullptr && saved->optimizer && design.has_same_slots(std::get<Network>(saved->content))) {
-    trainer_->restore_optimizer(0, parameter_slots(), *saved->optimizer);
+  if (saved != nullptr) {
+    const auto& network = std::get<Network>(saved->content);
+    write(0, design.adapt(network));
+    if (saved->optimizer && design.has_same_slots(network)) {
+      trainer_->restore_optimizer(0, parameter_slots(), *saved->optimizer);
+    }
+  } else {
+    write(0, design.no_op());
   }
   search.incumbent.set(policy_, score(1, normalising_samples())[0]);
   set_reward_scale(search.incumbent.score());
@@ -33,7 +37,7 @@ NetworkPopulation::NetworkPopulation(Search& search, const NetworkDesign& design
 
 Network NetworkPopulation::network(std::span<const double> policy) const {
   Network result = design_.no_op();
-  unflatten(policy, layout_, result);
+  unflatten(policy, edits_.layout(), result);
   return result;
 }
 
@@ -42,21 +46,36 @@ std::map<std::string, double> NetworkPopulation::saved_hyper_parameters(int row)
 }
 
 std::vector<std::int64_t> NetworkPopulation::parameter_slots() const {
-  return slots_of_weights(layout_, design_.no_op().layers);
+  return slots_of_weights(edits_.layout(), design_.no_op().layers);
 }
 
 std::span<const double> NetworkPopulation::policy(int member) {
-  trainer_->store(ParameterStore::kPolicy).read(member, policy_);
+  edits_.read(member, policy_);
   return policy_;
 }
 
 void NetworkPopulation::write(int row, const Network& network) {
-  flatten(network, layout_, policy_);
-  trainer_->store(ParameterStore::kPolicy).write(row, policy_);
+  flatten(network, edits_.layout(), policy_);
+  edits_.write(row, policy_);
+}
+
+void NetworkPopulation::take_in(NetworkPopulation& other) {
+  size_ = std::min(other.size_, setup_.members);
+  for (int row = 0; row < size_; ++row) {
+    write(row, design_.adapt(other.network(other.policy(row))));
+    values_[row] = other.values_[row];
+  }
+  // These go through the host's copy of all the rows, which each `write` would send back.
+  for (int row = 0; row < size_ && design_.has_same_slots(other.design_.no_op()); ++row) {
+    trainer_->restore_optimizer(row, parameter_slots(), other.optimizer_state(row));
+  }
+  reward_scale_ = other.reward_scale_;
+  first_value_ = other.first_value_;
+  has_broken_ |= other.has_broken_;
 }
 
 void NetworkPopulation::copy(int from, int to, bool mutates) {
-  trainer_->copy(from, to);
+  edits_.copy(from, to);
   HyperParameters& values = values_[to] = values_[from];
   for (const Dimension& dimension : mutates ? spaces::kNetworks : SearchSpace()) {
     values[dimension.setting] =
@@ -69,7 +88,6 @@ std::span<const Score> NetworkPopulation::score(int count, int samples) {
       trainer_->evaluate(search_.evaluator, {search_.start, count, samples, round_, true});
   for (int row = 0; row < count; ++row) {
     has_broken_ |= scores[row].is_number() && !scores[row].is_feasible();
-    inputs_[row] = dynamic_cast<const NetworkEvaluator&>(search_.evaluator).input_moments(row);
     if (scores[row].is_number() && trainer_->job().has_risk()) {
       trainer_->settings().set(row, kernel::Level, scores[row].level);
       trainer_->settings().set(row, kernel::Spread, scores[row].spread);
@@ -92,10 +110,9 @@ std::span<const int> NetworkPopulation::rank(std::span<const Score> scores) {
   return ranking_;
 }
 
-void NetworkPopulation::normalise_inputs(int row, bool trained) {
-  Network member = network(policy(row));
-  design_.normalise(member, inputs_[row], trained);
-  write(row, member);
+/// Of the members from `first` on, by what they read when they were last scored.
+void NetworkPopulation::normalise_inputs(int first, bool trained) {
+  edits_.normalise(dynamic_cast<const NetworkEvaluator&>(search_.evaluator), first, size_ - first, trained);
 }
 
 void NetworkPopulation::begin(Pacer& pacer) {
@@ -137,14 +154,11 @@ void NetworkPopulation::refill(int kept, int copies) {
       draw_values(spaces::kNetworks, values_[row], random_);
     }
     write(row, design_.draw(offset, reach, random_));
-    trainer_->reset_optimizer(row);
   }
   if (kept < size_) {
     score(size_, normalising_samples());
   }
-  for (int row = kept + copies; row < size_; ++row) {
-    normalise_inputs(row, false);
-  }
+  normalise_inputs(kept + copies, false);
 }
 
 void NetworkPopulation::apply(double annealing) {
@@ -261,9 +275,7 @@ void NetworkPopulation::select(const RoundResult& result, Pacer& pacer) {
     copy(result.promoted, incumbent_row(), false);
     incumbent_is_trained_ = has_led_ = true;
   }
-  for (int row = 0; row < size_; ++row) {
-    normalise_inputs(row, true);
-  }
+  normalise_inputs(0, true);
   if (!pacer.round().selects || pacer.is_cancelled()) {
     return;
   }

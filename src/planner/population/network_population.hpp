@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/round/network_edits.hpp"
 #include "planner/population/hyper_parameters.hpp"
 #include "planner/population/network_design.hpp"
 #include "planner/population/population.hpp"
@@ -22,6 +23,8 @@ public:
   /// By their saved keys.
   [[nodiscard]] std::map<std::string, double> saved_hyper_parameters(int row) const;
 
+  /// Before a budget: goes on with the members of a population on another device.
+  void take_in(NetworkPopulation& other);
   /// Refills the population. Once there is a trained incumbent, half the new members are copies of it.
   void begin(Pacer& pacer) override;
   std::span<const int> evaluate(int samples) override;
@@ -39,7 +42,7 @@ private:
   std::span<const Score> score(int count, int samples);
   void write(int row, const Network& network);
   void copy(int from, int to, bool mutates);
-  void normalise_inputs(int row, bool trained);
+  void normalise_inputs(int first, bool trained);
   void refill(int kept, int copies);
   [[nodiscard]] bool is_tied(const RoundResult& result) const;
   [[nodiscard]] bool pools() const;
@@ -50,14 +53,12 @@ private:
   void replace_losers(int count, bool mutates);
 
   const NetworkDesign& design_;
-  kernel::NetworkLayout layout_;
+  NetworkEdits edits_;
   std::vector<double> policy_;
   std::vector<HyperParameters> values_;
   std::vector<Score> scores_;
   /// Best first.
   std::vector<int> ranking_;
-  /// What each member read when it was last evaluated.
-  std::vector<std::vector<RunningMoments>> inputs_;
   int full_size_ = 0;
   bool incumbent_is_trained_;
   /// Whether the incumbent is from the members since they were last drawn, and the first incumbent's value.

@@ -6,7 +6,7 @@
 namespace gradplan {
 namespace {
 
-/// Fixed epochs stay where they begin: a move keeps only the incumbent.
+/// Fixed epochs stay where they begin, so that their result does not depend on the clock.
 Mobility mobility_of(const Setup& setup) {
   const Budget& budget = setup.options.budget;
   const double seconds = setup.can_widen() ? budget.seconds.value_or(0) : 0;
@@ -38,7 +38,8 @@ TrainingJob training_job(const Task& task, const Setup& setup, bool multipliers)
           .tied = setup.is_hindsight(),
           .has_belief = setup.has_belief,
           .seed = stream_seed(seed, Stream::Training),
-          .evaluation_seed = stream_seed(seed, Stream::Evaluation)};
+          .evaluation_seed = stream_seed(seed, Stream::Evaluation),
+          .rounds_on_device = !setup.options.budget.epochs && !setup.is_hindsight()};
 }
 
 TrainingJob plan_job(const Task& task, const Setup& setup, bool multipliers) {
@@ -47,7 +48,6 @@ TrainingJob plan_job(const Task& task, const Setup& setup, bool multipliers) {
     job.lower.push_back(slot.lower);
     job.upper.push_back(slot.upper);
   }
-  job.rounds_on_device = !setup.options.budget.epochs && !setup.is_hindsight();
   job.lower.resize(job.step_slots(), 0);
   job.upper.resize(job.step_slots(), kInfinity);
   return job;

@@ -99,14 +99,6 @@ public:
     return layers_of(trainer, 0);
   }
 
-  std::vector<RunningMoments> input_moments(const Backend& backend) {
-    NetworkEvaluator evaluator(backend, design_.job());
-    ParameterStore store = evaluator.make_store(2);
-    fill(store, backend, networks_[1]);
-    evaluator.score(store, {initial_start(task_, setup_), 2, 3, 0, true});
-    return evaluator.input_moments(1);
-  }
-
   /// Checks the slope along a random direction in each layer's weights, and in its biases.
   void check_finite_differences(const Backend& backend, const std::vector<Layer>& gradient) {
     // The evaluator runs the relaxed step, on the noise of training.
@@ -173,19 +165,13 @@ private:
   double objective(const Backend& backend, NetworkEvaluator& evaluator, const Network& network) {
     ParameterStore store = evaluator.make_store(2);
     fill(store, backend, networks_[1]);
-    const auto mean = [&](unsigned epoch, const auto& term) {
-      evaluator.score(store, {initial_start(task_, setup_), 2, kSampleCount, epoch});
-      double sum = 0;
-      for (int sample = 0; sample < kSampleCount; ++sample) {
-        sum += term(evaluator.total(1, sample, kernel::Reward));
-      }
-      return sum / kSampleCount;
+    const auto score = [&](unsigned epoch) {
+      return evaluator.score(store, {initial_start(task_, setup_), 2, kSampleCount, epoch})[1];
     };
-    const double level = std::lerp(kLevel, mean(0, std::identity()), 0.2);
+    const double level = std::lerp(kLevel, score(0).level, 0.2);
     fill(store, backend, network);
-    return mean(1, [&](double total) {
-      return total - setup_.options.objective.parameter * (total - level) * (total - level);
-    });
+    const Score last = score(1);
+    return last.value - setup_.options.objective.parameter * (last.level - level) * (last.level - level);
   }
 
   Task task_;
@@ -246,33 +232,6 @@ TEST_CASE("A network trains on the samples of those that are dropped", "[network
 TEST_CASE("A network trains on the samples of those that are dropped, on the GPU", "[gpu][network]") {
   SKIP_WITHOUT_GPU();
   check_pooling(DeviceKind::Gpu);
-}
-
-/// A clock reads 1000, 1001, 1002 and 1003, and then the episode ends.
-void check_input_moments(DeviceKind kind) {
-  Lab lab({model_of(R"(
-    pvariables {
-      clock : { state-fluent, real, default = 1000.0 };
-      push : { action-fluent, real, default = 0.0 };
-    };
-    cpfs { clock' = clock + 1; };
-    reward = clock * push * Uniform(0, 1);
-    termination { clock > 1003.5; };)"),
-           {{3}, Activation::Tanh}});
-  const RunningMoments clock = lab.input_moments(open(kind, Precision::F32)).at(0);
-  const double episodes = clock.count / 4;
-  CHECK((episodes == 1 || episodes == 3));
-  CHECK(clock.mean == 1001.5);
-  CHECK(clock.squares == Approx(5 * episodes));
-}
-
-TEST_CASE("Evaluation measures a network's inputs until the episode ends", "[network]") {
-  check_input_moments(GENERATE(DeviceKind::Reference, DeviceKind::Cpu));
-}
-
-TEST_CASE("Evaluation measures a network's inputs on the GPU", "[gpu][network]") {
-  SKIP_WITHOUT_GPU();
-  check_input_moments(DeviceKind::Gpu);
 }
 
 TEST_CASE("NVRTC compiles a network's kernels", "[nvrtc][network]") {

@@ -1,3 +1,4 @@
+#include "engine/round/network_edits.hpp"
 #include "planner/population/network_design.hpp"
 #include "planner/population/search_spaces.hpp"
 #include "support/device_groups.hpp"
@@ -36,8 +37,11 @@ Rows trained_networks(const Devices& devices, int epochs = 3) {
   trainer->train({start, 2, 0, epochs});
   trainer->settings().set(1, kernel::Rate, 0.02);
   trainer->train({start, 2, count, epochs});
-  trainer->copy(1, 0);
-  trainer->reset_optimizer(1);
+  NetworkEdits edits(*trainer, design.flags());
+  std::vector<double> second(trainer->store({}).policy_size());
+  edits.copy(1, 0);
+  edits.read(1, second);
+  edits.write(1, second);
   trainer->train({start, 1, 2 * count, epochs});
   trainer->train({start, 2, 3 * count, epochs});
   Rows rows(2, std::vector<double>(trainer->parameters().slots()));

@@ -233,6 +233,24 @@ TEST_CASE("Saved hyper-parameters are read under their released keys", "[selecti
   CHECK(settings.get(0, kernel::GradientDiscount) == 0.9);
 }
 
+TEST_CASE_METHOD(EightNetworks, "Networks go on in another population, with their optimizers",
+                 "[selection]") {
+  population.begin(pacer);
+  population.trainer().train({search.start, kMembers, 0, 3});
+  EightNetworks other;
+  other.population.take_in(population);
+  other.population.begin(other.pacer);
+  REQUIRE(other.population.size() == kMembers);
+  for (int member = 0; member < kMembers; ++member) {
+    CHECK(other.population.network(other.population.policy(member)).layers[0].weights ==
+          population.network(population.policy(member)).layers[0].weights);
+    CHECK(other.population.hyper_parameters(member) == population.hyper_parameters(member));
+    CHECK(other.population.optimizer_state(member).epochs == 3);
+    CHECK(other.population.optimizer_state(member).second_moments ==
+          population.optimizer_state(member).second_moments);
+  }
+}
+
 TEST_CASE("A wide population gives its samples to the usual number of plans", "[planner]") {
   const std::atomic<bool> cancelled = false;
   FakeClock clock;
