@@ -36,6 +36,7 @@ def main() -> None:
     parser = common.make_parser(__doc__, jobs=True)
     parser.add_argument("--device", choices=["cpu", "gpu"], default="gpu")
     parser.add_argument("--times", type=float, nargs="+", default=[1], metavar="SECONDS")
+    parser.add_argument("--policy", choices=list(common.METHODS), help="only the rows of this kind")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--episodes", type=int, default=500)
     parser.add_argument("--share", action="store_true", help="also profile the kernels")
@@ -46,6 +47,7 @@ def main() -> None:
         for seconds in args.times
         for problem, rows in recorded.items()
         for row in rows
+        if args.policy in (None, row["policy"])
     ]
     table = common.Table(args.out, *HEADING, "steps a second", "share")
 

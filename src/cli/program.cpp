@@ -4,6 +4,7 @@
 #include "commands/commands.hpp"
 #include "commands/outputs.hpp"
 #include "core/background_work.hpp"
+#include "core/gpu_exit.hpp"
 #include "interrupt.hpp"
 #include "io/output.hpp"
 #include "io/output_file.hpp"
@@ -99,6 +100,7 @@ int run_program(std::vector<std::string> words, const Cluster& cluster) {
 }
 
 int end_program(int status) {
+  close_gpus_after_exit();
   if (BackgroundWork::is_running()) {
     std::_Exit(status); // No output is buffered.
   }

@@ -8,7 +8,8 @@ namespace gradplan {
 
 /// The driver and a context, until this machine's have been timed.
 constexpr double kUsualGpuStartSeconds = 0.25;
-/// A process that has a context takes about this much longer to end, which it cannot time itself.
+/// A process that has a context takes about this much longer to end, which it cannot time itself. Only the
+/// command avoids that.
 constexpr double kGpuExitSeconds = 0.08;
 constexpr double kUsualCpuCompileSeconds = 0.4;
 

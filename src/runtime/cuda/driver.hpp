@@ -10,6 +10,7 @@ enum class Result : int { Success = 0, OutOfMemory = 2, NotReady = 600 };
 
 enum class DeviceAttribute : int {
   Multiprocessors = 16,
+  ComputeMode = 20,
   CapabilityMajor = 75,
   CapabilityMinor = 76,
   SharedBytesOptIn = 97,

@@ -1,5 +1,7 @@
 #include "runtime/cuda/session.hpp"
 
+#include "core/gpu_exit.hpp"
+
 #include <gradplan/error.hpp>
 
 namespace gradplan::cuda {
@@ -11,6 +13,9 @@ Session::Session(const Driver& driver, int ordinal) : driver_(driver) {
                 "there is no GPU " + std::to_string(ordinal) + ": the driver sees " + std::to_string(count));
   }
   properties_ = driver.properties(ordinal);
+  int mode = -1; // Processes share a GPU only in mode 0.
+  driver.device_attribute(&mode, DeviceAttribute::ComputeMode, properties_.device);
+  note_gpu(mode != 0);
   // Never released, as in CUDA's own runtime: the next session would pay for a new context.
   driver.check(driver.retain_primary_context(&context_, properties_.device), "make a context on the GPU");
   const Scope scope(*this);

@@ -1,0 +1,47 @@
+#include "core/files.hpp"
+#include "core/gpu_exit.hpp"
+
+#include <catch2/catch.hpp>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+namespace gradplan::testing {
+
+TEST_CASE("A file that is slow to close is held until the process has ended, and no other is", "[core]") {
+  const ScratchFolder folder;
+  const std::filesystem::path device = std::filesystem::canonical(folder.path()) / "device0";
+  REQUIRE(mkfifo(device.c_str(), S_IRWXU) == 0);
+  const Descriptor reader(open(device.c_str(), O_RDONLY | O_NONBLOCK));
+  std::array<int, 2> output{};
+  REQUIRE(pipe(output.data()) == 0);
+  const Descriptor from_program(output[0]);
+  const pid_t program = fork();
+  if (program == 0) {
+    const int held = open(device.c_str(), O_WRONLY);
+    close_after_exit((device.parent_path() / "device").native());
+    close(held);
+    close(output[1]);
+    pause();
+    _exit(0);
+  }
+  close(output[1]);
+  const auto hangs_up = [](const Descriptor& end, int milliseconds) {
+    pollfd event{end.number(), 0, 0};
+    return poll(&event, 1, milliseconds) == 1;
+  };
+  constexpr int kAmpleMilliseconds = 60'000;
+  CHECK(hangs_up(from_program, kAmpleMilliseconds));
+  CHECK_FALSE(hangs_up(reader, 0));
+  kill(program, SIGKILL);
+  waitpid(program, nullptr, 0);
+  CHECK(hangs_up(reader, kAmpleMilliseconds));
+}
+
+} // namespace gradplan::testing
