@@ -15,6 +15,7 @@ the expected seconds of the schedule that trains on the GPU and evaluates on the
 import argparse
 import math
 import sys
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -24,6 +25,8 @@ from common import Problem, Run, RunFailed
 
 SMALL_TO_LARGE = r"^(point_mass\.0|Reservoir_ippc2023\.5|HVAC_ippc2023\.5)$"
 DEVICES = ("cpu", "gpu")
+# The driver closes a GPU after the last run has ended, which would delay the next.
+GPU_CLOSING_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -63,13 +66,18 @@ def measure(args: argparse.Namespace, problem: Problem, job: Job, device: str) -
     def command(options: tuple[object, ...]) -> list[str]:
         return common.gradplan_command(args, "plan", problem, "--device", device, *options)
 
-    if args.cold:
-        runs = [common.run_from_cold(command(job.options), 1)[0] for _ in range(args.runs)]
-    else:
+    def run() -> Run:
+        time.sleep(GPU_CLOSING_SECONDS)
+        return (
+            common.run_from_cold(command(job.options), 1)[0]
+            if args.cold
+            else common.run(command(job.options))
+        )
+
+    if not args.cold:
         # The first run of auto takes its measurements, which depend on the job.
         common.run(command(job.options if device == "auto" else job.warm_up))
-        runs = [common.run(command(job.options)) for _ in range(args.runs)]
-    return min(runs, key=lambda run: run.seconds)
+    return min((run() for _ in range(args.runs)), key=lambda each: each.seconds)
 
 
 def is_clearly_below(run: Run, other: Run) -> bool:

@@ -166,8 +166,10 @@ void NetworkPopulation::apply(double annealing) {
   const double factor =
       hidden.empty() ? annealing
                      : annealing * std::min(kNetworkSelection.usual_width / std::ranges::max(hidden), 1.0);
-  const double leak =
-      std::lerp(kNetworkSelection.last_leak, 1.0, std::pow(annealing, kNetworkSelection.leak_power));
+  const auto [last_leak, leak_power] =
+      pools() ? std::pair(kNetworkSelection.pooled_last_leak, kNetworkSelection.pooled_leak_power)
+              : std::pair(kNetworkSelection.last_leak, kNetworkSelection.leak_power);
+  const double leak = std::lerp(last_leak, 1.0, std::pow(annealing, leak_power));
   // What is small beside the first rewards would rule a network that has learned to avoid most of those
   // costs.
   const double left = std::abs(search_.incumbent.score().value / first_value_);
