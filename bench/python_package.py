@@ -2,8 +2,8 @@
 """Measure the installed Python package (pip install . pyRDDLGym-jax rddlrepository).
 
 agent: plays the first instance of each of rddlrepository's domains, vectorised and not, with preconditions
-enforced, for a few steps. speed: on the problems of the epochs' table, VectorEnv against pyRDDLGym under
-the default action, and a batch of returns with their gradients against JaxPlan's epoch.
+enforced, online for a whole episode. speed: on the problems of the epochs' table, VectorEnv against
+pyRDDLGym under the default action, and a batch of returns with their gradients against JaxPlan's epoch.
 act: a call with a dict and with an array.
 """
 
@@ -22,7 +22,7 @@ import pyRDDLGym
 
 ENVS = 4096
 BATCH = 32
-STEPS = 5
+DECISION_SECONDS = 0.003
 
 
 def seconds_of(work: Callable[[], object], duration: float = 0.3) -> float:
@@ -42,9 +42,8 @@ def play(name: str, instance: str, vectorized: bool) -> str:
         env = pyRDDLGym.make(name, instance, vectorized=vectorized, enforce_action_constraints=True)
     except Exception as error:
         return f"pyRDDLGym fails: {type(error).__name__}"
-    env.horizon = min(env.horizon, STEPS)
     try:
-        gradplan.Agent(env, epochs=10, plans=2, device="reference").evaluate(env)
+        gradplan.Agent(env, mode="online", time=DECISION_SECONDS).evaluate(env)
     except Exception as error:
         return f"failed: {type(error).__name__}: {str(error).splitlines()[0][:150]}"
     return "plays"
