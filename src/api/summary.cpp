@@ -17,9 +17,10 @@ Summary summarize(const Model& model) {
   for (std::size_t i = 0; i < fields.size(); ++i) {
     const auto& [box, now] = task.constraints().bounds[i];
     if (fields[i].slot_kind() != ValueKind::Bool) {
-      summary.bounds.push_back({checked.fluents[fields[i].fluent].name, std::ranges::min(box.lower->values),
-                                std::ranges::max(box.upper->values),
-                                !now.lower.is_constant() || !now.upper.is_constant()});
+      // Adding 0 turns -0 into 0.
+      summary.bounds.push_back(
+          {checked.fluents[fields[i].fluent].name, std::ranges::min(box.lower->values) + 0.0,
+           std::ranges::max(box.upper->values) + 0.0, !now.lower.is_constant() || !now.upper.is_constant()});
     }
   }
   // One note a line, in the order of the text.

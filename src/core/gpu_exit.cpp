@@ -1,14 +1,19 @@
 #include "core/gpu_exit.hpp"
 
+#include <sys/prctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <filesystem>
+#include <fstream>
 #include <string>
 #include <vector>
 
 namespace gradplan {
 namespace {
+
+constexpr const char* kChildName = "gradplan-close";
 
 std::atomic<bool> has_gpu = false;
 std::atomic<bool> has_exclusive_gpu = false;
@@ -20,7 +25,7 @@ void note_gpu(bool is_exclusive) {
 }
 
 void close_gpus_after_exit() {
-  if (has_gpu && !has_exclusive_gpu) {
+  if (has_gpu && !has_exclusive_gpu && !has_left_zombie()) {
     close_after_exit("/dev/nvidia");
   }
 }
@@ -36,6 +41,7 @@ void close_after_exit(std::string_view prefix) {
   }
   const pid_t parent = getpid();
   if (!failed && fork() == 0) {
+    prctl(PR_SET_NAME, kChildName);
     for (const int descriptor : others) {
       close(descriptor);
     }
@@ -44,6 +50,17 @@ void close_after_exit(std::string_view prefix) {
     }
     _exit(0);
   }
+}
+
+bool has_left_zombie() {
+  const std::string mark = std::string("(") + kChildName + ") Z";
+  std::error_code unreadable;
+  return std::ranges::any_of(std::filesystem::directory_iterator("/proc", unreadable),
+                             [&](const auto& process) {
+                               std::string status;
+                               std::getline(std::ifstream(process.path() / "stat"), status);
+                               return status.find(mark) != std::string::npos;
+                             });
 }
 
 } // namespace gradplan

@@ -36,7 +36,7 @@ public:
     } else if (arguments_.risk == Risk::MeanVariance) {
       score.value = average - parameter * variance;
     } else if (arguments_.risk == Risk::Entropic) {
-      const double extreme = smallest(parameter > 0 ? 1 : samples_);
+      const double extreme = parameter > 0 ? -largest(-1) : largest(1);
       const double moment = mean([&](double total) { return exp(-parameter * (total - extreme)); });
       score.value = score.level = extreme - log(moment) / parameter;
     }
@@ -64,9 +64,19 @@ private:
     return sum(term, result) / samples_;
   }
 
+  /// Of the returns times `sign`.
+  [[nodiscard]] double largest(double sign) const {
+    double own = -worst();
+    GRADPLAN_ROLLED
+    for (int sample = Workers::index(); sample < samples_; sample += Workers::kCount) {
+      own = fmax(own, sign * total(sample));
+    }
+    return Workers::most(own);
+  }
+
   /// The return in this place from the lowest, which is 1. It is quickselect with no moves: episodes come in
   /// a random order, so the first return that is still in question is a random pivot.
-  [[nodiscard]] GRADPLAN_OUTLINED double smallest(int place) const {
+  [[nodiscard]] double smallest(int place) const {
     double low = -worst();
     double high = worst();
     for (;;) {

@@ -84,7 +84,7 @@ std::string describe_value(const Model& model, Vector vector, std::size_t index,
   case ValueKind::Object: return model.value_names(vector, index)[std::llround(value)];
   case ValueKind::Real: break;
   }
-  return fmt::format("{:.6g}", without_nan_sign(value));
+  return fmt::format("{:.6g}", value == 0 ? 0 : without_nan_sign(value));
 }
 
 } // namespace gradplan::report

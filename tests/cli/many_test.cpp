@@ -62,6 +62,18 @@ TEST_CASE("many lists the documents of single runs in the order of the files, an
   CHECK_THAT(list[11]["error"], Contains("missing.rddl:1:1: cannot read"));
 }
 
+TEST_CASE("many names the file that a warning is of", "[cli][many]") {
+  const Folder folder(2);
+  write_bytes(folder.file(1), R"(domain idle {
+    pvariables { x : {state-fluent, real, default = 0}; u : {action-fluent, real, default = 0}; };
+    cpfs { x' = u; };
+    reward = -abs[u];
+  }
+  instance i { domain = idle; horizon = 2; discount = 1; })");
+  CHECK_THAT(run(folder.command({})).errors,
+             Contains("than the default actions\n(while planning " + folder.file(1) + ")"));
+}
+
 TEST_CASE("many finds a domain that is named, or that lies beside its instances", "[cli][many]") {
   const Folder folder(3);
   const json whole = run(folder.command({"--json"})).document();

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,6 +23,7 @@ TEST_CASE("A file that is slow to close is held until the process has ended, and
   std::array<int, 2> output{};
   REQUIRE(pipe(output.data()) == 0);
   const Descriptor from_program(output[0]);
+  REQUIRE(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);
   const pid_t program = fork();
   if (program == 0) {
     const int held = open(device.c_str(), O_WRONLY);
@@ -31,6 +33,7 @@ TEST_CASE("A file that is slow to close is held until the process has ended, and
     pause();
     _exit(0);
   }
+  REQUIRE(program > 0);
   close(output[1]);
   const auto hangs_up = [](const Descriptor& end, int milliseconds) {
     pollfd event{end.number(), 0, 0};
@@ -42,6 +45,12 @@ TEST_CASE("A file that is slow to close is held until the process has ended, and
   kill(program, SIGKILL);
   waitpid(program, nullptr, 0);
   CHECK(hangs_up(reader, kAmpleMilliseconds));
+
+  siginfo_t orphan{};
+  REQUIRE(waitid(P_ALL, 0, &orphan, WEXITED | WNOWAIT) == 0);
+  CHECK(has_left_zombie());
+  waitpid(orphan.si_pid, nullptr, 0);
+  prctl(PR_SET_CHILD_SUBREAPER, 0);
 }
 
 } // namespace gradplan::testing

@@ -94,6 +94,10 @@ void resolve_options(Options& options) {
                 "on a saved policy, which the host follows in f64");
   }
   require(options.command != Command::Bundle || !options.output.empty(), "bundle needs --output DIR");
+  if (options.command == Command::Bundle) {
+    note_unused(options, {"--save", "--report", "--logdir", "--viz", "--trajectory"},
+                "on bundle, which plans nothing");
+  }
   if (options.command == Command::Act) {
     note_unused(
         options,

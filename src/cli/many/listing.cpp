@@ -37,17 +37,19 @@ void ResultTable::add(const Record& record) {
 }
 
 void ResultTable::log_messages(const Record& record) {
+  const std::string file = inputs_[record.index].file;
+  const auto log_with_file = [&](const std::string& message) {
+    log_message(message.starts_with(file + ":") ? message : message + "\n(while planning " + file + ")");
+  };
   for (const std::string& warning : record.warnings) {
     if (options_.verbose || warned_.insert(without_place(warning)).second) {
-      log_message(warning);
+      log_with_file(warning);
     } else {
       ++suppressed_;
     }
   }
   if (!record.error.empty()) {
-    const std::string file = inputs_[record.index].file;
-    log_message(record.error.starts_with(file + ":") ? record.error
-                                                     : record.error + "\n(while planning " + file + ")");
+    log_with_file(record.error);
   }
 }
 

@@ -28,7 +28,8 @@ PolicyKind kind_trained(const PlanOptions& plan) {
 }
 
 std::string describe_batch(const Options& options, int plans, int samples) {
-  return counted(plans, name_of(policy_kinds, kind_trained(options.plan))) + " x " +
+  const PolicyKind kind = kind_trained(options.plan);
+  return counted(plans, kind == PolicyKind::Value ? "value function" : name_of(policy_kinds, kind)) + " x " +
          counted(samples, "sample");
 }
 

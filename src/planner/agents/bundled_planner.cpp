@@ -79,6 +79,7 @@ void load_kernels(const Task& task, const PlanOptions& options, const Backend& b
     TrainingJob job = NetworkDesign(task, setup).job();
     widen_for(backend, task, setup, job.network->shape.weights());
     job.members = setup.members;
+    job.samples = setup.samples;
     // Loading the trainer would start cuBLAS.
     const Kernels kernels = Kernels::make({backend}, job);
     backend.device->load(kernels.trainer->code().plan.source);

@@ -65,6 +65,7 @@ ProfiledJob profiled_job(const Task& task, PlanOptions options, const Backend* d
   TrainingJob job = design.job();
   widen(job.network->shape.weights());
   job.members = setup.members;
+  job.samples = setup.samples;
   return {placement_job(task, setup, std::move(job)),
           [&task, design](Trainer& trainer) { fill_with_networks(trainer, task, design); }};
 }

@@ -65,13 +65,16 @@ void NetworkPopulation::take_in(NetworkPopulation& other) {
     write(row, design_.adapt(other.network(other.policy(row))));
     values_[row] = other.values_[row];
   }
-  // These go through the host's copy of all the rows, which each `write` would send back.
+  // In a loop of their own, since they download all the rows, and each `write` would upload them again.
   for (int row = 0; row < size_ && design_.has_same_slots(other.design_.no_op()); ++row) {
     trainer_->restore_optimizer(row, parameter_slots(), other.optimizer_state(row));
   }
   reward_scale_ = other.reward_scale_;
   first_value_ = other.first_value_;
   has_broken_ |= other.has_broken_;
+  if (size_ > 0) {
+    score(size_, normalising_samples()); // For a risk objective's levels.
+  }
 }
 
 void NetworkPopulation::copy(int from, int to, bool mutates) {
@@ -199,10 +202,14 @@ bool NetworkPopulation::is_tied(const RoundResult& result) const {
          result.comparison.lead <= tolerance;
 }
 
-/// On a GPU fewer networks would be no faster, so those that remain get the samples of the others.
+/// Where fewer networks would be no faster, those that remain get the samples of the others. On the CPU that
+/// takes a core for each, and whole tiles.
 bool NetworkPopulation::pools() const {
+  const Backend& backend = trainer_->backend();
+  const bool fills_cores = backend.device->info().processors >= std::max(full_size_, kBatch.networks) &&
+                           setup_.samples % trainer_->code().plan.lanes() == 0;
   return setup_.stochastic && setup_.can_widen() && trainer_->can_pool() &&
-         trainer_->backend().kind == DeviceKind::Gpu;
+         (backend.kind == DeviceKind::Gpu || fills_cores);
 }
 
 /// Unless they pool, a multiple of what the device runs side by side, so that no core idles.

@@ -261,7 +261,7 @@ constexpr struct {
   /// use, and with none a network drifts back to where it has no gradient.
   double leak_power = 4;
   double last_leak = 1.0 / 3;
-  /// Networks that pool a GPU's samples drift less, so theirs falls sooner and further.
+  /// Networks that pool their samples drift less, so theirs falls sooner and further.
   double pooled_leak_power = 12;
   double pooled_last_leak = 0.05;
   /// Networks have diverged once they lose this share of what the incumbent has gained.

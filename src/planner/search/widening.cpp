@@ -6,25 +6,35 @@
 #include "runtime/mapping_cost.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
 namespace gradplan {
 namespace {
 
-/// A plan for every lane of every core. With no time limit, the result would depend on the machine.
-void widen_for_cpu(const Task& task, Setup& setup) {
+/// A plan for every lane of every core.
+void widen_plans_for_cpu(const Task& task, Setup& setup, int lanes, int cores, double seconds) {
+  const double epoch =
+      3 * work(task.exact_step()) * setup.look_ahead * setup.samples * lanes / kFit.core_additions;
+  const double plans = std::clamp<double>(kFill.most_parameters / setup.plan_size(), 1, 1.0 * lanes * cores);
+  if (kFill.least_cpu_epochs * epoch <= seconds) {
+    setup.members = std::max(setup.members, static_cast<int>(plans) / lanes * lanes);
+  }
+}
+
+/// With no time limit, the result would depend on the machine.
+void widen_for_cpu(const Task& task, Setup& setup, double weights) {
   const Execution& execution = setup.options.execution;
-  if (setup.is_network() || setup.is_online() || !setup.options.budget.seconds) {
+  if (setup.is_online() || !setup.options.budget.seconds) {
     return;
   }
   const int lanes = identify_processor().vector_bytes / (execution.precision == Precision::F64 ? 8 : 4);
   const int cores = execution.threads > 0 ? std::min(execution.threads, usable_cores()) : usable_cores();
-  const double epoch =
-      3 * work(task.exact_step()) * setup.look_ahead * setup.samples * lanes / kFit.core_additions;
-  const double plans = std::clamp<double>(kFill.most_parameters / setup.plan_size(), 1, 1.0 * lanes * cores);
-  if (kFill.least_cpu_epochs * epoch <= *setup.options.budget.seconds) {
-    setup.members = std::max(setup.members, static_cast<int>(plans) / lanes * lanes);
+  if (setup.is_network()) {
+    widen_networks_for_cpu(setup, weights, lanes, cores);
+  } else {
+    widen_plans_for_cpu(task, setup, lanes, cores, *setup.options.budget.seconds);
   }
 }
 
@@ -72,9 +82,22 @@ void widen_for_gpu(const Task& task, Setup& setup, const Backend& gpu, double we
 
 } // namespace
 
+void widen_networks_for_cpu(Setup& setup, double weights, int lanes, int cores) {
+  if (cores < setup.members) {
+    return;
+  }
+  const double affordable = std::min({kFill.most_parameters / weights, 1.0 * cores, 1.0 * kFill.networks});
+  setup.members =
+      std::max(setup.members, static_cast<int>(std::bit_floor(static_cast<unsigned>(affordable))));
+  const double epoch = 3 * weights * lanes * setup.look_ahead / kFit.core_products;
+  if (setup.stochastic && kFill.least_network_epochs * epoch <= setup.options.budget.seconds.value_or(0)) {
+    setup.samples = std::max(setup.samples, lanes);
+  }
+}
+
 void widen_for(const Backend& backend, const Task& task, Setup& setup, double weights) {
   if (setup.can_widen() && backend.kind == DeviceKind::Cpu) {
-    widen_for_cpu(task, setup);
+    widen_for_cpu(task, setup, weights);
   }
   // Packed planners fill the device together.
   if (setup.can_widen() && backend.kind == DeviceKind::Gpu && !backend.device->is_packed()) {
@@ -88,7 +111,7 @@ OpenBackend widen_batch(const Task& task, Setup& setup, const OpenBackend& open,
     return open;
   }
   if (named != DeviceKind::Gpu) {
-    widen_for_cpu(task, setup);
+    widen_for_cpu(task, setup, weights);
     return open;
   }
   Backend gpu = open(named, setup.options.execution);

@@ -1,5 +1,6 @@
 #include "planner/population/network_population.hpp"
 #include "planner/population/search_spaces.hpp"
+#include "planner/search/widening.hpp"
 #include "support/fake_gpu.hpp"
 #include "support/gpu.hpp"
 #include "support/searches.hpp"
@@ -54,6 +55,10 @@ struct EightPlans : TestSearch {
 
 /// Eight networks on one core, under a limit of 10 s.
 struct EightNetworks {
+  explicit EightNetworks(const std::string& noise = "0", Objective objective = {})
+      : task(checked_model(bowl(noise)), true, true),
+        setup(task, {.policy = PolicyKind::Network, .network = {{4}}, .objective = objective}) {}
+
   void select(bool tied) {
     population.evaluate(1);
     const std::vector<Score> scores = falling_scores(tied);
@@ -70,8 +75,8 @@ struct EightNetworks {
   std::atomic<bool> cancelled = false;
   FakeClock clock;
   PlannerContext context{cancelled, open_backend, clock};
-  Task task{checked_model(bowl()), true, true};
-  Setup setup{task, {.policy = PolicyKind::Network, .network = {{4}}}};
+  Task task;
+  Setup setup;
   NetworkDesign design{task, setup};
   Kernels kernels = loaded(design.job());
   Search search{task, setup, context, *kernels.evaluator};
@@ -249,6 +254,29 @@ TEST_CASE_METHOD(EightNetworks, "Networks go on in another population, with thei
     CHECK(other.population.optimizer_state(member).second_moments ==
           population.optimizer_state(member).second_moments);
   }
+}
+
+TEST_CASE("Networks that go on in another population have their risk levels", "[selection]") {
+  const Objective tail{Objective::Kind::Cvar, 0.2};
+  EightNetworks first("Normal(1000, 1)", tail);
+  first.population.begin(first.pacer);
+  EightNetworks second("Normal(1000, 1)", tail);
+  second.population.take_in(first.population);
+  second.population.begin(second.pacer);
+  CHECK(second.population.trainer().settings().get(kMembers - 1, kernel::Level) > 900);
+}
+
+TEST_CASE("A CPU with many cores has a network on each, and whole tiles if the time allows", "[planner]") {
+  const Task task(checked_model(bowl("Normal(0, 0.1) * u")), true, true);
+  const auto batch = [&](int cores, double seconds) {
+    Setup setup(task, {.policy = PolicyKind::Network, .budget = {.seconds = seconds}});
+    widen_networks_for_cpu(setup, 1e4, 16, cores);
+    return std::pair(setup.members, setup.samples);
+  };
+  CHECK(batch(2, 100) == std::pair(8, 8));
+  CHECK(batch(24, 0.01) == std::pair(16, 8));
+  CHECK(batch(24, 100) == std::pair(16, 16));
+  CHECK(batch(256, 100) == std::pair(64, 16));
 }
 
 TEST_CASE("A wide population gives its samples to the usual number of plans", "[planner]") {
