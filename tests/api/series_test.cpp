@@ -87,8 +87,10 @@ void check_device(DeviceKind device) {
   CHECK(planner.act(1, kAtRest)[0] == Approx(-2).margin(0.03));
   planner.forecast(2, kGoal, std::vector(5000, 0.25));
   CHECK(planner.act(2, kAtRest)[0] == Approx(0.25).margin(0.03));
+}
 
-  options = cpu_options(Mode::Offline, device == DeviceKind::Reference ? 300 : 600);
+void check_network(DeviceKind device) {
+  PlanOptions options = cpu_options(Mode::Offline, device == DeviceKind::Reference ? 300 : 600);
   options.execution.device = device;
   options.policy = PolicyKind::Network;
   options.network.hidden = {8};
@@ -98,12 +100,20 @@ void check_device(DeviceKind device) {
 } // namespace
 
 TEST_CASE("Series reach the kernels and the interpreter", "[series][kernels]") {
-  check_device(GENERATE(DeviceKind::Cpu, DeviceKind::Reference));
+  const DeviceKind device = GENERATE(DeviceKind::Cpu, DeviceKind::Reference);
+  check_device(device);
+  check_network(device);
 }
 
 TEST_CASE("Series reach a GPU's kernels", "[series][gpu][kernels]") {
   SKIP_WITHOUT_GPU();
   check_device(DeviceKind::Gpu);
+}
+
+// It trains for too long to run under the sanitizers.
+TEST_CASE("A network on a GPU follows a series", "[series][gpu]") {
+  SKIP_WITHOUT_GPU();
+  check_network(DeviceKind::Gpu);
 }
 
 TEST_CASE("Every mode follows a series", "[series]") {
