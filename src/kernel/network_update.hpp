@@ -102,9 +102,12 @@ GRADPLAN_INLINE void update_networks(const Model& model, const NetworkArguments&
   const int parts = (weights + kUpdatedWeights - 1) / kUpdatedWeights;
   const bool leads = worker() == 0 && own_lane() == 0;
   for (int unit = team.index; unit < arguments.common.plans * parts; unit += team.count) {
-    update_weights(model, arguments, unit / parts, unit % parts * kUpdatedWeights);
-    if (leads && unit % parts == 0 && model.risk != Risk::Mean) {
-      update_level(arguments, unit / parts, weights);
+    // As in the sweep, so that a network stays in one core's cache.
+    const int network = unit % arguments.common.plans;
+    const int part = unit / arguments.common.plans;
+    update_weights(model, arguments, network, part * kUpdatedWeights);
+    if (leads && part == 0 && model.risk != Risk::Mean) {
+      update_level(arguments, network, weights);
     }
   }
   if (leads && team.index == 0 && arguments.phase != Phase::Sum) {
