@@ -160,9 +160,12 @@ def peak_megabytes(command: Sequence[str]) -> float:
 
 
 def run_from_cold(command: Sequence[str], runs: int) -> list[Run]:
-    """Several runs on a kernel cache that is empty at first."""
+    """Several runs on kernel caches, ours and NVRTC's, that are empty at first."""
     with tempfile.TemporaryDirectory() as cache:
-        return [run(command, {"GRADPLAN_CACHE_DIR": cache}) for _ in range(runs)]
+        return [
+            run(command, {"GRADPLAN_CACHE_DIR": cache, "CUDA_CACHE_PATH": f"{cache}/cuda"})
+            for _ in range(runs)
+        ]
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], jobs: int) -> Iterator[Result]:
