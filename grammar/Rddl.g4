@@ -6,7 +6,7 @@
 // Every other rule must be LL(1), and a test checks the generated code for that.
 //
 // Tokens come from src/parser/lexer.cpp, because ANTLR's lexer more than doubles the time to read an
-// instance (docs/performance.md). A word such as `horizon` is a keyword only where a section can start.
+// instance (docs/architecture.md). A word such as `horizon` is a keyword only where a section can start.
 //
 // No parse tree is built: whatever the syntax tree needs must carry a label.
 grammar Rddl;

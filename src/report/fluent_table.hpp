@@ -27,7 +27,7 @@ public:
   [[nodiscard]] std::size_t find(std::string_view name, std::size_t expected) const;
 
   /// A JSON object that gives each name the text `value_of(index)`. These objects can have millions of
-  /// members, for which the JSON library takes over twice as long (docs/performance.md). RDDL's names need
+  /// members, for which the JSON library takes over twice as long (docs/architecture.md). RDDL's names need
   /// no escapes.
   template <typename ValueOf> [[nodiscard]] std::string json_object(const ValueOf& value_of) const {
     std::string text = "{";
