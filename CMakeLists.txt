@@ -9,7 +9,7 @@ if(gradplan_is_top_level)
   set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Compiler flags for Release builds")
 endif()
 
-project(gradplan VERSION 0.1.0 LANGUAGES CXX
+project(gradplan VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "A planner that compiles RDDL to fused CPU and GPU kernels")
 
 option(GRADPLAN_WERROR "Treat warnings as errors" OFF)
