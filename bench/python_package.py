@@ -19,6 +19,7 @@ import epochs
 import gradplan
 import numpy as np
 import pyRDDLGym
+from pyRDDLGym.core.policy import NoOpAgent
 
 ENVS = 4096
 BATCH = 32
@@ -40,6 +41,8 @@ def seconds_of(work: Callable[[], object], duration: float = 0.3) -> float:
 def play(name: str, instance: str, vectorized: bool) -> str:
     try:
         env = pyRDDLGym.make(name, instance, vectorized=vectorized, enforce_action_constraints=True)
+        idle = pyRDDLGym.make(name, instance)
+        NoOpAgent(idle.action_space).evaluate(idle, seed=0)
     except Exception as error:
         return f"pyRDDLGym fails: {type(error).__name__}"
     try:
@@ -54,9 +57,13 @@ def measure_agent(args: argparse.Namespace) -> None:
 
     manager = RDDLRepoManager()
     table = common.Table(args.out, "domain", "grounded", "vectorised")
+    failures = 0
     for name in filter(lambda name: common.is_selected(args, name), manager.list_problems()):
         for instance in manager.get_problem(name).list_instances()[:1]:
-            table.row(name, play(name, instance, False), play(name, instance, True))
+            outcomes = play(name, instance, False), play(name, instance, True)
+            table.row(name, *outcomes)
+            failures += any(each.startswith("failed") for each in outcomes)
+    sys.exit(failures > 0)
 
 
 def time_problem(problem: common.Problem, relax: bool) -> tuple[float, float, float]:

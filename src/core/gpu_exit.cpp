@@ -3,7 +3,6 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
 #include <filesystem>
 #include <fstream>
@@ -54,13 +53,16 @@ void close_after_exit(std::string_view prefix) {
 
 bool has_left_zombie() {
   const std::string mark = std::string("(") + kChildName + ") Z";
-  std::error_code unreadable;
-  return std::ranges::any_of(std::filesystem::directory_iterator("/proc", unreadable),
-                             [&](const auto& process) {
-                               std::string status;
-                               std::getline(std::ifstream(process.path() / "stat"), status);
-                               return status.find(mark) != std::string::npos;
-                             });
+  std::error_code failed;
+  for (std::filesystem::directory_iterator process("/proc", failed), end; !failed && process != end;
+       process.increment(failed)) {
+    std::string status;
+    std::getline(std::ifstream(process->path() / "stat"), status);
+    if (status.find(mark) != std::string::npos) {
+      return true;
+    }
+  }
+  return false;
 }
 
 } // namespace gradplan

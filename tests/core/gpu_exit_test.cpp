@@ -23,9 +23,11 @@ TEST_CASE("A file that is slow to close is held until the process has ended, and
   std::array<int, 2> output{};
   REQUIRE(pipe(output.data()) == 0);
   const Descriptor from_program(output[0]);
+  const bool had_zombie = has_left_zombie();
   REQUIRE(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);
   const pid_t program = fork();
   if (program == 0) {
+    setpgid(0, 0);
     const int held = open(device.c_str(), O_WRONLY);
     close_after_exit((device.parent_path() / "device").native());
     close(held);
@@ -47,9 +49,10 @@ TEST_CASE("A file that is slow to close is held until the process has ended, and
   CHECK(hangs_up(reader, kAmpleMilliseconds));
 
   siginfo_t orphan{};
-  REQUIRE(waitid(P_ALL, 0, &orphan, WEXITED | WNOWAIT) == 0);
+  REQUIRE(waitid(P_PGID, program, &orphan, WEXITED | WNOWAIT) == 0);
   CHECK(has_left_zombie());
   waitpid(orphan.si_pid, nullptr, 0);
+  CHECK(has_left_zombie() == had_zombie);
   prctl(PR_SET_CHILD_SUBREAPER, 0);
 }
 

@@ -12,7 +12,7 @@ using kernel::Cut;
 using kernel::Phase;
 
 /// On the CPU the samples are summed in this many chunks whatever the number of threads, so that the sum
-/// has the same bits on all of them.
+/// has the same bits on all of them. Networks that pool keep a chunk for each that there was.
 constexpr int kCpuChunks = 16;
 /// A library's product over all rows would have too few blocks to fill a GPU, so it is cut into so many.
 constexpr int kLibraryChunks = 128;
@@ -56,7 +56,7 @@ void NetworkTrainer::divide(int pooled) {
   const auto scalar = static_cast<double>(backend().scalar_bytes());
   const double gradient_bytes = scalar * members * static_cast<double>(weight_slots(layout_));
   const std::int64_t samples = std::int64_t{tiles_} * kernel_.plan().lanes();
-  const int wanted = backend().kind == DeviceKind::Gpu ? kLibraryChunks : kCpuChunks;
+  const int wanted = backend().kind == DeviceKind::Gpu ? kLibraryChunks : std::max(kCpuChunks, job().members);
   chunks_ = static_cast<int>(std::clamp<double>(kMostPartialBytes / gradient_bytes, 1,
                                                 static_cast<double>(ceil_ratio(wanted, members))));
   if (keeps_rows()) {

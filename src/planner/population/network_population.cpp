@@ -61,13 +61,16 @@ void NetworkPopulation::write(int row, const Network& network) {
 
 void NetworkPopulation::take_in(NetworkPopulation& other) {
   size_ = std::min(other.size_, setup_.members);
+  std::vector<int> best(other.size_);
+  std::iota(best.begin(), best.end(), 0);
+  std::ranges::stable_sort(best, {}, [&](int row) { return std::ranges::find(other.ranking_, row); });
   for (int row = 0; row < size_; ++row) {
-    write(row, design_.adapt(other.network(other.policy(row))));
-    values_[row] = other.values_[row];
+    write(row, design_.adapt(other.network(other.policy(best[row]))));
+    values_[row] = other.values_[best[row]];
   }
   // In a loop of their own, since they download all the rows, and each `write` would upload them again.
   for (int row = 0; row < size_ && design_.has_same_slots(other.design_.no_op()); ++row) {
-    trainer_->restore_optimizer(row, parameter_slots(), other.optimizer_state(row));
+    trainer_->restore_optimizer(row, parameter_slots(), other.optimizer_state(best[row]));
   }
   reward_scale_ = other.reward_scale_;
   first_value_ = other.first_value_;
@@ -126,7 +129,9 @@ void NetworkPopulation::begin(Pacer& pacer) {
     pacer.end_stage();
     return;
   }
-  const double most = setup_.chooses_batch() ? affordable / kFit.least_epochs : kInfinity;
+  // With no compiler, the interpreter is left with a batch that was meant for all the cores.
+  const double usable = trainer_->backend().kind == DeviceKind::Reference ? kBatch.networks : kInfinity;
+  const double most = setup_.chooses_batch() ? std::min(affordable / kFit.least_epochs, usable) : kInfinity;
   full_size_ = static_cast<int>(std::clamp<double>(most, std::max(size_, 1), setup_.members));
   refill(size_, incumbent_is_trained_ ? (full_size_ - size_ + 1) / 2 : 0);
   pacer.set_members(size_);

@@ -23,7 +23,7 @@ public:
   /// By their saved keys.
   [[nodiscard]] std::map<std::string, double> saved_hyper_parameters(int row) const;
 
-  /// Before a budget: goes on with the members of a population on another device.
+  /// Before a budget: goes on with the best members of a population on another device.
   void take_in(NetworkPopulation& other);
   /// Refills the population. Once there is a trained incumbent, half the new members are copies of it.
   void begin(Pacer& pacer) override;

@@ -256,6 +256,17 @@ TEST_CASE_METHOD(EightNetworks, "Networks go on in another population, with thei
   }
 }
 
+TEST_CASE_METHOD(EightNetworks, "The best networks are the first to go on elsewhere", "[selection]") {
+  population.begin(pacer);
+  std::vector<Score> scores = falling_scores();
+  scores[5].value = 0;
+  population.rank(scores);
+  EightNetworks other;
+  other.population.take_in(population);
+  CHECK(other.population.hyper_parameters(0) == population.hyper_parameters(5));
+  CHECK(other.population.hyper_parameters(1) == population.hyper_parameters(0));
+}
+
 TEST_CASE("Networks that go on in another population have their risk levels", "[selection]") {
   const Objective tail{Objective::Kind::Cvar, 0.2};
   EightNetworks first("Normal(1000, 1)", tail);
