@@ -50,7 +50,6 @@ function(gradplan_add_grammar target)
     target_link_libraries(${target} PRIVATE "${ICONV_LIBRARY}")
   endif()
 
-  # ANTLR's code takes u8"" literals for plain strings.
-  target_compile_options(${target} PRIVATE -fno-char8_t)
-  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -w)
+  # ANTLR's code takes u8"" literals for plain strings. The rest needs char8_t, for nlohmann/json 3.12.
+  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -w -fno-char8_t)
 endfunction()
