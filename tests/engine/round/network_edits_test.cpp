@@ -32,7 +32,7 @@ Model clocks() {
 
 /// Random networks that have trained for a few epochs.
 struct Trained {
-  explicit Trained(DeviceKind kind) : kernels(loaded(kind)) {
+  explicit Trained(DeviceKind kind, Precision precision = Precision::F64) : kernels(loaded(kind, precision)) {
     Random random(1);
     for (int row = 0; row < kNetworks; ++row) {
       flatten(design.draw(0.7, 1, random), edits.layout(), policy);
@@ -42,8 +42,8 @@ struct Trained {
     trainer.train({start, kNetworks, 0, 3});
   }
 
-  [[nodiscard]] Kernels loaded(DeviceKind kind) const {
-    Kernels made = Kernels::make({Backend::open(kind, {.precision = Precision::F64})}, design.job());
+  [[nodiscard]] Kernels loaded(DeviceKind kind, Precision precision) const {
+    Kernels made = Kernels::make({Backend::open(kind, {.precision = precision})}, design.job());
     made.load();
     return made;
   }
@@ -94,8 +94,8 @@ void check_copies(DeviceKind kind) {
   CHECK(lab.row_of(Settings, 2)[kernel::Age] == 0);
 }
 
-void check_normalising(DeviceKind kind) {
-  Trained lab(kind);
+void check_normalising(DeviceKind kind, Precision precision) {
+  Trained lab(kind, precision);
   const auto& flags = lab.design.flags();
   const auto lamp = std::ranges::find(flags, true) - flags.begin();
   const int last_clock = lamp == kClocks ? kClocks - 1 : kClocks;
@@ -121,7 +121,7 @@ void check_normalising(DeviceKind kind) {
   CHECK(lab.network(2).means[last_clock] == 1001.5);
   CHECK(lab.network(2).scales[last_clock] == Approx(1 / std::sqrt(1.25)));
   CHECK(lab.network(2).scales[last_clock - 1] == 0.25);
-  CHECK(lab.value(2) == Approx(before).epsilon(1e-9));
+  CHECK(lab.value(2) == Approx(before).epsilon(precision == Precision::F64 ? 1e-9 : 1e-4));
 }
 
 } // namespace
@@ -131,13 +131,14 @@ TEST_CASE("A copy of a network has its optimizer, and a written one starts afres
 }
 
 TEST_CASE("A network's inputs are normalised by what it read until the episode ended", "[round][network]") {
-  check_normalising(GENERATE(DeviceKind::Reference, DeviceKind::Cpu));
+  const DeviceKind kind = GENERATE(DeviceKind::Reference, DeviceKind::Cpu);
+  check_normalising(kind, GENERATE(Precision::F32, Precision::F64));
 }
 
 TEST_CASE("A GPU copies and normalises networks", "[gpu][kernels]") {
   SKIP_WITHOUT_GPU();
   check_copies(DeviceKind::Gpu);
-  check_normalising(DeviceKind::Gpu);
+  check_normalising(DeviceKind::Gpu, GENERATE(Precision::F32, Precision::F64));
 }
 
 } // namespace gradplan::testing

@@ -52,7 +52,11 @@ Rows trained(const Devices& devices, const Task& task, const Form& form, int epo
   train(trainer, start_of(task), 6, 0, epochs);
   train(trainer, start_of(task), 6, epochs, epochs);
   trainer.copy(experiment.plans - 1, 0);
-  trainer.array(ParameterStore::SecondMoments).fill(experiment.plans / 2, 0, job.slot_of(6), 0);
+  for (const auto part : {ParameterStore::FirstMoments, ParameterStore::SecondMoments}) {
+    TiledArray& moments = trainer.array(part);
+    moments.fill(experiment.plans / 2, 0, moments.slots(), 0);
+  }
+  trainer.settings().set(experiment.plans / 2, kernel::Age, 0);
   for (const auto part :
        {ParameterStore::Parameters, ParameterStore::FirstMoments, ParameterStore::SecondMoments}) {
     if (TiledArray& rows = trainer.array(part); rows.slots() > 0) {
