@@ -1,11 +1,12 @@
 #include "core/gpu_exit.hpp"
 
+#include "core/files.hpp"
+
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <filesystem>
-#include <fstream>
 #include <string>
 #include <vector>
 
@@ -56,9 +57,7 @@ bool has_left_zombie() {
   std::error_code failed;
   for (std::filesystem::directory_iterator process("/proc", failed), end; !failed && process != end;
        process.increment(failed)) {
-    std::string status;
-    std::getline(std::ifstream(process->path() / "stat"), status);
-    if (status.find(mark) != std::string::npos) {
+    if (read_bytes(process->path() / "stat").value_or("").find(mark) != std::string::npos) {
       return true;
     }
   }

@@ -12,7 +12,8 @@ using kernel::Cut;
 using kernel::Phase;
 
 /// On the CPU the samples are summed in this many chunks whatever the number of threads, so that the sum
-/// has the same bits on all of them. Networks that pool keep a chunk for each that there was.
+/// has the same bits on all of them. A larger population has one for each member, so that its cores
+/// stay busy when a few networks pool the samples.
 constexpr int kCpuChunks = 16;
 /// A library's product over all rows would have too few blocks to fill a GPU, so it is cut into so many.
 constexpr int kLibraryChunks = 128;

@@ -76,12 +76,10 @@ void load_kernels(const Task& task, const PlanOptions& options, const Backend& b
                   const PlannerContext& context) {
   Setup setup(task, options);
   if (setup.is_network()) {
-    TrainingJob job = NetworkDesign(task, setup).job();
-    widen_for(backend, task, setup, job.network->shape.weights());
-    job.members = setup.members;
-    job.samples = setup.samples;
+    const NetworkDesign design(task, setup);
+    widen_for(backend, task, setup, design.job().network->shape.weights());
     // Loading the trainer would start cuBLAS.
-    const Kernels kernels = Kernels::make({backend}, job);
+    const Kernels kernels = Kernels::make({backend}, design.job_for(setup));
     backend.device->load(kernels.trainer->code().plan.source);
     kernels.evaluator->load();
     return;

@@ -22,18 +22,13 @@ struct NetworkSolver {
   /// Also settles the number of networks, and of their samples.
   Kernels make_kernels(const PlannerContext& context, const NetworkSolver* before,
                        std::function<void(const PlacementJob&)> start_gpu) {
-    TrainingJob job = design.job();
     if (before != nullptr) {
-      job.members = setup.members = before->setup.members;
-      job.samples = setup.samples = before->setup.samples;
-      return Kernels::like(job, before->population.trainer(), before->search.evaluator);
+      setup.members = before->setup.members;
+      setup.samples = before->setup.samples;
+      return Kernels::like(design.job_for(setup), before->population.trainer(), before->search.evaluator);
     }
-    const OpenBackend open = widen_batch(task, setup, context.open, job.network->shape.weights());
-    const auto job_of = [&](const Setup& sized) {
-      job.members = sized.members;
-      job.samples = sized.samples;
-      return job;
-    };
+    const OpenBackend open = widen_batch(task, setup, context.open, design.job().network->shape.weights());
+    const auto job_of = [this](const Setup& sized) { return design.job_for(sized); };
     return place_search(task, setup, context, open, {job_of, std::move(start_gpu)});
   }
 

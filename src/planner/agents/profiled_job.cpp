@@ -62,11 +62,8 @@ ProfiledJob profiled_job(const Task& task, PlanOptions options, const Backend* d
             [&task, rate](Trainer& trainer) { fill_with_plans(trainer, task, rate); }};
   }
   const NetworkDesign design(task, setup);
-  TrainingJob job = design.job();
-  widen(job.network->shape.weights());
-  job.members = setup.members;
-  job.samples = setup.samples;
-  return {placement_job(task, setup, std::move(job)),
+  widen(design.job().network->shape.weights());
+  return {placement_job(task, setup, design.job_for(setup)),
           [&task, design](Trainer& trainer) { fill_with_networks(trainer, task, design); }};
 }
 

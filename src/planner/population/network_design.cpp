@@ -124,6 +124,13 @@ NetworkDesign::NetworkDesign(const Task& task, const Setup& setup) : task_(task)
   set_heads(no_op_, 0, 1);
 }
 
+TrainingJob NetworkDesign::job_for(const Setup& sized) const {
+  TrainingJob job = job_;
+  job.members = sized.members;
+  job.samples = sized.samples;
+  return job;
+}
+
 /// Until episodes have been recorded, a feature is measured against its first value.
 void NetworkDesign::add_inputs(std::span<const double> start) {
   const Dynamics& dynamics = task_.dynamics();

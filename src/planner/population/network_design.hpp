@@ -13,6 +13,8 @@ public:
   NetworkDesign(const Task& task, const Setup& setup);
 
   [[nodiscard]] const TrainingJob& job() const { return job_; }
+  /// With the batch of a setup that has been widened since.
+  [[nodiscard]] TrainingJob job_for(const Setup& sized) const;
 
   /// Takes the default action, as far as the bounds allow, whatever it reads.
   [[nodiscard]] const Network& no_op() const { return no_op_; }

@@ -69,8 +69,11 @@ void NetworkPopulation::take_in(NetworkPopulation& other) {
     values_[row] = other.values_[best[row]];
   }
   // In a loop of their own, since they download all the rows, and each `write` would upload them again.
-  for (int row = 0; row < size_ && design_.has_same_slots(other.design_.no_op()); ++row) {
-    trainer_->restore_optimizer(row, parameter_slots(), other.optimizer_state(best[row]));
+  if (design_.has_same_slots(other.design_.no_op())) {
+    const std::vector<std::int64_t> slots = parameter_slots();
+    for (int row = 0; row < size_; ++row) {
+      trainer_->restore_optimizer(row, slots, other.optimizer_state(best[row]));
+    }
   }
   reward_scale_ = other.reward_scale_;
   first_value_ = other.first_value_;
