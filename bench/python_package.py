@@ -38,14 +38,18 @@ def seconds_of(work: Callable[[], object], duration: float = 0.3) -> float:
     return statistics.median(times)
 
 
+def why_unplayable(name: str, instance: str) -> str | None:
+    try:
+        env = pyRDDLGym.make(name, instance)
+        NoOpAgent(env.action_space).evaluate(env, seed=0)
+    except Exception as error:
+        return f"pyRDDLGym fails: {type(error).__name__}"
+    return None
+
+
 def play(name: str, instance: str, vectorized: bool) -> str:
     try:
         env = pyRDDLGym.make(name, instance, vectorized=vectorized, enforce_action_constraints=True)
-        idle = pyRDDLGym.make(name, instance)
-        NoOpAgent(idle.action_space).evaluate(idle, seed=0)
-    except Exception as error:
-        return f"pyRDDLGym fails: {type(error).__name__}"
-    try:
         gradplan.Agent(env, mode="online", time=DECISION_SECONDS).evaluate(env)
     except Exception as error:
         return f"failed: {type(error).__name__}: {str(error).splitlines()[0][:150]}"
@@ -60,7 +64,8 @@ def measure_agent(args: argparse.Namespace) -> None:
     failures = 0
     for name in filter(lambda name: common.is_selected(args, name), manager.list_problems()):
         for instance in manager.get_problem(name).list_instances()[:1]:
-            outcomes = play(name, instance, False), play(name, instance, True)
+            reason = why_unplayable(name, instance)
+            outcomes = [reason or play(name, instance, vectorized) for vectorized in (False, True)]
             table.row(name, *outcomes)
             failures += any(each.startswith("failed") for each in outcomes)
     sys.exit(failures > 0)

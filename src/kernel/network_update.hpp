@@ -102,7 +102,7 @@ GRADPLAN_INLINE void update_networks(const Model& model, const NetworkArguments&
   const int parts = (weights + kUpdatedWeights - 1) / kUpdatedWeights;
   const bool leads = worker() == 0 && own_lane() == 0;
   for (int unit = team.index; unit < arguments.common.plans * parts; unit += team.count) {
-    // As in the sweep, so that a network stays in one core's cache.
+    // Where each network has a core, this keeps it in the cache that its sweep used.
     const int network = unit % arguments.common.plans;
     const int part = unit / arguments.common.plans;
     update_weights(model, arguments, network, part * kUpdatedWeights);

@@ -18,7 +18,7 @@ double job_seconds(const PlacementJob& job) {
   if (job.mobility.is_endless) {
     return std::numeric_limits<double>::infinity();
   }
-  if (job.mobility.widens()) {
+  if (job.mobility.widens() || !moves_between_decisions(job.mobility)) {
     return job.workload.decisions * job.workload.seconds;
   }
   return expected_seconds(job.workload, std::array{Candidate{Schedule::Cpu, typical_cpu_cost(job)}}).front();
@@ -30,16 +30,24 @@ bool gpu_may_join(const PlacementJob& job) {
   // With fewer epochs than these, the CPU would have nothing to hand over, or make poor decisions.
   constexpr double kLeastCpuEpochs = 100;
   constexpr double kLeastDecisionEpochs = 10;
-  // Neither the cache nor earlier starts count. A start that comes too late still caches the kernels that it
-  // has finished, whereas a GPU that is never started would never turn out to be quick.
-  if (job.mobility.moves == Mobility::Moves::Never ||
-      job_seconds(job) < 2 * (kUsualGpuStartSeconds + kGpuExitSeconds + gpu_library_seconds(job.training))) {
+  // A longer job loses little by waiting, and may then be given several GPUs.
+  constexpr double kMostStartsWithGivenBatch = 20;
+  if (job.mobility.moves == Mobility::Moves::Never) {
     return false;
   }
-  if (!moves_between_decisions(job.mobility)) {
-    return kLeastCpuEpochs * likely_cpu_cost(job).epoch <= job.workload.seconds;
+  // Neither the cache nor earlier starts count. A start that comes too late still caches the kernels that it
+  // has finished, whereas a GPU that is never started would never turn out to be quick.
+  const double starts =
+      job_seconds(job) / (kUsualGpuStartSeconds + kGpuExitSeconds + gpu_library_seconds(job.training));
+  if (starts < 2) {
+    return false;
   }
   const double on_cpu = typical_cpu_cost(job).epoch;
+  if (!moves_between_decisions(job.mobility)) {
+    return kLeastCpuEpochs * likely_cpu_cost(job).epoch <= job.workload.seconds &&
+           (job.mobility.widens() ||
+            (starts <= kMostStartsWithGivenBatch && optimistic_gpu_cost(job).epoch < on_cpu));
+  }
   return kLeastDecisionEpochs * on_cpu <= job.workload.seconds &&
          fits_enough_epochs(job.mobility, on_cpu, optimistic_gpu_cost(job).epoch + kGpuRoundShare);
 }

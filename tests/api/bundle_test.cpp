@@ -198,4 +198,19 @@ TEST_CASE_METHOD(BundleFolder, "A GPU plans from a bundle", "[bundle][gpu]") {
   CHECK_THAT(refusal(tracking()), Catch::Contains("another GPU, sm_61"));
 }
 
+TEST_CASE_METHOD(BundleFolder, "A GPU trains its wider batch of networks from a bundle", "[bundle][gpu]") {
+  SKIP_WITHOUT_GPU();
+  options = {.execution = {.device = DeviceKind::Gpu}, .budget = {.seconds = 1}};
+  options.policy = PolicyKind::Network;
+  options.network.hidden = {8};
+  const Model model =
+      model_from(tracking_text("x + u + Normal(0, 0.0001)")).with_series({{kGoal, {1, -2, 3, 0.5}}});
+  make(model);
+  Planner planner(model, options);
+  CHECK(planner.evaluate().mean > -1);
+  CHECK(planner.statistics().device == DeviceKind::Gpu);
+  CHECK(planner.statistics().samples > 8);
+  CHECK(std::filesystem::is_empty(cache.path()));
+}
+
 } // namespace gradplan::testing

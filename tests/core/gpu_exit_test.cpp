@@ -14,6 +14,26 @@
 #include <csignal>
 
 namespace gradplan::testing {
+namespace {
+
+bool closes_gpu_itself(bool is_exclusive) {
+  const pid_t program = fork();
+  if (program == 0) {
+    note_gpu(false);
+    note_gpu(is_exclusive);
+    close_gpus_after_exit();
+    const bool has_child = waitpid(-1, nullptr, WNOHANG) == 0;
+    _exit(has_child ? 1 : 0);
+  }
+  int status = 1;
+  return waitpid(program, &status, 0) == program && status == 0;
+}
+
+} // namespace
+
+TEST_CASE("A program that has an exclusive GPU closes it before it ends", "[core]") {
+  CHECK(closes_gpu_itself(true));
+}
 
 TEST_CASE("A file that is slow to close is held until the process has ended, and no other is", "[core]") {
   const ScratchFolder folder;
@@ -51,6 +71,7 @@ TEST_CASE("A file that is slow to close is held until the process has ended, and
   siginfo_t orphan{};
   REQUIRE(waitid(P_PGID, program, &orphan, WEXITED | WNOWAIT) == 0);
   CHECK(has_left_zombie());
+  CHECK(closes_gpu_itself(false));
   waitpid(orphan.si_pid, nullptr, 0);
   CHECK(has_left_zombie() == had_zombie);
   prctl(PR_SET_CHILD_SUBREAPER, 0);

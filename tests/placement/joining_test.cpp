@@ -34,6 +34,20 @@ TEST_CASE_METHOD(Joining, "Fixed epochs are never joined by a GPU", "[placement]
   CHECK_FALSE(gpu_may_join(job()));
 }
 
+TEST_CASE_METHOD(Joining, "A given batch begins on the CPU if a GPU could be faster, and waiting would show",
+                 "[placement]") {
+  options.plans = 4096;
+  options.budget.seconds = 2;
+  CHECK(gpu_may_join(job()));
+  SECTION("one plan") {
+    options.plans = 1;
+  }
+  SECTION("a long job") {
+    options.budget.seconds = 100;
+  }
+  CHECK_FALSE(gpu_may_join(job()));
+}
+
 TEST_CASE_METHOD(Joining, "Online, the time of all the decisions counts", "[placement]") {
   options.mode = Mode::Online;
   options.budget.seconds = 0.05;

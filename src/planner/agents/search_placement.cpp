@@ -4,6 +4,18 @@
 #include "planner/search/widening.hpp"
 
 namespace gradplan {
+namespace {
+
+/// With no compiler, the interpreter would be left with a batch that was meant for all the cores.
+void narrow_for_interpreter(const Task& task, Setup& setup, const SearchPlacement& how, Kernels& kernels) {
+  const Setup usual(task, setup.options);
+  if (setup.members * setup.samples > usual.members * usual.samples) {
+    setup = usual;
+    kernels = Kernels::like(how.job_of(setup), *kernels.trainer, *kernels.evaluator);
+  }
+}
+
+} // namespace
 
 Kernels place_search(const Task& task, Setup& setup, const PlannerContext& context, const OpenBackend& open,
                      const SearchPlacement& how) {
@@ -19,8 +31,11 @@ Kernels place_search(const Task& task, Setup& setup, const PlannerContext& conte
     };
   }
   Kernels kernels = place(job, open, context.clock, context.why_no_gpu, hooks);
-  if (wide && kernels.trainer->backend().kind == DeviceKind::Gpu) {
+  const DeviceKind kind = kernels.trainer->backend().kind;
+  if (wide && kind == DeviceKind::Gpu) {
     setup = std::move(*wide);
+  } else if (kind == DeviceKind::Reference) {
+    narrow_for_interpreter(task, setup, how, kernels);
   }
   return kernels;
 }

@@ -132,10 +132,9 @@ void NetworkPopulation::begin(Pacer& pacer) {
     pacer.end_stage();
     return;
   }
-  // With no compiler, the interpreter is left with a batch that was meant for all the cores.
-  const double usable = trainer_->backend().kind == DeviceKind::Reference ? kBatch.networks : kInfinity;
-  const double most = setup_.chooses_batch() ? std::min(affordable / kFit.least_epochs, usable) : kInfinity;
+  const double most = setup_.chooses_batch() ? affordable / kFit.least_epochs : kInfinity;
   full_size_ = static_cast<int>(std::clamp<double>(most, std::max(size_, 1), setup_.members));
+  widening_ = 1;
   refill(size_, incumbent_is_trained_ ? (full_size_ - size_ + 1) / 2 : 0);
   pacer.set_members(size_);
 }
@@ -151,9 +150,10 @@ void NetworkPopulation::refill(int kept, int copies) {
     copy(incumbent_row(), row, row > kept);
   }
   for (int row = kept + copies; row < size_; ++row) {
-    double offset =
-        std::min(random_.log_between(kNetworkSelection.least_offset, kNetworkSelection.most_offset), 1.0);
-    double reach = random_.log_between(kNetworkSelection.least_reach, kNetworkSelection.most_reach);
+    double offset = std::min(
+        random_.log_between(widening_ * kNetworkSelection.least_offset, kNetworkSelection.most_offset), 1.0);
+    double reach =
+        random_.log_between(widening_ * kNetworkSelection.least_reach, kNetworkSelection.most_reach);
     if (row == 0 && search_.state.epoch == 0) {
       offset = kNetworkSelection.usual_offset;
       reach = 1;
@@ -298,6 +298,7 @@ void NetworkPopulation::select(const RoundResult& result, Pacer& pacer) {
   }
   if (tied_rounds_ >= kNetworkSelection.stalled_rounds &&
       pacer.restart_stage(kNetworkSelection.least_time_to_restart)) {
+    widening_ = std::min(widening_ * kRestarts.widening, kRestarts.most_widening);
     refill(0, 0);
     for (HyperParameters& values : std::span(values_).first(setup_.explores ? size_ : 0)) {
       if (random_.chance(kExploration.chance)) {

@@ -66,6 +66,8 @@ private:
   double first_value_ = 0;
   /// The last layer's rate over the others'.
   double output_factor_ = 1;
+  /// As `RestartSchedule::widening`.
+  double widening_ = 1;
   /// Whether any network has broken a constraint.
   bool has_broken_ = false;
   /// Keys the noise that members are ranked on.

@@ -10,13 +10,14 @@ namespace {
 Mobility mobility_of(const Setup& setup) {
   const Budget& budget = setup.options.budget;
   const double seconds = setup.can_widen() ? budget.seconds.value_or(0) : 0;
-  if (!setup.is_online()) {
-    return {seconds > 0 ? Mobility::Moves::WithinBudget : Mobility::Moves::Never,
-            seconds / kFill.least_moved_epochs};
+  if (budget.epochs || setup.actions == 0 || spans_ranks(setup.options.execution)) {
+    return {};
   }
-  const bool moves = !budget.epochs && setup.actions > 0 && !spans_ranks(setup.options.execution);
-  return {moves ? Mobility::Moves::BetweenDecisions : Mobility::Moves::Never,
-          seconds / kFill.least_decision_epochs, setup.options.receding};
+  if (setup.is_online()) {
+    return {Mobility::Moves::BetweenDecisions, seconds / kFill.least_decision_epochs, setup.options.receding};
+  }
+  return {budget.seconds ? Mobility::Moves::WithinBudget : Mobility::Moves::Never,
+          seconds / kFill.least_moved_epochs};
 }
 
 } // namespace

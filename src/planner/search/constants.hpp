@@ -235,7 +235,7 @@ constexpr struct {
   double worthwhile = 1e-3;
   /// The rest of the budget refines the incumbent.
   double most_share = 0.8;
-  /// Each restart multiplies the least reach of random plans by this, up to a limit.
+  /// Each restart multiplies the least reach of random plans, or networks, by this, up to a limit.
   double widening = 4;
   double most_widening = 16;
 } kRestarts;

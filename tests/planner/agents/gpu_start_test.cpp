@@ -319,4 +319,21 @@ TEST_CASE_METHOD(OnlineMachine, "A real GPU takes over decisions, with more plan
   CHECK(warnings.empty());
 }
 
+TEST_CASE_METHOD(SlowGpuMachine, "A real GPU takes over the plans or networks of an offline search",
+                 "[planner][gpu]") {
+  SKIP_WITHOUT_GPU();
+  context.open = open_backend;
+  options.policy = GENERATE(PolicyKind::Plan, PolicyKind::Network);
+  agent = make_agent(bowl("Normal(0, 0.01) * u"), options, context);
+  const int on_cpu = agent->statistics().plans * agent->statistics().samples;
+  wait_for_background();
+  agent->improve({.epochs = 300});
+  REQUIRE_FALSE(has_moved());
+  CHECK(agent->improve({.seconds = 0.5}).best_return > -0.1);
+  CHECK(agent->statistics().device == DeviceKind::Gpu);
+  CHECK(agent->statistics().plans * agent->statistics().samples > on_cpu);
+  CHECK(agent->act(0, std::vector{0.0})[0] == Approx(1).margin(0.1));
+  CHECK(warnings.empty());
+}
+
 } // namespace gradplan::testing

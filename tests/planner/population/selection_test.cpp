@@ -53,11 +53,16 @@ struct EightPlans : TestSearch {
   std::vector<std::vector<double>> before;
 };
 
-/// Eight networks on one core, under a limit of 10 s.
+/// Under a limit of 10 s, and unless told otherwise on one core.
 struct EightNetworks {
-  explicit EightNetworks(const std::string& noise = "0", Objective objective = {})
-      : task(checked_model(bowl(noise)), true, true),
-        setup(task, {.policy = PolicyKind::Network, .network = {{4}}, .objective = objective}) {}
+  explicit EightNetworks(const Model& model = bowl(), PlanOptions options = {})
+      : task(checked_model(model), true, true), setup(task, with_small_networks(std::move(options))) {}
+
+  static PlanOptions with_small_networks(PlanOptions options) {
+    options.policy = PolicyKind::Network;
+    options.network.hidden = {4};
+    return options;
+  }
 
   void select(bool tied) {
     population.evaluate(1);
@@ -66,8 +71,9 @@ struct EightNetworks {
     population.select({}, pacer);
   }
 
-  static Kernels loaded(const TrainingJob& job) {
-    Kernels kernels = Kernels::make({Backend::open(DeviceKind::Reference, {})}, job);
+  static Kernels loaded(const TrainingJob& job, const Execution& execution) {
+    const DeviceKind kind = execution.threads > 0 ? DeviceKind::Cpu : DeviceKind::Reference;
+    Kernels kernels = Kernels::make({Backend::open(kind, execution)}, job);
     kernels.load();
     return kernels;
   }
@@ -78,7 +84,7 @@ struct EightNetworks {
   Task task;
   Setup setup;
   NetworkDesign design{task, setup};
-  Kernels kernels = loaded(design.job());
+  Kernels kernels = loaded(design.job(), setup.options.execution);
   Search search{task, setup, context, *kernels.evaluator};
   NetworkPopulation population{search, design, std::move(kernels.trainer)};
   Pacer pacer{setup, context, {.seconds = 10}, search.state.costs, setup.horizon, false};
@@ -204,6 +210,47 @@ TEST_CASE_METHOD(EightNetworks, "Networks that tie for some rounds all restart, 
   CHECK(population.size() == size);
 }
 
+TEST_CASE("Networks that restart again are drawn further from the default action", "[selection]") {
+  EightNetworks networks(model_of(R"(
+    pvariables { x : {state-fluent, real, default = 0}; u : {action-fluent, real, default = 0}; };
+    cpfs { x' = u; };
+    action-preconditions { u >= 0; u <= 2; };
+    reward = x';)",
+                                  "horizon = 3;"));
+  NetworkPopulation& population = networks.population;
+  const auto least_action = [&] {
+    double least = 2;
+    for (int member = 0; member < population.size(); ++member) {
+      const double bias = population.network(population.policy(member)).layers.back().biases[0];
+      least = std::min(least, 2 / (1 + std::exp(-bias)));
+    }
+    return least;
+  };
+  population.begin(networks.pacer);
+  CHECK(least_action() < 0.3);
+  for (int round = 0; round < 2 * kNetworkSelection.stalled_rounds; ++round) {
+    networks.select(true);
+  }
+  CHECK(least_action() > 0.3);
+}
+
+TEST_CASE("With a core for each, the networks that remain have the samples of all", "[selection]") {
+  // In f64, so that eight samples are whole tiles on every processor.
+  const int threads = GENERATE(2, kMembers);
+  EightNetworks networks(bowl("Normal(0, 0.01) * u"),
+                         {.execution = {.precision = Precision::F64, .threads = threads}});
+  NetworkPopulation& population = networks.population;
+  population.begin(networks.pacer);
+  networks.clock.advance(8);
+  networks.select(false);
+  CHECK(population.size() == (threads == kMembers ? 4 : 2));
+  SearchState& state = networks.search.state;
+  Pacer one_epoch(networks.setup, networks.context, {.epochs = 1}, state.costs, 3, false);
+  one_epoch.begin_round();
+  population.train(one_epoch);
+  CHECK(state.rollout_steps == 3 * (threads == kMembers ? 64 : 16));
+}
+
 TEST_CASE("Hyper-parameters stay within their limits, and every one that is drawn also mutates",
           "[selection]") {
   const SearchSpace space = GENERATE(SearchSpace(spaces::kPlans), SearchSpace(spaces::kNetworks));
@@ -258,20 +305,28 @@ TEST_CASE_METHOD(EightNetworks, "Networks go on in another population, with thei
 
 TEST_CASE_METHOD(EightNetworks, "The best networks are the first to go on elsewhere", "[selection]") {
   population.begin(pacer);
+  population.trainer().train({search.start, kMembers, 0, 3});
   std::vector<Score> scores = falling_scores();
   scores[5].value = 0;
   population.rank(scores);
-  EightNetworks other;
+  EightNetworks other(bowl(), {.plans = 2});
   other.population.take_in(population);
-  CHECK(other.population.hyper_parameters(0) == population.hyper_parameters(5));
-  CHECK(other.population.hyper_parameters(1) == population.hyper_parameters(0));
+  REQUIRE(other.population.size() == 2);
+  for (const auto& [to, from] : {std::pair(0, 5), std::pair(1, 0)}) {
+    CHECK(other.population.hyper_parameters(to) == population.hyper_parameters(from));
+    CHECK(other.population.network(other.population.policy(to)).layers[0].weights ==
+          population.network(population.policy(from)).layers[0].weights);
+    CHECK(other.population.optimizer_state(to).second_moments ==
+          population.optimizer_state(from).second_moments);
+  }
+  CHECK(population.optimizer_state(5).second_moments != population.optimizer_state(0).second_moments);
 }
 
 TEST_CASE("Networks that go on in another population have their risk levels", "[selection]") {
   const Objective tail{Objective::Kind::Cvar, 0.2};
-  EightNetworks first("Normal(1000, 1)", tail);
+  EightNetworks first(bowl("Normal(1000, 1)"), {.objective = tail});
   first.population.begin(first.pacer);
-  EightNetworks second("Normal(1000, 1)", tail);
+  EightNetworks second(bowl("Normal(1000, 1)"), {.objective = tail});
   second.population.take_in(first.population);
   second.population.begin(second.pacer);
   CHECK(second.population.trainer().settings().get(kMembers - 1, kernel::Level) > 900);

@@ -1,8 +1,10 @@
 #include "planner/search/widening.hpp"
 
 #include "core/resources.hpp"
+#include "planner/agents/search_placement.hpp"
 #include "planner/pack/episode_scorer.hpp"
 #include "runtime/cpu/processor.hpp"
+#include "support/environment.hpp"
 #include "support/fake_gpu.hpp"
 #include "support/problems.hpp"
 #include "support/searches.hpp"
@@ -99,6 +101,22 @@ TEST_CASE_METHOD(Widening, "A CPU has a plan for every lane, if it has a time li
   CHECK(batch(bowl()).first == std::max(32, identify_processor().vector_bytes / 4 * usable_cores()));
   options.budget = {};
   CHECK(batch(bowl()).first == 32);
+}
+
+TEST_CASE_METHOD(Widening, "With no compiler, the interpreter has the usual batch and not that of many cores",
+                 "[planner]") {
+  const ScopedVariable compiler("GRADPLAN_CXX", "no-such-compiler");
+  gpu.fault = FakeGpu::Fault::Absent;
+  options.execution.device = DeviceKind::Auto;
+  const Task task(checked_model(bowl()), true);
+  Setup setup(task, options);
+  setup.members = 256;
+  const std::atomic<bool> cancelled = false;
+  const Kernels kernels = place_search(task, setup, {cancelled}, gpu.opener(),
+                                       {[&](const Setup& sized) { return plan_job(task, sized); }});
+  CHECK(kernels.trainer->backend().kind == DeviceKind::Reference);
+  CHECK(kernels.trainer->job().members == 32);
+  CHECK(setup.members == 32);
 }
 
 TEST_CASE_METHOD(Widening, "Several online episodes report the batch that each had in their pack",
