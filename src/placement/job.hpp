@@ -30,7 +30,7 @@ struct Mobility {
   enum class Moves { Never, WithinBudget, BetweenDecisions };
 
   Moves moves = Moves::Never;
-  /// Where a time limit gives a GPU a wider batch, the epoch that still leaves enough of them. Otherwise 0.
+  /// Where a GPU has a wider batch, the epoch that still leaves enough of them. Otherwise 0.
   double longest_wide_epoch = 0;
   /// Whether decisions go on past the workload's.
   bool is_endless = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace gradplan {
 namespace {
@@ -13,12 +14,18 @@ bool moves_between_decisions(const Mobility& mobility) {
   return mobility.moves == Mobility::Moves::BetweenDecisions;
 }
 
+/// With fewer epochs it would have nothing to hand over.
+bool cpu_can_begin(const PlacementJob& job) {
+  constexpr double kLeastEpochs = 100;
+  return kLeastEpochs * likely_cpu_cost(job).epoch <= job.workload.seconds;
+}
+
 /// On the CPU alone.
 double job_seconds(const PlacementJob& job) {
   if (job.mobility.is_endless) {
     return std::numeric_limits<double>::infinity();
   }
-  if (job.mobility.widens() || !moves_between_decisions(job.mobility)) {
+  if (std::isinf(job.workload.epochs) && (job.mobility.widens() || !moves_between_decisions(job.mobility))) {
     return job.workload.decisions * job.workload.seconds;
   }
   return expected_seconds(job.workload, std::array{Candidate{Schedule::Cpu, typical_cpu_cost(job)}}).front();
@@ -27,8 +34,7 @@ double job_seconds(const PlacementJob& job) {
 } // namespace
 
 bool gpu_may_join(const PlacementJob& job) {
-  // With fewer epochs than these, the CPU would have nothing to hand over, or make poor decisions.
-  constexpr double kLeastCpuEpochs = 100;
+  // With fewer epochs than these, the CPU would make poor decisions.
   constexpr double kLeastDecisionEpochs = 10;
   // A longer job loses little by waiting, and may then be given several GPUs.
   constexpr double kMostStartsWithGivenBatch = 20;
@@ -44,12 +50,17 @@ bool gpu_may_join(const PlacementJob& job) {
   }
   const double on_cpu = typical_cpu_cost(job).epoch;
   if (!moves_between_decisions(job.mobility)) {
-    return kLeastCpuEpochs * likely_cpu_cost(job).epoch <= job.workload.seconds &&
-           (job.mobility.widens() ||
-            (starts <= kMostStartsWithGivenBatch && optimistic_gpu_cost(job).epoch < on_cpu));
+    return cpu_can_begin(job) && (job.mobility.widens() || (starts <= kMostStartsWithGivenBatch &&
+                                                            optimistic_gpu_cost(job).epoch < on_cpu));
   }
   return kLeastDecisionEpochs * on_cpu <= job.workload.seconds &&
          fits_enough_epochs(job.mobility, on_cpu, optimistic_gpu_cost(job).epoch + kGpuRoundShare);
+}
+
+std::optional<double> late_start_delay(const PlacementJob& job) {
+  const bool may_last =
+      job.mobility.moves == Mobility::Moves::WithinBudget && std::isfinite(job.workload.epochs);
+  return may_last && cpu_can_begin(job) ? std::optional(kUsualGpuStartSeconds) : std::nullopt;
 }
 
 bool fits_enough_epochs(const Mobility& mobility, double cpu_epoch, double gpu_epoch) {

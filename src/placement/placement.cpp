@@ -85,10 +85,22 @@ private:
     return devices;
   }
 
+  /// Nothing if no GPU starts in the background.
+  std::optional<double> start_delay() {
+    if (!gpu_may_join(job_)) {
+      return late_start_delay(job_);
+    }
+    // A given batch gains only speed from a GPU, and so must spend most of its time there.
+    const bool is_too_late = job_.mobility.moves == Mobility::Moves::WithinBudget &&
+                             !job_.mobility.widens() &&
+                             2 * gpu_setup_seconds(job_, cache()) > job_.workload.seconds;
+    return is_too_late || has_no_gpu() ? std::nullopt : std::optional(0.0);
+  }
+
   Kernels automatically() {
     try {
-      if (hooks_.start && gpu_may_join(job_) && !has_no_gpu()) {
-        hooks_.start(job_);
+      if (const std::optional<double> delay = hooks_.start ? start_delay() : std::nullopt) {
+        hooks_.start(job_.mobility, *delay);
         return take(Schedule::Cpu);
       }
       return is_brief(job_) ? take(Schedule::Cpu) : fastest();

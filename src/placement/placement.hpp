@@ -6,10 +6,13 @@
 
 namespace gradplan {
 
+/// With a `delay`, the GPU is started only once a search has lasted for so many seconds.
+using StartGpu = std::function<void(const Mobility&, double delay)>;
+
 /// What the search can do for `Auto`. Both are optional.
 struct GpuHooks {
   /// Starts a GPU in the background. Placement then compiles for the CPU, and takes that for now.
-  std::function<void(const PlacementJob&)> start = {};
+  StartGpu start = {};
   /// The job with the wider batch that it has on this GPU, if that is taken from the beginning.
   std::function<PlacementJob(const Backend&)> widen = {};
 };

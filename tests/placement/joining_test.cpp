@@ -48,6 +48,17 @@ TEST_CASE_METHOD(Joining, "A given batch begins on the CPU if a GPU could be fas
   CHECK_FALSE(gpu_may_join(job()));
 }
 
+TEST_CASE_METHOD(Joining, "With no budget, a long job is joined at once and a short one only if it lasts",
+                 "[placement]") {
+  options.budget = {};
+  CHECK(gpu_may_join(job(100'000)));
+  CHECK_FALSE(gpu_may_join(job()));
+  CHECK(late_start_delay(job()) > 0);
+  CHECK_FALSE(late_start_delay(job(2'000'000'000)));
+  options.budget.seconds = 0.1;
+  CHECK_FALSE(late_start_delay(job()));
+}
+
 TEST_CASE_METHOD(Joining, "Online, the time of all the decisions counts", "[placement]") {
   options.mode = Mode::Online;
   options.budget.seconds = 0.05;

@@ -79,19 +79,28 @@ bool Agent::leave_gpu(const Error& failure) {
          });
 }
 
-std::function<void(const PlacementJob&)> Agent::gpu_starter() {
-  return [this](const PlacementJob& job) {
-    if (!gpu_start_) {
-      PlanOptions on_gpu = options_;
-      on_gpu.execution.device = DeviceKind::Gpu;
-      gpu_start_ = std::make_unique<GpuStart>(preparer(on_gpu), job.mobility);
+StartGpu Agent::gpu_starter() {
+  return [this](const Mobility& mobility, double delay) {
+    if (delay > 0) {
+      late_start_ = {mobility, delay};
+    } else if (!gpu_start_) {
+      late_start_.reset();
+      start_gpu(mobility, 0);
     }
   };
+}
+
+void Agent::start_gpu(const Mobility& mobility, double delay) {
+  PlanOptions on_gpu = options_;
+  on_gpu.execution.device = DeviceKind::Gpu;
+  gpu_start_ =
+      std::make_unique<GpuStart>(preparer(on_gpu), mobility, GpuStart::Delay{delay, context_.why_no_gpu});
 }
 
 void Agent::compare_with_gpu() {
   if (trainer().backend().kind != DeviceKind::Cpu) {
     gpu_start_.reset();
+    late_start_.reset();
   } else if (gpu_start_) {
     gpu_start_->compare_with(search());
   }
@@ -146,21 +155,42 @@ void Agent::move_to_gpu() {
   }
 }
 
+void Agent::watch_for_gpu() {
+  if (late_start_ && !gpu_start_) {
+    start_gpu(late_start_->first, late_start_->second);
+    compare_with_gpu();
+  }
+  context_.interrupted = gpu_start_ ? &gpu_start_->is_ready() : nullptr;
+}
+
+void Agent::stop_watching_for_gpu() {
+  context_.interrupted = nullptr;
+  if (gpu_start_ && gpu_start_->withdraw()) {
+    gpu_start_.reset();
+  } else if (gpu_start_) {
+    late_start_.reset();
+  }
+}
+
 std::optional<Progress> Agent::search_until_move(const Budget& budget) {
   const double start = context_.clock.now();
-  const bool can_move = gpu_start_ && !setup().is_online() && budget.seconds && !budget.epochs;
-  context_.interrupted = can_move ? &gpu_start_->is_ready() : nullptr;
+  const bool can_move = !setup().is_online() && !budget.epochs;
+  context_.interrupted = nullptr;
   Progress done;
   try {
+    if (can_move) {
+      watch_for_gpu();
+    }
     done = search_for(budget);
-    context_.interrupted = nullptr;
-    if (!can_move || !gpu_start_->is_ready() || context_.cancelled || done.spent > kFill.latest_move) {
+    stop_watching_for_gpu();
+    if (!can_move || !gpu_start_ || !gpu_start_->is_ready() || context_.cancelled ||
+        search().last_status() != Status::Budget || done.spent > kFill.latest_move) {
       return done;
     }
     move_to_gpu();
     done.seconds = context_.earlier.seconds + context_.clock.now() - start;
   } catch (const Error& error) {
-    context_.interrupted = nullptr;
+    stop_watching_for_gpu();
     done = search().last_progress();
     done.seconds = context_.earlier.seconds + context_.clock.now() - start;
     if (!leave_gpu(error)) {

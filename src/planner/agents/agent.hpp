@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/trainer.hpp"
+#include "placement/placement.hpp"
 #include "planner/agents/gpu_start.hpp"
 #include "planner/execution/executor.hpp"
 #include "planner/policy/policy_data.hpp"
@@ -88,7 +89,7 @@ protected:
   /// The task of `model_`. It settles the precision, which updates then keep.
   std::shared_ptr<const Task> first_task();
   /// For `GpuHooks::start`.
-  std::function<void(const PlacementJob&)> gpu_starter();
+  StartGpu gpu_starter();
   /// Online, goes on on a GPU that has started, and returns the seconds that this took. It waits for none.
   double move_between_decisions();
   /// Whether there has been an update since `model` was the agent's.
@@ -130,8 +131,12 @@ protected:
 private:
   /// Whether planning could be moved to the CPU after this failure.
   bool leave_gpu(const Error& failure);
+  void start_gpu(const Mobility& mobility, double delay);
   /// Goes on on the GPU that has started.
   void move_to_gpu();
+  /// Between these, a late start counts the time, and a GPU that is ready interrupts the search.
+  void watch_for_gpu();
+  void stop_watching_for_gpu();
   /// Spends a budget on the current devices, or returns nothing if the rest of it is for others.
   std::optional<Progress> search_until_move(const Budget& budget);
   Progress search_on_any_device(const Budget& budget);
@@ -152,6 +157,8 @@ private:
   std::int64_t checkpointed_epochs_ = 0;
   /// The one that callers may still refer to, after a move to a GPU's search with a task of its own.
   std::shared_ptr<const Task> task_before_move_;
+  /// Of a GPU that is started once a search has lasted for so many seconds.
+  std::optional<std::pair<Mobility, double>> late_start_;
   /// Its thread reads `context_`, so it ends first.
   std::unique_ptr<GpuStart> gpu_start_;
 };

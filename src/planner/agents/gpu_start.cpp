@@ -12,19 +12,36 @@ EpochSize epoch_of(const Search& search) {
 
 } // namespace
 
-GpuStart::GpuStart(std::function<PreparedSearch()> prepare, const Mobility& mobility) {
-  thread_.emplace([this, prepare = std::move(prepare), mobility, on_cpu = on_cpu_.get_future().share(),
+GpuStart::GpuStart(std::function<PreparedSearch()> prepare, const Mobility& mobility, const Delay& delay) {
+  has_begun_ = delay.seconds == 0;
+  thread_.emplace([this, prepare = std::move(prepare), mobility, delay, on_cpu = on_cpu_.get_future().share(),
                    work = std::make_shared<BackgroundWork>()] {
     try {
-      PreparedSearch prepared = prepare();
-      if (move_pays(mobility, on_cpu.get(), epoch_of(prepared.search))) {
-        adopt_ = std::move(prepared.adopt);
+      if (delay.seconds == 0 || (outlasts(delay.seconds) && delay.why_no_gpu().empty())) {
+        PreparedSearch prepared = prepare();
+        if (move_pays(mobility, on_cpu.get(), epoch_of(prepared.search))) {
+          adopt_ = std::move(prepared.adopt);
+        }
       }
     } catch (const std::exception& error) {
       failure_ = error.what();
     }
     (adopt_ ? is_ready_ : has_given_up_) = true;
   });
+}
+
+bool GpuStart::outlasts(double seconds) {
+  std::unique_lock lock(mutex_);
+  has_begun_ =
+      !withdrawn_.wait_for(lock, std::chrono::duration<double>(seconds), [this] { return is_withdrawn_; });
+  return has_begun_;
+}
+
+bool GpuStart::withdraw() {
+  const std::scoped_lock lock(mutex_);
+  is_withdrawn_ = true;
+  withdrawn_.notify_one();
+  return !has_begun_;
 }
 
 void GpuStart::compare_with(const Search& on_cpu) {

@@ -4,7 +4,9 @@
 #include "placement/joining.hpp"
 #include "planner/search/search.hpp"
 
+#include <condition_variable>
 #include <future>
+#include <mutex>
 
 namespace gradplan {
 
@@ -18,8 +20,16 @@ struct PreparedSearch {
 /// waits for that thread.
 class GpuStart {
 public:
-  GpuStart(std::function<PreparedSearch()> prepare, const Mobility& mobility);
+  /// A start that waits then asks whether there is a GPU at all, and gives up with no failure if not.
+  struct Delay {
+    double seconds = 0;
+    WhyNoGpu why_no_gpu = nullptr;
+  };
 
+  GpuStart(std::function<PreparedSearch()> prepare, const Mobility& mobility, const Delay& delay);
+
+  /// Makes it give up if it is still waiting to begin, and says whether it was.
+  bool withdraw();
   /// Says what runs meanwhile. It is not ready before that, since it must be the better.
   void compare_with(const Search& on_cpu);
 
@@ -32,6 +42,12 @@ public:
   [[nodiscard]] const std::string& failure() const { return failure_; }
 
 private:
+  bool outlasts(double seconds);
+
+  std::mutex mutex_;
+  std::condition_variable withdrawn_;
+  bool is_withdrawn_ = false;
+  bool has_begun_ = false;
   std::function<void()> adopt_;
   std::string failure_;
   std::atomic<bool> is_ready_ = false;

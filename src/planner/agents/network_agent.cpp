@@ -10,7 +10,7 @@ namespace {
 struct NetworkSolver {
   /// It takes the devices of `before`, unless that is null.
   NetworkSolver(std::shared_ptr<const Task> shared, const PlanOptions& options, const PlannerContext& context,
-                const NetworkSolver* before, std::function<void(const PlacementJob&)> start_gpu = {})
+                const NetworkSolver* before, StartGpu start_gpu = {})
       : shared_task(std::move(shared)), task(*shared_task), setup(task, options), design(task, setup),
         kernels(make_kernels(context, before, std::move(start_gpu))),
         search(task, setup, context, *kernels.evaluator),
@@ -20,8 +20,7 @@ struct NetworkSolver {
   }
 
   /// Also settles the number of networks, and of their samples.
-  Kernels make_kernels(const PlannerContext& context, const NetworkSolver* before,
-                       std::function<void(const PlacementJob&)> start_gpu) {
+  Kernels make_kernels(const PlannerContext& context, const NetworkSolver* before, StartGpu start_gpu) {
     if (before != nullptr) {
       setup.members = before->setup.members;
       setup.samples = before->setup.samples;

@@ -25,7 +25,7 @@ struct PlanSolver {
 
   /// With as many plans as the device and the options' time afford.
   PlanSolver(std::shared_ptr<const Task> shared, const PlanOptions& options, const PlannerContext& context,
-             std::function<void(const PlacementJob&)> start_gpu = {})
+             StartGpu start_gpu = {})
       : PlanSolver(std::move(shared), options) {
     const OpenBackend open = widen_batch(task, setup, context.open);
     SearchPlacement placement{[this](const Setup& sized) { return plan_job(task, sized); },

@@ -9,7 +9,7 @@ struct SearchPlacement {
   /// What is trained with a setup's batch.
   std::function<TrainingJob(const Setup&)> job_of;
   /// As `GpuHooks::start`.
-  std::function<void(const PlacementJob&)> start_gpu = {};
+  StartGpu start_gpu = {};
   /// Whether a GPU that `Auto` takes has the batch that it would have if it were named.
   bool may_widen = true;
 };

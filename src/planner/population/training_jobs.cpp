@@ -9,14 +9,14 @@ namespace {
 /// Fixed epochs stay where they begin, so that their result does not depend on the clock.
 Mobility mobility_of(const Setup& setup) {
   const Budget& budget = setup.options.budget;
-  const double seconds = setup.can_widen() ? budget.seconds.value_or(0) : 0;
+  const double seconds = setup.can_widen() ? budget.seconds.value_or(kFill.usual_seconds) : 0;
   if (budget.epochs || setup.actions == 0 || spans_ranks(setup.options.execution)) {
     return {};
   }
   if (setup.is_online()) {
     return {Mobility::Moves::BetweenDecisions, seconds / kFill.least_decision_epochs, setup.options.receding};
   }
-  return {budget.seconds ? Mobility::Moves::WithinBudget : Mobility::Moves::Never,
+  return {budget.seconds || setup.can_widen() ? Mobility::Moves::WithinBudget : Mobility::Moves::Never,
           seconds / kFill.least_moved_epochs};
 }
 

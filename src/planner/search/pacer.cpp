@@ -155,6 +155,11 @@ void Pacer::exclude(double seconds) {
   }
 }
 
+void Pacer::shorten(double seconds) {
+  end_ -= seconds;
+  stage_end_ = std::min(stage_end_, end_);
+}
+
 bool Pacer::next_stage(const Score& before, double gain) {
   // A slow problem's first stages end before they have shown anything.
   const bool was_tried =

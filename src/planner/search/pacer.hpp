@@ -79,6 +79,8 @@ public:
   void keep_back(double seconds) { stage_end_ -= seconds; }
   /// Leaves time out of the budget, or with a negative number, counts time from before it began.
   void exclude(double seconds);
+  /// Brings the end forward.
+  void shorten(double seconds);
 
   /// Begins another stage if there is no budget and the last one's `gain` over `before` was worthwhile.
   bool next_stage(const Score& before, double gain);

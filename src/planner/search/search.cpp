@@ -114,6 +114,8 @@ void Search::run_stage(Pacer& pacer) {
 Progress Search::improve(const Budget& budget, bool warm, double spent_seconds) {
   Pacer pacer(setup, context, budget, state.costs, start.horizon, warm);
   pacer.exclude(-spent_seconds);
+  // A budget's own time is already what other devices have left of it.
+  pacer.shorten(budget.seconds ? 0 : context.earlier.seconds);
   reported_at_ = checkpointed_at_ = 0;
   last_progress_ = context.earlier;
   const std::int64_t evaluated_before = evaluator.steps();

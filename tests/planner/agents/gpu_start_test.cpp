@@ -199,6 +199,42 @@ TEST_CASE_METHOD(SlowGpuMachine, "An episode goes on when its first step moves t
   CHECK_FALSE(task.expired());
 }
 
+TEST_CASE_METHOD(SlowGpuMachine, "With no budget, a GPU is started only once the search has lasted",
+                 "[planner]") {
+  let_open();
+  options.budget = {};
+  options.learning_rate = 0.1; // So that no solver ends the search.
+  const bool has_gpu = GENERATE(true, false);
+  context.why_no_gpu = has_gpu ? context.why_no_gpu : [] { return std::string("there is no driver"); };
+  options.on_progress = [&](const Progress&) { wait_for_background(); };
+  agent = make_agent(model, options, context);
+  CHECK_FALSE(BackgroundWork::is_running());
+  const Progress result = agent->improve({});
+  CHECK(result.best_return > -0.05);
+  CHECK(has_moved() == has_gpu);
+  CHECK(opened == (has_gpu ? 1 : 0));
+  CHECK(agent->statistics().status != Status::Interrupted);
+  CHECK(warnings.empty());
+}
+
+TEST_CASE("A start that is withdrawn while it waits prepares nothing", "[planner]") {
+  std::atomic<bool> has_prepared = false;
+  const auto prepare = [&]() -> PreparedSearch {
+    has_prepared = true;
+    throw Error(Error::Kind::Resource, "there is no card");
+  };
+  const double delay = GENERATE(0.0, 1e6);
+  CHECK(GpuStart(prepare, {}, {delay, [] { return std::string(); }}).withdraw() == (delay > 0));
+  CHECK(has_prepared == (delay == 0));
+}
+
+TEST_CASE("With no budget, the time on an earlier device counts towards the cap", "[planner]") {
+  TestSearch test(bowl());
+  test.search.add<PopulationSearch>(*test.population);
+  test.context.earlier.seconds = GENERATE(1.0, kOfflineCapSeconds + 1);
+  CHECK((test.search.improve({}).epochs > 0) == (test.context.earlier.seconds < kOfflineCapSeconds));
+}
+
 TEST_CASE_METHOD(SlowGpuMachine, "A budget of epochs does not wait for the GPU, or move to it", "[planner]") {
   agent = make_agent(model, options, context);
   CHECK(agent->improve({.epochs = 400}).best_return > -0.05);
