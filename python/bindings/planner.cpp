@@ -84,8 +84,13 @@ void plan_many(const std::vector<Model>& models, PlanOptions plan, int episodes,
                nb::list failed, const nb::callable& show) {
   Calls calls;
   plan.execution.on_warning = calls.warning_listener();
-  ManyPlanner planner({plan, {.episodes = episodes}, plan.mode == Mode::Offline, workers});
-  calls.cancel = [&] { planner.cancel(); };
+  InterruptMonitor monitor;
+  ManyPlanner planner(
+      {plan, {.episodes = episodes, .monitor = &monitor}, plan.mode == Mode::Offline, workers});
+  calls.cancel = [&] {
+    monitor.is_interrupted = true;
+    planner.cancel();
+  };
   const auto load = [&](std::size_t index) {
     Instance instance(models[index]);
     instance.on_warning = [name = models[index].instance_name(),

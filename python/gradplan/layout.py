@@ -73,7 +73,9 @@ class Layout:
         """The position of a ground name such as `flow(a,b)`, or of pyRDDLGym's `flow___a__b`."""
         return int(self._model.index(self._vector, name))
 
-    def _ground(self, name: str) -> Fluent:
+    def _fluent(self, name: str) -> Fluent:
+        if name in self.fluents:
+            return self.fluents[name]
         if name not in self._grounds:
             index = self.index(name)
             whole = self.fluents[self.names[index].partition("(")[0]]
@@ -90,7 +92,7 @@ class Layout:
         flat = np.empty((*batch, self.size))
         flat[...] = self._default if missing is None else missing
         for name, value in values.items():
-            fluent = self.fluents.get(name) or self._ground(name)
+            fluent = self._fluent(name)
             array = to_numbers(name, value, fluent.values)
             shape = batch + fluent.shape
             if array.shape == shape:

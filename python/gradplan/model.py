@@ -169,6 +169,12 @@ class Model:
         return [(self._core.index(_NON_FLUENT, name), array) for name, array in arrays.items()]
 
 
+def core_of(model: Model) -> Any:
+    if not isinstance(model, Model):
+        raise TypeError(f"a gradplan.Model is needed, and not {model!r}")
+    return model._core
+
+
 def model_of(problem: Sequence[Model | File | int]) -> Model:
     """A model, or what `Model` would load."""
     words = [each for each in problem if not isinstance(each, Model)]

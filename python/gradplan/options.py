@@ -111,6 +111,8 @@ def plan_options(options: Options) -> Any:
     made.execution.precision = _core.Precision.auto
     made.mode = _core.Mode.online if options.get("receding") else _core.Mode.offline
     assign(options, Options.__optional_keys__, made, made.execution, made.budget, made.network)
-    if start := options.get("start"):
+    if (start := options.get("start")) is not None:
+        if not isinstance(getattr(start, "_core", None), _core.Policy):
+            raise TypeError(f"the option 'start' is a Policy, as from Policy.load, and not {start!r}")
         start._core.give_to(made)
     return made

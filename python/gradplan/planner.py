@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from gradplan import _core
 from gradplan.errors import InputError, UsageError
 from gradplan.layout import Arrays, Flat, Layout, Values
-from gradplan.model import File, Model
+from gradplan.model import File, Model, core_of
 from gradplan.options import Options, budget, plan_options
 from gradplan.progress import ProgressLine
 from gradplan.results import Evaluation, ExpectedPlan, Progress, Statistics, Trajectory
@@ -59,7 +59,7 @@ class _Actor:
 
     def update(self, model: Model) -> None:
         """Goes on with a model that has other non-fluents."""
-        self._core.update(model._core)
+        self._core.update(core_of(model))
         self._take(model)
 
     def forecast(self, step: int, series: Mapping[str, ArrayLike]) -> None:
@@ -87,7 +87,7 @@ class Policy(_Actor):
 
     @classmethod
     def load(cls, model: Model, file: File) -> "Policy":
-        return cls(_core.Policy.load(model._core, file), model)
+        return cls(_core.Policy.load(core_of(model), file), model)
 
     def save(self, file: File) -> None:
         self._core.save(file)
@@ -133,7 +133,7 @@ class Planner(_Actor):
         # The garbage collector cannot see what C++ holds, so that must not lead back here.
         planner = weakref.proxy(self)
         listener = None if self._show is None else lambda core: planner._hear(core)
-        super().__init__(_core.Planner.make(model._core, made, listener), model)
+        super().__init__(_core.Planner.make(core_of(model), made, listener), model)
 
     def __repr__(self) -> str:
         return f"<Planner of {self._model.instance}>"

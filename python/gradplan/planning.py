@@ -11,7 +11,7 @@ from gradplan.model import File, Model, model_of
 from gradplan.options import Options, plan_options
 from gradplan.planner import Planner, Policy
 from gradplan.progress import ProgressLine
-from gradplan.results import Evaluation, Statistics
+from gradplan.results import Evaluation, Statistics, episode_count
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,7 +32,7 @@ def plan(
     *problem: Model | File | int, episodes: int = 0, report: bool | None = None, **options: Unpack[Options]
 ) -> Result:
     """Plans and scores a model, or what `Model` would load. Offline, Ctrl-C gives the best so far."""
-    progress = options.get("progress")
+    episodes, progress = episode_count(episodes), options.get("progress")
     if report and not callable(progress) and not ProgressLine.wanted(progress):
         options["progress"] = lambda _: None  # A planner that is not listened to has no learning curve.
     planner = Planner(model_of(problem), **options)
@@ -43,7 +43,13 @@ def plan(
         except KeyboardInterrupt:
             warn("planning was interrupted, so this is the best result so far")
         policy = planner.policy()
-    evaluation = planner.evaluate(episodes, report=report)
+    try:
+        evaluation = planner.evaluate(episodes, report=report)
+    except KeyboardInterrupt:
+        if policy is None:
+            raise
+        warn("scoring was interrupted, so the return is that of one episode")
+        evaluation = planner.evaluate(1, report=report)
     return Result(**vars(evaluation), statistics=planner.statistics, policy=policy)
 
 
@@ -58,7 +64,7 @@ def plan_many(
 
     After Ctrl-C, those under way have their best so far, and those that have not begun have an error.
     """
-    progress = options.get("progress")
+    episodes, progress = episode_count(episodes), options.get("progress")
     if isinstance(problems, str | Model) or callable(progress):
         raise UsageError("plan_many takes a list of problems, and its progress is a bool")
     made, line = plan_options(options), ProgressLine.wanted(progress)

@@ -2,12 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Any
 
 from gradplan import _core
+from gradplan.errors import UsageError
 from gradplan.layout import Arrays, Flat
 from gradplan.model import Model
 from gradplan.reports import framed, is_in_notebook
+
+
+def episode_count(episodes: object) -> int:
+    if not isinstance(episodes, Integral) or not 0 <= int(episodes) < 2**31:
+        raise UsageError(f"'episodes' is a whole number from 0 to 2**31 - 1, and not {episodes!r}")
+    return int(episodes)
 
 
 @dataclass(frozen=True)
@@ -117,7 +125,7 @@ class Evaluation:
         options = (
             _core.recording_for_page(model._core, notes.horizon) if reports else _core.EvaluationOptions()
         )
-        options.episodes = episodes
+        options.episodes = episode_count(episodes)
         core = play(options)
         return cls._of(core, model, _core.run_page(model._core, core, notes) if reports else None)
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from gradplan import _core
 from gradplan.errors import InputError, UsageError
 from gradplan.layout import Flat, Layout, Values
-from gradplan.model import Model
+from gradplan.model import Model, core_of
 from gradplan.options import ExecutionOptions, execution
 
 
@@ -82,15 +82,22 @@ class BatchSimulator:
 
     def __init__(self, model: Model, **options: Unpack[ExecutionOptions]) -> None:
         self.model = model
-        self._core = _core.BatchSimulator.make(model._core, execution(options))
+        self._core = _core.BatchSimulator.make(core_of(model), execution(options))
 
     def _batch_of(self, actions: Values) -> tuple[int, ...]:
-        shapes = [
-            np.shape(each)[:2] for each in (actions.values() if isinstance(actions, Mapping) else [actions])
-        ]
+        shapes = [np.shape(actions)] if not isinstance(actions, Mapping) else self._batched_shapes(actions)
         if not shapes or len(shapes[0]) < 2:
             raise InputError("the first two axes of the actions are the rollout and the step")
-        return shapes[0]
+        return shapes[0][:2]
+
+    def _batched_shapes(self, actions: Mapping[str, ArrayLike]) -> list[tuple[int, ...]]:
+        """The other entries serve the whole batch."""
+        layout = self.model.actions
+        return [
+            np.shape(each)
+            for name, each in actions.items()
+            if np.ndim(each) >= len(layout._fluent(name).shape) + 2
+        ]
 
     def run(
         self,
@@ -128,7 +135,13 @@ class BatchSimulator:
             reward_seeds = 0
         returns, steps, terminated, *rest = self._core.run(
             _core.RolloutBatch(
-                count, horizon, noise, common_noise, trajectories, gradients, _relaxation(relax)
+                count,
+                horizon,
+                noise,
+                bool(common_noise),
+                bool(trajectories),
+                bool(gradients),
+                _relaxation(relax),
             ),
             model.actions.flatten(actions, batch),
             None if starts is None else model.states.flatten(starts, (count,)),

@@ -88,6 +88,41 @@ def test_ctrl_c_keeps_the_best_plan():
     assert planner.improve(epochs=5).epochs == 5
 
 
+def test_ctrl_c_while_scoring_keeps_the_plan(monkeypatch):
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    model, many = gradplan.Model("reservoirs"), 10**8
+    interrupts = [threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)) for _ in range(2)]
+    policy = gradplan.Planner.policy
+    monkeypatch.setattr(gradplan.Planner, "policy", lambda self: (policy(self), interrupts[0].start())[0])
+    with pytest.warns(gradplan.PlanningWarning, match="one episode"):
+        result = gradplan.plan(model, epochs=5, episodes=many)
+    assert (result.episodes, result.policy.kind) == (1, "plan")
+    interrupts[1].start()
+    with pytest.warns(gradplan.PlanningWarning, match="interrupted"):
+        assert gradplan.plan_many([model], epochs=5, episodes=many)[0].episodes < many
+
+
+@pytest.mark.parametrize("episodes", [-1, 1e3])
+def test_wrong_episodes_are_refused_before_planning(episodes):
+    with pytest.raises(gradplan.UsageError, match="'episodes' is a whole number"):
+        gradplan.plan("lqr", episodes=episodes, progress=lambda _: pytest.fail("it planned"))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        gradplan.Planner,
+        gradplan.BatchSimulator,
+        lambda name: gradplan.VectorEnv(name, 2),
+        lambda name: gradplan.Policy.load(name, "a.policy"),
+        lambda name: gradplan.plan("lqr", start=name),
+    ],
+)
+def test_a_name_in_the_place_of_a_model_or_policy_is_explained(call):
+    with pytest.raises(TypeError, match=r"(Model|Policy).*, and not 'lqr'"):
+        call("lqr")
+
+
 def test_another_thread_can_cancel_but_not_plan():
     refusals = []
 

@@ -21,6 +21,14 @@ def test_rollouts_give_trajectories_and_gradients(shop):
     assert model.states.unflatten(run.start_gradients, typed=False)["stock"][1, 1].tolist() == [-1, 2]
 
 
+def test_any_entry_of_the_actions_may_give_the_batch(shop):
+    simulator = gradplan.BatchSimulator(gradplan.Model(*shop))
+    actions = {"order": np.ones((3, 2)), "open": np.ones((5, 4), dtype=bool)}
+    run = simulator.run(actions, gradients=np.True_)
+    assert run.action_gradients.shape[:2] == (5, 4)
+    assert run.returns.tolist() == simulator.run(dict(reversed(actions.items()))).returns.tolist()
+
+
 def test_scipy_reaches_the_optimum_on_our_gradients():
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "python" / "lbfgs.py"))
     best = gradplan.plan("lqr", ignore_invariants=True).mean
