@@ -5,8 +5,9 @@ auto passes if it takes at most 5% plus 20 ms longer than the better of the two.
 
 short, long: a given batch for --short epochs, or for as many as the CPU does in --long seconds. The
 better device is the quicker.
-timed, online: the default batch with --time. A device whose return is clearly the higher, by 1% and two
-standard errors, is the better, and otherwise the quicker. auto's return must not be clearly below it.
+timed, online, default: the default batch, with --time or with no budget. A device whose return is clearly the
+higher, by 1% and two standard errors, is the better, and otherwise the quicker. auto's return must not be
+clearly below it.
 
 Caches are warm, or with --cold, empty for every run. With --split, each long job is also profiled, for
 the expected seconds of the schedule that trains on the GPU and evaluates on the CPU.
@@ -60,6 +61,8 @@ def jobs_of(args: argparse.Namespace, problem: Problem) -> Iterator[Job]:
     if "online" in args.kinds:
         online = ("--episodes", 1, "-m", "online", "--time", args.decision)
         yield Job("online", online, online)
+    if "default" in args.kinds:
+        yield Job("default", ("--episodes", 20), ("--episodes", 20, "--time", 1))
 
 
 def measure(args: argparse.Namespace, problem: Problem, job: Job, device: str) -> Run:
@@ -76,7 +79,7 @@ def measure(args: argparse.Namespace, problem: Problem, job: Job, device: str) -
 
     if not args.cold:
         # The first run of auto takes its measurements, which depend on the job.
-        common.run(command(job.options if device == "auto" else job.warm_up))
+        common.run(command(job.options if device == "auto" and job.has_fixed_epochs else job.warm_up))
     return min((run() for _ in range(args.runs)), key=lambda each: each.seconds)
 
 
@@ -125,7 +128,7 @@ def compare(args: argparse.Namespace, table: common.Table, problem: Problem, job
 def main() -> None:
     parser = common.make_parser(__doc__)
     parser.set_defaults(only=SMALL_TO_LARGE)
-    kinds = ["short", "long", "timed", "online"]
+    kinds = ["short", "long", "timed", "online", "default"]
     parser.add_argument("--kinds", nargs="+", choices=kinds, default=kinds[:3])
     parser.add_argument("--batches", type=int, nargs="+", default=[32, 4096])
     parser.add_argument("--short", type=int, default=10, help="epochs of the short job")
