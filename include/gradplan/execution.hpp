@@ -34,7 +34,8 @@ struct Execution {
   /// The GPUs that share the work, by CUDA's numbers; one may be named twice. They turn `Auto` into `Gpu`,
   /// and are an error with any other device.
   std::vector<int> gpus = {};
-  /// The same for the first so many. With neither, `Gpu` takes the first, and `Auto` as many as pay.
+  /// The same for the first so many. With neither, `Gpu` takes the first, and `Auto` as many as pay, or the
+  /// first if the search begins on the CPU.
   int gpu_count = 0;
   /// Internal: the other processes of a `gradplan-mpi` job. Leave it null.
   Ranks* ranks = nullptr;

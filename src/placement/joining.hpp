@@ -12,6 +12,15 @@ struct EpochSize {
   double rollouts = 1;
 };
 
+/// The terms on which a GPU starts beside the CPU.
+struct GpuJoin {
+  Mobility mobility;
+  /// An estimate, for a search that does not time its epochs beforehand.
+  double cpu_epoch = 0;
+  /// The GPU is started only once a search has lasted for so many seconds.
+  double delay = 0;
+};
+
 /// From estimates alone: whether the job is long enough, the CPU can begin it, and a GPU could do better.
 bool gpu_may_join(const PlacementJob& job);
 /// For any other job. One with no budget may last far longer than estimated, so a GPU starts after this long.

@@ -100,7 +100,7 @@ private:
   Kernels automatically() {
     try {
       if (const std::optional<double> delay = hooks_.start ? start_delay() : std::nullopt) {
-        hooks_.start(job_.mobility, *delay);
+        hooks_.start({job_.mobility, typical_cpu_cost(job_).epoch, *delay});
         return take(Schedule::Cpu);
       }
       return is_brief(job_) ? take(Schedule::Cpu) : fastest();

@@ -2,12 +2,11 @@
 
 #include "core/clock.hpp"
 #include "engine/trainer.hpp"
-#include "placement/job.hpp"
+#include "placement/joining.hpp"
 
 namespace gradplan {
 
-/// With a `delay`, the GPU is started only once a search has lasted for so many seconds.
-using StartGpu = std::function<void(const Mobility&, double delay)>;
+using StartGpu = std::function<void(const GpuJoin&)>;
 
 /// What the search can do for `Auto`. Both are optional.
 struct GpuHooks {

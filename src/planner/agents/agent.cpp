@@ -80,21 +80,20 @@ bool Agent::leave_gpu(const Error& failure) {
 }
 
 StartGpu Agent::gpu_starter() {
-  return [this](const Mobility& mobility, double delay) {
-    if (delay > 0) {
-      late_start_ = {mobility, delay};
+  return [this](const GpuJoin& join) {
+    if (join.delay > 0) {
+      late_start_ = join;
     } else if (!gpu_start_) {
       late_start_.reset();
-      start_gpu(mobility, 0);
+      start_gpu(join);
     }
   };
 }
 
-void Agent::start_gpu(const Mobility& mobility, double delay) {
+void Agent::start_gpu(const GpuJoin& join) {
   PlanOptions on_gpu = options_;
   on_gpu.execution.device = DeviceKind::Gpu;
-  gpu_start_ =
-      std::make_unique<GpuStart>(preparer(on_gpu), mobility, GpuStart::Delay{delay, context_.why_no_gpu});
+  gpu_start_ = std::make_unique<GpuStart>(preparer(on_gpu), join, context_.why_no_gpu);
 }
 
 void Agent::compare_with_gpu() {
@@ -157,8 +156,12 @@ void Agent::move_to_gpu() {
 
 void Agent::watch_for_gpu() {
   if (late_start_ && !gpu_start_) {
-    start_gpu(late_start_->first, late_start_->second);
-    compare_with_gpu();
+    try {
+      start_gpu(*late_start_);
+      compare_with_gpu();
+    } catch (const Error&) {
+      late_start_.reset(); // With no room for a thread there is none for a GPU's libraries.
+    }
   }
   context_.interrupted = gpu_start_ ? &gpu_start_->is_ready() : nullptr;
 }
@@ -196,6 +199,9 @@ std::optional<Progress> Agent::search_until_move(const Budget& budget) {
     if (!leave_gpu(error)) {
       throw;
     }
+  } catch (...) {
+    stop_watching_for_gpu();
+    throw;
   }
   context_.earlier = done;
   return std::nullopt;

@@ -131,7 +131,7 @@ protected:
 private:
   /// Whether planning could be moved to the CPU after this failure.
   bool leave_gpu(const Error& failure);
-  void start_gpu(const Mobility& mobility, double delay);
+  void start_gpu(const GpuJoin& join);
   /// Goes on on the GPU that has started.
   void move_to_gpu();
   /// Between these, a late start counts the time, and a GPU that is ready interrupts the search.
@@ -157,8 +157,8 @@ private:
   std::int64_t checkpointed_epochs_ = 0;
   /// The one that callers may still refer to, after a move to a GPU's search with a task of its own.
   std::shared_ptr<const Task> task_before_move_;
-  /// Of a GPU that is started once a search has lasted for so many seconds.
-  std::optional<std::pair<Mobility, double>> late_start_;
+  /// One with a delay, which waits for a search.
+  std::optional<GpuJoin> late_start_;
   /// Its thread reads `context_`, so it ends first.
   std::unique_ptr<GpuStart> gpu_start_;
 };

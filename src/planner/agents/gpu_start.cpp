@@ -12,14 +12,16 @@ EpochSize epoch_of(const Search& search) {
 
 } // namespace
 
-GpuStart::GpuStart(std::function<PreparedSearch()> prepare, const Mobility& mobility, const Delay& delay) {
-  has_begun_ = delay.seconds == 0;
-  thread_.emplace([this, prepare = std::move(prepare), mobility, delay, on_cpu = on_cpu_.get_future().share(),
-                   work = std::make_shared<BackgroundWork>()] {
+GpuStart::GpuStart(std::function<PreparedSearch()> prepare, const GpuJoin& join, WhyNoGpu why_no_gpu)
+    : has_begun_(join.delay == 0) {
+  thread_.emplace([this, prepare = std::move(prepare), join, why_no_gpu,
+                   on_cpu = on_cpu_.get_future().share(), work = std::make_shared<BackgroundWork>()] {
     try {
-      if (delay.seconds == 0 || (outlasts(delay.seconds) && delay.why_no_gpu().empty())) {
+      if (join.delay == 0 || (outlasts(join.delay) && why_no_gpu().empty())) {
         PreparedSearch prepared = prepare();
-        if (move_pays(mobility, on_cpu.get(), epoch_of(prepared.search))) {
+        EpochSize cpu = on_cpu.get();
+        cpu.seconds = cpu.seconds > 0 ? cpu.seconds : join.cpu_epoch;
+        if (move_pays(join.mobility, cpu, epoch_of(prepared.search))) {
           adopt_ = std::move(prepared.adopt);
         }
       }
@@ -28,6 +30,12 @@ GpuStart::GpuStart(std::function<PreparedSearch()> prepare, const Mobility& mobi
     }
     (adopt_ ? is_ready_ : has_given_up_) = true;
   });
+}
+
+GpuStart::~GpuStart() {
+  if (!origin_.is_inherited()) {
+    withdraw();
+  }
 }
 
 bool GpuStart::outlasts(double seconds) {

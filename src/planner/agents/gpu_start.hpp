@@ -20,13 +20,11 @@ struct PreparedSearch {
 /// waits for that thread.
 class GpuStart {
 public:
-  /// A start that waits then asks whether there is a GPU at all, and gives up with no failure if not.
-  struct Delay {
-    double seconds = 0;
-    WhyNoGpu why_no_gpu = nullptr;
-  };
-
-  GpuStart(std::function<PreparedSearch()> prepare, const Mobility& mobility, const Delay& delay);
+  /// After a delay it first asks `why_no_gpu`, and gives up with no failure if there is a reason.
+  GpuStart(std::function<PreparedSearch()> prepare, const GpuJoin& join, WhyNoGpu why_no_gpu);
+  GpuStart(const GpuStart&) = delete;
+  GpuStart& operator=(const GpuStart&) = delete;
+  ~GpuStart();
 
   /// Makes it give up if it is still waiting to begin, and says whether it was.
   bool withdraw();
@@ -44,6 +42,7 @@ public:
 private:
   bool outlasts(double seconds);
 
+  ProcessOrigin origin_;
   std::mutex mutex_;
   std::condition_variable withdrawn_;
   bool is_withdrawn_ = false;

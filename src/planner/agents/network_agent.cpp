@@ -1,3 +1,4 @@
+#include "engine/timing.hpp"
 #include "planner/agents/policy_agent.hpp"
 #include "planner/agents/search_placement.hpp"
 #include "planner/population/network_population.hpp"
@@ -130,6 +131,11 @@ private:
     silent.execution.on_warning = nullptr; // They have been given, and this is not the user's thread.
     return [this, options, silent, model = with_own_series(model_), &context = context_]() -> PreparedSearch {
       const auto next = std::make_shared<NetworkSolver>(make_task(model, silent), silent, context, nullptr);
+      // Only its devices are used again, so it need not be cleared.
+      Trainer& trainer = next->population.trainer();
+      next->search.state.costs.epoch =
+          epoch_seconds(trainer, next->search.start, quick_timer(trainer.job(), context.clock)) /
+          next->setup.members / next->setup.look_ahead;
       return {next->search, [this, options, model, next] {
                 go_on(is_outdated(model) ? make_task(model_, options) : next->shared_task, options,
                       next.get(), true);

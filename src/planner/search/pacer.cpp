@@ -43,6 +43,11 @@ double Pacer::share_spent(double from, double to) const {
                                  : 0);
 }
 
+bool Pacer::stays() const {
+  return is_solved() ||
+         (!is_limited() && (has_converged_ || (is_solving_ && spent() < kSolvers.first_share)));
+}
+
 bool Pacer::fits_no_round() const {
   const double least_round =
       horizon_ * (costs_.epoch * members_ +

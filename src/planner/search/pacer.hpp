@@ -42,7 +42,7 @@ public:
   [[nodiscard]] double spent() const { return share_spent(start_, end_); }
   [[nodiscard]] double stage_spent() const { return share_spent(stage_start_, stage_end_); }
   [[nodiscard]] bool is_cancelled() const {
-    return context_.cancelled || (context_.interrupted != nullptr && *context_.interrupted);
+    return context_.cancelled || (context_.interrupted != nullptr && *context_.interrupted && !stays());
   }
   /// Of the context it reads only the clock, so a search that is built on another thread may ask.
   [[nodiscard]] bool fits_no_round() const;
@@ -66,6 +66,9 @@ public:
   void note_progress();
   /// Whether a method expects nothing better than its result. With no budget, that ends it.
   void set_converged(bool has_converged) { has_converged_ = has_converged; }
+  /// Whether a solver is at work that a move to another device would lose. With no budget, that puts the move
+  /// off, for as long as a first solution may take.
+  void set_solving(bool is_solving) { is_solving_ = is_solving; }
   /// A method has a result that no other can improve, which ends any budget. It need not be `exact`.
   void set_solved(bool is_exact) { solved_as_ = is_exact ? Status::Converged : Status::Stalled; }
   [[nodiscard]] bool is_solved() const { return solved_as_.has_value(); }
@@ -92,6 +95,8 @@ public:
 private:
   [[nodiscard]] double now() const { return context_.clock.now(); }
   [[nodiscard]] bool is_limited() const { return budget_.epochs || budget_.seconds || pacing_.stages > 0; }
+  /// Whether a device that is ready must wait.
+  [[nodiscard]] bool stays() const;
   [[nodiscard]] double share_spent(double from, double to) const;
   [[nodiscard]] RoundShape shape_after(double epochs) const;
   /// Whether too little time is left for another round after this one.
@@ -124,6 +129,7 @@ private:
   std::int64_t epochs_at_restart_ = 0;
   int idle_rounds_ = 0;
   bool has_converged_ = false;
+  bool is_solving_ = false;
   std::optional<Status> solved_as_;
   bool has_stalled_stage_ = false;
 };

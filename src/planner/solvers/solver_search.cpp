@@ -53,6 +53,7 @@ void SolverSearch::begin(Pacer& pacer) {
     entry.has_offered = false;
     entry.solver->begin(solutions_.best());
   }
+  pacer.set_solving(true);
   run_first(pacer, seconds);
   credit_ = 0;
   credited_at_ = pacer.seconds();
@@ -185,6 +186,8 @@ void SolverSearch::review(Pacer& pacer) {
   if (is_promising(pacer)) {
     pacer.postpone_stall();
   }
+  pacer.set_solving(any_solver(&Solver::is_finishing) ||
+                    (is_competitive_ && any_solver(&Solver::is_settled)));
 }
 
 void SolverSearch::improve(Pacer& pacer) {

@@ -39,9 +39,13 @@ void wait_for_background() {
 /// Moves each time that it is read, and less on other threads, so that what they time seems faster.
 struct TwoSpeedClock final : Clock {
   [[nodiscard]] double now() const override {
-    return std::this_thread::get_id() == owner ? own_time += own_tick : background_time += background_tick;
+    if (std::this_thread::get_id() != owner) {
+      return background_time += background_tick;
+    }
+    return own_tick > 0 ? own_time += own_tick : kWallClock.now();
   }
 
+  /// With 0, the owner has the real time.
   double own_tick = 1e-3;
   double background_tick = 1e-6;
   std::thread::id owner = std::this_thread::get_id();
@@ -106,6 +110,27 @@ struct OnlineMachine : SlowGpuMachine {
   }
 
   int step = 0;
+};
+
+struct UnbudgetedMachine : SlowGpuMachine {
+  UnbudgetedMachine() : SlowGpuMachine(true) {
+    options.budget = {};
+    options.learning_rate = 0.03; // So that no solver ends the search.
+    options.on_progress = [this](const Progress& progress) {
+      wait_for_background();
+      cancelled = options.policy == PolicyKind::Network && ++reports > 5 && progress.best_return > -0.05;
+    };
+    clock.own_tick = 0;
+    let_open();
+  }
+
+  double plan() {
+    agent = make_agent(model, options, context);
+    CHECK_FALSE(BackgroundWork::is_running());
+    return agent->improve({}).best_return;
+  }
+
+  int reports = 0;
 };
 
 } // namespace
@@ -199,22 +224,33 @@ TEST_CASE_METHOD(SlowGpuMachine, "An episode goes on when its first step moves t
   CHECK_FALSE(task.expired());
 }
 
-TEST_CASE_METHOD(SlowGpuMachine, "With no budget, a GPU is started only once the search has lasted",
+TEST_CASE_METHOD(UnbudgetedMachine, "With no budget, a search that has lasted starts a GPU and moves to it",
                  "[planner]") {
-  let_open();
-  options.budget = {};
-  options.learning_rate = 0.1; // So that no solver ends the search.
+  options.policy = GENERATE(PolicyKind::Plan, PolicyKind::Network);
+  CHECK(plan() > -0.05);
+  CHECK(has_moved());
+  CHECK(opened == 1);
+  CHECK(warnings.empty());
+}
+
+TEST_CASE_METHOD(UnbudgetedMachine, "With no budget, a search stays silently if the GPU is slow or missing",
+                 "[planner]") {
+  options.policy = GENERATE(PolicyKind::Plan, PolicyKind::Network);
   const bool has_gpu = GENERATE(true, false);
   context.why_no_gpu = has_gpu ? context.why_no_gpu : [] { return std::string("there is no driver"); };
-  options.on_progress = [&](const Progress&) { wait_for_background(); };
-  agent = make_agent(model, options, context);
-  CHECK_FALSE(BackgroundWork::is_running());
-  const Progress result = agent->improve({});
-  CHECK(result.best_return > -0.05);
-  CHECK(has_moved() == has_gpu);
+  clock.background_tick = 1;
+  CHECK(plan() > -0.05);
+  CHECK_FALSE(has_moved());
   CHECK(opened == (has_gpu ? 1 : 0));
-  CHECK(agent->statistics().status != Status::Interrupted);
   CHECK(warnings.empty());
+}
+
+TEST_CASE_METHOD(UnbudgetedMachine, "With no budget, a solver finishes though a GPU is ready", "[planner]") {
+  options.learning_rate.reset();
+  CHECK(plan() == Approx(0).margin(1e-6));
+  CHECK(opened == 1);
+  CHECK_FALSE(has_moved());
+  CHECK(agent->statistics().status == Status::Converged);
 }
 
 TEST_CASE("A start that is withdrawn while it waits prepares nothing", "[planner]") {
@@ -224,7 +260,8 @@ TEST_CASE("A start that is withdrawn while it waits prepares nothing", "[planner
     throw Error(Error::Kind::Resource, "there is no card");
   };
   const double delay = GENERATE(0.0, 1e6);
-  CHECK(GpuStart(prepare, {}, {delay, [] { return std::string(); }}).withdraw() == (delay > 0));
+  CHECK(GpuStart(prepare, {.mobility = {}, .delay = delay}, [] { return std::string(); }).withdraw() ==
+        (delay > 0));
   CHECK(has_prepared == (delay == 0));
 }
 

@@ -167,4 +167,18 @@ TEST_CASE("Decisions aim early by as much as recent ones overran", "[budget]") {
   CHECK(margin.aim(budget).seconds.value() == Approx(0.098).margin(1e-4));
 }
 
+TEST_CASE_METHOD(PacedMachine,
+                 "With no budget, a solver at work keeps a ready device waiting, but not for long",
+                 "[planner]") {
+  const std::atomic<bool> is_ready = true;
+  context.interrupted = &is_ready;
+  const bool has_budget = GENERATE(false, true);
+  Pacer paced = pacer(has_budget ? Budget{.seconds = 10} : Budget());
+  CHECK(paced.is_cancelled());
+  paced.set_solving(true);
+  CHECK(paced.is_cancelled() == has_budget);
+  clock.advance(kOfflineCapSeconds / 2);
+  CHECK(paced.is_cancelled());
+}
+
 } // namespace gradplan::testing
