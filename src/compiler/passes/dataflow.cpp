@@ -1,8 +1,10 @@
 #include "compiler/passes/dataflow.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
+#include <utility>
 
 namespace gradplan {
 namespace {
@@ -48,15 +50,20 @@ NodeTable<RowMask> propagate(const Program& program, NodeTable<RowMask> masks, b
   if (!forward) {
     std::ranges::reverse(nodes);
   }
+  // Masks only grow, so one with as many rows set as when it was last passed on has nothing new.
+  NodeTable<std::array<std::ptrdiff_t, 3>> passed_on;
   bool changed = true;
   for (int sweep = 0; changed; ++sweep) {
     for (const Value node : nodes) {
       for (int i = 0; i < static_cast<int>(node->operands.size()); ++i) {
         RowMask& own = masks[node];
         RowMask& operand = masks[node[i]];
-        for_each_edge(node, i, [&](int row, int from) {
-          (forward ? own[row] : operand[from]) |= forward ? operand[from] : own[row];
-        });
+        const std::ptrdiff_t set = std::ranges::count(forward ? operand : own, 1);
+        if (std::exchange(passed_on[node].at(i), set) != set) {
+          for_each_edge(node, i, [&](int row, int from) {
+            (forward ? own[row] : operand[from]) |= forward ? operand[from] : own[row];
+          });
+        }
       }
     }
     changed = false;

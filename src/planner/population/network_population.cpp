@@ -298,7 +298,8 @@ void NetworkPopulation::select(const RoundResult& result, Pacer& pacer) {
   }
   if (tied_rounds_ >= kNetworkSelection.stalled_rounds &&
       pacer.restart_stage(kNetworkSelection.least_time_to_restart)) {
-    widening_ = std::min(widening_ * kRestarts.widening, kRestarts.most_widening);
+    // Where the usual draws have found something, they tend to find more than wide ones.
+    widening_ = has_led_ ? 1 : std::min(widening_ * kRestarts.widening, kRestarts.most_widening);
     refill(0, 0);
     for (HyperParameters& values : std::span(values_).first(setup_.explores ? size_ : 0)) {
       if (random_.chance(kExploration.chance)) {

@@ -64,11 +64,11 @@ struct EightNetworks {
     return options;
   }
 
-  void select(bool tied) {
+  void select(bool tied, int promoted = -1) {
     population.evaluate(1);
     const std::vector<Score> scores = falling_scores(tied);
     population.rank(std::span(scores).first(population.size()));
-    population.select({}, pacer);
+    population.select({{}, promoted}, pacer);
   }
 
   static Kernels loaded(const TrainingJob& job, const Execution& execution) {
@@ -210,7 +210,7 @@ TEST_CASE_METHOD(EightNetworks, "Networks that tie for some rounds all restart, 
   CHECK(population.size() == size);
 }
 
-TEST_CASE("Networks that restart again are drawn further from the default action", "[selection]") {
+TEST_CASE("Networks restart further from the default action while they find nothing", "[selection]") {
   EightNetworks networks(model_of(R"(
     pvariables { x : {state-fluent, real, default = 0}; u : {action-fluent, real, default = 0}; };
     cpfs { x' = u; };
@@ -232,6 +232,10 @@ TEST_CASE("Networks that restart again are drawn further from the default action
     networks.select(true);
   }
   CHECK(least_action() > 0.3);
+  for (int round = 0; round < kNetworkSelection.stalled_rounds; ++round) {
+    networks.select(true, 0);
+  }
+  CHECK(least_action() < 0.3);
 }
 
 TEST_CASE("With a core for each, the networks that remain have the samples of all", "[selection]") {
