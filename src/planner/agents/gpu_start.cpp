@@ -7,7 +7,8 @@ namespace {
 
 EpochSize epoch_of(const Search& search) {
   const Setup& setup = search.setup;
-  return {search.state.costs.epoch * setup.members * setup.look_ahead, 1.0 * setup.members * setup.samples};
+  return {search.state.first_costs.epoch * setup.members * setup.look_ahead,
+          1.0 * setup.members * setup.samples};
 }
 
 } // namespace

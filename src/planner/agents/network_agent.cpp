@@ -133,7 +133,7 @@ private:
       const auto next = std::make_shared<NetworkSolver>(make_task(model, silent), silent, context, nullptr);
       // Only its devices are used again, so it need not be cleared.
       Trainer& trainer = next->population.trainer();
-      next->search.state.costs.epoch =
+      next->search.state.first_costs.epoch =
           epoch_seconds(trainer, next->search.start, quick_timer(trainer.job(), context.clock)) /
           next->setup.members / next->setup.look_ahead;
       return {next->search, [this, options, model, next] {

@@ -43,12 +43,13 @@ PlanSearch::PlanSearch(const Task& task, const Setup& setup, const PlannerContex
                        const std::function<Kernels()>& place)
     : PlanSearch(task, setup, context, place(), nullptr) {
   const Budget& budget = setup.options.budget;
-  // A search with no budget moves to a GPU only if its epochs there are quick enough.
-  const bool may_be_moved_to = setup.can_widen() &&
-                               named_device(setup.options.execution) == DeviceKind::Gpu &&
-                               !trainer().backend().device->is_packed();
-  if ((budget.seconds || (setup.is_online() && !budget.epochs) || may_be_moved_to) && setup.actions > 0) {
+  if ((budget.seconds || (setup.is_online() && !budget.epochs)) && setup.actions > 0) {
     measure_costs();
+  } else if (setup.can_widen() && named_device(setup.options.execution) == DeviceKind::Gpu &&
+             !trainer().backend().device->is_packed()) {
+    // Only to tell whether a search should move here. With no budget, a first round runs whatever it costs.
+    measure_costs();
+    search_.state.costs = {};
   }
   // Plans are drawn now, outside the budget, unless not even one epoch will fit it.
   population_.reset(

@@ -44,8 +44,10 @@ double Pacer::share_spent(double from, double to) const {
 }
 
 bool Pacer::stays() const {
-  return is_solved() ||
-         (!is_limited() && (has_converged_ || (is_solving_ && spent() < kSolvers.first_share)));
+  if (is_solved() || (has_converged_ && (!is_limited() || spent() > kFill.latest_move))) {
+    return true;
+  }
+  return is_solving_ && !is_limited() && spent() < kSolvers.first_share;
 }
 
 bool Pacer::fits_no_round() const {

@@ -247,6 +247,13 @@ TEST_CASE_METHOD(UnbudgetedMachine, "With no budget, a search stays silently if 
 
 TEST_CASE_METHOD(UnbudgetedMachine, "With no budget, a solver finishes though a GPU is ready", "[planner]") {
   options.learning_rate.reset();
+  // Not convex, so that the population must have its try before the search has converged.
+  model = model_of(R"(
+    pvariables { x : {state-fluent, real, default = 0}; u : {action-fluent, real, default = 0.5}; };
+    cpfs { x' = u; };
+    action-preconditions { u >= -2; u <= 2; };
+    reward = -pow[x' * x' - 1, 2];)",
+                   "horizon = 3;");
   CHECK(plan() == Approx(0).margin(1e-6));
   CHECK(opened == 1);
   CHECK_FALSE(has_moved());

@@ -179,6 +179,9 @@ TEST_CASE_METHOD(PacedMachine,
   CHECK(paced.is_cancelled() == has_budget);
   clock.advance(kOfflineCapSeconds / 2);
   CHECK(paced.is_cancelled());
+  clock.advance(0.48 * kOfflineCapSeconds);
+  paced.set_converged(true);
+  CHECK(paced.status() == Status::Converged);
 }
 
 } // namespace gradplan::testing
