@@ -14,7 +14,7 @@ bool moves_between_decisions(const Mobility& mobility) {
   return mobility.moves == Mobility::Moves::BetweenDecisions;
 }
 
-/// With fewer epochs it would have nothing to hand over.
+/// With fewer epochs than these, the CPU would have nothing to hand over to a GPU.
 bool cpu_can_begin(const PlacementJob& job) {
   constexpr double kLeastEpochs = 100;
   return kLeastEpochs * likely_cpu_cost(job).epoch <= job.workload.seconds;
@@ -24,9 +24,6 @@ bool cpu_can_begin(const PlacementJob& job) {
 double job_seconds(const PlacementJob& job) {
   if (job.mobility.is_endless) {
     return std::numeric_limits<double>::infinity();
-  }
-  if (std::isinf(job.workload.epochs) && (job.mobility.widens() || !moves_between_decisions(job.mobility))) {
-    return job.workload.decisions * job.workload.seconds;
   }
   return expected_seconds(job.workload, std::array{Candidate{Schedule::Cpu, typical_cpu_cost(job)}}).front();
 }

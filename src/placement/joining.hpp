@@ -23,7 +23,8 @@ struct GpuJoin {
 
 /// From estimates alone: whether the job is long enough, the CPU can begin it, and a GPU could do better.
 bool gpu_may_join(const PlacementJob& job);
-/// For any other job. One with no budget may last far longer than estimated, so a GPU starts after this long.
+/// Where `gpu_may_join` is false: a job with no budget may last far longer than estimated, so a GPU still
+/// starts once it has searched for so many seconds.
 std::optional<double> late_start_delay(const PlacementJob& job);
 /// Sequential work stays on the CPU: its epochs are slower on the GPU, and too few of them would fit.
 bool fits_enough_epochs(const Mobility& mobility, double cpu_epoch, double gpu_epoch);

@@ -178,7 +178,6 @@ void Agent::stop_watching_for_gpu() {
 std::optional<Progress> Agent::search_until_move(const Budget& budget) {
   const double start = context_.clock.now();
   const bool can_move = !setup().is_online() && !budget.epochs;
-  context_.interrupted = nullptr;
   Progress done;
   try {
     if (can_move) {

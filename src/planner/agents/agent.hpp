@@ -157,7 +157,7 @@ private:
   std::int64_t checkpointed_epochs_ = 0;
   /// The one that callers may still refer to, after a move to a GPU's search with a task of its own.
   std::shared_ptr<const Task> task_before_move_;
-  /// One with a delay, which waits for a search.
+  /// A start with a delay. Each search counts that delay afresh, until one has outlasted it.
   std::optional<GpuJoin> late_start_;
   /// Its thread reads `context_`, so it ends first.
   std::unique_ptr<GpuStart> gpu_start_;

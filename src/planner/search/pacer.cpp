@@ -43,7 +43,7 @@ double Pacer::share_spent(double from, double to) const {
                                  : 0);
 }
 
-bool Pacer::stays() const {
+bool Pacer::defers_move() const {
   if (is_solved() || (has_converged_ && (!is_limited() || spent() > kFill.latest_move))) {
     return true;
   }

@@ -42,7 +42,7 @@ public:
   [[nodiscard]] double spent() const { return share_spent(start_, end_); }
   [[nodiscard]] double stage_spent() const { return share_spent(stage_start_, stage_end_); }
   [[nodiscard]] bool is_cancelled() const {
-    return context_.cancelled || (context_.interrupted != nullptr && *context_.interrupted && !stays());
+    return context_.cancelled || (context_.interrupted != nullptr && *context_.interrupted && !defers_move());
   }
   /// Of the context it reads only the clock, so a search that is built on another thread may ask.
   [[nodiscard]] bool fits_no_round() const;
@@ -95,8 +95,8 @@ public:
 private:
   [[nodiscard]] double now() const { return context_.clock.now(); }
   [[nodiscard]] bool is_limited() const { return budget_.epochs || budget_.seconds || pacing_.stages > 0; }
-  /// Whether a device that is ready must wait.
-  [[nodiscard]] bool stays() const;
+  /// Whether the search goes on here for now, though a GPU is ready.
+  [[nodiscard]] bool defers_move() const;
   [[nodiscard]] double share_spent(double from, double to) const;
   [[nodiscard]] RoundShape shape_after(double epochs) const;
   /// Whether too little time is left for another round after this one.
